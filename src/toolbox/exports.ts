@@ -1,1 +1,1 @@
-export {};
+export type { Toolbox, ToolboxOptions } from './types.ts';

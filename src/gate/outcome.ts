@@ -1,0 +1,46 @@
+import type { Json, JsonObject } from '../schema/json.ts';
+import type { ContentBlock } from './content.ts';
+
+/** A call that waits for a person. */
+export interface Pending {
+  approvalId: string;
+  tool: string;
+  /** Secrets are removed. */
+  args: JsonObject;
+  /** The rule that asked. */
+  rule: string;
+  /** ISO 8601. */
+  expiresAt: string;
+}
+
+/** What sets one status apart from the others. */
+export type Ending =
+  | {
+      status: 'ok';
+      /** What the handler returned. A repeat of the key gets it as JSON, without secrets. */
+      result: unknown;
+      /** The result as JSON, if the tool has an `outputSchema` or gave `toolContent` its data. */
+      data?: Json;
+    }
+  | { status: 'unknown_tool'; suggestions: string[] }
+  | { status: 'invalid'; fields: string[] }
+  | { status: 'denied'; cause: 'rule' | 'rejected' | 'expired'; rule: string }
+  | { status: 'rate_limited'; limit: string; retryAfterMs: number }
+  | ({ status: 'pending' } & Omit<Pending, 'tool'>)
+  | { status: 'failed' }
+  | { status: 'interrupted' }
+  | { status: 'not_run' };
+
+/** How a call ended. */
+export type Outcome = Ending & {
+  /** The author's name for the tool; for an unknown one, the name that was asked for. */
+  tool: string;
+  /** The key that was given, or else a new one. Repeat the call with it to get this outcome again. */
+  key: string;
+  /** What the model reads. */
+  text: string;
+  /** The same as blocks, with any images and other media. */
+  content: ContentBlock[];
+  /** What was thrown, if anything. For the developer only: keep it from the model and the browser. */
+  error?: unknown;
+};

@@ -1,0 +1,66 @@
+import type { Awaitable } from '../store/store.ts';
+import type { Caller, Context, Tool } from '../tool/tool.ts';
+
+/** Milliseconds, or text such as `'500ms'`, `'30s'`, `'5m'`, `'2h'` or `'7d'`. */
+export type Duration = number | string;
+
+/** A tool's name, a glob such as `search_*`, or a list of them. */
+export type ToolPattern = string | readonly string[];
+
+/** Who decides on an approval. The person at the CLI or the local console has `operator: true`. */
+export type Approver = Caller & { operator?: boolean };
+
+// biome-ignore lint/suspicious/noExplicitAny: a rule over many tools reads their arguments freely
+export type AnyArgs = any;
+
+/** What a rule is asked about. */
+export interface RuleInput<Args = AnyArgs> {
+  tool: Tool;
+  /** Valid, and as the handler would get them. */
+  args: Args;
+  caller: Caller;
+  context: Context;
+}
+
+/** `deny` beats `ask`, and `ask` beats `allow`. With no rule that matches, a read runs and a write asks. */
+export interface Rule<Args = AnyArgs, Tools = ToolPattern> {
+  /** For the record. By default, the rule's place in the list. */
+  name?: string;
+  /** For the manifest. */
+  description?: string;
+  tools: Tools;
+  action: 'allow' | 'ask' | 'deny';
+  /** Whom the rule is for. A `deny` with no `when` hides its tools from them. */
+  callers?(caller: Caller): unknown;
+  /** Which calls the rule is for. If it throws, the call is denied. */
+  when?(call: RuleInput<Args>): Awaitable<unknown>;
+  /** Told to the model by a `deny`, and to the approver by an `ask`. */
+  reason?: string;
+  /** For `ask`: who may approve. By default, anyone but the caller. */
+  approver?(call: RuleInput<Args> & { by: Approver }): Awaitable<unknown>;
+  /** For `ask`: how long the approval lives, if not the toolbox's `approvalTtl`. */
+  expiresIn?: Duration;
+}
+
+/** At most `max` starts in any span of `every`, at most `concurrent` at once, or both. The tools share the allowance. */
+export interface Limit {
+  /** For the record and the model. By default, made from the other fields. */
+  name?: string;
+  /** For the manifest. */
+  description?: string;
+  tools: ToolPattern;
+  max?: number;
+  every?: Duration;
+  concurrent?: number;
+  /** Who shares one allowance: each caller (the default), everyone, or those for whom a function gives the same text. */
+  per?: 'caller' | 'all' | ((caller: Caller) => string | number);
+}
+
+export type NamedRule = Readonly<Rule & { name: string }>;
+export type NamedLimit = Readonly<Limit & { name: string }>;
+
+/** The rules and limits that name one tool. */
+export interface Policy {
+  rules: readonly NamedRule[];
+  limits: readonly NamedLimit[];
+}
