@@ -1,5 +1,6 @@
 import type { Api, Entry, WireSchema } from '../dialect/entry.ts';
 import type { JsonObject } from '../schema/json.ts';
+import { asObjects } from './fields.ts';
 
 type Described = { name: string; description?: string };
 
@@ -55,4 +56,9 @@ const envelopes: { [A in Api]: (entries: Entry[]) => WireTools[A] } = {
 /** Puts compiled tools into one API's envelope. */
 export function wireTools<A extends Api>(api: A, entries: Entry[]): WireTools[A] {
   return envelopes[api](entries);
+}
+
+/** The tools of any API's `tools` array, each out of its envelope. */
+export function declarationsOf(tools: readonly JsonObject[]): JsonObject[] {
+  return asObjects(tools.flatMap((tool) => tool.functionDeclarations ?? tool.function ?? tool.toolSpec ?? tool));
 }

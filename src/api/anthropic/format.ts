@@ -1,0 +1,91 @@
+import type { JsonObject } from '../../schema/json.ts';
+import { claimId, echoObject } from '../echo.ts';
+import { asCount, asObject, asObjects, asText, stopOf, textOf } from '../fields.ts';
+import type { Call, Format, Reply, Stop } from '../turn.ts';
+
+const stops: Record<string, Stop> = {
+  tool_use: 'complete',
+  end_turn: 'complete',
+  stop_sequence: 'complete',
+  pause_turn: 'unfinished',
+  max_tokens: 'cut_off',
+  model_context_window_exceeded: 'cut_off',
+  refusal: 'refused',
+  schema_enforcement_failed: 'garbled',
+};
+
+const blocksOf = (message: JsonObject, type: string) => asObjects(message.content).filter((each) => each.type === type);
+
+const callOf = (block: JsonObject): Call => ({
+  id: asText(block.id),
+  name: asText(block.name),
+  arguments: block.input ?? {},
+});
+
+/** The API takes back no empty text, and no thinking that was cut before its signature. */
+function isEchoed(block: JsonObject, stop: Stop): boolean {
+  if (block.type === 'text') return asText(block.text).trim() !== '';
+  return block.type !== 'thinking' || stop === 'complete' || asText(block.signature) !== '';
+}
+
+function contentOf({ text, images }: Reply) {
+  if (!images) return text;
+  const sources = images.map(({ mimeType, data }) => ({ type: 'base64', media_type: mimeType, data }));
+  return [...(text ? [{ type: 'text', text }] : []), ...sources.map((source) => ({ type: 'image', source }))];
+}
+
+export const anthropicFormat: Format = {
+  user: (text) => ({ role: 'user', content: text }),
+
+  read(response, ids) {
+    if (!Array.isArray(response.content)) return undefined;
+    const reason = asText(response.stop_reason);
+    const stop = stopOf(stops, reason);
+    const calls: Call[] = [];
+    const content = asObjects(response.content)
+      .filter((block) => isEchoed(block, stop))
+      .map((block) => {
+        if (block.type === 'tool_use') {
+          const call = { ...callOf(block), id: claimId(ids, block.id) };
+          calls.push(call);
+          return { ...block, id: call.id, input: echoObject(call.arguments) };
+        }
+        // The input of a server's tool is still text if it was streamed.
+        return typeof block.input === 'string' ? { ...block, input: echoObject(block.input) } : block;
+      });
+    const usage = asObject(response.usage);
+    const cacheReadTokens = asCount(usage.cache_read_input_tokens);
+    const cacheWriteTokens = asCount(usage.cache_creation_input_tokens);
+    const explanation = asText(asObject(response.stop_details).explanation);
+    return {
+      id: asText(response.id),
+      messages: content.length ? [{ role: 'assistant', content }] : [],
+      calls,
+      text: textOf(blocksOf(response, 'text')),
+      stop,
+      reason: explanation ? `${reason}: ${explanation}` : reason,
+      usage: {
+        inputTokens: asCount(usage.input_tokens) + cacheReadTokens + cacheWriteTokens,
+        outputTokens: asCount(usage.output_tokens),
+        cacheReadTokens,
+        cacheWriteTokens,
+      },
+    };
+  },
+
+  results: (calls) => [
+    {
+      role: 'user',
+      content: calls.map(({ id = '', reply }) => ({
+        type: 'tool_result',
+        tool_use_id: id,
+        content: contentOf(reply),
+        ...(reply.isError && { is_error: true }),
+      })),
+    },
+  ],
+
+  callsIn: (message) => blocksOf(message, 'tool_use').map(callOf),
+  answersIn: (message) => blocksOf(message, 'tool_result').map((block) => ({ id: asText(block.tool_use_id) })),
+  resultsField: 'content',
+};

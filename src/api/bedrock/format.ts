@@ -1,0 +1,88 @@
+import { isObject, type JsonObject } from '../../schema/json.ts';
+import { claimId, echoName, echoObject } from '../echo.ts';
+import { asCount, asObject, asObjects, asText, fieldsOf, stopOf, textOf } from '../fields.ts';
+import type { Answered, Call, Format, Stop } from '../turn.ts';
+
+const stops: Record<string, Stop> = {
+  tool_use: 'complete',
+  end_turn: 'complete',
+  stop_sequence: 'complete',
+  max_tokens: 'cut_off',
+  model_context_window_exceeded: 'cut_off',
+  content_filtered: 'refused',
+  guardrail_intervened: 'refused',
+  malformed_tool_use: 'garbled',
+  malformed_model_output: 'garbled',
+};
+
+/** A server's own tool is answered in the same message. */
+export const isOurCall = (toolUse: JsonObject): boolean => toolUse.type !== 'server_tool_use';
+
+const callOf = (toolUse: JsonObject): Call => ({
+  id: asText(toolUse.toolUseId),
+  name: asText(toolUse.name),
+  arguments: toolUse.input ?? {},
+});
+
+/** The API takes back no blank text, and no reasoning that was cut before its signature. */
+function isEchoed(block: JsonObject, stop: Stop): boolean {
+  if (typeof block.text === 'string') return block.text.trim() !== '';
+  const { reasoningText } = asObject(block.reasoningContent);
+  return !isObject(reasoningText) || stop === 'complete' || asText(reasoningText.signature) !== '';
+}
+
+function resultOf({ id = '', reply: { text, isError, images = [] } }: Answered): JsonObject {
+  const pictures = images.map(({ mimeType, data }) => ({
+    image: { format: mimeType.slice('image/'.length), source: { bytes: data } },
+  }));
+  const content = [{ text: text.trim() ? text : '(no text)' }, ...pictures];
+  return { toolUseId: id, content, ...(isError && { status: 'error' }) };
+}
+
+/** Bytes are held as base64, as on the wire. `withBytes` turns a message into what the AWS client takes. */
+export const bedrockFormat: Format = {
+  user: (text) => ({ role: 'user', content: [{ text }] }),
+
+  read(response, ids) {
+    const { message } = asObject(response.output);
+    if (!isObject(message)) return undefined;
+    const reason = asText(response.stopReason);
+    const stop = stopOf(stops, reason);
+    const calls: Call[] = [];
+    const content = asObjects(message.content)
+      .filter((block) => isEchoed(block, stop))
+      .map((block) => {
+        if (!isObject(block.toolUse)) return block;
+        const call = callOf(block.toolUse);
+        const toolUse: JsonObject = { ...block.toolUse, name: echoName(call.name), input: echoObject(call.arguments) };
+        if (isOurCall(toolUse)) {
+          toolUse.toolUseId = claimId(ids, call.id);
+          calls.push({ ...call, id: toolUse.toolUseId });
+        }
+        return { ...block, toolUse };
+      });
+    const usage = asObject(response.usage);
+    const cacheReadTokens = asCount(usage.cacheReadInputTokens);
+    const cacheWriteTokens = asCount(usage.cacheWriteInputTokens);
+    return {
+      id: '',
+      messages: content.length ? [{ role: 'assistant', ...message, content }] : [],
+      calls,
+      text: textOf(asObjects(message.content)),
+      stop,
+      reason,
+      usage: {
+        inputTokens: asCount(usage.inputTokens) + cacheReadTokens + cacheWriteTokens,
+        outputTokens: asCount(usage.outputTokens),
+        cacheReadTokens,
+        cacheWriteTokens,
+      },
+    };
+  },
+
+  results: (calls) => [{ role: 'user', content: calls.map((call) => ({ toolResult: resultOf(call) })) }],
+
+  callsIn: (message) => fieldsOf(message.content, 'toolUse').filter(isOurCall).map(callOf),
+  answersIn: (message) => (message.role === 'user' ? fieldsOf(message.content, 'toolResult').map(callOf) : []),
+  resultsField: 'content',
+};

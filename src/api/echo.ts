@@ -1,0 +1,37 @@
+// The few edits without which an API would refuse its own model's turn.
+import { isObject, type Json, type JsonObject } from '../schema/json.ts';
+import { asText } from './fields.ts';
+
+/** The call's own id, unless that is missing or in use. A new one has nine letters and digits, as Mistral demands. */
+export function claimId(ids: Set<string>, given: Json | undefined): string {
+  let id = asText(given);
+  while (!id || ids.has(id)) id = `c${crypto.randomUUID().slice(0, 8)}`;
+  ids.add(id);
+  return id;
+}
+
+/** A name that a model made up can hold characters that the API refuses in a history. */
+export function echoName(name: string): string {
+  return name.replace(/[^\w-]/g, '_').slice(0, 128) || '_';
+}
+
+export function parseObject(text: string): JsonObject | undefined {
+  try {
+    const value: Json = JSON.parse(text);
+    return isObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Arguments for a history that holds them as an object. */
+export function echoObject(args: Json): JsonObject {
+  if (typeof args === 'string') return parseObject(args) ?? {};
+  return isObject(args) ? args : {};
+}
+
+/** Arguments for a history that holds them as JSON text. */
+export function echoText(args: Json): string {
+  if (typeof args === 'string') return parseObject(args) ? args : '{}';
+  return JSON.stringify(echoObject(args));
+}

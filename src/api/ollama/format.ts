@@ -1,0 +1,55 @@
+import { isObject, type JsonObject } from '../../schema/json.ts';
+import { claimId, echoObject } from '../echo.ts';
+import { asCount, asObject, asObjects, asText, optionalId, stopOf } from '../fields.ts';
+import type { Call, Format, Stop } from '../turn.ts';
+
+const stops: Record<string, Stop> = { stop: 'complete', '': 'complete', length: 'cut_off' };
+
+function callOf(call: JsonObject): Call {
+  const { name, arguments: args } = asObject(call.function);
+  return { ...optionalId(call.id), name: asText(name), arguments: args ?? {} };
+}
+
+export const ollamaFormat: Format = {
+  user: (text) => ({ role: 'user', content: text }),
+
+  read(response, ids) {
+    const { message } = response;
+    if (!isObject(message)) return undefined;
+    const calls: Call[] = [];
+    const echoed = asObjects(message.tool_calls).map((given) => {
+      const each = given.id ? { ...given, id: claimId(ids, given.id) } : given;
+      const call = callOf(each);
+      calls.push(call);
+      return { ...each, function: { ...asObject(each.function), arguments: echoObject(call.arguments) } };
+    });
+    const reason = response.done === false ? 'not done' : asText(response.done_reason);
+    return {
+      id: '',
+      messages: [calls.length ? { ...message, tool_calls: echoed } : message],
+      calls,
+      text: asText(message.content),
+      stop: stopOf(stops, reason),
+      reason,
+      usage: {
+        inputTokens: asCount(response.prompt_eval_count),
+        outputTokens: asCount(response.eval_count),
+        cacheReadTokens: 0,
+        cacheWriteTokens: 0,
+      },
+    };
+  },
+
+  results: (calls) =>
+    calls.map(({ id, name, reply }) => ({
+      role: 'tool',
+      tool_name: name,
+      ...(id && { tool_call_id: id }),
+      content: reply.text,
+      ...(reply.images && { images: reply.images.map((image) => image.data) }),
+    })),
+
+  callsIn: (message) => asObjects(message.tool_calls).map(callOf),
+  answersIn: (message) =>
+    message.role === 'tool' ? [{ ...optionalId(message.tool_call_id), name: asText(message.tool_name) }] : [],
+};

@@ -1,0 +1,28 @@
+import type { JsonObject } from '../schema/json.ts';
+
+/** Whether the model may, must or must not call a tool, or which one it must call. */
+export type ToolChoice = 'auto' | 'none' | 'required' | { name: string };
+
+/** All of a request but its messages. A named `toolChoice` holds the wire name. */
+export interface RequestHead {
+  model: string;
+  system: string | undefined;
+  tools: JsonObject[];
+  toolChoice: ToolChoice;
+  stream: boolean;
+}
+
+/** Hears a response as it streams. Calls are numbered from 0 in the order in which they start. */
+export interface StreamListener {
+  text(text: string): void;
+  callStart(index: number, wireName: string): void;
+  /** The next piece of a call's arguments, as JSON text. */
+  callText(index: number, text: string): void;
+}
+
+/** Puts stream events together into the response that would have come without streaming. */
+export interface Assembler {
+  add(event: JsonObject): void;
+  /** `undefined` unless the event that ends a response has come. */
+  response(): JsonObject | undefined;
+}

@@ -1,0 +1,71 @@
+import type { Json, JsonObject } from '../schema/json.ts';
+
+/** A call as the model wrote it. `arguments` is an object or JSON text. Gemini and Ollama may give no id. */
+export interface Call {
+  id?: string;
+  name: string;
+  arguments: Json;
+}
+
+export interface Image {
+  mimeType: string;
+  /** Base64. */
+  data: string;
+}
+
+/** What the model is told about one call. */
+export interface Reply {
+  text: string;
+  isError: boolean;
+  images?: Image[];
+}
+
+export type Answered = Call & { reply: Reply };
+
+/** Every stop reason of every API comes down to one of these. Calls run only when the turn is `complete`. */
+export type Stop =
+  | 'complete'
+  /** The server paused its own tools, and goes on when it gets the turn back. */
+  | 'unfinished'
+  | 'cut_off'
+  | 'refused'
+  /** The model wrote a call that the server could not read. The turn stays out of the history. */
+  | 'garbled'
+  /** The server gave up. The turn stays out of the history. */
+  | 'failed';
+
+/** Token counts. `inputTokens` includes those read from a cache or written to one. */
+export interface Usage {
+  inputTokens: number;
+  outputTokens: number;
+  cacheReadTokens: number;
+  cacheWriteTokens: number;
+}
+
+/** One response of a model. */
+export interface Turn {
+  /** The response's id, or '' if it has none. */
+  id: string;
+  /** What goes into the history: the response's own words, changed only where the API would refuse them. */
+  messages: JsonObject[];
+  calls: Call[];
+  text: string;
+  stop: Stop;
+  /** The stop reason in the API's own words. */
+  reason: string;
+  usage: Usage;
+}
+
+/** One API's history format. */
+export interface Format {
+  user(text: string): JsonObject;
+  /** Gives `undefined` for what is no response of this API. `ids` holds the call ids in use, and gains the new ones. */
+  read(response: JsonObject, ids: Set<string>): Turn | undefined;
+  results(calls: Answered[]): JsonObject[];
+  /** The calls that a message of the history makes. */
+  callsIn(message: JsonObject): Call[];
+  /** The calls that it answers. */
+  answersIn(message: JsonObject): { id?: string; name?: string }[];
+  /** Where all results of a turn share one message: the field that lists them. */
+  resultsField?: string;
+}
