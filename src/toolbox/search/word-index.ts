@@ -1,0 +1,124 @@
+import type { ToolText } from './tool-text.ts';
+import { isFunctionWord, isVague, type Term, termsOf } from './words.ts';
+
+const FIELD_WEIGHTS = { name: 2, description: 1, values: 1, parameters: 0.5, details: 0.4 };
+/** BM25's k1 and b. */
+const SATURATION = 1.4;
+const LENGTH_PENALTY = 0.4;
+/** What a match is worth beside that of a whole, telling word. */
+const WORTH = { partial: 0.5, vague: 0.5, pair: 0.2, functionWord: 0.1 };
+/** Shorter terms sit inside too many unrelated words. */
+const SHORTEST_PART = 4;
+/** A partial match scans the vocabulary, so only this many terms of a query get one. */
+const MOST_SCANS = 64;
+
+/** The tools that have a term, and how much of it each has, weighted by field and by the field's length. */
+interface Postings {
+  tools: number[];
+  amounts: number[];
+}
+
+/** Ranks tools by the words that they share with a query (BM25F). A tool is known by its position in `texts`. */
+export class WordIndex {
+  readonly #postings = new Map<Term, Postings>();
+  /** Every word, one a line. */
+  readonly #vocabulary: string;
+
+  constructor(texts: readonly ToolText[]) {
+    const known = new Map<string, Term[]>();
+    const fields = (Object.keys(FIELD_WEIGHTS) as (keyof ToolText)[]).map((field) => ({
+      field,
+      usualLength: meanLength(texts.map((text) => text[field])),
+    }));
+    texts.forEach((text, tool) => {
+      for (const { field, usualLength } of fields) {
+        const terms = termsOf(text[field], known);
+        const length = text[field].length / usualLength;
+        const amount = FIELD_WEIGHTS[field] / (1 - LENGTH_PENALTY + LENGTH_PENALTY * length);
+        // In a name, small words and order matter: `turn_on` and `turn_off`, `csv_to_json` and `json_to_csv`.
+        const kept = field === 'name' ? terms.concat(pairsOf(terms)) : terms.filter((term) => !isFunctionWord(term));
+        for (const term of kept) this.#add(term, tool, amount);
+      }
+    });
+    const words = [...this.#postings.keys()].filter((term) => !isFunctionWord(term) && !isPair(term));
+    this.#vocabulary = `\n${words.join('\n')}\n`;
+  }
+
+  /** A score above zero for each of `candidates` that matches. A word's rarity is judged among them alone. */
+  scores(query: string, candidates: ReadonlySet<number>): Map<number, number> {
+    const terms = termsOf(query);
+    const distinct = [...new Set(terms)];
+    const words = distinct.filter((term) => !isFunctionWord(term));
+    const scores = new Map<number, number>();
+    const add = (matches: Map<number, number>, worth: number) => {
+      for (const [tool, score] of matches) scores.set(tool, (scores.get(tool) ?? 0) + worth * score);
+    };
+
+    words.forEach((word, i) => {
+      const relatives = i < MOST_SCANS ? this.#relativesOf(word) : [];
+      add(this.#matches(word, relatives, candidates), isVague(word) ? WORTH.vague : 1);
+    });
+    for (const pair of new Set(pairsOf(terms))) add(this.#matches(pair, [], candidates), WORTH.pair);
+    // A function word only orders the tools that were found, unless the query has nothing else.
+    const found = words.length ? new Set(scores.keys()) : candidates;
+    for (const term of distinct.filter(isFunctionWord)) add(this.#matches(term, [], found), WORTH.functionWord);
+    return scores;
+  }
+
+  #add(term: Term, tool: number, amount: number): void {
+    const postings = this.#postings.get(term);
+    if (!postings) this.#postings.set(term, { tools: [tool], amounts: [amount] });
+    else if (postings.tools.at(-1) === tool) postings.amounts.push((postings.amounts.pop() as number) + amount);
+    else {
+      postings.tools.push(tool);
+      postings.amounts.push(amount);
+    }
+  }
+
+  /** The words that hold this one (`weather` in `getweather`) or begin it (`repo` in `repository`). */
+  #relativesOf(word: Term): Term[] {
+    if (word.length < SHORTEST_PART) return [];
+    const relatives: Term[] = [];
+    for (let length = SHORTEST_PART; length < word.length; length++) relatives.push(word.slice(0, length));
+    const lines = this.#vocabulary;
+    for (let at = lines.indexOf(word); at >= 0; ) {
+      const end = lines.indexOf('\n', at);
+      relatives.push(lines.slice(lines.lastIndexOf('\n', at) + 1, end));
+      at = lines.indexOf(word, end);
+    }
+    return relatives;
+  }
+
+  /** Each candidate's best score for a term or one of its relatives. */
+  #matches(term: Term, relatives: Term[], candidates: ReadonlySet<number>): Map<number, number> {
+    const best = new Map<number, number>();
+    let termRarity = Infinity;
+    for (const match of new Set([term, ...relatives])) {
+      const { tools = [], amounts = [] } = this.#postings.get(match) ?? {};
+      const count = tools.reduce((sum, tool) => sum + Number(candidates.has(tool)), 0);
+      if (!count) continue;
+      const rarity = Math.log(1 + (candidates.size - count + 0.5) / (count + 0.5));
+      if (match === term) termRarity = rarity;
+      // A rare relative of a common word must not outrank the word itself.
+      const worth = match === term ? rarity : WORTH.partial * Math.min(rarity, termRarity);
+      tools.forEach((tool, i) => {
+        const amount = amounts[i] as number;
+        const score = (worth * amount * (SATURATION + 1)) / (amount + SATURATION);
+        if (candidates.has(tool) && score > (best.get(tool) ?? 0)) best.set(tool, score);
+      });
+    }
+    return best;
+  }
+}
+
+const isPair = (term: Term): boolean => term.includes(' ');
+
+function pairsOf(terms: Term[]): Term[] {
+  const words = terms.filter((term) => !isFunctionWord(term));
+  return words.slice(1).map((word, i) => `${words[i]} ${word}`);
+}
+
+function meanLength(texts: string[]): number {
+  const written = texts.filter(Boolean);
+  return written.reduce((sum, text) => sum + text.length, 0) / written.length || 1;
+}
