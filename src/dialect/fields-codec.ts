@@ -1,0 +1,118 @@
+import { isObject, type Json, type JsonObject, own, put } from '../schema/json.ts';
+import { type Codec, decodeWith, encodeWith, mismatch, unquoted } from './codec.ts';
+import type { Trail } from './trail.ts';
+
+export interface Field {
+  key: string;
+  wireKey: string;
+  codec?: Codec;
+  /** On the wire it is required, and null stands for its absence. */
+  nullable: boolean;
+}
+
+/** A wire field that holds those other keys of the object that it `takes`. Its codec works on an object of them. */
+export interface Holder {
+  wireKey: string;
+  codec: Codec;
+  takes(key: string, value: Json): boolean;
+}
+
+/** An object. With `open`, its other keys stay where they are; otherwise they go into `holders`. */
+export function fields(listed: readonly Field[], holders: readonly Holder[], open?: { codec?: Codec }): Codec {
+  const keys = new Set(listed.map(({ key }) => key));
+  const known = [...listed, ...holders].map(({ wireKey }) => wireKey);
+  const wireKeys = new Set(known);
+
+  function decodeHolder({ wireKey, codec }: Holder, wire: JsonObject, object: JsonObject, trail: Trail): void {
+    const held = codec.decode(own(wire, wireKey) ?? null, trail.holder(wireKey));
+    if (!isObject(held)) return;
+    for (const [key, value] of Object.entries(held)) {
+      if (!keys.has(key) && !Object.hasOwn(object, key)) put(object, key, value);
+      else
+        trail.fault({
+          kind: 'unreadable',
+          path: [wireKey],
+          reason: `${JSON.stringify(key)} belongs in its own field, once`,
+        });
+    }
+  }
+
+  return {
+    encode(value) {
+      const object = value as JsonObject;
+      const wire: JsonObject = {};
+      for (const { key, wireKey, codec, nullable } of listed) {
+        const part = own(object, key);
+        if (part !== undefined) put(wire, wireKey, encodeWith(codec, part));
+        else if (nullable) put(wire, wireKey, null);
+      }
+      const held = holders.map((): JsonObject => ({}));
+      for (const [key, part] of Object.entries(object)) {
+        if (keys.has(key)) continue;
+        if (open) put(wire, key, encodeWith(open.codec, part));
+        else put(held[holders.findIndex(({ takes }) => takes(key, part))] as JsonObject, key, part);
+      }
+      for (const [i, { wireKey, codec }] of holders.entries()) wire[wireKey] = codec.encode(held[i] as JsonObject);
+      return wire;
+    },
+
+    decode(sent, trail) {
+      const wire = unquoted(sent, trail, 'object');
+      if (!isObject(wire)) return wire;
+      const object: JsonObject = {};
+      for (const { key, wireKey, codec, nullable } of listed) {
+        const part = own(wire, wireKey);
+        const place = trail.part(key, wireKey);
+        if (part === undefined || (part === null && nullable)) place.reshaped = codec !== undefined;
+        else put(object, key, decodeWith(codec, part, place));
+      }
+      for (const holder of holders) decodeHolder(holder, wire, object, trail);
+      for (const key of Object.keys(wire)) {
+        if (wireKeys.has(key)) continue;
+        if (open) put(object, key, decodeWith(open.codec, wire[key] as Json, trail.part(key, key)));
+        else trail.fault({ kind: 'stray', path: [key], known });
+      }
+      return object;
+    },
+  };
+}
+
+/** Free-form keys, as the JSON text of an object. */
+export function heldAsText(text: Codec): Codec {
+  return {
+    encode: text.encode,
+    decode(wire, trail) {
+      const held = wire === '' ? {} : text.decode(wire, trail);
+      if (isObject(held)) for (const key of Object.keys(held)) trail.part(key, key);
+      else if (held !== wire || typeof wire !== 'string') mismatch(held, trail, 'object');
+      return held;
+    },
+  };
+}
+
+/** The items of a tuple from `first` on, as a list. */
+export function heldAsTail(first: number, items: Codec | undefined): Codec {
+  return {
+    encode: (held) => Object.values(held as JsonObject).map((item) => encodeWith(items, item)),
+    decode(sent, trail) {
+      const wire = unquoted(sent, trail, 'array');
+      if (!Array.isArray(wire)) return mismatch(wire, trail, 'array');
+      return Object.fromEntries(wire.map((item, i) => [first + i, decodeWith(items, item, trail.part(first + i, i))]));
+    },
+  };
+}
+
+/** A tuple, through the codec of an object whose keys are its indexes. */
+export function positions(object: Codec): Codec {
+  return {
+    encode: (tuple) => object.encode({ ...(tuple as unknown as JsonObject) }),
+    decode(wire, trail) {
+      const byIndex = object.decode(wire, trail);
+      if (!isObject(byIndex)) return mismatch(byIndex, trail, 'object');
+      if (Object.keys(byIndex).some((key, i) => key !== String(i))) {
+        trail.fault({ kind: 'unreadable', path: [], reason: 'an item is left out before one that is given' });
+      }
+      return Object.values(byIndex);
+    },
+  };
+}

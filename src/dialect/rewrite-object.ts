@@ -1,0 +1,161 @@
+import { patternBound } from '../schema/bounds.ts';
+import { wordsFrom } from '../schema/facets.ts';
+import { type JsonObject, put } from '../schema/json.ts';
+import { admits, type MapPart, type Property, resolve, type ShapeOf } from '../schema/shape.ts';
+import { jsonText, NULL_SPELLING, pairs, spelledNull } from './codec.ts';
+import { described, withHints } from './describe.ts';
+import { withBranch } from './either.ts';
+import { type Field, fields, type Holder, heldAsText } from './fields-codec.ts';
+import { unionsAt } from './measure.ts';
+import { claim, renames } from './names.ts';
+import type { Walk, Wire } from './wire.ts';
+import { resembles, takesAnyString } from './wire-likeness.ts';
+
+const isFreeForm = ({ keys, shape }: MapPart) =>
+  !keys && resolve(shape).kind === 'any' && !resolve(shape).bounds.length;
+
+/** An object on the wire, field by field. */
+export class WireObject {
+  readonly properties: JsonObject = {};
+  readonly required: string[] = [];
+  readonly fields: Field[] = [];
+  readonly holders: Holder[] = [];
+  readonly #walk: Walk;
+
+  constructor(walk: Walk) {
+    this.#walk = walk;
+  }
+
+  addField({ key, shape, required }: Property, wireKey: string, depth: number): void {
+    const walk = this.#walk;
+    let wire = walk.rewrite(shape, depth + 1);
+    const optional = wire;
+    const nullable =
+      !required &&
+      walk.chooseNullable(() => unionsAt(asNullable(shape, optional, walk).schema) - unionsAt(optional.schema));
+    if (nullable) {
+      wire = asNullable(shape, optional, walk);
+      if (wire.codec === optional.codec)
+        walk.note(shape, 'optional-as-null', 'Required and nullable, for strict mode. Null decodes to absent.');
+      else
+        walk.note(
+          shape,
+          'null-spelled',
+          `Required, for strict mode. Null decodes to absent, and "${NULL_SPELLING}" to null.`,
+        );
+    }
+    put(this.properties, wireKey, wire.schema);
+    if (required || nullable) this.required.push(wireKey);
+    this.fields.push({ key, wireKey, codec: wire.codec, nullable });
+  }
+
+  addHolder(holder: Holder, schema: JsonObject): void {
+    this.properties[holder.wireKey] = schema;
+    this.required.push(holder.wireKey);
+    this.holders.push(holder);
+  }
+
+  /** Keeps what the author spelt out, and adds only what the dialect needs. */
+  schema(written: JsonObject = {}): JsonObject {
+    const { dialect } = this.#walk;
+    const schema: JsonObject = { type: 'object' };
+    const explicit = dialect.closed || dialect.explicitParts;
+    if (explicit || written.properties || this.fields.length || this.holders.length)
+      schema.properties = this.properties;
+    const asWritten = dialect.optional && Array.isArray(written.required) ? written.required : undefined;
+    if (asWritten?.length === this.required.length && this.required.every((key) => asWritten.includes(key)))
+      schema.required = [...asWritten];
+    else if (this.required.length || !dialect.optional) schema.required = this.required;
+    if (dialect.closed || (written.additionalProperties === false && !this.holders.length))
+      schema.additionalProperties = false;
+    return schema;
+  }
+}
+
+export function rewriteObject(shape: ShapeOf<'object'>, depth: number, walk: Walk): Wire {
+  const { dialect } = walk;
+  const { properties, maps } = shape;
+  const renamed = renames(
+    properties.map(({ key }) => key),
+    dialect.keys,
+  );
+  const onlyMap = maps.length === 1 ? maps[0] : undefined;
+  const keepsMaps = dialect.keywords.includes('additionalProperties');
+  const open =
+    onlyMap && !onlyMap.keys && !renamed && !dialect.closed && (keepsMaps || isFreeForm(onlyMap)) ? onlyMap : undefined;
+
+  // The root has to stay an object.
+  if (onlyMap && !open && !properties.length && depth > 0)
+    return described(shape, mapAsValue(shape, onlyMap, depth, walk), walk, true);
+
+  const object = new WireObject(walk);
+  for (const property of properties) {
+    const wireKey = renamed?.get(property.key) ?? property.key;
+    object.addField(property, wireKey, depth);
+    if (wireKey === property.key) continue;
+    walk.note(property.shape, 'renamed', `The key is sent as "${wireKey}", as the API doesn't take it as written.`);
+    object.properties[wireKey] = withHints(object.properties[wireKey] as JsonObject, [
+      `stands for ${JSON.stringify(property.key)}`,
+    ]);
+  }
+  if (!open && maps.length) {
+    const taken = new Set(Object.keys(object.properties));
+    for (const map of maps) {
+      const { schema, codec } = mapAsValue(shape, map, depth + 1, walk);
+      const wireKey = claim(properties.length || (maps.length > 1 && !map.keys) ? 'other_fields' : 'entries', taken);
+      const takes: Holder['takes'] = (key, value) => (map.keys?.test(key) ?? true) && admits(map.shape, value);
+      const none = codec === jsonText ? '"{}"' : '[]';
+      object.addHolder(
+        { wireKey, takes, codec: codec === jsonText ? heldAsText(codec) : codec },
+        withHints(schema, [`${none} for none`]),
+      );
+    }
+  }
+
+  let schema = object.schema(shape.written);
+  const others = open && keepsMaps ? walk.rewrite(open.shape, depth + 1) : undefined;
+  if (open) delete schema.additionalProperties;
+  if (others && (properties.length || shape.written.additionalProperties || Object.keys(others.schema).length)) {
+    schema.additionalProperties =
+      Object.keys(others.schema).length || shape.written.additionalProperties !== true ? others.schema : true;
+  } else if (open && properties.length) {
+    schema = withHints({ ...schema, additionalProperties: true }, ['other keys are allowed too']);
+  } else if (dialect.closed && !maps.length && shape.written.additionalProperties !== false) {
+    walk.note(shape, 'closed', 'Closed with "additionalProperties": false, for strict mode.');
+  }
+  const unchanged =
+    !renamed &&
+    !object.holders.length &&
+    !others?.codec &&
+    object.fields.every(({ codec, nullable }) => !codec && !nullable);
+  const codec = unchanged ? undefined : fields(object.fields, object.holders, open && { codec: others?.codec });
+  return described(shape, { schema, codec }, walk, !unchanged);
+}
+
+/** A map as a list of pairs or, if it is free-form, as JSON text. */
+function mapAsValue(owner: ShapeOf<'object'>, map: MapPart, depth: number, walk: Walk): Required<Wire> {
+  if (isFreeForm(map)) {
+    walk.note(owner, 'json-text', "Free-form keys are sent as JSON text, as the API's objects can't be open.");
+    return { schema: { type: 'string', description: '(a JSON object, as text)' }, codec: jsonText };
+  }
+  walk.note(owner, 'map-as-pairs', 'The map is sent as a list of key/value pairs, as the API has no maps.');
+  const bounds = map.keys ? [patternBound(map.keys)] : [];
+  const pair = new WireObject(walk);
+  const key = { ...wordsFrom([], owner.pointer, {}), bounds, kind: 'scalar', type: 'string' } as const;
+  pair.addField({ key: 'key', shape: key, required: true }, 'key', depth + 1);
+  pair.addField({ key: 'value', shape: map.shape, required: true }, 'value', depth + 1);
+  return { schema: { type: 'array', items: pair.schema() }, codec: pairs(pair.fields[1]?.codec) };
+}
+
+function asNullable(shape: Property['shape'], { schema, codec }: Wire, { dialect, lookup }: Walk): Wire {
+  const takesNull = (typeof schema.type !== 'string' || schema.type === 'null') && resembles(schema, null, lookup);
+  const nullable = takesNull ? schema : withBranch(schema, { type: 'null' }, dialect);
+  // As JSON text, the author's null is the string "null".
+  if (!admits(shape, null) || (codec && codec.encode(null) !== null)) return { schema: nullable, codec };
+
+  // A real "<null>" goes out with a backslash, which only a plain string is sure to take.
+  const needsPlain = admits(shape, NULL_SPELLING) || admits(shape, `\\${NULL_SPELLING}`);
+  const spelling: JsonObject = needsPlain ? { type: 'string' } : { type: 'string', enum: [NULL_SPELLING] };
+  const complete = takesAnyString(schema, lookup) ? nullable : withBranch(nullable, spelling, dialect);
+  return { schema: withHints(complete, [`null omits it; "${NULL_SPELLING}" sets null`]), codec: spelledNull(codec) };
+}

@@ -1,0 +1,78 @@
+import type { Json, JsonObject } from '../schema/json.ts';
+import { admits, type Shape, type ShapeOf } from '../schema/shape.ts';
+import { type Codec, decodeWith, encodeWith, unquoted, wrapped } from './codec.ts';
+import { described } from './describe.ts';
+import { either } from './either.ts';
+import type { Walk, Wire } from './wire.ts';
+import { type Lookup, overlap, unlikeness } from './wire-likeness.ts';
+
+interface Branch extends Wire {
+  shape: Shape;
+  tagged?: boolean;
+}
+
+export function rewriteUnion(shape: ShapeOf<'union'>, depth: number, walk: Walk): Wire {
+  const branches: Branch[] = shape.branches.map((branch) => ({ ...walk.rewrite(branch, depth), shape: branch }));
+  const unchanged = branches.every(({ codec }) => !codec);
+  if (shape.from === 'untyped' && unchanged) {
+    const { type: _, ...untyped } = Object.assign({}, ...branches.map(({ schema }) => schema));
+    return described(shape, { schema: untyped }, walk);
+  }
+  if (shape.from === 'oneOf')
+    walk.note(shape, 'one-of', 'oneOf is sent as anyOf. That just one branch matches is checked here.');
+  if (!unchanged) tagLookAlikes(branches, shape, walk);
+  const schema = either(
+    branches.map(({ schema }) => schema),
+    walk.dialect,
+    shape.from === 'types',
+  );
+  return described(shape, { schema, codec: unchanged ? undefined : choice(branches, walk.lookup) }, walk);
+}
+
+/** An object with `schema` as its one field. */
+export function wrap(wireKey: string, { schema, codec }: Wire): Required<Wire> {
+  return {
+    schema: { type: 'object', properties: { [wireKey]: schema }, required: [wireKey], additionalProperties: false },
+    codec: wrapped(wireKey, codec),
+  };
+}
+
+/** Two branches may look alike only if they decode alike. */
+function tagLookAlikes(branches: Branch[], shape: Shape, walk: Walk): void {
+  const clash = (a: Branch, b: Branch) => a !== b && a.codec !== b.codec && overlap(a.schema, b.schema, walk.lookup);
+  // Rewritten branches first: the tag then spares the plain one. Tagging can make a new clash, with an open object.
+  for (let changed = true; changed; ) {
+    changed = false;
+    for (const branch of [
+      ...branches.filter(({ codec }) => codec).reverse(),
+      ...branches.filter(({ codec }) => !codec),
+    ]) {
+      if (branch.tagged || !branches.some((other) => clash(branch, other))) continue;
+      const tag = `option_${branches.indexOf(branch) + 1}`;
+      Object.assign(branch, wrap(tag, branch), { tagged: true });
+      walk.note(shape, 'tagged', `A branch is wrapped in "${tag}", as it would look like another on the wire.`);
+      changed = true;
+    }
+  }
+}
+
+function choice(branches: readonly Branch[], lookup: Lookup): Codec {
+  const closestTo = (wire: Json) => {
+    let [closest, least]: [Branch | undefined, number] = [undefined, Infinity];
+    for (const branch of branches) {
+      const score = unlikeness(branch.schema as JsonObject, wire, lookup);
+      if (score < least) [closest, least] = [branch, score];
+      if (!least) break;
+    }
+    return closest;
+  };
+  return {
+    encode: (value) => encodeWith(branches.find(({ shape }) => admits(shape, value))?.codec, value),
+    decode(sent, trail) {
+      const branch = closestTo(sent);
+      if (branch) return decodeWith(branch.codec, sent, trail);
+      const wire = typeof sent === 'string' && /^\s*[{[]/.test(sent) ? unquoted(sent, trail) : sent;
+      return decodeWith(closestTo(wire)?.codec, wire, trail);
+    },
+  };
+}

@@ -1,0 +1,73 @@
+import { SchemaError } from '../schema/errors.ts';
+import { equal, type JsonObject } from '../schema/json.ts';
+import type { Schema } from '../schema/schema.ts';
+import type { Codec } from './codec.ts';
+import type { Dialect } from './dialect.ts';
+import type { WireSchema } from './entry.ts';
+import { measure, type Size } from './measure.ts';
+import { type Settings, type Shared, Walker } from './walker.ts';
+import type { RewriteCode } from './wire.ts';
+
+const MAX_WALKS = 40;
+
+/** An optional property. As a nullable one it would free `uses` optionals, and spend `uses * cost` unions. */
+export interface Optional {
+  uses: number;
+  cost: number;
+}
+
+export interface Rewritten {
+  schema: WireSchema;
+  codec?: Codec;
+  notes: { pointer: string; code: RewriteCode; message: string }[];
+  size: Size;
+  /** Only where the dialect counts them. */
+  optionals: Optional[];
+}
+
+/** A schema of arguments in one dialect. `nullable` picks, by index, `optionals` that are to go out as nullable. */
+export function rewrite(source: Schema, dialect: Dialect, nullable: readonly number[] = []): Rewritten {
+  let settings: Settings = { dialect, nullable, maxDepth: dialect.maxDepth, perDepth: false };
+  let earlierSchema: JsonObject | undefined;
+  for (let walks = 0; walks < MAX_WALKS; walks++) {
+    const walker = new Walker(settings);
+    const { schema: root, codec } = walker.root(source.shape);
+    const definitions = [...walker.shared.values()].slice(1);
+    const $defs = definitions.map(({ ref, wire }) => [ref.slice('#/$defs/'.length), wire?.schema]);
+    const schema = $defs.length ? { ...root, $defs: Object.fromEntries($defs) } : root;
+
+    // What a recursive walk assumed of its unfinished definitions is right once two walks agree.
+    if (walker.recursive && codec && !equal(schema, earlierSchema)) {
+      settings = { ...settings, earlier: walker };
+      earlierSchema = schema;
+      continue;
+    }
+    const size = measure(root, walker.lookup);
+    const cutWhereShared = !settings.perDepth && definitions.some(({ cut }) => cut);
+    if (size.depth > dialect.maxDepth || cutWhereShared) {
+      settings = { dialect, nullable, maxDepth: settings.maxDepth - (settings.perDepth ? 1 : 0), perDepth: true };
+      earlierSchema = undefined;
+      continue;
+    }
+    const unchanged = !codec && equal(schema, source.json);
+    const notes = unchanged ? [] : [...walker.notes.values()];
+    return {
+      schema: (unchanged ? source.json : schema) as WireSchema,
+      codec,
+      notes,
+      size,
+      optionals: optionalsOf(walker),
+    };
+  }
+  throw new SchemaError('', "The recursion of this schema can't be written in the API's terms. Simplify it.");
+}
+
+function optionalsOf({ optionals, top, recursive }: Walker): Optional[] {
+  const counts = new Map<Shared, number>([[top, 1]]);
+  const usesOf = (shared: Shared): number => {
+    if (!counts.has(shared))
+      counts.set(shared, recursive ? 1 : shared.users.reduce((sum, user) => sum + usesOf(user), 0));
+    return counts.get(shared) as number;
+  };
+  return optionals.map(({ within, cost }) => ({ uses: usesOf(within), cost }));
+}

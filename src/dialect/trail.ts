@@ -1,0 +1,66 @@
+import { formatPath, type Json, type Path } from '../schema/json.ts';
+import type { Problem } from '../schema/problem.ts';
+import type { Repair } from '../schema/repair.ts';
+
+/** What decoding ran into. Paths are the model's. */
+export interface Findings {
+  faults: Problem[];
+  repairs: Repair[];
+}
+
+/** Follows a decoding, so that a problem with the decoded value can be told in the terms that the model saw. */
+export class Trail {
+  readonly #findings: Findings;
+  readonly #parts?: Map<string, Trail>;
+  #wirePath: Path;
+  /** How the model writes an enum member here. */
+  spell?: (value: Json) => Json;
+  /** The value here has another form on the wire, so the author's type would mislead. */
+  reshaped = false;
+
+  /** Without `parts` it keeps no track of places, which costs nothing and is enough for a valid call. */
+  constructor(findings: Findings, parts?: Map<string, Trail>, wirePath: Path = []) {
+    this.#findings = findings;
+    this.#parts = parts;
+    this.#wirePath = wirePath;
+  }
+
+  /** The trail of the decoded value's part `step`, which on the wire is at `wireSteps`. */
+  part(step: string | number, ...wireSteps: Path): Trail {
+    if (!this.#parts) return this;
+    const trail = new Trail(this.#findings, new Map(), [...this.#wirePath, ...wireSteps]);
+    this.#parts.set(String(step), trail);
+    return trail;
+  }
+
+  /** The trail of a wire field that holds several parts of the decoded value. */
+  holder(wireKey: string): Trail {
+    return this.#parts ? new Trail(this.#findings, this.#parts, [...this.#wirePath, wireKey]) : this;
+  }
+
+  /** The whole value is inside this wire field. */
+  unwrap(wireKey: string): Trail {
+    if (this.#parts) this.#wirePath = [...this.#wirePath, wireKey];
+    return this;
+  }
+
+  fault(problem: Problem): void {
+    this.#findings.faults.push({ ...problem, path: [...this.#wirePath, ...problem.path] });
+  }
+
+  repaired(kind: Repair['kind']): void {
+    this.#findings.repairs.push({ path: formatPath(this.#wirePath), kind });
+  }
+
+  /** A problem of the decoded value, as one of the value that the model sent. */
+  translate(problem: Problem, depth = 0): Problem {
+    const rest = problem.path.slice(depth);
+    const part = rest.length ? this.#parts?.get(String(rest[0])) : undefined;
+    if (part) return part.translate(problem, depth + 1);
+    const path = [...this.#wirePath, ...rest];
+    if (rest.length) return { ...problem, path };
+    if (problem.kind === 'missing' && this.reshaped) return { ...problem, path, types: [], values: [] };
+    if (problem.kind === 'mismatch' && this.spell) return { ...problem, path, values: problem.values.map(this.spell) };
+    return { ...problem, path };
+  }
+}

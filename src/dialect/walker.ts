@@ -1,0 +1,251 @@
+import { joinDescriptions } from '../schema/facets.ts';
+import type { JsonObject } from '../schema/json.ts';
+import { type Definition, type Facets, resolve, type Shape, type ShapeOf } from '../schema/shape.ts';
+import { sketch } from '../schema/sketch.ts';
+import { type Codec, decodeWith, encodeWith, jsonText } from './codec.ts';
+import { described } from './describe.ts';
+import type { Dialect } from './dialect.ts';
+import { claim } from './names.ts';
+import { rewriteArray } from './rewrite-array.ts';
+import { rewriteEnum } from './rewrite-enum.ts';
+import { rewriteObject } from './rewrite-object.ts';
+import { rewriteUnion, wrap } from './rewrite-union.ts';
+import type { RewriteCode, Walk, Wire } from './wire.ts';
+
+const SKETCH_LENGTH = 1000;
+/** How many shapes may be written a second time, where there is no `$ref` to share them. */
+const MAX_REPEATED = 2000;
+const MAX_INLINED_ENUM = 10;
+
+export interface Settings {
+  dialect: Dialect;
+  maxDepth: number;
+  /** The optional properties, counted in the order met, that go out as nullable although the dialect has optionals. */
+  nullable: readonly number[];
+  /** A definition used at several depths may be cut off differently at each. */
+  perDepth: boolean;
+  /** What an earlier walk made of the definitions. One that contains itself is needed before it is finished. */
+  earlier?: Walker;
+}
+
+/** An entry of `$defs`, or the root. */
+export interface Shared {
+  ref: string;
+  depth: number;
+  wire?: Wire;
+  cut: boolean;
+  /** The entries that refer to it, once for each reference. */
+  users: Shared[];
+}
+
+/** One pass over a shape, making its wire schema and codec. */
+export class Walker implements Walk {
+  readonly dialect: Dialect;
+  readonly notes = new Map<string, { pointer: string; code: RewriteCode; message: string }>();
+  /** Each optional property, with the unions that it would add as a nullable one. */
+  readonly optionals: { within: Shared; cost: number }[] = [];
+  readonly top: Shared = { ref: '#', depth: 0, cut: false, users: [] };
+  readonly shared = new Map<string, Shared>([['#', this.top]]);
+  recursive = false;
+
+  readonly #settings: Settings;
+  readonly #variants = new Map<Definition, Shared[]>();
+  /** The shapes that the walk is inside. One that is being inlined has no entry. */
+  readonly #entered = new Map<Shape, Shared | undefined>();
+  readonly #inlined = new Set<Definition>();
+  readonly #names = new Set<string>();
+  #current = this.top;
+  #repeating = false;
+  #repeated = 0;
+
+  constructor(settings: Settings) {
+    this.#settings = settings;
+    this.dialect = settings.dialect;
+  }
+
+  readonly lookup = (ref: string): JsonObject | undefined =>
+    this.shared.get(ref)?.wire?.schema ?? this.#settings.earlier?.shared.get(ref)?.wire?.schema;
+
+  root(root: Shape): Wire {
+    let shape = root;
+    while (shape.kind === 'ref' || (shape.kind === 'union' && shape.branches.length === 1)) {
+      shape = withWordsOf(shape, shape.kind === 'ref' ? shape.definition.shape : (shape.branches[0] as Shape));
+    }
+    if (shape.kind === 'object') {
+      this.#entered.set(root, this.top);
+      this.top.wire = rewriteObject(shape, 0, this);
+    } else {
+      this.note(shape, 'wrapped', 'The arguments are wrapped in "input", as the root must be one plain object.');
+      this.top.wire = wrap('input', this.rewrite(shape, 1));
+    }
+    return this.top.wire;
+  }
+
+  rewrite(shape: Shape, depth: number): Wire {
+    if (this.#repeating) this.#repeated++;
+    switch (shape.kind) {
+      case 'scalar':
+        return described(shape, { schema: { type: shape.type } }, this);
+      case 'enum':
+        return rewriteEnum(shape, this);
+      case 'union':
+        return rewriteUnion(shape, depth, this);
+      case 'ref':
+        return this.#reference(shape, depth);
+      case 'never':
+        return { schema: { type: 'null' } };
+      case 'any':
+        if (!this.dialect.closed) return described(shape, { schema: {} }, this);
+        this.note(shape, 'json-text', 'An untyped value is sent as JSON text, as the API needs a type.');
+        return described(
+          shape,
+          { schema: { type: 'string', description: '(any value, as JSON text)' }, codec: jsonText },
+          this,
+          true,
+        );
+      default:
+        if (depth < this.#settings.maxDepth)
+          return shape.kind === 'array' ? rewriteArray(shape, depth, this) : rewriteObject(shape, depth, this);
+        this.#current.cut = true;
+        return this.#opaque(shape, `It is nested deeper than the API's ${this.dialect.maxDepth} levels`);
+    }
+  }
+
+  note({ pointer }: Pick<Facets, 'pointer'>, code: RewriteCode, message: string): void {
+    this.notes.set(code + pointer, { pointer, code, message });
+  }
+
+  chooseNullable(cost: () => number): boolean {
+    if (!this.dialect.optional) return true;
+    if (!this.dialect.strict || !this.dialect.requestLimits) return false;
+    return this.#settings.nullable.includes(this.optionals.push({ within: this.#current, cost: cost() }) - 1);
+  }
+
+  #reference(shape: ShapeOf<'ref'>, depth: number): Wire {
+    const { definition } = shape;
+    const { dialect } = this;
+    const shares = dialect.keywords.includes('$ref');
+    const inside = this.#entered.has(definition.shape);
+    if (
+      inside &&
+      (!shares || dialect.recursion === 'none' || (dialect.recursion === 'optional' && requiresItself(definition)))
+    ) {
+      return this.#opaque(shape, "It contains itself, in a way that the API doesn't take");
+    }
+    const inlined = this.#inlined.has(definition);
+    if (!shares && inlined && this.#repeated > MAX_REPEATED)
+      return this.#opaque(shape, 'It is used too often to repeat, and the API has no $ref');
+    const hasWords = shape.description !== undefined || shape.annotations !== undefined;
+    if (
+      !shares ||
+      (definition.merged && !inlined) ||
+      (hasWords && !dialect.describedRefs && isSmall(definition.shape))
+    ) {
+      return this.#inline(shape, depth);
+    }
+
+    const shared = this.#entered.get(definition.shape) ?? this.#share(definition, depth);
+    shared.users.push(this.#current);
+    this.#current.cut ||= shared.cut;
+    const { schema, codec } = described(shape, { schema: { $ref: shared.ref }, codec: this.#codecOf(shared) }, this);
+    const { description } = schema;
+    return description === undefined || dialect.describedRefs
+      ? { schema, codec }
+      : { schema: { anyOf: [{ $ref: shared.ref }], description }, codec };
+  }
+
+  #inline(shape: ShapeOf<'ref'>, depth: number): Wire {
+    const { definition } = shape;
+    this.note(
+      shape,
+      'inlined',
+      `"${definition.name}" is written out in place of its $ref, which the API doesn't take here.`,
+    );
+    const repeating = this.#repeating;
+    this.#repeating ||= this.#inlined.has(definition);
+    this.#inlined.add(definition);
+    this.#entered.set(definition.shape, undefined);
+    const wire = this.rewrite(withWordsOf(shape, definition.shape), depth);
+    this.#entered.delete(definition.shape);
+    this.#repeating = repeating;
+    return wire;
+  }
+
+  #share(definition: Definition, depth: number): Shared {
+    const variants = this.#variants.get(definition) ?? [];
+    const fitting = variants.find(
+      (other) => !this.#settings.perDepth || other.depth === depth || (!other.cut && other.depth > depth),
+    );
+    if (fitting) return fitting;
+
+    const name = claim(definition.name.replace(/[^\w.-]+|^__/g, '_').slice(-64) || 'Part', this.#names);
+    const shared: Shared = { ref: `#/$defs/${name}`, depth, cut: false, users: [] };
+    this.#variants.set(definition, [...variants, shared]);
+    this.shared.set(shared.ref, shared);
+    const outer = this.#current;
+    this.#current = shared;
+    this.#entered.set(definition.shape, shared);
+    shared.wire = this.rewrite(definition.shape, depth);
+    this.#entered.delete(definition.shape);
+    this.#current = outer;
+    return shared;
+  }
+
+  /** A first walk hopes that an unfinished definition needs no codec. */
+  #codecOf(shared: Shared): Codec | undefined {
+    if (shared.wire) return shared.wire.codec;
+    this.recursive = true;
+    const { earlier } = this.#settings;
+    const finished = () => (shared.wire ?? earlier?.shared.get(shared.ref)?.wire)?.codec;
+    return (
+      earlier && {
+        encode: (value) => encodeWith(finished(), value),
+        decode: (wire, trail) => decodeWith(finished(), wire, trail),
+      }
+    );
+  }
+
+  /** The last resort: the structure is only told in words. */
+  #opaque(shape: Shape, why: string): Wire {
+    const { closed, explicitParts } = this.dialect;
+    const form = sketch(shape, SKETCH_LENGTH);
+    if (closed) {
+      this.note(shape, 'json-text', `${why}, so it is sent as JSON text.`);
+      return described(
+        shape,
+        { schema: { type: 'string', description: `(JSON text of ${form})` }, codec: jsonText },
+        this,
+        true,
+      );
+    }
+    this.note(shape, 'left-open', `${why}, so its structure is told in the description.`);
+    const { kind } = resolve(shape);
+    const type: JsonObject = !explicitParts && (kind === 'object' || kind === 'array') ? { type: kind } : {};
+    return described(shape, { schema: { ...type, description: `(${form})` } }, this, true);
+  }
+}
+
+function withWordsOf(outer: Shape, inner: Shape): Shape {
+  const annotations = (outer.annotations || inner.annotations) && { ...inner.annotations, ...outer.annotations };
+  return { ...inner, description: joinDescriptions(outer.description, inner.description), annotations };
+}
+
+function isSmall(shape: Shape): boolean {
+  return shape.kind === 'scalar' || (shape.kind === 'enum' && shape.values.length <= MAX_INLINED_ENUM);
+}
+
+/** Whether it reaches itself without passing an optional property or an array that may be empty. */
+function requiresItself(definition: Definition): boolean {
+  const reached = new Set([definition.shape]);
+  for (const shape of reached) {
+    if (shape.kind === 'ref' && shape.definition === definition) return true;
+    if (shape.kind === 'ref') reached.add(shape.definition.shape);
+    if (shape.kind === 'union') for (const branch of shape.branches) reached.add(branch);
+    if (shape.kind === 'object')
+      for (const property of shape.properties) if (property.required) reached.add(property.shape);
+    if (shape.kind === 'array' && shape.bounds.some(({ keyword, limit }) => keyword === 'minItems' && limit)) {
+      for (const item of [...shape.prefix, shape.items]) reached.add(item);
+    }
+  }
+  return false;
+}

@@ -1,0 +1,38 @@
+import type { JsonObject } from '../schema/json.ts';
+import type { Facets, Shape } from '../schema/shape.ts';
+import type { Codec } from './codec.ts';
+import type { Dialect } from './dialect.ts';
+import type { Lookup } from './wire-likeness.ts';
+
+/** A shape in one dialect. */
+export interface Wire {
+  schema: JsonObject;
+  codec?: Codec;
+}
+
+export type RewriteCode =
+  | 'closed'
+  | 'optional-as-null'
+  | 'null-spelled'
+  | 'map-as-pairs'
+  | 'tuple-as-object'
+  | 'one-of'
+  | 'merged'
+  | 'inlined'
+  | 'wrapped'
+  | 'tagged'
+  | 'described'
+  | 'renamed'
+  | 'json-text'
+  | 'left-open';
+
+/** What the rewriting of each kind of shape needs of the walk that it is part of. */
+export interface Walk {
+  readonly dialect: Dialect;
+  readonly lookup: Lookup;
+  /** `depth` counts the objects and arrays around the shape on the wire. */
+  rewrite(shape: Shape, depth: number): Wire;
+  note(at: Pick<Facets, 'pointer'>, code: RewriteCode, message: string): void;
+  /** Whether the optional property that comes next goes out as nullable. `cost` tells how many unions that adds. */
+  chooseNullable(cost: () => number): boolean;
+}

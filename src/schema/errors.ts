@@ -1,0 +1,14 @@
+/** A schema that can't be used. The message says what is wrong and how to fix it. */
+export class SchemaError extends Error {
+  override name = 'SchemaError';
+  /** The place in the schema, as a JSON Pointer. */
+  readonly pointer: string;
+
+  constructor(pointer: string, message: string) {
+    super(message);
+    this.pointer = pointer;
+  }
+}
+
+/** Checking one value has used up its allowance of work. Such a value counts as invalid. */
+export class TooCostly extends Error {}

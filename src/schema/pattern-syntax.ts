@@ -1,0 +1,99 @@
+/** A regular expression, reduced to what decides whether it matches. */
+export type Term =
+  | { kind: 'character'; source: string }
+  | { kind: 'edge'; at: '^' | '$' | '\\b' | '\\B' }
+  | { kind: 'sequence' | 'choice'; terms: Term[] }
+  | { kind: 'repeat'; term: Term; min: number; max: number }
+  | { kind: 'look'; term: Term; behind: boolean; negated: boolean };
+
+/** What a pattern may use that not every engine has. */
+export type PatternFeature = 'unanchored' | 'lookaround' | 'word-boundary' | 'large-repeat' | 'exotic';
+
+const LARGE_REPEAT = 100;
+const MAX_GROUP_DEPTH = 100;
+
+const GROUP = /\((?:\?(?::|<?[=!]|<[^>]+>)|(?!\?))/y;
+const EDGE = /[$^]|\\[bB]/y;
+const QUANTIFIER = /(?:[*+?]|\{(\d+)(,?)(\d*)\})\??/y;
+const UNICODE_CHARACTER =
+  /\[(?:[^\\\]]|\\.)*\]|\\(?:u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|[upP]\{[^}]*\}|u\w{4}|x\w\w|c.|[^k1-9])|[^\\(]/suy;
+const LEGACY_CHARACTER =
+  /\[(?:[^\\\]]|\\.)*\]|\\(?:u[\da-fA-F]{4}|x[\da-fA-F]{2}|c[a-zA-Z]|0[0-7]{0,2}|[^ck1-9])|[^\\(]/sy;
+const EXOTIC_CHARACTER = /\\(?:[pPc0]|u\{)|^\[\^?\]|.\[/;
+
+/**
+ * Parses a pattern that `RegExp` has already accepted.
+ * Gives nothing for one that no automaton can run, such as one with a backreference.
+ */
+export function parsePattern(source: string, unicode: boolean): { term: Term; uses: Set<PatternFeature> } | undefined {
+  const uses = new Set<PatternFeature>(unicode ? [] : ['exotic']);
+  let position = 0;
+  let supported = true;
+
+  function take(token: RegExp): RegExpExecArray | null {
+    token.lastIndex = position;
+    const match = token.exec(source);
+    if (match) position = token.lastIndex;
+    return match;
+  }
+
+  function choice(depth: number): Term {
+    let current: Term[] = [];
+    const terms: Term[] = [{ kind: 'sequence', terms: current }];
+    while (position < source.length && source[position] !== ')') {
+      if (source[position] === '|') {
+        position++;
+        current = [];
+        terms.push({ kind: 'sequence', terms: current });
+      } else current.push(quantified(atom(depth)));
+    }
+    return { kind: 'choice', terms };
+  }
+
+  function atom(depth: number): Term {
+    const at = take(EDGE)?.[0] as '^' | '$' | '\\b' | '\\B' | undefined;
+    if (at) {
+      if (at.length > 1) uses.add('word-boundary');
+      return { kind: 'edge', at };
+    }
+    const opening = depth < MAX_GROUP_DEPTH ? take(GROUP)?.[0] : undefined;
+    if (opening) return group(opening, depth);
+    const character = take(unicode ? UNICODE_CHARACTER : LEGACY_CHARACTER)?.[0];
+    if (character === undefined) {
+      supported = false;
+      position = source.length;
+    } else if (character !== '\\[' && EXOTIC_CHARACTER.test(character)) uses.add('exotic');
+    return { kind: 'character', source: character ?? '' };
+  }
+
+  function group(opening: string, depth: number): Term {
+    const term = choice(depth + 1);
+    position++;
+    if (opening.endsWith('>')) uses.add('exotic');
+    if (!/[=!]$/.test(opening)) return term;
+    uses.add('lookaround');
+    return { kind: 'look', term, behind: opening.includes('<'), negated: opening.endsWith('!') };
+  }
+
+  function quantified(term: Term): Term {
+    const match = take(QUANTIFIER);
+    if (!match) return term;
+    const [text, from, comma, to] = match;
+    if (text.length > 1 && text.endsWith('?')) uses.add('exotic');
+    if (from === undefined)
+      return { kind: 'repeat', term, min: text[0] === '+' ? 1 : 0, max: text[0] === '?' ? 1 : Infinity };
+    if (Number(to || from) > LARGE_REPEAT) uses.add('large-repeat');
+    return { kind: 'repeat', term, min: Number(from), max: comma ? Number(to || Infinity) : Number(from) };
+  }
+
+  const term = choice(0);
+  if (!touches(term, '^') || !touches(term, '$')) uses.add('unanchored');
+  return supported ? { term, uses } : undefined;
+}
+
+/** Whether every match starts (`^`) or ends (`$`) at the edge of the text. */
+function touches(term: Term | undefined, edge: '^' | '$'): boolean {
+  if (term?.kind === 'choice') return term.terms.every((option) => touches(option, edge));
+  if (term?.kind === 'sequence') return touches(term.terms.at(edge === '^' ? 0 : -1), edge);
+  return term?.kind === 'edge' && term.at === edge;
+}

@@ -1,0 +1,47 @@
+import { leftoverSchemas, possibleGroups, schemasFor } from './applicable.ts';
+import type { Json, JsonObject, Path } from './json.ts';
+import type { Node } from './node.ts';
+import type { Schema } from './schema.ts';
+
+export function isMarkedSecret({ json }: Node): boolean {
+  return json.writeOnly === true || json.format === 'password';
+}
+
+/** Where `value` has a field that the schema marks as secret, in any branch. The value need not be valid. */
+export function markedSecrets(schema: Schema, value: Json): Path[] {
+  const paths: Path[] = [];
+  const visit = (part: Json, nodes: Node[], path: Path) => {
+    const groups = possibleGroups(nodes);
+    const marked = groups.some((group) => group.some(isMarkedSecret));
+    // A value of the wrong type, such as an object sent as JSON text, may hold the secrets meant for its parts.
+    const misshapen = typeof part === 'string' && /^\s*[{[]/.test(part) && holdsSecret(nodes);
+    if (marked || misshapen) paths.push(path);
+    else if (typeof part === 'object' && part !== null && nodes.length) {
+      for (const step of Array.isArray(part) ? part.keys() : Object.keys(part)) {
+        const schemas = groups.flatMap((group) => {
+          const given = schemasFor(group, step);
+          return given.length ? given : leftoverSchemas(group);
+        });
+        visit((part as JsonObject)[step] as Json, schemas, [...path, step]);
+      }
+    }
+  };
+  if (schema.marksSecrets) visit(value, [schema.root], []);
+  return paths;
+}
+
+function holdsSecret(roots: Node[]): boolean {
+  const nodes = new Set(roots);
+  for (const root of nodes) {
+    for (const node of possibleGroups([root]).flat()) {
+      if (isMarkedSecret(node)) return true;
+      const parts = [
+        ...(node.properties?.values() ?? []),
+        ...node.patternProperties.map(([, part]) => part),
+        ...node.prefixItems,
+      ];
+      for (const part of [...parts, node.additionalProperties, node.items]) if (part) nodes.add(part);
+    }
+  }
+  return false;
+}

@@ -1,0 +1,199 @@
+import { flatten, listedFor, namedKeys } from './applicable.ts';
+import { breaks } from './bounds.ts';
+import { closestBranch, type Failure } from './closest-branch.ts';
+import { TooCostly } from './errors.ts';
+import { equal, isObject, type Json, type JsonObject, typeOf } from './json.ts';
+import { NONE, type Node, type Union } from './node.ts';
+import { joined, MAX_PROBLEMS, type Problem } from './problem.ts';
+import { containsRule, notRule, oneOfRule, propertyNamesRule } from './rule-text.ts';
+import { allowsType } from './type-names.ts';
+
+type Problems = readonly Problem[];
+
+/** The keys or indexes that some keyword has dealt with, for `unevaluatedProperties` and `unevaluatedItems`. */
+type Evaluated = Set<string | number>;
+
+const STEPS_BEFORE_MEMO = 500;
+const FREE_STEPS = 100_000;
+const STEPS_PER_CHARACTER = 50;
+
+/** Checks one value, and its parts, against nodes. Throws `TooCostly` rather than work out of proportion to the value. */
+export class Validation {
+  readonly #whole: Json;
+  #steps = 0;
+  #allowance = FREE_STEPS;
+  #memo?: Map<Node, Map<Json, Problems>>;
+  #scopes: readonly Map<string, Node>[] = NONE;
+
+  constructor(whole: Json) {
+    this.#whole = whole;
+  }
+
+  spend(): void {
+    if (++this.#steps <= this.#allowance) return;
+    if (this.#allowance > FREE_STEPS) throw new TooCostly();
+    this.#allowance += STEPS_PER_CHARACTER * JSON.stringify(this.#whole).length;
+  }
+
+  fits(node: Node, value: Json): boolean {
+    return this.check(node, value).length === 0;
+  }
+
+  check(node: Node, value: Json, evaluated?: Evaluated): Problems {
+    this.spend();
+    const type = typeOf(value);
+    if ((node.types && !allowsType(node.types, type)) || (node.values && !isAmong(node.values, value))) {
+      return [{ kind: 'mismatch', path: NONE, got: value, ...expectation(node) }];
+    }
+    let problems: Problems = NONE;
+    for (const bound of node.bounds)
+      if (breaks(bound, value, type)) problems = joined(problems, broken(value, bound.text));
+    if (!node.delegates && type !== 'object' && type !== 'array') return problems;
+
+    const scopes = this.#scopes;
+    if (node.anchors && !scopes.includes(node.anchors)) this.#scopes = [...scopes, node.anchors];
+    const leftover =
+      type === 'object' ? node.unevaluatedProperties : type === 'array' ? node.unevaluatedItems : undefined;
+    const dealtWith = leftover ? new Set<string | number>() : evaluated;
+    if (Array.isArray(value)) problems = joined(problems, this.#items(node, value, dealtWith));
+    else if (isObject(value)) problems = joined(problems, this.#properties(node, value, dealtWith));
+    if (node.delegates) problems = joined(problems, this.#delegates(node, value, dealtWith));
+    if (leftover) {
+      for (const step of Array.isArray(value) ? value.keys() : Object.keys(value as JsonObject)) {
+        if (!dealtWith?.has(step)) problems = joined(problems, this.#extra(leftover, node, value, step), step);
+        evaluated?.add(step);
+      }
+    }
+    this.#scopes = scopes;
+    return problems;
+  }
+
+  /** The branches that the value fits or, failing that, comes closest to. */
+  match(union: Union, value: Json, evaluated?: Evaluated): { branches: Node[]; problems: Problems } {
+    const branches: Node[] = [];
+    const failures: Failure[] = [];
+    for (const branch of union.branches) {
+      const problems = this.#attempt(branch, value, evaluated);
+      if (problems.length) failures.push({ branch, problems });
+      else branches.push(branch);
+    }
+    if (!branches.length) {
+      const closest = closestBranch(failures, value);
+      if (evaluated) for (const branch of closest.branches) this.check(branch, value, evaluated);
+      return closest;
+    }
+    return {
+      branches,
+      problems: union.keyword === 'oneOf' && branches.length > 1 ? broken(value, oneOfRule(union)) : NONE,
+    };
+  }
+
+  #properties(node: Node, object: JsonObject, evaluated?: Evaluated): Problems {
+    let problems: Problems = NONE;
+    for (const key of Object.keys(object)) {
+      const value = object[key] as Json;
+      const listed = listedFor(node, key);
+      for (const schema of listed) {
+        const found = this.check(schema, value);
+        if (found.length) problems = joined(problems, markOptional(found, node, key), key);
+      }
+      if (!listed.length && node.additionalProperties) {
+        problems = joined(problems, this.#extra(node.additionalProperties, node, object, key), key);
+      }
+      if (listed.length || node.additionalProperties) evaluated?.add(key);
+      if (node.propertyNames && !this.fits(node.propertyNames, key)) {
+        problems = joined(problems, [{ kind: 'rule', path: [key], expected: propertyNamesRule(node.propertyNames) }]);
+      }
+      if (problems.length >= MAX_PROBLEMS) return problems;
+    }
+    for (const key of node.required) if (!Object.hasOwn(object, key)) problems = joined(problems, missing(node, key));
+    for (const [because, keys] of node.dependentRequired) {
+      if (!Object.hasOwn(object, because)) continue;
+      for (const key of keys) if (!Object.hasOwn(object, key)) problems = joined(problems, missing(node, key, because));
+    }
+    return problems;
+  }
+
+  #items(node: Node, items: Json[], evaluated?: Evaluated): Problems {
+    let problems: Problems = NONE;
+    let contained = 0;
+    for (let i = 0; i < items.length && problems.length < MAX_PROBLEMS; i++) {
+      const schema = node.prefixItems[i] ?? node.items;
+      if (schema) problems = joined(problems, this.check(schema, items[i] as Json), i);
+      const isContained = node.contains && this.fits(node.contains.node, items[i] as Json);
+      if (isContained) contained++;
+      if (schema || isContained) evaluated?.add(i);
+    }
+    if (!node.contains || (contained >= node.contains.min && contained <= node.contains.max)) return problems;
+    return joined(problems, broken(items, containsRule(node.contains)));
+  }
+
+  /** A part of `container` that `owner` doesn't list. */
+  #extra(schema: Node, owner: Node, container: Json, step: string | number): Problems {
+    if (typeof step === 'number' || !schema.allowsNothing)
+      return this.check(schema, (container as JsonObject)[step] as Json);
+    const known = namedKeys(schema === owner.additionalProperties ? [owner] : flatten([owner]));
+    return [
+      { kind: 'stray', path: NONE, known: [...known, ...owner.patternProperties.map(([{ source }]) => `/${source}/`)] },
+    ];
+  }
+
+  #delegates(node: Node, value: Json, evaluated?: Evaluated): Problems {
+    let problems = node.ref ? this.#referred(node.ref, value, evaluated) : NONE;
+    const also = (schema: Node | undefined) => {
+      if (schema) problems = joined(problems, this.check(schema, value, evaluated));
+    };
+    if (node.dynamicRef) {
+      const { anchor, fallback } = node.dynamicRef;
+      also(this.#scopes.find((anchors) => anchors.has(anchor))?.get(anchor) ?? fallback);
+    }
+    node.allOf.forEach(also);
+    for (const union of node.unions) problems = joined(problems, this.match(union, value, evaluated).problems);
+    if (node.if) also(this.#attempt(node.if, value, evaluated).length ? node.else : node.then);
+    for (const [key, schema] of node.dependentSchemas) if (isObject(value) && Object.hasOwn(value, key)) also(schema);
+    if (node.not && this.fits(node.not, value)) problems = joined(problems, broken(value, notRule(node.not)));
+    return problems;
+  }
+
+  /** Only references let a node be reached in many ways, so remembering their results tames a `$ref` bomb. */
+  #referred(node: Node, value: Json, evaluated?: Evaluated): Problems {
+    if (this.#steps < STEPS_BEFORE_MEMO || evaluated || this.#scopes.length) return this.check(node, value, evaluated);
+    this.#memo ??= new Map();
+    const results = this.#memo.get(node) ?? new Map<Json, Problems>();
+    const problems = results.get(value) ?? this.check(node, value);
+    this.#memo.set(node, results.set(value, problems));
+    return problems;
+  }
+
+  /** A check whose evaluated keys count only if it passes. */
+  #attempt(node: Node, value: Json, evaluated?: Evaluated): Problems {
+    const dealtWith = evaluated && new Set<string | number>();
+    const problems = this.check(node, value, dealtWith);
+    if (dealtWith && !problems.length) for (const step of dealtWith) evaluated.add(step);
+    return problems;
+  }
+}
+
+export function isAmong(values: readonly Json[], value: Json): boolean {
+  return typeof value === 'object' ? values.some((member) => equal(member, value)) : values.includes(value);
+}
+
+function broken(got: Json, expected: string): Problems {
+  return [{ kind: 'rule', path: NONE, got, expected }];
+}
+
+function expectation(node: Node | undefined) {
+  return { types: node?.values ? NONE : (node?.types ?? NONE), values: node?.values ?? NONE };
+}
+
+function missing(owner: Node, key: string, because?: string): Problems {
+  const typed = flatten(listedFor(owner, key)).find((node) => node.types || node.values);
+  return [{ kind: 'missing', path: [key], because, ...expectation(typed) }];
+}
+
+function markOptional(problems: Problems, owner: Node, key: string): Problems {
+  if (!owner.properties?.has(key) || owner.required.includes(key)) return problems;
+  return problems.map((problem) =>
+    problem.kind === 'mismatch' && !problem.path.length ? { ...problem, optional: true } : problem,
+  );
+}

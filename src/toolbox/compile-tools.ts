@@ -1,0 +1,212 @@
+import { type WireTools, wireTools } from '../api/wire-tools.ts';
+import { checkArguments } from '../dialect/arguments.ts';
+import { type Codec, encodeWith } from '../dialect/codec.ts';
+import { type Dialect, dialects } from '../dialect/dialect.ts';
+import { APIS, type Api, type Entry, type WireSchema } from '../dialect/entry.ts';
+import { renames } from '../dialect/names.ts';
+import type { RewriteCode } from '../dialect/wire.ts';
+import { SchemaError } from '../schema/errors.ts';
+import { isObject, type Json, type JsonObject } from '../schema/json.ts';
+import { nearest } from '../schema/nearest.ts';
+import { problemsOf } from '../schema/problems.ts';
+import { clip } from '../schema/rule-text.ts';
+import { describeProblems } from '../schema/wording.ts';
+import { checkExamples, definitionFault, schemaOf } from '../tool/schemas.ts';
+import type { ToolDefinition } from '../tool/tool.ts';
+import type { Wiring } from '../tool/wiring.ts';
+import { type Choice, nonStrict, planStrictness, rewriteTool } from './plan-strictness.ts';
+
+export interface CompileOptions {
+  /** Overrides of the API's rules, for a compatible server. */
+  dialect?: Partial<Dialect>;
+  /** The tools to make strict first, when the API can't take them all. */
+  prefer?: readonly string[];
+  /** At most this many tools are strict. */
+  maxStrict?: number;
+  /** Repeats an earlier compile: only its tools, under the same names, and as strict as they were. */
+  plan?: Plan;
+}
+
+/** The choices of one compile that depend on the whole set. Plain JSON. */
+export type Plan = { name: string; wireName?: string; strict: boolean; nullable?: number[] }[];
+
+/** Something that was rewritten, sent non-strict or set aside, and why. */
+export interface Note {
+  tool: string;
+  /** A JSON Pointer into the tool's input schema. */
+  pointer: string;
+  code: RewriteCode | 'set-aside' | 'not-strict' | 'quirk' | 'keyword-dropped' | 'example-dropped';
+  message: string;
+}
+
+export interface Compiled<A extends Api = Api> extends Wiring {
+  /** The `tools` of a request to this API. */
+  tools: WireTools[A];
+  /** The same, for any framework. */
+  entries: Entry[];
+  notes: Note[];
+  plan: Plan;
+  /** The call as the model would write it. Throws if the tool is unknown or `args` are not valid. */
+  encode(name: string, args: unknown): { name: string; arguments: JsonObject };
+  /** The model's call in the author's terms, validated. `arguments` is an object or JSON text. */
+  decode(call: {
+    name: string;
+    arguments?: unknown;
+  }): { ok: true; name: string; args: JsonObject } | { ok: false; error: string };
+}
+
+/** A definition as `compileTools` takes it. */
+export type CompileInput = Omit<ToolDefinition, 'description' | 'inputSchema'> & {
+  description?: string;
+  inputSchema: object;
+};
+
+/** Rewrites definitions into one API's form. A broken definition is set aside with a note, and the rest compile. */
+export function compileTools<A extends Api>(
+  definitions: Iterable<CompileInput>,
+  api: A,
+  options: CompileOptions = {},
+): Compiled<A> {
+  if (!APIS.includes(api)) throw new TypeError(`Unknown API ${JSON.stringify(api)}. Use one of: ${APIS.join(', ')}.`);
+  const dialect: Dialect = { ...dialects[api], ...options.dialect };
+  const notes: Note[] = [];
+  const sound = soundDefinitions(definitions as Iterable<ToolDefinition>, notes);
+  const chosen = options.plan ? followPlan(sound, dialect, options.plan) : makePlan(sound, dialect, options);
+
+  const entries: Entry[] = [];
+  const plan: Plan = [];
+  const byWireName = new Map<string, { definition: ToolDefinition; codec?: Codec }>();
+  for (const { definition, wireName, choice } of chosen) {
+    const { name } = definition;
+    if (choice instanceof SchemaError) {
+      notes.push({ tool: name, pointer: choice.pointer, code: 'set-aside', message: choice.message });
+      continue;
+    }
+    entries.push(entryOf(definition, wireName, choice, dialect, notes));
+    plan.push({
+      name,
+      strict: choice.strict,
+      ...(wireName !== name && { wireName }),
+      ...(choice.nullable && { nullable: choice.nullable }),
+    });
+    byWireName.set(wireName, { definition, codec: choice.rewritten.codec });
+  }
+  if (entries.length > (dialect.maxTools ?? Infinity)) {
+    throw new RangeError(
+      `${api} takes at most ${dialect.maxTools} tools in a request, and there are ${entries.length}. Offer fewer, or create the toolbox with deferred: true.`,
+    );
+  }
+
+  const wireNames = new Map(entries.map(({ name, wireName }) => [name, wireName]));
+  return {
+    tools: wireTools(api, entries),
+    entries,
+    notes,
+    plan,
+    find: (wireName) => byWireName.get(wireName),
+    wireNameOf: (name) => wireNames.get(name),
+    encode(name, args) {
+      const wireName = wireNames.get(name) ?? '';
+      const tool = byWireName.get(wireName);
+      if (!tool) throw new TypeError(unknownTool(name, wireNames.keys()));
+      const value: Json = JSON.parse(JSON.stringify(args ?? {}));
+      const wrong = isObject(value)
+        ? describeProblems(problemsOf(schemaOf(tool.definition), value))
+        : '- expected an object';
+      if (wrong) throw new TypeError(`Only valid arguments can be encoded. Correct these for ${name}:\n${wrong}`);
+      return { name: wireName, arguments: encodeWith(tool.codec, value) as JsonObject };
+    },
+    decode(call) {
+      const tool = byWireName.get(call.name);
+      if (!tool) return { ok: false, error: unknownTool(call.name, byWireName.keys()) };
+      const checked = checkArguments(schemaOf(tool.definition), call.arguments, tool.codec);
+      return checked.ok
+        ? { ok: true, name: tool.definition.name, args: checked.args }
+        : { ok: false, error: checked.error };
+    },
+  };
+}
+
+export function unknownTool(name: string, known: Iterable<string>): string {
+  const guesses = nearest(String(name), known);
+  return `There is no tool named ${JSON.stringify(clip(String(name), 128))}.${guesses.length ? ` Did you mean ${guesses.join(' or ')}?` : ''}`;
+}
+
+function soundDefinitions(definitions: Iterable<ToolDefinition>, notes: Note[]): Map<string, ToolDefinition> {
+  if (typeof definitions?.[Symbol.iterator] !== 'function') {
+    throw new TypeError('compileTools takes a list of definitions. Read other layouts with parseTools first.');
+  }
+  const sound = new Map<string, ToolDefinition>();
+  for (const definition of definitions) {
+    const taken = sound.has(definition.name)
+      ? { pointer: '', message: 'An earlier tool has this name. Rename one of them.' }
+      : undefined;
+    const fault = taken ?? definitionFault(definition);
+    if (fault) notes.push({ tool: String(definition.name), code: 'set-aside', ...fault });
+    else sound.set(definition.name, definition);
+  }
+  return sound;
+}
+
+type Chosen = { definition: ToolDefinition; wireName: string; choice: Choice }[];
+
+function makePlan(sound: Map<string, ToolDefinition>, dialect: Dialect, options: CompileOptions): Chosen {
+  const definitions = [...sound.values()];
+  const choices = planStrictness(definitions, dialect, options);
+  const renamed = renames([...sound.keys()], dialect.toolNames);
+  return definitions.map((definition) => ({
+    definition,
+    wireName: renamed?.get(definition.name) ?? definition.name,
+    choice: choices.get(definition) as Choice,
+  }));
+}
+
+function followPlan(sound: Map<string, ToolDefinition>, dialect: Dialect, plan: Plan): Chosen {
+  const lenient = dialect.strict ? nonStrict(dialect) : dialect;
+  return plan.flatMap(({ name, wireName = name, strict, nullable }) => {
+    const definition = sound.get(name);
+    return definition
+      ? { definition, wireName, choice: rewriteTool(definition, strict ? dialect : lenient, nullable) }
+      : [];
+  });
+}
+
+function entryOf(
+  definition: ToolDefinition,
+  wireName: string,
+  choice: Exclude<Choice, SchemaError>,
+  dialect: Dialect,
+  notes: Note[],
+): Entry {
+  const { name: tool } = definition;
+  const { rewritten, strict, whyNotStrict } = choice;
+  const source = schemaOf(definition);
+  const entry: Entry = {
+    name: tool,
+    wireName,
+    description: definition.description ?? '',
+    schema: rewritten.schema,
+    strict,
+  };
+  const note = (code: Note['code'], message: string, pointer = '') => notes.push({ tool, pointer, code, message });
+
+  if (wireName !== tool) note('renamed', `The tool is sent as "${wireName}", as the API doesn't take its name.`);
+  if (whyNotStrict) note('not-strict', `Sent non-strict; its calls are still checked here. ${whyNotStrict}`);
+  for (const { pointer, message } of source.quirks) note('quirk', message, pointer);
+  for (const [keyword, pointer] of source.ignored)
+    note('keyword-dropped', `"${keyword}" is left out, as it says nothing of the arguments.`, pointer);
+  for (const { code, message, pointer } of rewritten.notes) note(code, message, pointer);
+
+  if (!dialect.rootDescription && rewritten.schema.description) {
+    const { description, ...schema } = rewritten.schema;
+    entry.schema = schema as WireSchema;
+    if (!entry.description.includes(String(description)))
+      entry.description = `${entry.description} ${description}`.trimStart();
+  }
+  if (definition.examples) {
+    const { valid, faults } = checkExamples(definition);
+    for (const fault of faults) note('example-dropped', fault);
+    if (valid.length) entry.examples = valid.map((example) => encodeWith(rewritten.codec, example) as JsonObject);
+  }
+  return entry;
+}

@@ -1,0 +1,61 @@
+import { overSchemaLimit, RequestBudget } from '../dialect/budget.ts';
+import type { Dialect } from '../dialect/dialect.ts';
+import { type Rewritten, rewrite } from '../dialect/rewrite.ts';
+import { SchemaError } from '../schema/errors.ts';
+import { schemaOf } from '../tool/schemas.ts';
+import type { ToolDefinition } from '../tool/tool.ts';
+
+/** How one tool goes out, or why it can't. */
+export type Choice =
+  { rewritten: Rewritten; strict: boolean; nullable?: number[]; whyNotStrict?: string } | SchemaError;
+
+export function rewriteTool(definition: ToolDefinition, dialect: Dialect, nullable?: number[]): Choice {
+  try {
+    return { rewritten: rewrite(schemaOf(definition), dialect, nullable), strict: dialect.strict, nullable };
+  } catch (error) {
+    if (error instanceof RangeError)
+      return new SchemaError('', 'Its references lead too deep to follow. Simplify the schema.');
+    if (error instanceof SchemaError) return error;
+    throw error;
+  }
+}
+
+export const nonStrict = (dialect: Dialect): Dialect => ({ ...dialect, ...dialect.nonStrict, strict: false });
+
+/** Makes as many tools strict as the API takes: the preferred ones first, then writes, then the rest in their order. */
+export function planStrictness(
+  definitions: readonly ToolDefinition[],
+  dialect: Dialect,
+  { prefer = [], maxStrict = Infinity }: { prefer?: readonly string[]; maxStrict?: number },
+): Map<ToolDefinition, Choice> {
+  if (!dialect.strict) return new Map(definitions.map((definition) => [definition, rewriteTool(definition, dialect)]));
+
+  const rank = ({ name, effect }: ToolDefinition) =>
+    prefer.includes(name) ? prefer.indexOf(name) : prefer.length + (effect === 'write' ? 0 : 1);
+  const budget = dialect.requestLimits && new RequestBudget(dialect.requestLimits);
+  const room = Math.min(maxStrict, dialect.requestLimits?.tools ?? Infinity);
+  const lenient = nonStrict(dialect);
+  const choices = new Map<ToolDefinition, Choice>();
+  let admitted = 0;
+
+  const strictOrWhyNot = (definition: ToolDefinition): Choice | string => {
+    if (definition.strict === false) return 'The tool asks for that, with strict: false.';
+    if (admitted >= room) return `The request already has ${room} strict tools, which is all that it can take.`;
+    const choice = rewriteTool(definition, dialect);
+    if (choice instanceof SchemaError) return choice.message;
+    return overSchemaLimit(choice.rewritten, dialect.schemaLimits) ?? budget?.admit(choice.rewritten) ?? choice;
+  };
+
+  for (const definition of definitions.toSorted((a, b) => rank(a) - rank(b))) {
+    const result = strictOrWhyNot(definition);
+    const choice = typeof result === 'string' ? rewriteTool(definition, lenient) : result;
+    if (typeof result !== 'string') admitted++;
+    else if (!(choice instanceof SchemaError)) choice.whyNotStrict = result;
+    choices.set(definition, choice);
+  }
+  for (const [definition, choice] of budget ? choices : []) {
+    const nullable = choice instanceof SchemaError ? undefined : budget?.nullableIn(choice.rewritten);
+    if (nullable) choices.set(definition, rewriteTool(definition, dialect, nullable));
+  }
+  return choices;
+}
