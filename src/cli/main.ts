@@ -1,9 +1,8 @@
 import { Console } from 'node:console';
-import { inspect } from 'node:util';
 import { CommanderError } from 'commander';
-import { flush, ignoreClosedPipes, printJson, warn } from './output.ts';
+import { describeError, flush, ignoreClosedPipes, printJson, warn } from './output.ts';
 import { addCommands, createProgram } from './program.ts';
-import { EXIT, messageOf, Session } from './session.ts';
+import { EXIT, Session } from './session.ts';
 
 /** Runs one command line and ends the process. */
 export async function main(args: string[]): Promise<never> {
@@ -18,10 +17,9 @@ export async function main(args: string[]): Promise<never> {
   const fail = (error: unknown) => {
     if (error instanceof CommanderError && error.exitCode === 0) return;
     session.exitCode = EXIT.couldNotRun;
-    if (!(error instanceof CommanderError)) {
-      warn(`error: ${process.env.TOOLCRIB_DEBUG ? inspect(error) : messageOf(error)}`);
-    }
-    if (session.json) printJson({ error: messageOf(error).replace(/^error: /, '') });
+    // Commander has printed its own errors.
+    if (!(error instanceof CommanderError)) warn(`error: ${describeError(error)}`);
+    if (session.json) printJson({ error: describeError(error).replace(/^error: /, '') });
   };
   const crash = new Promise((_, reject) => {
     process.on('uncaughtException', reject);

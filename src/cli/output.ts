@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import { visibleLine, visibleText } from '../schema/visible-text.ts';
 
 // All that the CLI prints passes through here, and so through `visibleText`.
@@ -36,6 +37,11 @@ export function table(rows: readonly (readonly string[])[]): string[] {
 /** `1 tool`, `2 tools`. */
 export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+}
+
+/** An error's message, and with TOOLCRIB_DEBUG set, its stack and causes. */
+export function describeError(error: unknown): string {
+  return error instanceof Error && !process.env.TOOLCRIB_DEBUG ? error.message.trim() : inspect(error);
 }
 
 /** A reader that leaves early, such as `head`, is no error, and must not end a call halfway. */

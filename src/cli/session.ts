@@ -1,5 +1,6 @@
 import type { Toolbox } from '../toolbox/types.ts';
 import type { Config } from './config.ts';
+import { findConfig } from './find-config.ts';
 import { print, printJson } from './output.ts';
 import type { Source } from './source.ts';
 
@@ -38,7 +39,7 @@ export class Session {
 
   /** Loads the config, to call its tools or read its record. */
   async config(): Promise<Config> {
-    const { findConfig, loadConfig } = await import('./config.ts');
+    const { loadConfig } = await import('./config.ts');
     const config = await loadConfig(this.configOption ?? findConfig());
     this.onClose(() => config.toolbox.close());
     return config;
@@ -51,7 +52,7 @@ export class Session {
   /** Reads the definitions of a SOURCE, or with none, of the config. */
   async source(name?: string): Promise<Source> {
     const { openSource } = await import('./source.ts');
-    const source = await openSource(name, this.configOption);
+    const source = await openSource(name ?? this.configOption ?? findConfig());
     this.onClose(() => source.close?.());
     return source;
   }
@@ -92,8 +93,4 @@ export class Session {
       await this.close();
     }
   }
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }

@@ -1,3 +1,5 @@
+import type { Position } from '../files/data-file.ts';
+import type { ParsedDefinition } from '../tool/layouts.ts';
 import type { SetAside, ToolDefinition } from '../tool/tool.ts';
 import type { Toolbox } from '../toolbox/types.ts';
 
@@ -5,29 +7,27 @@ import type { Toolbox } from '../toolbox/types.ts';
 export interface Source {
   /** As the user wrote it. */
   name: string;
-  /** Those from a file or a server may be broken, and may carry `readOnlyHint`. */
-  definitions: readonly (ToolDefinition & { readOnlyHint?: boolean })[];
+  /** Those from a file or a server may be broken. */
+  definitions: readonly ParsedDefinition[];
   /** Tools that the source names but has no usable definition for. */
   setAside: readonly SetAside[];
   /** For a file: where a definition is written, or a part of it such as `/inputSchema/properties/id`. */
-  positionOf?(definition: ToolDefinition, pointer?: string): { file: string; line: number; column: number };
+  positionOf?(definition: ToolDefinition, pointer?: string): Position;
   /** For a config. */
   toolbox?: Toolbox;
   close?(): Promise<void>;
 }
 
-export async function openSource(name: string | undefined, configOption: string | undefined): Promise<Source> {
-  if (name !== undefined && /^(https?:\/\/|mcp:)/i.test(name)) {
-    return (await import('./mcp-source.ts')).openMcpSource(name);
+export async function openSource(name: string): Promise<Source> {
+  if (/^(https?:\/\/|mcp:)/i.test(name)) {
+    const { openMcpSource } = await import('./mcp-source.ts');
+    return openMcpSource(name);
   }
-  const { findConfig, loadConfig } = await import('./config.ts');
-  const path = name ?? configOption ?? findConfig();
-  const { toolbox } = await loadConfig(path);
-  return {
-    name: path,
-    definitions: toolbox.tools(),
-    setAside: toolbox.setAside,
-    toolbox,
-    close: () => toolbox.close(),
-  };
+  if (/\.[cm]?[jt]s$/i.test(name)) {
+    const { loadConfig } = await import('./config.ts');
+    const { toolbox } = await loadConfig(name);
+    return { name, definitions: toolbox.tools(), setAside: toolbox.setAside, toolbox, close: () => toolbox.close() };
+  }
+  const { readToolFile } = await import('../files/tool-file.ts');
+  return { name, setAside: [], ...readToolFile(name) };
 }

@@ -1,4 +1,8 @@
+export type { FromSchema } from '../schema/infer.ts';
 export type { Json, JsonObject } from '../schema/json.ts';
+export { type Binding, bindTools } from './bind-tools.ts';
+export { type ArgsOf, defineTool, type SchemaInput, type ToolSpec } from './define-tool.ts';
+export { type ParsedDefinition, parseTools } from './layouts.ts';
 export type {
   Caller,
   Context,

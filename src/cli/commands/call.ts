@@ -1,4 +1,41 @@
+import { text as readAll } from 'node:stream/consumers';
 import type { Command } from 'commander';
-import type { Session } from '../session.ts';
+import type { Outcome } from '../../gate/outcome.ts';
+import type { Caller } from '../../tool/tool.ts';
+import { howToDecide } from '../next-steps.ts';
+import { callerOption } from '../options.ts';
+import { describeError, warn } from '../output.ts';
+import { EXIT, type Session } from '../session.ts';
 
-export function registerCall(_program: Command, _session: Session): void {}
+interface CallOptions {
+  caller?: Caller;
+  key?: string;
+}
+
+export function registerCall(program: Command, session: Session): void {
+  program
+    .command('call')
+    .description('take one call through the gate, and print what a model would read')
+    .argument('<name>', 'the name of the tool')
+    .argument('[json]', 'the arguments, or - to read them from standard input', '{}')
+    .addOption(callerOption())
+    .option('--key <key>', 'names this call: a write runs once, however often the command is repeated')
+    .action(async (name: string, json: string, options: CallOptions) => {
+      const { toolbox, caller, context } = await session.config();
+      const outcome = await toolbox.call(
+        { name, arguments: json === '-' ? await readAll(process.stdin) : json },
+        { caller: options.caller ?? caller, context, key: options.key, signal: session.signal },
+      );
+      if (outcome.status !== 'ok') session.exitCode = EXIT.findings;
+      const error = outcome.error === undefined ? undefined : describeError(outcome.error);
+      session.report({ ...outcome, error }, () => [outcome.text]);
+      if (!session.json) for (const line of remarks(outcome, error, session)) warn(line);
+    });
+}
+
+/** What the developer should know beyond the text for the model. */
+function remarks(outcome: Outcome, error: string | undefined, session: Session): string[] {
+  if (outcome.status === 'ok') return [];
+  if (outcome.status === 'pending') return [...howToDecide(outcome, session), 'Then repeat this command.'];
+  return [`status: ${outcome.status}`, ...(error ? [`cause: ${error}`] : [])];
+}

@@ -1,0 +1,46 @@
+import { own, pointerSteps } from '../schema/json.ts';
+import { type FoundTool, findTools, LayoutError, type ParsedDefinition } from '../tool/layouts.ts';
+import type { ToolDefinition } from '../tool/tool.ts';
+import { type DataFile, FileError, type Position, readDataFile } from './data-file.ts';
+
+export interface ToolFile {
+  definitions: ParsedDefinition[];
+  /**
+   * Where one of `definitions` is written, or a part of it. `pointer` is a JSON Pointer into the definition as parsed,
+   * whatever the file's layout: `/description`, `/inputSchema/properties/orderId`.
+   */
+  positionOf(definition: ToolDefinition, pointer?: string): Position;
+}
+
+/** Reads the tool definitions in a JSON or YAML file, in any layout that `parseTools` knows. */
+export function loadTools(path: string | URL): ParsedDefinition[] {
+  return readToolFile(path).definitions;
+}
+
+/** `loadTools`, with positions. */
+export function readToolFile(path: string | URL): ToolFile {
+  const file = readDataFile(path);
+  const tools = toolsIn(file);
+  const byDefinition = new Map<ToolDefinition, FoundTool>(tools.map((tool) => [tool.definition, tool]));
+  return {
+    definitions: tools.map((tool) => tool.definition),
+    positionOf(definition, pointer = '') {
+      const tool = byDefinition.get(definition);
+      if (!tool) throw new Error(`This ${definition.name} is not one of the file's own definitions.`);
+      const [field = '', ...steps] = pointerSteps(pointer);
+      const fieldPath = own(tool.fieldPaths, field);
+      if (!fieldPath) return file.positionOf(tool.path);
+      // Shorthand lists its parameters without `properties` around them.
+      const inShorthand = field === 'inputSchema' && tool.shorthand && steps[0] === 'properties';
+      return file.positionOf([...fieldPath, ...(inShorthand ? steps.slice(1) : steps)]);
+    },
+  };
+}
+
+function toolsIn(file: DataFile): FoundTool[] {
+  try {
+    return findTools(file.value);
+  } catch (error) {
+    throw error instanceof LayoutError ? new FileError(file.positionOf(error.path), error.message) : error;
+  }
+}
