@@ -9,7 +9,8 @@ import type {
   Verification,
 } from '../store/record.ts';
 import type { Store } from '../store/store.ts';
-import type { Caller, Context, Progress, ToolDefinition } from '../tool/tool.ts';
+import type { Caller, Context, Progress } from '../tool/tool.ts';
+import type { Wiring } from '../tool/wiring.ts';
 import type { Outcome, Pending } from './outcome.ts';
 import type { Approver } from './policy.ts';
 
@@ -113,6 +114,8 @@ export interface InterruptedWrite {
   /** The caller's id. */
   caller: string;
   key: string;
+  /** The key that the handler was given, to look for in its backend. */
+  handlerKey: string;
   /** As run, without secrets. */
   args: JsonObject;
   startedAt: string;
@@ -164,9 +167,4 @@ export interface Gate {
   redact(call: ToolCall, wiring?: Wiring): JsonObject | undefined;
   /** Gives a toolbox that was made without a store this one. Call it before first use. */
   useDefaultStore(open: () => Store): void;
-}
-
-interface Wiring {
-  find(wireName: string): { definition: ToolDefinition } | undefined;
-  wireNameOf(name: string): string | undefined;
 }

@@ -38,8 +38,11 @@ export interface ToolboxOptions<T extends Tools = Tools, Patterns extends readon
 export interface Toolbox {
   /** Takes one call through the gate. Expected failures are returned, not thrown. */
   call(call: ToolCall, options?: CallOptions): Promise<Outcome>;
-  /** The tools that can be used now, but for those hidden from `caller`. The same array until something changes. */
-  tools(options?: { caller?: Caller }): readonly Tool[];
+  /**
+   * The tools that can be used now: the same array until something changes. Those that a rule hides from `caller`,
+   * or from everyone, are left out unless `all` is set.
+   */
+  tools(options?: { caller?: Caller; all?: boolean }): readonly Tool[];
   /** Calls `listener` after each change of the tool list. Returns a function that ends this. */
   subscribe(listener: () => void): () => void;
   /** Tools that are known by name but can't be used. */
@@ -51,8 +54,8 @@ export interface Toolbox {
   readonly approvals: Approvals;
   readonly interrupted: Interrupted;
   readonly audit: Audit;
-  /** Waits for the calls under way, then closes the sources of tools and the store. */
-  close(): Promise<void>;
+  /** Gives the calls under way up to `wait` (`'3s'` by default) to end, then closes the sources and the store. */
+  close(options?: { wait?: Duration }): Promise<void>;
 }
 
 /** Registered, so that the CLI can open a toolbox that another copy of this package made. */

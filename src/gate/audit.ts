@@ -1,0 +1,68 @@
+import { type AuditFilter, type AuditRecord, RECORD_KINDS, RECORD_OUTCOMES } from '../store/record.ts';
+import { refuseUnknownFields } from './read-policy.ts';
+import type { Site } from './site.ts';
+import type { Audit } from './types.ts';
+
+const FILTERS = ['caller', 'tool', 'outcome', 'kind', 'conversationId', 'since', 'until', 'before'];
+
+const CSV_COLUMNS = (
+  'seq time kind outcome caller tool effect stage key callId conversationId fingerprint args editedArgs argsLength ' +
+  'repairs fields rule approvalId approver result reason error reference replayed durationMs prev hash'
+).split(' ') as (keyof AuditRecord)[];
+
+export function auditOf(site: Site): Audit {
+  const records = (filter: AuditFilter = {}) => site.store().records(checked(filter), 'oldest');
+  return {
+    records,
+    async list({ limit = 100, ...filter } = {}) {
+      if (!(limit >= 1)) throw new TypeError('`limit` must be 1 or more.');
+      const page: AuditRecord[] = [];
+      for await (const record of site.store().records(checked(filter), 'newest')) {
+        if (page.push(record) >= limit) break;
+      }
+      return page;
+    },
+    async *export({ format = 'jsonl', ...filter } = {}) {
+      if (format !== 'jsonl' && format !== 'csv')
+        throw new TypeError(`The format is 'jsonl' or 'csv', not "${format}".`);
+      const matching = records(filter);
+      if (format === 'csv') yield `${CSV_COLUMNS.join(',')}\r\n`;
+      for await (const record of matching) {
+        yield format === 'csv'
+          ? `${CSV_COLUMNS.map((column) => csvCell(record[column])).join(',')}\r\n`
+          : `${JSON.stringify(record)}\n`;
+      }
+    },
+    stats: async (filter = {}) => site.store().stats(filter),
+    verify: async ({ checkpoint } = {}) => {
+      if (checkpoint && !(Number.isInteger(checkpoint.seq) && typeof checkpoint.hash === 'string')) {
+        throw new TypeError('A checkpoint is { seq, hash }, as an earlier `verify` returned it.');
+      }
+      return site.store().verify(checkpoint);
+    },
+  };
+}
+
+/** A filter that was ignored would show one caller's records as another's. */
+function checked(filter: AuditFilter): AuditFilter {
+  refuseUnknownFields(filter, FILTERS, 'The filter');
+  for (const [field, known] of [
+    ['outcome', RECORD_OUTCOMES],
+    ['kind', RECORD_KINDS],
+  ] as const) {
+    const value = filter[field];
+    if (value !== undefined && !(known as readonly string[]).includes(value)) {
+      throw new TypeError(`No record has the ${field} "${value}". Use one of ${known.join(', ')}.`);
+    }
+  }
+  return filter;
+}
+
+/** An apostrophe keeps a spreadsheet from reading text as a formula, or as a number or date that it would round. */
+function csvCell(value: unknown): string {
+  if (value === undefined) return '';
+  if (typeof value === 'number' || typeof value === 'boolean') return String(value);
+  const text = typeof value === 'string' ? value : JSON.stringify(value);
+  const misread = /^[\s=+\-@'＝＋－＠]|^\d[\d.,/:e-]*$/i.test(text);
+  return `"${misread ? "'" : ''}${text.replaceAll('"', '""')}"`;
+}

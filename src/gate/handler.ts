@@ -1,0 +1,84 @@
+import type { Awaitable } from '../store/store.ts';
+import type { Progress, RunContext } from '../tool/tool.ts';
+import { notify, type ValidCall } from './passage.ts';
+import { inBackground, isThenable, startTimer, type Timer } from './time.ts';
+
+export type Ended = { threw: false; value: unknown } | { threw: true; error: unknown };
+
+export const TIMED_OUT = Symbol('timed out');
+
+/** A handler at work. */
+export class HandlerRun {
+  /** How the handler ends, if it ever does. */
+  readonly ended: Awaitable<Ended>;
+  /** The same, unless its time runs out first. */
+  readonly timely: Awaitable<Ended | typeof TIMED_OUT>;
+  readonly #startedAt = performance.now();
+  #controller: AbortController | undefined;
+  #timer: Timer | undefined;
+
+  constructor({ passage, tool }: ValidCall, args: unknown, key: string, timeoutMs: number) {
+    const { caller, options, secrets } = passage;
+    const progress = ({ message, ...update }: Progress) => {
+      if (options.onProgress)
+        notify(options.onProgress, message ? { ...update, message: secrets.scrub(message) } : update);
+    };
+    const run = this;
+    const context: RunContext = {
+      caller,
+      context: options.context,
+      key,
+      progress,
+      // Most handlers never look at it, and a signal costs more than the rest of a call.
+      get signal() {
+        return run.#abortController().signal;
+      },
+    };
+    const ended = attempt(() => tool.run(args, context));
+    this.ended = ended;
+    this.timely = !isThenable(ended)
+      ? ended
+      : new Promise((resolve) => {
+          this.#timer = startTimer(() => {
+            resolve(TIMED_OUT);
+            this.abort(new DOMException(`The tool took over ${timeoutMs} ms.`, 'TimeoutError'));
+          }, timeoutMs);
+          ended.then((how) => {
+            clearTimeout(this.#timer);
+            resolve(how);
+          });
+        });
+  }
+
+  get durationMs(): number {
+    return Math.round((performance.now() - this.#startedAt) * 100) / 100;
+  }
+
+  abort(reason: unknown): void {
+    clearTimeout(this.#timer);
+    this.#abortController().abort(reason);
+  }
+
+  /** No one waits any more, so the timeout alone does not keep the process alive. */
+  detach(): void {
+    inBackground(this.#timer);
+  }
+
+  #abortController(): AbortController {
+    this.#controller ??= new AbortController();
+    return this.#controller;
+  }
+}
+
+// An error that is returned is taken as thrown, so that its text doesn't reach the model as a result.
+const returned = (value: unknown): Ended => (value instanceof Error ? threw(value) : { threw: false, value });
+const threw = (error: unknown): Ended => ({ threw: true, error });
+
+function attempt(run: () => unknown): Awaitable<Ended> {
+  try {
+    const value = run();
+    return isThenable(value) ? Promise.resolve(value).then(returned, threw) : returned(value);
+  } catch (error) {
+    return threw(error);
+  }
+}

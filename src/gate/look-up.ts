@@ -1,0 +1,50 @@
+import type { Codec } from '../dialect/codec.ts';
+import { nearest } from '../schema/nearest.ts';
+import { clip } from '../schema/rule-text.ts';
+import { fingerprintOf } from '../tool/fingerprint.ts';
+import type { Caller, Tool } from '../tool/tool.ts';
+import type { Wiring } from '../tool/wiring.ts';
+import { type End, MAX_NAME } from './passage.ts';
+import type { Registry } from './registry.ts';
+import type { ToolCall } from './types.ts';
+
+/** The tool that a call is for, its arguments as they came, and how to decode them. */
+export interface Target {
+  tool: Tool;
+  raw: unknown;
+  codec?: Codec;
+}
+
+/** With a `wiring`, the name is the one that the model saw. This is the only step that reads a call's name. */
+export function lookUp(registry: Registry, call: ToolCall, wiring: Wiring | undefined): Target | undefined {
+  const raw = call.arguments;
+  if (!wiring) {
+    const tool = registry.get(call.name);
+    return tool && { tool, raw };
+  }
+  const shown = wiring.find(call.name);
+  const tool = shown && registry.get(shown.definition.name);
+  if (!tool || (tool !== shown.definition && fingerprintOf(tool) !== fingerprintOf(shown.definition))) return undefined;
+  return { tool, raw, codec: shown.codec };
+}
+
+/** Why `lookUp` found nothing. */
+export function notFound(registry: Registry, { name }: ToolCall, wiring: Wiring | undefined, caller: Caller): End {
+  const quoted = JSON.stringify(clip(name, MAX_NAME));
+  const shown = wiring?.find(name)?.definition;
+  if (shown && registry.get(shown.name)) {
+    const text = `The tool ${quoted} has changed since this conversation began, so it was not run. It can be used in a new conversation.`;
+    return { status: 'not_run', text };
+  }
+  if (shown) return { status: 'unknown_tool', suggestions: [], text: `The tool ${quoted} is no longer available.` };
+
+  const names = registry
+    .visibleTo(caller)
+    .flatMap((tool) => (wiring ? (wiring.wireNameOf(tool.name) ?? []) : tool.name));
+  const near = nearest(clip(name, MAX_NAME), names, 3);
+  const suggestions = near.length === 0 && names.length <= 10 ? names : near;
+  const list = suggestions.map((each) => JSON.stringify(each)).join(near.length > 0 ? ' or ' : ', ');
+  const advice =
+    near.length > 0 ? `Did you mean ${list}?` : list ? `The tools are ${list}.` : 'Use one that you were given.';
+  return { status: 'unknown_tool', suggestions, text: `There is no tool named ${quoted}. ${advice}` };
+}

@@ -1,0 +1,130 @@
+import { nearest } from '../schema/nearest.ts';
+import type { Caller, SetAside, Tool, ToolSource } from '../tool/tool.ts';
+import type { NamedLimit, NamedRule, Policy } from './policy.ts';
+import { matchesGlob, patternsOf } from './read-policy.ts';
+import { hides } from './rules.ts';
+import { millisecondsOf } from './time.ts';
+
+const MAX_CACHED_VIEWS = 1000;
+
+export const isSource = (value: unknown): value is ToolSource =>
+  typeof (value as ToolSource | undefined)?.subscribe === 'function';
+
+/** The tools of a toolbox as they are now, and the rules and limits that name each. */
+export class Registry {
+  readonly rules: readonly NamedRule[];
+  readonly limits: readonly NamedLimit[];
+  all: readonly Tool[] = [];
+  setAside: readonly SetAside[] = [];
+  readonly #fixed: Tool[];
+  readonly #sources: ToolSource[];
+  readonly #unsubscribe: (() => void)[];
+  readonly #listeners = new Set<() => void>();
+  readonly #policies = new Map<string, Policy>();
+  readonly #views = new Map<string, readonly Tool[]>();
+  #byName = new Map<string, Tool>();
+
+  constructor(members: readonly (Tool | ToolSource)[], rules: readonly NamedRule[], limits: readonly NamedLimit[]) {
+    this.rules = rules;
+    this.limits = limits;
+    this.#sources = members.filter(isSource);
+    this.#fixed = members.filter((member): member is Tool => !isSource(member));
+    for (const tool of this.#fixed) checkTool(tool);
+    const [twin] = this.#gather();
+    if (twin) throw new TypeError(`Two tools are named "${twin.name}". Rename one of them.`);
+    for (const rule of rules) this.#checkNamed(rule, 'Rule');
+    for (const limit of limits) this.#checkNamed(limit, 'Limit');
+    this.#unsubscribe = this.#sources.map((source) =>
+      source.subscribe(() => {
+        this.#gather();
+        for (const listener of this.#listeners) listener();
+      }),
+    );
+  }
+
+  /** Reads the lists anew, and returns the tools whose names were taken. */
+  #gather(): SetAside[] {
+    const byName = new Map<string, Tool>();
+    const twins: SetAside[] = [];
+    const offered = [...this.#fixed, ...this.#sources.flatMap((source) => [...source])];
+    // A name stays with the tool that has it: a newcomer must not inherit its rules.
+    const holders = new Set(offered.filter((tool) => this.#byName.get(tool.name) === tool).map(({ name }) => name));
+    for (const tool of offered) {
+      const taken = byName.has(tool.name) || (holders.has(tool.name) && this.#byName.get(tool.name) !== tool);
+      if (taken) twins.push({ name: tool.name, reason: 'Another tool has this name.' });
+      else byName.set(tool.name, tool);
+    }
+    this.#byName = byName;
+    this.all = Object.freeze([...byName.values()]);
+    this.setAside = Object.freeze([...this.#sources.flatMap((source) => source.setAside), ...twins]);
+    this.#policies.clear();
+    this.#views.clear();
+    return twins;
+  }
+
+  #checkNamed({ name, tools }: NamedRule | NamedLimit, kind: string): void {
+    for (const pattern of patternsOf(tools)) {
+      if (pattern === '*' || this.#byName.has(pattern)) continue;
+      const names = [...this.all, ...this.setAside].map((tool) => tool.name);
+      if (names.some((each) => matchesGlob(pattern, each))) continue;
+      if (this.#sources.some((source) => source.mayOffer(pattern))) continue;
+      const [near] = nearest(pattern, names, 1);
+      const advice = near ? `Did you mean "${near}"?` : 'Correct the name, or remove it.';
+      throw new TypeError(`${kind} "${name}" names "${pattern}", which matches no tool. ${advice}`);
+    }
+  }
+
+  get(name: string): Tool | undefined {
+    return this.#byName.get(name);
+  }
+
+  policyOf(name: string): Policy {
+    let policy = this.#policies.get(name);
+    if (!policy) {
+      const applies = (item: NamedRule | NamedLimit) => namesTool(item, name);
+      policy = { rules: Object.freeze(this.rules.filter(applies)), limits: Object.freeze(this.limits.filter(applies)) };
+      if (this.#byName.has(name)) this.#policies.set(name, Object.freeze(policy));
+    }
+    return policy;
+  }
+
+  mayPause(tool: Tool): boolean {
+    return tool.effect === 'write' || this.policyOf(tool.name).rules.some(({ action }) => action === 'ask');
+  }
+
+  /** Callers from whom the same rules hide tools get the same array. */
+  visibleTo(caller: Caller | undefined): readonly Tool[] {
+    const hiding = this.rules.filter((rule) => hides(rule, caller));
+    if (hiding.length === 0) return this.all;
+    const id = JSON.stringify(hiding.map(({ name }) => name));
+    let view = this.#views.get(id);
+    if (!view) {
+      if (this.#views.size >= MAX_CACHED_VIEWS) this.#views.clear();
+      view = Object.freeze(this.all.filter(({ name }) => !hiding.some((rule) => namesTool(rule, name))));
+      this.#views.set(id, view);
+    }
+    return view;
+  }
+
+  subscribe(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
+  }
+
+  async close(): Promise<void> {
+    for (const unsubscribe of this.#unsubscribe) unsubscribe();
+    await Promise.all(this.#sources.map((source) => source.close()));
+  }
+}
+
+function namesTool({ tools }: NamedRule | NamedLimit, name: string): boolean {
+  return patternsOf(tools).some((pattern) => matchesGlob(pattern, name));
+}
+
+function checkTool(tool: Tool): void {
+  if (typeof tool?.run !== 'function' || (tool.effect !== 'read' && tool.effect !== 'write')) {
+    const what = typeof tool?.name === 'string' ? `"${tool.name}"` : 'An item of `tools`';
+    throw new TypeError(`${what} is not a tool. Make it with defineTool or bindTools, and await mcpTools.`);
+  }
+  if (tool.timeout !== undefined) millisecondsOf(tool.timeout, `The timeout of "${tool.name}"`);
+}

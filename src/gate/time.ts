@@ -1,0 +1,74 @@
+import type { Awaitable } from '../store/store.ts';
+import type { Duration } from './policy.ts';
+
+const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const CENTURY = 36_500 * 86_400_000;
+/** A longer timer would fire at once. */
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+/** `what` names the setting, for the error. */
+export function millisecondsOf(duration: Duration, what: string): number {
+  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/.exec(String(duration)) ?? [];
+  const milliseconds = typeof duration === 'number' ? duration : Number(amount) * (UNITS[unit] ?? 0);
+  if (milliseconds > 0) return Math.ceil(Math.min(milliseconds, CENTURY));
+  throw new TypeError(
+    `${what} is ${JSON.stringify(duration)}. Give milliseconds above 0, or text such as '30s' or '7d'.`,
+  );
+}
+
+/** A length of time in words, rounded up. */
+export function inWords(milliseconds: number): string {
+  const [unit, length] =
+    milliseconds > 7_200_000 ? ['hour', 3_600_000] : milliseconds > 120_000 ? ['minute', 60_000] : ['second', 1000];
+  const count = Math.max(1, Math.ceil(milliseconds / length));
+  return `${count} ${unit}${count === 1 ? '' : 's'}`;
+}
+
+let lastTime = Number.NaN;
+let lastText = '';
+
+/** ISO 8601. Many calls share a millisecond, and formatting is slow. */
+export function isoTime(time: number): string {
+  if (time !== lastTime) lastText = new Date(time).toISOString();
+  lastTime = time;
+  return lastText;
+}
+
+export function isThenable<T>(value: Awaitable<T>): value is Promise<T> {
+  return typeof (value as Promise<T> | undefined)?.then === 'function';
+}
+
+export type Timer = ReturnType<typeof setTimeout>;
+
+export function startTimer(fire: () => void, milliseconds: number): Timer {
+  return setTimeout(fire, Math.min(milliseconds, LONGEST_TIMER));
+}
+
+/** Lets the process end while this timer waits, where the platform has such a notion. */
+export function inBackground(timer: Timer | undefined): void {
+  timer?.unref?.();
+}
+
+/** Fails if `work` takes too long. `what` names it, for the error. */
+export function within<T>(work: Awaitable<T>, milliseconds: number, what: string): Awaitable<T> {
+  if (!isThenable(work)) return work;
+  return new Promise((resolve, reject) => {
+    const timer = startTimer(() => reject(new Error(`${what} took over ${milliseconds} ms.`)), milliseconds);
+    Promise.resolve(work)
+      .then(resolve, reject)
+      .finally(() => clearTimeout(timer));
+  });
+}
+
+export const ABORTED = Symbol('aborted');
+
+/** Stops waiting for `work` when the signal aborts. */
+export function unlessAborted<T>(work: Awaitable<T>, signal: AbortSignal | undefined): Awaitable<T | typeof ABORTED> {
+  if (!signal || !isThenable(work)) return work;
+  return new Promise((resolve, reject) => {
+    const stop = () => resolve(ABORTED);
+    if (signal.aborted) stop();
+    signal.addEventListener('abort', stop);
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', stop));
+  });
+}

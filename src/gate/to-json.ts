@@ -1,0 +1,69 @@
+import { formatPath, type Json, type JsonObject, put } from '../schema/json.ts';
+import { isToolError } from './content.ts';
+
+const MAX_DEPTH = 200;
+
+/** Like a trip through JSON text, but a value that it would lose or refuse gets a form that a model can read. */
+export function toJson(root: unknown): Json {
+  const ancestors: object[] = [];
+  const path: (string | number)[] = [];
+
+  function child(step: string | number, value: unknown): Json | undefined {
+    path.push(step);
+    const json = convert(value);
+    path.pop();
+    return json;
+  }
+
+  function convert(value: unknown): Json | undefined {
+    switch (typeof value) {
+      case 'string':
+      case 'boolean':
+        return value;
+      case 'number':
+        return Number.isFinite(value) ? value : String(value);
+      case 'bigint':
+        return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+      case 'object': {
+        if (value === null) return null;
+        if (ancestors.includes(value)) return '[circular]';
+        if (ancestors.length >= MAX_DEPTH) throw new TypeError(`The value is nested over ${MAX_DEPTH} levels deep.`);
+        ancestors.push(value);
+        const json = convertObject(value);
+        ancestors.pop();
+        return json;
+      }
+      default:
+        return undefined;
+    }
+  }
+
+  function convertObject(value: object): Json | undefined {
+    if (Array.isArray(value)) return Array.from(value, (item, index) => child(index, item) ?? null);
+    const plain = Object.getPrototypeOf(value) === Object.prototype;
+    if (!plain) {
+      // An error's message is for the developer, unless it is a ToolError.
+      if (value instanceof Error) return isToolError(value) ? value.message : '[error]';
+      if (value instanceof ArrayBuffer || value instanceof Uint8Array) return `[${value.byteLength} bytes]`;
+      if (value instanceof RegExp) return String(value);
+      if (value instanceof Map && [...value.keys()].every((key) => typeof key === 'string')) {
+        return convert(Object.fromEntries(value));
+      }
+      if (value instanceof Map || value instanceof Set) return convert([...value]);
+    }
+    if ('toJSON' in value && typeof value.toJSON === 'function') return convert(value.toJSON());
+    const keys = Object.keys(value);
+    if (!plain && keys.length === 0 && Symbol.toStringTag in value) {
+      const place = path.length > 0 ? ` at ${formatPath(path)}` : '';
+      throw new TypeError(`The ${value[Symbol.toStringTag]}${place} is not data. Await or read it first.`);
+    }
+    const json: JsonObject = {};
+    for (const key of keys) {
+      const item = child(key, (value as Record<string, unknown>)[key]);
+      if (item !== undefined) put(json, key, item);
+    }
+    return json;
+  }
+
+  return convert(root) ?? null;
+}
