@@ -7,6 +7,7 @@ import { readLimits, readRules, refuseUnknownFields } from '../gate/read-policy.
 import { isSource, Registry } from '../gate/registry.ts';
 import type { Settings } from '../gate/site.ts';
 import { millisecondsOf } from '../gate/time.ts';
+import { lazySearch } from './search/lazy-search.ts';
 import { GATE, type Toolbox, type ToolboxOptions, type Tools } from './types.ts';
 
 /** A misspelt `rules` or `store` must not be taken for none. */
@@ -21,6 +22,7 @@ const OPTIONS: Record<keyof ToolboxOptions, true> = {
   keyTtl: true,
   hashKey: true,
   tracing: true,
+  embed: true,
 };
 
 /** Puts tools behind one gate: every call is checked, ruled on, limited and recorded. */
@@ -37,11 +39,13 @@ export function createToolbox<T extends Tools, const Patterns extends readonly T
   const rules = readRules((options.rules ?? []) as readonly Rule[]);
   const settings = settingsOf(options, rules);
   const registry = new Registry(members, rules, readLimits(options.limits ?? []));
+  const search = lazySearch(registry, options.embed);
   const { site, gate, close } = openGate(registry, settings, options);
 
   const toolbox: Toolbox = {
     call: gate.call,
     tools: ({ caller, all } = {}) => (all ? registry.all : registry.visibleTo(caller)),
+    search,
     subscribe: (listener) => registry.subscribe(listener),
     get setAside() {
       return registry.setAside;

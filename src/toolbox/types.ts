@@ -3,6 +3,7 @@ import type { AnyArgs, Duration, Limit, NamedLimit, NamedRule, Policy, Rule, Too
 import type { Approvals, Audit, CallOptions, Gate, Interrupted, ToolCall } from '../gate/types.ts';
 import type { Store } from '../store/store.ts';
 import type { Caller, SetAside, Tool, ToolSource } from '../tool/tool.ts';
+import type { Embed } from './search/embedder.ts';
 
 export type Tools = ToolSource | readonly (Tool | ToolSource)[];
 
@@ -32,6 +33,8 @@ export interface ToolboxOptions<T extends Tools = Tools, Patterns extends readon
   hashKey?: string;
   /** Spans are made if OpenTelemetry is set up. `'arguments'` adds the arguments, without secrets; `false` makes none. */
   tracing?: boolean | 'arguments';
+  /** With an embedding function, `search` ranks by meaning as well as by words. */
+  embed?: Embed;
 }
 
 /** A set of tools behind one gate. */
@@ -43,6 +46,8 @@ export interface Toolbox {
    * or from everyone, are left out unless `all` is set.
    */
   tools(options?: { caller?: Caller; all?: boolean }): readonly Tool[];
+  /** The tools that match `query` best, best first: at most `limit`, 5 by default, and none hidden from `caller`. */
+  search(query: string, options?: { limit?: number; caller?: Caller }): Promise<Tool[]>;
   /** Calls `listener` after each change of the tool list. Returns a function that ends this. */
   subscribe(listener: () => void): () => void;
   /** Tools that are known by name but can't be used. */

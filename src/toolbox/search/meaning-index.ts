@@ -1,6 +1,7 @@
+import { wordsOf } from '../../schema/nearest.ts';
+import { clip } from '../../schema/rule-text.ts';
 import { dot, type Embedder } from './embedder.ts';
 import type { ToolText } from './tool-text.ts';
-import { spellOut } from './words.ts';
 
 /** The share of a tool's vector that comes from its signature; the rest comes from its description. */
 const SIGNATURE_SHARE = 0.35;
@@ -19,8 +20,8 @@ export class MeaningIndex {
   constructor(texts: readonly ToolText[], embedder: Embedder) {
     this.#embedder = embedder;
     this.#texts = texts.flatMap(({ name, description, parameters, values }) => [
-      clip(`${spellOut(name)}: ${description}`),
-      spellOut(clip(`${name} ${parameters} ${values}`)) || name,
+      clip(`${spellOut(name)}: ${description}`.trim(), LONGEST_TEXT),
+      clip(spellOut(`${name} ${parameters} ${values}`) || name, LONGEST_TEXT),
     ]);
   }
 
@@ -29,7 +30,7 @@ export class MeaningIndex {
    * Empty if the vectors don't tell the candidates apart.
    */
   async scores(query: string, candidates: ReadonlySet<number>): Promise<Map<number, number>> {
-    const [asked] = (await this.#embedder.fresh([clip(query)])) as [Float32Array];
+    const [asked] = (await this.#embedder.fresh([clip(query, LONGEST_TEXT)])) as [Float32Array];
     if (this.#vectors[0]?.length !== asked.length) {
       this.#vectors = await this.#embedder.cached(this.#texts, asked.length);
     }
@@ -48,9 +49,4 @@ export class MeaningIndex {
 
 const meanOf = (numbers: number[]): number => numbers.reduce((sum, number) => sum + number, 0) / numbers.length;
 
-/** Half of a surrogate pair is dropped, since APIs refuse it. */
-const clip = (text: string): string =>
-  text
-    .slice(0, LONGEST_TEXT)
-    .replace(/\p{Cs}/gu, '')
-    .trim();
+const spellOut = (identifiers: string): string => wordsOf(identifiers).join(' ');

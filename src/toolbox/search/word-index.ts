@@ -7,8 +7,8 @@ const SATURATION = 1.4;
 const LENGTH_PENALTY = 0.4;
 /** What a match is worth beside that of a whole, telling word. */
 const WORTH = { partial: 0.5, vague: 0.5, pair: 0.2, functionWord: 0.1 };
-/** Shorter terms sit inside too many unrelated words. */
-const SHORTEST_PART = 4;
+/** Shorter parts turn up in too many unrelated words: `car` in `card`, `turn` in `return`. */
+const SHORTEST = { start: 4, inner: 5 };
 /** A partial match scans the vocabulary, so only this many terms of a query get one. */
 const MOST_SCANS = 64;
 
@@ -77,14 +77,16 @@ export class WordIndex {
 
   /** The words that hold this one (`weather` in `getweather`) or begin it (`repo` in `repository`). */
   #relativesOf(word: Term): Term[] {
-    if (word.length < SHORTEST_PART) return [];
+    if (word.length < SHORTEST.start) return [];
     const relatives: Term[] = [];
-    for (let length = SHORTEST_PART; length < word.length; length++) relatives.push(word.slice(0, length));
+    for (let length = SHORTEST.start; length < word.length; length++) relatives.push(word.slice(0, length));
+    // The stemmer takes more from the end of a compound than from the word alone.
+    const part = word.length < SHORTEST.inner ? `\n${word}` : word.slice(0, Math.max(SHORTEST.inner, word.length - 2));
     const lines = this.#vocabulary;
-    for (let at = lines.indexOf(word); at >= 0; ) {
-      const end = lines.indexOf('\n', at);
+    for (let at = lines.indexOf(part); at >= 0; ) {
+      const end = lines.indexOf('\n', at + 1);
       relatives.push(lines.slice(lines.lastIndexOf('\n', at) + 1, end));
-      at = lines.indexOf(word, end);
+      at = lines.indexOf(part, end);
     }
     return relatives;
   }

@@ -1,8 +1,8 @@
 import { stemmer } from 'stemmer';
+import { wordsOf } from '../../schema/nearest.ts';
 
 const UNSPACED = String.raw`\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{scx=Hang}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Mymr}`;
 const UNSPACED_RUN = new RegExp(`([${UNSPACED}]+)`, 'u');
-const CASE_BOUNDARY = /(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
 /** Anything longer is data, such as a hash or base64. */
 const LONGEST_WORD = 64;
 
@@ -42,16 +42,6 @@ function runsOf(text: string): string[] {
   return plain.match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
 }
 
-/** An identifier as prose: `Maps.getHTTPRoute` gives `maps get http route`. */
-export function spellOut(identifier: string): string {
-  return identifier
-    .split(/[^\p{L}\p{M}\p{N}]+/u)
-    .flatMap((run) => run.split(CASE_BOUNDARY))
-    .join(' ')
-    .trim()
-    .toLowerCase();
-}
-
 /** One text for all spellings of a name: `get_order`, `getOrder` and `get order`. */
 export function nameKey(name: string): string {
   return runsOf(name).join('').toLowerCase();
@@ -73,10 +63,9 @@ export function termsOf(text: string, known = new Map<string, Term[]>()): Term[]
 
 /** `GitHub` counts whole and by its parts, since a query may spell it either way. */
 function wordTerms(word: string): Term[] {
-  const parts = word.split(CASE_BOUNDARY);
-  return (parts.length > 1 ? [...parts, word] : parts)
-    .filter((part) => part && part.length <= LONGEST_WORD)
-    .map((part) => part.toLowerCase())
+  const parts = wordsOf(word);
+  return (parts.length > 1 ? [...parts, word.toLowerCase()] : parts)
+    .filter((part) => part.length <= LONGEST_WORD)
     .map((part) => (FUNCTION_WORDS.has(part) ? `_${part}` : stemmer(part)));
 }
 
