@@ -44,7 +44,7 @@ export interface Usage {
 
 /** One response of a model. */
 export interface Turn {
-  /** The response's id, or '' if it has none. */
+  /** The same each time this response is read, and different for another. '' if the API gave no id. */
   id: string;
   /** What goes into the history: the response's own words, changed only where the API would refuse them. */
   messages: JsonObject[];

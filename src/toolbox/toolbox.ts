@@ -7,6 +7,7 @@ import { readLimits, readRules, refuseUnknownFields } from '../gate/read-policy.
 import { isSource, Registry } from '../gate/registry.ts';
 import type { Settings } from '../gate/site.ts';
 import { millisecondsOf } from '../gate/time.ts';
+import { forApi } from './for-api.ts';
 import { lazySearch } from './search/lazy-search.ts';
 import { GATE, type Toolbox, type ToolboxOptions, type Tools } from './types.ts';
 
@@ -46,6 +47,7 @@ export function createToolbox<T extends Tools, const Patterns extends readonly T
     call: gate.call,
     tools: ({ caller, all } = {}) => (all ? registry.all : registry.visibleTo(caller)),
     search,
+    for: (api, forOptions) => forApi(toolbox, api, forOptions),
     subscribe: (listener) => registry.subscribe(listener),
     get setAside() {
       return registry.setAside;

@@ -1,8 +1,10 @@
+import type { Api } from '../dialect/entry.ts';
 import type { Outcome } from '../gate/outcome.ts';
 import type { AnyArgs, Duration, Limit, NamedLimit, NamedRule, Policy, Rule, ToolPattern } from '../gate/policy.ts';
 import type { Approvals, Audit, CallOptions, Gate, Interrupted, ToolCall } from '../gate/types.ts';
 import type { Store } from '../store/store.ts';
 import type { Caller, SetAside, Tool, ToolSource } from '../tool/tool.ts';
+import type { ApiTools, ForOptions } from './for-api.ts';
 import type { Embed } from './search/embedder.ts';
 
 export type Tools = ToolSource | readonly (Tool | ToolSource)[];
@@ -41,6 +43,8 @@ export interface ToolboxOptions<T extends Tools = Tools, Patterns extends readon
 export interface Toolbox {
   /** Takes one call through the gate. Expected failures are returned, not thrown. */
   call(call: ToolCall, options?: CallOptions): Promise<Outcome>;
+  /** The tools in one API's form, and a way to answer its responses: for your own loop. */
+  for<A extends Api>(api: A, options?: ForOptions): ApiTools<A>;
   /**
    * The tools that can be used now: the same array until something changes. Those that a rule hides from `caller`,
    * or from everyone, are left out unless `all` is set.

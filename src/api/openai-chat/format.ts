@@ -61,8 +61,10 @@ export const chatFormat: Format = {
     const details = asObject(usage.prompt_tokens_details);
     // The API takes back neither an empty list of calls nor a message with nothing in it.
     const withoutCalls = text ? [{ role: 'assistant', ...message }] : [];
+    // Some servers draw response ids from a small range, and then the first call's id tells two turns apart.
+    const id = asText(response.id) && `${response.id}:${asText(asObjects(given)[0]?.id)}`;
     return {
-      id: asText(response.id),
+      id,
       messages: calls.length ? [{ role: 'assistant', ...message, tool_calls: echoed }] : withoutCalls,
       calls,
       text,

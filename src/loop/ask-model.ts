@@ -1,0 +1,63 @@
+import { formats } from '../api/formats.ts';
+import type { ToolChoice } from '../api/request.ts';
+import type { Call, Stop, Usage } from '../api/turn.ts';
+import type { Api } from '../dialect/entry.ts';
+import { ABORTED } from '../gate/time.ts';
+import type { ToolDefinition } from '../tool/tool.ts';
+import type { Compiled } from '../toolbox/compile-tools.ts';
+import type { Model } from './model.ts';
+import { requestTurn } from './request-turn.ts';
+import { ToolList } from './tool-list.ts';
+
+export interface AskOptions {
+  model: Model;
+  /** Pass the same array each time, and it is compiled once. */
+  tools: readonly ToolDefinition[];
+  prompt: string;
+  system?: string;
+  toolChoice?: ToolChoice;
+  signal?: AbortSignal;
+}
+
+export interface Asked {
+  /** Each call as the model wrote it, and as decoded and validated. Trust them only if `stop` is `complete`. */
+  calls: (Call & {
+    /** The author's name, if the tool is known. */ tool?: string;
+    decoded: ReturnType<Compiled<Api>['decode']>;
+  })[];
+  text: string;
+  stop: Stop;
+  /** The stop reason in the API's own words. */
+  reason: string;
+  usage: Usage;
+}
+
+/** Asks a model once and gives its calls. Nothing runs, so definitions are enough. An abort throws its reason. */
+export async function askModel({
+  model,
+  tools,
+  prompt,
+  system,
+  toolChoice = 'auto',
+  signal,
+}: AskOptions): Promise<Asked> {
+  const list = new ToolList(model, tools);
+  const messages = [formats[model.api].user(prompt)];
+  const turn = await requestTurn({
+    model,
+    list,
+    system,
+    messages,
+    ids: new Set(),
+    toolChoice: list.wireChoice(toolChoice),
+    signal,
+  });
+  if (turn === ABORTED) throw signal?.reason;
+  const { compiled } = list;
+  const calls = turn.calls.map((call) => ({
+    ...call,
+    tool: compiled.find(call.name)?.definition.name,
+    decoded: compiled.decode(call),
+  }));
+  return { calls, text: turn.text, stop: turn.stop, reason: turn.reason, usage: turn.usage };
+}

@@ -1,0 +1,96 @@
+import { formats } from '../api/formats.ts';
+import { answerOrphans } from '../api/history.ts';
+import type { Call, Reply } from '../api/turn.ts';
+import type { Api } from '../dialect/entry.ts';
+import { ANONYMOUS } from '../gate/passage.ts';
+import { isObject, type Json, type JsonObject } from '../schema/json.ts';
+import type { Caller } from '../tool/tool.ts';
+import type { Pinned } from './tool-list.ts';
+
+const VERSION = 1;
+
+/** All that is needed to go on, as plain JSON. It holds secrets and results in full: keep it on the server. */
+export interface Conversation extends Partial<Pinned> {
+  version: typeof VERSION;
+  /** The `conversationId` of its audit records and approvals. */
+  id: string;
+  api: Api;
+  system?: string;
+  /** The history in the API's own format. */
+  messages: JsonObject[];
+  /** The last turn, while some of its calls have no result. */
+  turn?: OpenTurn;
+  /** Set while nothing is left for the model to reply to. `answer` is the final answer as the model wrote it. */
+  ending?: { status: 'done' | 'cut_off' | 'refused'; text: string; answer?: Json };
+}
+
+export interface OpenTurn {
+  /** Random. A call's key is this and its place in the turn. */
+  id: string;
+  /** Keys belong to one caller, so only this one can go on. */
+  callerId: string;
+  /** Where in `messages` the results go. */
+  at: number;
+  calls: OpenCall[];
+}
+
+export interface OpenCall extends Call {
+  reply?: Reply;
+  /** The call may have started since this was saved. */
+  unsure?: true;
+}
+
+export const OUTCOME_UNKNOWN =
+  'The outcome of this call is unknown: the program stopped before a result was saved, and the call may have taken effect. Check before you make it again.';
+
+interface Start {
+  model: { api: Api };
+  conversation?: Conversation;
+  system?: string;
+  caller?: Caller;
+}
+
+/** A new conversation, or a copy of a saved one in which every call of a closed turn has a result. */
+export function conversationFor({ model: { api }, conversation: saved, system, caller }: Start): Conversation {
+  const given = system === undefined ? undefined : { system };
+  if (saved === undefined) return { version: VERSION, id: crypto.randomUUID(), api, ...given, messages: [] };
+  checkSaved(saved, api);
+  const { turn } = saved;
+  if (!turn) {
+    const messages = answerOrphans(formats[api], saved.messages, { text: OUTCOME_UNKNOWN, isError: true });
+    return { ...saved, ...given, messages };
+  }
+  if (turn.callerId !== (caller ?? ANONYMOUS).id) {
+    throw new TypeError(
+      `This conversation has open calls of the caller ${JSON.stringify(turn.callerId)}. Resume it as that caller.`,
+    );
+  }
+  return {
+    ...saved,
+    ...given,
+    messages: [...saved.messages],
+    turn: { ...turn, calls: turn.calls.map((call) => ({ ...call })) },
+  };
+}
+
+function checkSaved(saved: Conversation, api: Api): void {
+  if (isObject(saved) && typeof saved.version === 'number' && saved.version > VERSION) {
+    throw new TypeError(
+      `This conversation has format ${saved.version}, and this toolcrib reads ${VERSION}. Upgrade toolcrib.`,
+    );
+  }
+  if (saved?.version !== VERSION || !Array.isArray(saved.messages) || !saved.messages.every(isObject)) {
+    throw new TypeError('This is not a conversation. Pass result.conversation as it was, or parsed from its JSON.');
+  }
+  if (saved.api !== api) {
+    throw new TypeError(
+      `This conversation is in the format of ${saved.api}, not ${api}. Go on with a model of that API.`,
+    );
+  }
+}
+
+/** A copy to resume from after a crash, when any call without a reply may have started. */
+export function checkpointOf({ messages, turn, ...rest }: Conversation): Conversation {
+  const calls = turn?.calls.map((call): OpenCall => (call.reply ? call : { ...call, unsure: true })) ?? [];
+  return { ...rest, messages: [...messages], ...(turn && { turn: { ...turn, calls } }) };
+}

@@ -1,0 +1,70 @@
+import { withBase64, withBytes } from '../../api/bedrock/bytes.ts';
+import { bedrockRequest } from '../../api/bedrock/request.ts';
+import { assembleBedrock } from '../../api/bedrock/stream.ts';
+import { asObject, asText } from '../../api/fields.ts';
+import { isObject, type JsonObject } from '../../schema/json.ts';
+import { type Model, ModelError, type ModelRequest, type ModelSettings } from '../model.ts';
+import { brokenResponse, failureOf } from './failure.ts';
+import { checkBody, withBody } from './request-body.ts';
+
+/** What we use of `BedrockRuntime` from `@aws-sdk/client-bedrock-runtime`. */
+export interface BedrockClient {
+  converse(input: never, options: { abortSignal: AbortSignal }): Promise<object>;
+  converseStream(input: never, options: { abortSignal: AbortSignal }): Promise<{ stream?: AsyncIterable<object> }>;
+}
+
+export interface BedrockOptions extends ModelSettings {
+  model: string;
+  /** It brings the region and the credentials, and retries a refused request by its own settings. */
+  client: BedrockClient;
+  /** The API's own request fields, such as `inferenceConfig`. */
+  body?: object;
+  /** Whether to mark cache points. By default for the models known to take them: Claude from 4 on. */
+  cache?: boolean;
+}
+
+/** Bedrock's Converse API, through your AWS client. */
+export function bedrock(options: BedrockOptions): Model {
+  const { model, client, dialect, maxRetries, idleTimeout, cache = /claude-(?!3-|v2|instant)/.test(model) } = options;
+  if (typeof client?.converse !== 'function') {
+    throw new TypeError("Pass client: new BedrockRuntime({ region }), from '@aws-sdk/client-bedrock-runtime'.");
+  }
+  const body = checkBody(options.body ?? {});
+
+  async function send({ system, messages, tools, toolChoice, listener, signal, onActivity }: ModelRequest) {
+    const request = bedrockRequest(
+      { model, system, tools, toolChoice, stream: listener !== undefined },
+      messages,
+      cache,
+    );
+    const input = { ...withBody(request, body), messages: withBytes(request.messages) } as never;
+    let streaming = false;
+    try {
+      if (!listener) return withBase64(await client.converse(input, { abortSignal: signal }));
+      const { stream = [] } = await client.converseStream(input, { abortSignal: signal });
+      const assembler = assembleBedrock(listener);
+      streaming = true;
+      for await (const event of stream) {
+        signal.throwIfAborted();
+        onActivity();
+        assembler.add(withBase64(event));
+      }
+      const response = assembler.response();
+      if (response) return response;
+    } catch (error) {
+      throw readException(error, streaming);
+    }
+    throw brokenResponse();
+  }
+
+  return { api: 'bedrock', id: model, dialect, maxRetries, idleTimeout, send };
+}
+
+function readException(thrown: unknown, streaming: boolean): ModelError {
+  const { name, message, $metadata } = (isObject(thrown) ? thrown : { message: String(thrown) }) as JsonObject;
+  const { httpStatusCode } = asObject($metadata);
+  const status = !streaming && typeof httpStatusCode === 'number' ? httpStatusCode : undefined;
+  const error = failureOf({ type: asText(name), message: asText(message) }, { status });
+  // The client has already retried what failed before a stream began.
+  return error.kind === 'transient' && !streaming ? new ModelError(error.message, { kind: 'fatal', status }) : error;
+}

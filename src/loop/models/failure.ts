@@ -1,0 +1,65 @@
+import { asObject, asObjects, asText } from '../../api/fields.ts';
+import { isObject, type JsonObject } from '../../schema/json.ts';
+import { type FailureKind, ModelError } from '../model.ts';
+
+const MAX_MESSAGE_LENGTH = 1000;
+
+/** Groq, Ollama and llama.cpp check a call themselves, and report a bad one as an error. */
+const MISTAKE = /tool_use_failed|error parsing tool call|Failed to parse (input|tool call)/;
+const TOO_STRICT =
+  /grammar is too large|too complex for compilation|too many strict tools|too many (optional parameters|parameters with union types)|strict: Extra inputs/i;
+/** These don't pass with time, whatever their status. */
+const LASTING = /insufficient_quota|billing|spend(ing)? limit|usage limit/i;
+const OUR_FAULT = /invalid|authentication|permission|not_found|too_large|context_length|validation/i;
+
+export const brokenResponse = (): ModelError =>
+  new ModelError('The response broke off before its end.', { kind: 'transient' });
+
+/** Whether a body or a stream event that came with status 200 is an error all the same. */
+export const isFailure = (body: JsonObject): boolean => Boolean(body.error) || body.type === 'error';
+
+function retryAfterOf(error: JsonObject, headers: Headers | undefined): number | undefined {
+  const after = headers?.get('retry-after') ?? '';
+  const waits = [
+    Number.parseFloat(headers?.get('retry-after-ms') ?? ''),
+    /^[\d.]+$/.test(after) ? Number(after) * 1000 : Math.max(0, Date.parse(after) - Date.now()),
+    ...asObjects(error.details).map(({ retryDelay }) => Number.parseFloat(asText(retryDelay)) * 1000),
+  ];
+  return waits.find((wait) => wait >= 0);
+}
+
+function kindOf(
+  codes: string,
+  message: string,
+  status: number | undefined,
+  headers?: Headers,
+  waits?: boolean,
+): FailureKind {
+  const words = `${codes} ${message}`;
+  if (MISTAKE.test(words)) return 'mistake';
+  if (TOO_STRICT.test(words)) return 'too_strict';
+  const shouldRetry = headers?.get('x-should-retry');
+  if (shouldRetry) return shouldRetry === 'true' ? 'transient' : 'fatal';
+  if (codes.includes('rate_limit')) return LASTING.test(message) && !waits ? 'fatal' : 'transient';
+  if (LASTING.test(words) && !waits) return 'fatal';
+  if (status === undefined) return OUR_FAULT.test(codes) ? 'fatal' : 'transient';
+  return status >= 500 || [408, 409, 429].includes(status) ? 'transient' : 'fatal';
+}
+
+/** Reads the error body of any API. `status` is missing for an error that came after a 200. */
+export function failureOf(body: JsonObject, from: { status?: number; headers?: Headers; apiKey?: string }): ModelError {
+  const error = isObject(body.error) ? body.error : body;
+  const said = asText(error.message) || asText(body.error) || JSON.stringify(body);
+  const located = asText(error.param) ? `${said} (at ${error.param})` : said;
+  const codes = [error.type, error.code, error.status, asObject(error.details).error_code].map(asText).join(' ');
+  const status = from.status ?? (typeof error.code === 'number' ? error.code : undefined);
+  const retryAfterMs = retryAfterOf(error, from.headers);
+  const kind = kindOf(codes, said, status, from.headers, retryAfterMs !== undefined);
+  return new ModelError(safeToShow(located, from.apiKey), { kind, status, retryAfterMs });
+}
+
+/** A server's words as one short line, without the key, which some servers quote. */
+export function safeToShow(text: string, apiKey: string | undefined): string {
+  const line = (apiKey ? text.replaceAll(apiKey, '[API key]') : text).replace(/[\s\p{Cc}]+/gu, ' ').trim();
+  return line.length > MAX_MESSAGE_LENGTH ? `${line.slice(0, MAX_MESSAGE_LENGTH)}…` : line;
+}

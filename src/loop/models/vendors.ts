@@ -1,0 +1,113 @@
+import { anthropicRequest } from '../../api/anthropic/request.ts';
+import { assembleAnthropic } from '../../api/anthropic/stream.ts';
+import { asObject } from '../../api/fields.ts';
+import { geminiRequest } from '../../api/gemini/request.ts';
+import { assembleGemini } from '../../api/gemini/stream.ts';
+import { ollamaRequest } from '../../api/ollama/request.ts';
+import { assembleOllama } from '../../api/ollama/stream.ts';
+import { chatRequest } from '../../api/openai-chat/request.ts';
+import { assembleChat } from '../../api/openai-chat/stream.ts';
+import { responsesRequest } from '../../api/openai-responses/request.ts';
+import { assembleResponses } from '../../api/openai-responses/stream.ts';
+import type { RequestHead } from '../../api/request.ts';
+import type { Model } from '../model.ts';
+import { type Endpoint, httpModel, type ModelOptions } from './http-model.ts';
+import { jsonLines, serverSentEvents } from './response-body.ts';
+
+const keyHeader = (name: string, value: string | undefined): Record<string, string> => (value ? { [name]: value } : {});
+const bearer = (apiKey: string | undefined) => keyHeader('authorization', apiKey && `Bearer ${apiKey}`);
+
+/** Anthropic's Messages API. `cache: false` leaves out the marks for prompt caching. */
+export function anthropic(options: ModelOptions & { cache?: boolean }): Model {
+  const endpoint: Endpoint = {
+    api: 'anthropic',
+    baseURL: 'https://api.anthropic.com',
+    keyVariable: 'ANTHROPIC_API_KEY',
+    headers: (apiKey) => ({ 'anthropic-version': '2023-06-01', ...keyHeader('x-api-key', apiKey) }),
+    path: (base) => `${base.replace(/\/v1$/, '')}/v1/messages`,
+    request: (head) => anthropicRequest(head, options.cache ?? true),
+    historyField: 'messages',
+    framing: serverSentEvents,
+    assemble: assembleAnthropic,
+  };
+  return httpModel(endpoint, options);
+}
+
+const openai = {
+  baseURL: 'https://api.openai.com/v1',
+  keyVariable: 'OPENAI_API_KEY',
+  headers: bearer,
+  framing: serverSentEvents,
+};
+
+/** OpenAI's Responses API. */
+export function openaiResponses(options: ModelOptions): Model {
+  const endpoint: Endpoint = {
+    ...openai,
+    api: 'openai-responses',
+    path: (base) => `${base}/responses`,
+    request: responsesRequest,
+    historyField: 'input',
+    assemble: assembleResponses,
+  };
+  return httpModel(endpoint, options);
+}
+
+/** llama.cpp reads a named choice as `auto`, so it is sent that tool alone. */
+function withStringChoice(head: RequestHead): RequestHead {
+  const { tools, toolChoice } = head;
+  if (typeof toolChoice === 'string') return head;
+  return {
+    ...head,
+    tools: tools.filter((tool) => asObject(tool.function).name === toolChoice.name),
+    toolChoice: 'required',
+  };
+}
+
+/** OpenAI's Chat Completions API, and by `baseURL` any server that speaks it. */
+export function openaiChat(options: ModelOptions): Model {
+  const endpoint: Endpoint = {
+    ...openai,
+    api: 'openai-chat',
+    path: (base) => `${base}/chat/completions`,
+    request: (head) => chatRequest(options.dialect?.stringToolChoice ? withStringChoice(head) : head),
+    historyField: 'messages',
+    assemble: assembleChat,
+  };
+  return httpModel(endpoint, options);
+}
+
+/** Gemini's generateContent API. */
+export function gemini(options: ModelOptions): Model {
+  const endpoint: Endpoint = {
+    api: 'gemini',
+    baseURL: 'https://generativelanguage.googleapis.com',
+    keyVariable: 'GEMINI_API_KEY',
+    headers: (apiKey) => keyHeader('x-goog-api-key', apiKey),
+    path(base, stream) {
+      const version = /\/v\d\w*(\/|$)/.test(base) ? '' : '/v1beta';
+      const model = encodeURIComponent(options.model.replace(/^models\//, ''));
+      return `${base}${version}/models/${model}:${stream ? 'streamGenerateContent?alt=sse' : 'generateContent'}`;
+    },
+    request: geminiRequest,
+    historyField: 'contents',
+    framing: serverSentEvents,
+    assemble: assembleGemini,
+  };
+  return httpModel(endpoint, options);
+}
+
+/** Ollama's own chat API. */
+export function ollama(options: ModelOptions): Model {
+  const endpoint: Endpoint = {
+    api: 'ollama',
+    baseURL: 'http://127.0.0.1:11434',
+    headers: bearer,
+    path: (base) => `${base.replace(/\/api$/, '')}/api/chat`,
+    request: ollamaRequest,
+    historyField: 'messages',
+    framing: jsonLines,
+    assemble: assembleOllama,
+  };
+  return httpModel(endpoint, options);
+}

@@ -1,0 +1,74 @@
+import type { Outcome } from '../gate/outcome.ts';
+import type { CallOptions, Gate } from '../gate/types.ts';
+import { isWrite, needsKeys, notRun, replyOf, sendInOrder, type Withdrawal } from '../toolbox/turn-calls.ts';
+import { type OpenCall, type OpenTurn, OUTCOME_UNKNOWN } from './conversation.ts';
+import { type Emit, verdictListener } from './events.ts';
+import type { ToolList } from './tool-list.ts';
+
+export interface Door {
+  gate: Gate;
+  list: ToolList;
+  options: CallOptions;
+  emit: Emit | undefined;
+  /** Gains the outcomes, in the order asked. */
+  outcomes: Outcome[];
+  checkpoint(): unknown;
+}
+
+const UNKNOWN: Withdrawal = { status: 'interrupted', text: OUTCOME_UNKNOWN };
+const STALE = notRun('the tool has changed or gone since this conversation began, and can no longer be used in it.');
+
+/**
+ * Takes the calls of a turn that have no reply yet through the gate, and gives each its reply unless it must wait.
+ * With `withdraw`, none of them starts.
+ */
+export async function advanceTurn(
+  { gate, list, options, emit, outcomes, checkpoint }: Door,
+  turn: OpenTurn,
+  { resumed, withdraw }: { resumed: boolean; withdraw?: Withdrawal | undefined },
+): Promise<void> {
+  const wiring = list.compiled;
+  const places = new Map(turn.calls.map((call, place) => [call, place]));
+  const waiting = turn.calls.filter((call) => !call.reply);
+  const keyed = resumed || (!withdraw && needsKeys(gate, wiring, waiting));
+  const ended = new Map<OpenCall, Outcome>();
+  let saved = false;
+
+  async function send(call: OpenCall, hold: boolean): Promise<Outcome | undefined> {
+    const id = `${turn.id}:${places.get(call)}`;
+    let refusal = withdraw ?? (list.stale.has(call.name) ? STALE : undefined);
+    const writes = isWrite(wiring, call);
+    // That the store has no trace of a call proves nothing: it may be another store, or one that was in memory.
+    if (call.unsure && (writes || refusal) && !(await gate.knows(id, options.caller))) refusal = UNKNOWN;
+    if (writes && !refusal) {
+      if (!saved) await checkpoint();
+      saved = true;
+      call.unsure = true;
+    }
+    const held = hold && !refusal;
+    const outcome = await gate.call(call, {
+      ...options,
+      key: keyed ? id : undefined,
+      wiring,
+      hold: held,
+      withdraw: refusal,
+      onVerdict: emit && verdictListener(emit, id, held),
+    });
+    // The store is down. It may know that this call ran, so the model is told nothing yet.
+    if (resumed && outcome.status === 'not_run' && outcome.error) throw outcome.error;
+    if (call.unsure) delete call.unsure;
+    if (held && outcome.status === 'not_run') return undefined;
+    if (outcome.status !== 'pending') call.reply = replyOf(outcome);
+    ended.set(call, outcome);
+    return outcome;
+  }
+
+  try {
+    await sendInOrder(wiring, waiting, send);
+  } finally {
+    for (const call of waiting) {
+      const outcome = ended.get(call);
+      if (outcome) outcomes.push(outcome);
+    }
+  }
+}

@@ -1,0 +1,104 @@
+import { readTurn } from '../api/formats.ts';
+import type { StreamListener, ToolChoice } from '../api/request.ts';
+import type { Turn } from '../api/turn.ts';
+import { ABORTED, millisecondsOf, startTimer, type Timer, unlessAborted } from '../gate/time.ts';
+import type { JsonObject } from '../schema/json.ts';
+import { withAdvice } from './advice.ts';
+import { isModelError, type Model, ModelError } from './model.ts';
+import type { ToolList } from './tool-list.ts';
+
+const DEFAULT_RETRIES = 3;
+const DEFAULT_IDLE_MS = 300_000;
+const FIRST_WAIT_MS = 500;
+/** A server that asks for a longer wait is not waited for. */
+const LONGEST_WAIT_MS = 60_000;
+
+export interface TurnRequest {
+  model: Model;
+  list: ToolList;
+  system: string | undefined;
+  messages: readonly JsonObject[];
+  /** The call ids that `messages` has used. */
+  ids: Set<string>;
+  /** A named choice holds the wire name. */
+  toolChoice: ToolChoice;
+  signal: AbortSignal | undefined;
+  /** Makes the listener of one streamed attempt. */
+  listen?: (() => StreamListener) | undefined;
+  /** What was streamed of this turn is void. `reason` has none of the server's words. */
+  onRetry?(reason: string, waitMs: number): void;
+}
+
+/** `complaint` is what the server said of a call that it could not read. */
+export type Received = Turn & { complaint?: string };
+
+/** Asks the model for one turn, again if need be. It runs no call. */
+export async function requestTurn(request: TurnRequest): Promise<Received | typeof ABORTED> {
+  const { model, list, signal } = request;
+  for (let retries = 0; !signal?.aborted; ) {
+    try {
+      return await attempt(request);
+    } catch (error) {
+      if (!isModelError(error)) throw error;
+      if (error.kind === 'mistake') return unreadableTurn(error.message);
+      if (error.kind === 'too_strict' && list.loosen()) {
+        request.onRetry?.('too many strict tools', 0);
+        continue;
+      }
+      const backoff = Math.min(FIRST_WAIT_MS * 2 ** retries, LONGEST_WAIT_MS) * (1 - Math.random() / 4);
+      const waitMs = Math.round(error.retryAfterMs ?? backoff);
+      if (
+        error.kind !== 'transient' ||
+        retries++ >= (model.maxRetries ?? DEFAULT_RETRIES) ||
+        waitMs > LONGEST_WAIT_MS
+      ) {
+        throw withAdvice(error, model, list.compiled.entries, request.toolChoice);
+      }
+      request.onRetry?.(error.status ? `status ${error.status}` : 'no whole response', waitMs);
+      await sleep(waitMs, signal);
+    }
+  }
+  return ABORTED;
+}
+
+async function attempt({ model, list, system, messages, ids, toolChoice, signal, listen }: TurnRequest) {
+  const idleMs = millisecondsOf(model.idleTimeout ?? DEFAULT_IDLE_MS, 'idleTimeout');
+  const listener = listen?.();
+  const controller = new AbortController();
+  const stop = () => controller.abort();
+  let timer: Timer | undefined;
+  const onActivity = () => {
+    clearTimeout(timer);
+    if (!controller.signal.aborted) timer = startTimer(stop, idleMs);
+  };
+  signal?.addEventListener('abort', stop);
+  onActivity();
+  try {
+    const { tools, compiled } = list;
+    const sending = { system, messages, tools, toolChoice, listener, signal: controller.signal, onActivity };
+    const response = await unlessAborted(model.send({ ...sending, compiled }), controller.signal);
+    if (signal?.aborted) return ABORTED;
+    if (response === ABORTED) throw new ModelError(`The server was silent for ${idleMs} ms.`, { kind: 'transient' });
+    const turn = readTurn(model.api, response, ids);
+    if (!turn) throw new ModelError(`The answer is no response of the ${model.api} API.`, { kind: 'fatal' });
+    if (turn.stop === 'failed') throw new ModelError(`The response ended as "${turn.reason}".`, { kind: 'transient' });
+    return turn;
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener('abort', stop);
+  }
+}
+
+function unreadableTurn(complaint: string): Received {
+  const usage = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
+  return { id: '', messages: [], calls: [], text: '', stop: 'garbled', reason: 'unreadable call', usage, complaint };
+}
+
+async function sleep(milliseconds: number, signal: AbortSignal | undefined): Promise<void> {
+  let timer: Timer | undefined;
+  const waiting = new Promise<void>((resolve) => {
+    timer = startTimer(resolve, milliseconds);
+  });
+  await unlessAborted(waiting, signal);
+  clearTimeout(timer);
+}

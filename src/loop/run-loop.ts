@@ -1,0 +1,267 @@
+import { formats } from '../api/formats.ts';
+import { idsIn } from '../api/history.ts';
+import type { ToolChoice } from '../api/request.ts';
+import type { Answered, Format, Usage } from '../api/turn.ts';
+import type { Outcome } from '../gate/outcome.ts';
+import { ANONYMOUS } from '../gate/passage.ts';
+import { ABORTED } from '../gate/time.ts';
+import type { Json } from '../schema/json.ts';
+import type { ArgsOf, SchemaInput } from '../tool/define-tool.ts';
+import { notRun, pendingOf, type Withdrawal, withdrawalFor } from '../toolbox/turn-calls.ts';
+import { gateOf } from '../toolbox/types.ts';
+import { type Conversation, checkpointOf, conversationFor, type OpenTurn } from './conversation.ts';
+import type { Emit, LoopStatus } from './events.ts';
+import {
+  ASK_FOR_ANSWER,
+  checkFinalAnswer,
+  FINAL_ANSWER,
+  readAnswer,
+  takeAnswer,
+  withFinalAnswer,
+} from './final-answer.ts';
+import { advanceTurn, type Door } from './open-turn.ts';
+import { MAX_REPEATS, Repeats } from './repeats.ts';
+import { type Received, requestTurn } from './request-turn.ts';
+import { streamListener } from './stream-events.ts';
+import { ToolList } from './tool-list.ts';
+import { LoopError, type LoopOptions, type LoopResult } from './types.ts';
+
+const DEFAULT_MAX_STEPS = 20;
+const CANCELLED = notRun('the user wrote again while it waited, which cancelled it.');
+const TOOLS_OFF = notRun('tools are switched off for this reply. Answer in text.');
+
+type End = { status: 'done'; output?: unknown } | { status: Exclude<LoopStatus, 'done'>; reason: string };
+
+const ABORT: End = { status: 'aborted', reason: 'The signal was aborted.' };
+
+/**
+ * Asks a model, takes its calls through the gate and sends back the results, until it is done or must stop.
+ * Misuse throws a `TypeError` before anything happens; any later failure throws a `LoopError`.
+ */
+export async function runLoop<const Output extends SchemaInput | undefined = undefined>(
+  options: LoopOptions<Output>,
+): Promise<LoopResult<Output extends undefined ? undefined : ArgsOf<Output>>> {
+  return new Run(options).toEnd() as never;
+}
+
+class Run {
+  readonly #options: LoopOptions;
+  readonly #format: Format;
+  readonly #conversation: Conversation;
+  readonly #list: ToolList;
+  readonly #door: Door;
+  readonly #ids: Set<string>;
+  readonly #outcomes: Outcome[] = [];
+  readonly #usage: Usage = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
+  readonly #repeats = new Repeats();
+  readonly #emit: Emit | undefined;
+  readonly #listenerErrors: unknown[] = [];
+  #toolChoice: ToolChoice;
+  #steps = 0;
+  /** Turns in a row that gave neither a call nor an acceptable answer. */
+  #wasted = 0;
+  #text = '';
+
+  constructor(options: LoopOptions) {
+    const { model, toolbox, caller, context, signal, output, toolChoice = 'auto', onEvent, onCheckpoint } = options;
+    const gate = gateOf(toolbox);
+    checkOptions(options);
+    const conversation = conversationFor(options);
+    const { tools, plan } = conversation;
+    this.#options = options;
+    this.#format = formats[model.api];
+    this.#conversation = conversation;
+    this.#ids = idsIn(this.#format, conversation.messages);
+    this.#list = new ToolList(model, this.#definitions(), {
+      pinned: tools && plan && { tools, plan },
+      prefer: output && [FINAL_ANSWER],
+    });
+    if (output) checkFinalAnswer(this.#list);
+    // A forced choice that the conversation has already met is not made again on resume.
+    this.#toolChoice = options.prompt || !tools || toolChoice === 'none' ? this.#list.wireChoice(toolChoice) : 'auto';
+    this.#emit =
+      onEvent &&
+      ((event) => {
+        try {
+          onEvent(event);
+        } catch (error) {
+          this.#listenerErrors.push(error);
+        }
+      });
+    this.#door = {
+      gate,
+      list: this.#list,
+      options: { caller, context, signal, conversationId: conversation.id },
+      emit: this.#emit,
+      outcomes: this.#outcomes,
+      checkpoint: () => onCheckpoint?.(checkpointOf(conversation)),
+    };
+  }
+
+  async toEnd(): Promise<LoopResult<unknown>> {
+    const state = { conversation: this.#conversation, outcomes: this.#outcomes, usage: this.#usage };
+    try {
+      let end = await this.#resume();
+      while (!end && this.#listenerErrors.length === 0) end = await this.#step();
+      if (end) this.#emit?.({ type: 'end', status: end.status, usage: { ...this.#usage } });
+      if (!end || this.#listenerErrors.length > 0) throw this.#listenerErrors[0];
+      return {
+        ...end,
+        ...state,
+        text: this.#text,
+        pending: pendingOf(this.#outcomes),
+        steps: this.#steps,
+      } as LoopResult<unknown>;
+    } catch (error) {
+      throw new LoopError(error, state);
+    }
+  }
+
+  #definitions() {
+    const { toolbox, caller, output } = this.#options;
+    const tools = toolbox.tools({ caller });
+    return output ? withFinalAnswer(tools, output) : tools;
+  }
+
+  #say(text: string): void {
+    this.#conversation.messages.push(this.#format.user(text));
+  }
+
+  /** Brings the history to a point where the model can be asked. */
+  async #resume(): Promise<End | undefined> {
+    const conversation = this.#conversation;
+    const { prompt, signal, output } = this.#options;
+    const { turn, ending } = conversation;
+    if (ending?.status === 'done' && !prompt) {
+      this.#text = ending.text;
+      const read = output ? await readAnswer(this.#list, ending.answer ?? ending.text) : { output };
+      if ('output' in read) return { status: 'done', ...read };
+    }
+    if (ending) delete conversation.ending;
+    if (prompt || ending) this.#say(prompt || 'Continue.');
+    if (!turn) return undefined;
+    if (conversation.messages.length > turn.at) return void (await this.#answer(turn, true, CANCELLED));
+    return signal?.aborted ? ABORT : this.#endAfter(await this.#answer(turn, true));
+  }
+
+  async #step(): Promise<End | undefined> {
+    const { model, signal, stream, maxSteps = DEFAULT_MAX_STEPS } = this.#options;
+    if (signal?.aborted) return ABORT;
+    if (this.#steps >= maxSteps)
+      return { status: 'max_steps', reason: `The model was not done after ${maxSteps} steps.` };
+    const emit = this.#emit;
+    const list = this.#list;
+    const id = crypto.randomUUID();
+    list.update(this.#definitions());
+    emit?.({ type: 'step', step: this.#steps + 1 });
+    const turn = await requestTurn({
+      model,
+      list,
+      system: this.#conversation.system,
+      messages: this.#conversation.messages,
+      ids: this.#ids,
+      toolChoice: this.#toolChoice,
+      signal,
+      listen: stream ? () => streamListener(emit, list.compiled, id) : undefined,
+      onRetry: (reason, waitMs) => emit?.({ type: 'retry', reason, waitMs }),
+    });
+    if (turn === ABORTED) return ABORT;
+    this.#steps++;
+    for (const count of Object.keys(turn.usage) as (keyof Usage)[]) this.#usage[count] += turn.usage[count];
+    const open = { id, callerId: (this.#options.caller ?? ANONYMOUS).id, at: 0, calls: turn.calls };
+    return turn.stop === 'garbled' ? this.#discard(turn, open) : this.#accept(turn, open);
+  }
+
+  /** Keeps an unreadable turn out of the history. Its calls go on the record all the same. */
+  async #discard({ stop, reason, complaint }: Received, open: OpenTurn): Promise<End | undefined> {
+    await advanceTurn(this.#door, open, { resumed: false, withdraw: withdrawalFor(stop) });
+    if (complaint) this.#say(`Your last tool call could not be read, and was not run: ${complaint}\nTry again.`);
+    const end = this.#waste(`wrote a call that the API could not read (${reason})`);
+    if (!end) this.#emit?.({ type: 'retry', reason, waitMs: 0 });
+    return end;
+  }
+
+  async #accept(turn: Received, open: OpenTurn): Promise<End | undefined> {
+    const conversation = this.#conversation;
+    const { stream, output } = this.#options;
+    const withdraw = withdrawalFor(turn.stop) ?? (this.#toolChoice === 'none' ? TOOLS_OFF : undefined);
+    if (this.#toolChoice !== 'none') this.#toolChoice = 'auto';
+    Object.assign(conversation, this.#list.pin());
+    conversation.messages.push(...turn.messages);
+    this.#text = turn.text;
+    if (turn.text && !stream) this.#emit?.({ type: 'text', text: turn.text });
+    if (turn.calls.length === 0) return this.#endWithoutCalls(turn);
+
+    this.#wasted = 0;
+    conversation.turn = { ...open, at: conversation.messages.length };
+    // The toolbox may have changed while the model wrote.
+    this.#list.update(this.#definitions());
+    const final = output && turn.stop === 'complete' ? await takeAnswer(this.#list, open.calls) : undefined;
+    const answered = await this.#answer(conversation.turn, false, withdraw);
+    return final ? this.#done(final) : (endOfStop(turn) ?? this.#endAfter(answered));
+  }
+
+  async #endWithoutCalls(turn: Received): Promise<End | undefined> {
+    if (turn.stop === 'unfinished') return undefined;
+    const end = endOfStop(turn);
+    if (end) {
+      if (turn.messages.length > 0) this.#conversation.ending = { status: end.status, text: turn.text };
+      return end;
+    }
+    if (!this.#options.output) return this.#done({});
+    // A model that writes the answer as text has still given it.
+    const read = turn.text.trim() ? await readAnswer(this.#list, turn.text) : {};
+    if ('output' in read) return this.#done(read);
+    this.#say(ASK_FOR_ANSWER);
+    return this.#waste(`gave no valid ${FINAL_ANSWER}`);
+  }
+
+  #done({ output, answer }: { output?: unknown; answer?: Json }): End {
+    this.#conversation.ending = { status: 'done', text: this.#text, ...(answer !== undefined && { answer }) };
+    return { status: 'done', output };
+  }
+
+  #waste(what: string): End | undefined {
+    if (++this.#wasted < MAX_REPEATS) return undefined;
+    return { status: 'max_steps', reason: `The model ${what}, ${MAX_REPEATS} times in a row.` };
+  }
+
+  /** Sends a turn's calls. Once all have a reply, closes the turn and gives them. */
+  async #answer(turn: OpenTurn, resumed: boolean, withdraw?: Withdrawal): Promise<Answered[] | undefined> {
+    await advanceTurn(this.#door, turn, { resumed, withdraw });
+    if (!turn.calls.every((call): call is Answered => call.reply !== undefined)) return undefined;
+    this.#conversation.messages.splice(turn.at, 0, ...this.#format.results(turn.calls));
+    delete this.#conversation.turn;
+    return turn.calls;
+  }
+
+  #endAfter(answered: Answered[] | undefined): End | undefined {
+    if (this.#options.signal?.aborted) return ABORT;
+    if (!answered) return { status: 'paused', reason: 'A call waits for approval.' };
+    const stuck = this.#repeats.note(answered);
+    if (!stuck) return undefined;
+    const tool = this.#list.compiled.find(stuck.name)?.definition.name ?? stuck.name;
+    return {
+      status: 'max_steps',
+      reason: `The model made the same failing call to ${JSON.stringify(tool)} ${MAX_REPEATS} times.`,
+    };
+  }
+}
+
+function endOfStop({ stop, reason }: Received): { status: 'cut_off' | 'refused'; reason: string } | undefined {
+  if (stop === 'refused') return { status: stop, reason: `The model or its provider refused (${reason}).` };
+  if (stop !== 'cut_off') return undefined;
+  return {
+    status: stop,
+    reason: `The reply was cut off (${reason || 'no stop reason'}). Raise the output limit in the model's body, or resume.`,
+  };
+}
+
+function checkOptions({ model, prompt, conversation, maxSteps = DEFAULT_MAX_STEPS }: LoopOptions): void {
+  if (typeof model?.send !== 'function')
+    throw new TypeError("Pass a model from 'toolcrib/models', such as anthropic({ model }).");
+  if (prompt === undefined ? !conversation : typeof prompt !== 'string' || !prompt.trim()) {
+    throw new TypeError('Pass a prompt that is text and not blank, or a conversation to resume.');
+  }
+  if (!(maxSteps >= 1)) throw new TypeError('maxSteps must be 1 or more.');
+}

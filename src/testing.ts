@@ -1,0 +1,7 @@
+export {
+  type ScriptedCall,
+  type ScriptedModel,
+  type ScriptedRequest,
+  type ScriptedTurn,
+  scriptedModel,
+} from './loop/scripted-model.ts';

@@ -1,0 +1,63 @@
+// What `answer` and the loop share: how the calls of one model turn cross the gate.
+import type { Call, Reply, Stop } from '../api/turn.ts';
+import type { Outcome, Pending } from '../gate/outcome.ts';
+import type { DoorOptions, Gate } from '../gate/types.ts';
+import type { Wiring } from '../tool/wiring.ts';
+
+export type Withdrawal = NonNullable<DoorOptions['withdraw']>;
+
+export const notRun = (why: string): Withdrawal => ({ status: 'not_run', text: `This call was not run: ${why}` });
+
+/** What the calls of a turn that didn't end well are told. */
+export function withdrawalFor(stop: Stop): Withdrawal | undefined {
+  if (stop === 'complete') return undefined;
+  if (stop === 'refused') return notRun('your reply was stopped by a refusal.');
+  if (stop !== 'cut_off') return notRun('your reply did not end properly. Make the call again if you need it.');
+  return notRun('your output was cut off before the reply was whole. Make the call again, with less in one reply.');
+}
+
+/** The image types that every API with images takes. */
+const IMAGE_TYPE = /^image\/(png|jpeg|gif|webp)$/;
+
+export function replyOf({ status, text, content }: Outcome): Reply {
+  const images = content.flatMap((block) =>
+    block.type === 'image' && IMAGE_TYPE.test(block.mimeType) ? [{ mimeType: block.mimeType, data: block.data }] : [],
+  );
+  return { text, isError: status !== 'ok', ...(images.length > 0 && { images }) };
+}
+
+export function pendingOf(outcomes: readonly Outcome[]): Pending[] {
+  return outcomes
+    .filter((outcome) => outcome.status === 'pending')
+    .map(({ approvalId, tool, args, rule, expiresAt }) => ({ approvalId, tool, args, rule, expiresAt }));
+}
+
+export const isWrite = (wiring: Wiring, call: Call): boolean => wiring.find(call.name)?.definition.effect === 'write';
+
+/** A key costs a row in the store, so only a turn that may write or pause uses them. */
+export function needsKeys(gate: Gate, wiring: Wiring, calls: readonly Call[]): boolean {
+  return calls.some((call) => {
+    const found = wiring.find(call.name);
+    return found !== undefined && gate.mayPause(found.definition.name);
+  });
+}
+
+/**
+ * Sends writes one at a time, in the order asked, and all other calls together, in the place of the first of them.
+ * The writes after one that waits for approval are sent with `hold`: they can ask too, but can't overtake it.
+ */
+export async function sendInOrder<C extends Call>(
+  wiring: Wiring,
+  calls: readonly C[],
+  send: (call: C, hold: boolean) => Promise<Outcome | undefined>,
+): Promise<void> {
+  const reads = calls.filter((call) => !isWrite(wiring, call));
+  let hold = false;
+  for (const call of calls) {
+    if (call === reads[0]) {
+      // Even if one throws, none is left running behind our back.
+      const settled = await Promise.allSettled(reads.map((read) => send(read, false)));
+      for (const each of settled) if (each.status === 'rejected') throw each.reason;
+    } else if (isWrite(wiring, call) && (await send(call, hold))?.status === 'pending') hold = true;
+  }
+}
