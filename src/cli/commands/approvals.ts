@@ -1,4 +1,105 @@
-import type { Command } from 'commander';
-import type { Session } from '../session.ts';
+import { type Command, Option } from 'commander';
+import type { Approver } from '../../gate/policy.ts';
+import { APPROVAL_STATUSES, type Approval, type ApprovalFilter, type Refusal } from '../../gate/types.ts';
+import { callerOption } from '../options.ts';
+import { table } from '../output.ts';
+import { EXIT, OPERATOR, type Session } from '../session.ts';
 
-export function registerApprovals(_program: Command, _session: Session): void {}
+export function registerApprovals(program: Command, session: Session): void {
+  const approvals = program
+    .command('approvals')
+    .description('list, approve or reject the calls that wait for a person');
+
+  approvals
+    .command('list', { isDefault: true })
+    .description('list approvals, oldest first')
+    .addOption(new Option('--status <status>').choices([...APPROVAL_STATUSES, 'all']).default('pending'))
+    .option('--caller <id>', 'only those of this caller')
+    .option('--tool <name>', 'only those for this tool')
+    .option('--conversation <id>', 'only those of this conversation')
+    .action(async ({ conversation, ...filter }: ApprovalFilter & { conversation?: string }) => {
+      const list = await (await session.toolbox()).approvals.list({ ...filter, conversationId: conversation });
+      const none = `No ${filter.status === 'all' ? '' : `${filter.status} `}approvals.`;
+      session.report(list, () => (list.length === 0 ? [none] : separated(list.map(describe))));
+    });
+
+  approvals
+    .command('approve <id>')
+    .description('approve a call; it runs when its owner repeats it')
+    .option('--args <json>', 'run it with these arguments instead')
+    .addOption(asOption())
+    .action(async (id: string, options: { args?: string; as: Approver }) => {
+      const { toolbox, context } = await session.config();
+      const decided = await toolbox.approvals.approve(id, { by: options.as, context, args: options.args });
+      conclude(session, decided, 'Approved. The call runs when its owner repeats it.');
+    });
+
+  approvals
+    .command('reject <id>')
+    .description('reject a call')
+    .option('--reason <text>', 'what the model is told')
+    .addOption(asOption())
+    .action(async (id: string, options: { reason?: string; as: Approver }) => {
+      const { toolbox, context } = await session.config();
+      const decided = await toolbox.approvals.reject(id, { by: options.as, context, reason: options.reason });
+      conclude(session, decided, 'Rejected.');
+    });
+
+  approvals
+    .command('interrupted')
+    .description('list the writes whose outcome is unknown')
+    .action(async () => {
+      const writes = await (await session.toolbox()).interrupted.list();
+      const described = writes.map(({ id, tool, args, caller, handlerKey, startedAt }) =>
+        table([
+          ['id', id],
+          ['call', `${tool}(${JSON.stringify(args)})`],
+          ['caller', caller],
+          ['started', startedAt],
+          ["handler's key", handlerKey],
+        ]),
+      );
+      session.report(writes, () => (writes.length === 0 ? ['No interrupted writes.'] : separated(described)));
+    });
+
+  approvals
+    .command('settle <id>')
+    .description('record whether an interrupted write took effect')
+    .addOption(new Option('--applied', 'it did').conflicts('notApplied'))
+    .option('--not-applied', 'it did not')
+    .option('--reason <text>', 'how you know')
+    .addOption(asOption())
+    .action(async (id: string, options: { applied?: true; notApplied?: true; reason?: string; as: Approver }) => {
+      const { applied = false, notApplied, reason } = options;
+      if (!applied && !notApplied) throw new Error('Say whether the write took effect: --applied or --not-applied.');
+      const { interrupted } = await session.toolbox();
+      conclude(session, await interrupted.settle(id, { by: options.as, applied, reason }), 'Settled.');
+    });
+}
+
+function asOption(): Option {
+  const help = 'decide as this person, such as \'{"id":"ann","role":"supervisor"}\'';
+  const option = new Option('--as <id|json>', help).default(OPERATOR, 'the operator');
+  return Object.assign(option, { parseArg: callerOption().parseArg });
+}
+
+function conclude(session: Session, result: { ok: true } | Refusal, done: string): void {
+  if (!result.ok) session.exitCode = EXIT.findings;
+  session.report(result, () => [result.ok ? done : result.message]);
+}
+
+function describe(approval: Approval): string[] {
+  const { approvalId, status, tool, args, editedArgs, caller, rules, reason, expiresAt, decision } = approval;
+  const rows = [
+    ['id', approvalId],
+    ['call', `${tool}(${JSON.stringify(args)})`],
+    editedArgs && ['edited to', `${tool}(${JSON.stringify(editedArgs)})`],
+    ['caller', caller.id],
+    ['rule', `${rules.join(', ')}${reason ? `: ${reason}` : ''}`],
+    ['status', status === 'pending' ? `pending until ${expiresAt}` : status],
+    decision && ['decided', `${decision.at} by ${decision.by.id}${decision.reason ? `: ${decision.reason}` : ''}`],
+  ];
+  return table(rows.filter((row) => row !== undefined));
+}
+
+const separated = (blocks: string[][]) => blocks.flatMap((block) => ['', ...block]).slice(1);
