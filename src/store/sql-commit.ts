@@ -87,6 +87,16 @@ async function append(sql: Sql, head: Checkpoint, entries: readonly AuditEntry[]
   );
 }
 
+/** Fails if the database would not take a record, and leaves none. */
+export async function rehearse(sql: Sql): Promise<void> {
+  const time = new Date().toISOString();
+  await sql.query('SAVEPOINT rehearsal');
+  await append(sql, await readHead(sql), [{ time, kind: 'call', outcome: 'not_run', caller: '', tool: '', key: '' }]);
+  await sql.query('ROLLBACK TO SAVEPOINT rehearsal');
+  // This changes nothing, but the commit must then reach the disk.
+  await sql.query('UPDATE toolcrib_head SET seq = seq');
+}
+
 const SWEEP_SIZE = 1000;
 
 /** Deletes some expired rows, few enough not to hold up calls. Tells whether there may be more. */

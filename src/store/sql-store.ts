@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { readRecords, readStats, verify } from './sql-audit.ts';
-import { type Change, commit, rowOf, type StateRow, sweep } from './sql-commit.ts';
+import { type Change, commit, rehearse, rowOf, type StateRow, sweep } from './sql-commit.ts';
 import { type Driver, type Sql, toColumn } from './sql-driver.ts';
 import { migrate, readHead } from './sql-schema.ts';
 import type { Store } from './store.ts';
@@ -66,8 +66,7 @@ export function sqlStore(connect: () => Promise<Driver>, { batchSize = 256 }: Sq
       const batch = queue.splice(0, batchSize);
       try {
         const results = await (await open()).exclusive(async (sql) => {
-          // A write that changes nothing, to learn whether the store takes writes.
-          if (!writable) await sql.query('UPDATE toolcrib_head SET seq = seq');
+          if (!writable) await rehearse(sql);
           const committed = await commit(sql, batch);
           if (Date.now() >= sweepAt && !(await sweep(sql))) sweepAt = Date.now() + SWEEP_EVERY_MS;
           return committed;

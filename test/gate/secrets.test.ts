@@ -1,0 +1,164 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { createToolbox, ToolError, toolContent } from 'toolcrib';
+import { memoryStore } from 'toolcrib/store';
+import { expect, test } from 'vitest';
+import { ALLOW_ALL, collect, onEveryStore, spyTool } from '../support/stores.ts';
+
+const SECRET = 'hunter2 "&é';
+const inputSchema = {
+  type: 'object',
+  properties: {
+    user: { type: 'string' },
+    phrase: { type: 'string', writeOnly: true, minLength: 9 },
+    hosts: { type: 'array', items: { type: 'object', properties: { door: { type: 'string', format: 'password' } } } },
+    iban: { type: 'string' },
+    apiKey: { type: 'string' },
+    count: { type: 'number' },
+  },
+};
+const login = (spec) => spyTool('login', 'write', { inputSchema, secrets: ['iban'], ...spec });
+const reviewer = { id: 'reviewer' };
+
+/** A store that also remembers all that was ever written to it. */
+function watched(store) {
+  const written = [];
+  const transact = (ids, change) =>
+    store.transact(ids, (transaction) => {
+      const spy =
+        (method) =>
+        (...args) =>
+          written.push(args) && transaction[method](...args);
+      return change({ now: transaction.now, get: (id) => transaction.get(id), set: spy('set'), record: spy('record') });
+    });
+  return { ...store, transact, written };
+}
+
+async function traces(call, spec, options = {}) {
+  const store = watched(memoryStore());
+  const events = [];
+  const listen = (event) => events.push(event);
+  const toolbox = createToolbox({ tools: [login(spec)], rules: ALLOW_ALL, store, ...options });
+  const outcome = await toolbox.call({ name: 'login', ...call }, { key: 'k', onVerdict: listen, onProgress: listen });
+  return { outcome, record: (await toolbox.audit.list())[0], all: JSON.stringify([store.written, events]) };
+}
+
+test.each([
+  ['writeOnly', { phrase: SECRET }],
+  ['format: password, in a list', { hosts: [{ door: SECRET }] }],
+  ['listed on the tool', { iban: SECRET }],
+  ['well known', { apiKey: SECRET }],
+  ['echoed in another field', { apiKey: SECRET, user: `me:${SECRET}` }],
+])('a secret that is %s reaches the handler, and nothing else', async (_, args) => {
+  const { outcome, all } = await traces({ arguments: args }, { run: (given) => given });
+  expect(outcome.result).toEqual(args);
+  expect(all).toContain('[secret]');
+  expect(all).not.toContain('hunter2');
+});
+
+test.each([
+  [
+    'an error',
+    ({ phrase }) => Promise.reject(new Error('no', { cause: new Error(`GET /?p=${encodeURIComponent(phrase)}`) })),
+  ],
+  ['a ToolError', ({ phrase }) => Promise.reject(new ToolError(`${phrase} is wrong`))],
+  ['JSON in a result', (args) => ({ sent: JSON.stringify(args) })],
+  ['a key of a result', ({ phrase }) => ({ [phrase]: 1 })],
+  [
+    'a block',
+    ({ phrase }) =>
+      toolContent([
+        { type: 'text', text: phrase },
+        { type: 'resource_link', name: 'n', uri: phrase },
+      ]),
+  ],
+  ['progress', ({ phrase }, { progress }) => progress({ progress: 1, message: phrase })],
+  ['the place where a result is cut', ({ phrase }) => `${'x'.repeat(49_993)}${phrase}`],
+])('an echo in %s is not kept', async (_, run) => {
+  expect((await traces({ arguments: { phrase: SECRET } }, { run })).all).not.toContain('hunter2');
+});
+
+test('secret fields of a result are not kept, also when present shapes it', async () => {
+  const spec = {
+    run: () => ({ access_token: SECRET, nextPageToken: 'p2' }),
+    present: (result) => `Use ${result.access_token}`,
+  };
+  const { outcome, record, all } = await traces({}, spec);
+  expect(outcome.text).toBe(`Use ${SECRET}`);
+  expect(record.result).toBe('{"access_token":"[secret]","nextPageToken":"p2"}');
+  expect(all).not.toContain('hunter2');
+});
+
+test.each([
+  ['did not parse', { arguments: '{"phrase":"hunter2' }, { argsLength: 18 }],
+  ['are not an object', { arguments: '["hunter2"]' }, { argsLength: 11 }],
+  ['name no tool', { name: 'logn', arguments: { phrase: 'hunter2' } }, { argsLength: 20 }],
+  ['have a stray key', { arguments: { phrse: 'hunter2', count: [] } }, { args: { phrse: '[not kept]', count: [] } }],
+  [
+    'have very many stray keys',
+    { arguments: Object.fromEntries(Array.from({ length: 80 }, (_, i) => [`k${i}`, 'hunter2'])) },
+    { outcome: 'invalid' },
+  ],
+  [
+    'have a secret that is not valid',
+    { arguments: { phrase: 'hunter2' } },
+    { args: { phrase: '[secret]' }, fields: ['phrase'] },
+  ],
+])('of arguments that %s, little is kept', async (_, call, kept) => {
+  const { record, all } = await traces(call);
+  expect(record).toMatchObject(kept);
+  expect(all).not.toContain('hunter2');
+});
+
+test('a short secret is masked where it stands alone, and never hides a number from an approver', async () => {
+  const { record } = await traces({ arguments: { iban: '12', count: 12 } }, { run: () => 'Code 12 failed at 1234.' });
+  expect(record).toMatchObject({ args: { iban: '[secret]', count: 12 }, result: 'Code [secret] failed at 1234.' });
+});
+
+test('writeOnly: false says that a well-known name holds no secret', async () => {
+  const spec = { inputSchema: { type: 'object', properties: { token: { type: 'string', writeOnly: false } } } };
+  expect((await traces({ arguments: { token: 'ETH' } }, spec)).record.args).toEqual({ token: 'ETH' });
+});
+
+test('the hash of a secret depends on the store, or on hashKey', async () => {
+  const digest = async (options) =>
+    /twins:(\w+)/.exec((await traces({ arguments: { phrase: SECRET } }, {}, options)).all)[1];
+  const hashKey = 'sixteen letters or more';
+  expect(await digest()).not.toBe(await digest());
+  expect(await digest({ hashKey })).toBe(await digest({ hashKey }));
+});
+
+onEveryStore((setUp) => {
+  test('an approval holds no secret: its owner brings it again, and an edit cannot touch it', async () => {
+    const { toolbox, path } = await setUp();
+    const tool = login();
+    const [owner, { approvals }] = [toolbox({ tools: [tool] }), toolbox({ tools: [tool] })];
+    const call = (phrase) =>
+      owner.call(
+        { name: 'login', arguments: { user: 'ann', phrase } },
+        { key: 'k', caller: { id: 'u', token: 'hunter2' } },
+      );
+    const { approvalId, args } = await call(SECRET);
+    expect(args).toEqual({ user: 'ann', phrase: '[secret]' });
+    for (const edit of [
+      { phrase: 'my own phrase' },
+      { apiKey: 'mine' },
+      { user: '[secret]' },
+      { hosts: [{ door: '[secret]' }] },
+    ]) {
+      expect((await approvals.approve(approvalId, { by: reviewer, args: edit })).message).toContain(
+        "an edit can't touch",
+      );
+    }
+    expect((await approvals.approve(approvalId, { by: reviewer, args: { user: 'bob' } })).ok).toBe(true);
+    expect((await call('another phrase')).status).toBe('invalid');
+    expect((await call(SECRET)).status).toBe('ok');
+    expect(tool.runs).toEqual([{ user: 'bob', phrase: SECRET }]);
+
+    const files = [path, `${path}-wal`]
+      .filter((file) => path && existsSync(file))
+      .map((file) => readFileSync(file, 'latin1'));
+    expect(
+      JSON.stringify([files, await approvals.list({ status: 'all' }), await collect(owner.audit.records())]),
+    ).not.toContain('hunter2');
+  });
+});

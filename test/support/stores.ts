@@ -1,0 +1,147 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import Libsql from 'libsql';
+import pg from 'pg';
+import { createToolbox, defineTool } from 'toolcrib';
+import { memoryStore, postgresStore, sqliteStore } from 'toolcrib/store';
+import { describe, onTestFinished, test, vi } from 'vitest';
+
+const POSTGRES = process.env.TOOLCRIB_TEST_POSTGRES;
+
+/** Each makes an empty database for one test. `open` connects to it as one more process would; `sql` goes behind its back. */
+export const DATABASES = {
+  async memory() {
+    const store = memoryStore();
+    return { open: () => store };
+  },
+
+  async sqlite() {
+    const folder = mkdtempSync(join(tmpdir(), 'toolcrib-'));
+    const path = join(folder, 'new', 'crib.db');
+    onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+    const sql = async (text) => {
+      const database = new Libsql(path);
+      try {
+        return text.startsWith('SELECT') ? database.prepare(text).all() : database.exec(text);
+      } finally {
+        database.close();
+      }
+    };
+    return { open: (options) => sqliteStore(path, options), sql, path };
+  },
+
+  async postgres() {
+    const schema = `test_${crypto.randomUUID().replaceAll('-', '')}`;
+    const pool = new pg.Pool({
+      connectionString: POSTGRES,
+      options: `-c search_path=${schema}`,
+      application_name: schema,
+    });
+    await pool.query(`CREATE SCHEMA ${schema}`);
+    onTestFinished(async () => {
+      await pool.query(`DROP SCHEMA ${schema} CASCADE`);
+      await pool.end();
+    });
+    return {
+      open: (options) => postgresStore(pool, options),
+      sql: async (text) => (await pool.query(text)).rows,
+      schema,
+    };
+  },
+};
+
+/** Runs a suite on each store. Its tests call `setUp()` for a database, whose `toolbox(options)` is one process on it. */
+export function onStores(names, suite) {
+  describe.each(names)('%s', (name) => {
+    if (name === 'postgres' && !POSTGRES) {
+      console.warn('PostgreSQL is skipped: set TOOLCRIB_TEST_POSTGRES to a URL, or use ".ci/postgres run npm test".');
+      test.skip('needs TOOLCRIB_TEST_POSTGRES');
+      return;
+    }
+    suite(async () => {
+      const database = await DATABASES[name]();
+      const toolbox = (options) => {
+        const made = createToolbox({ store: database.open(), ...options });
+        onTestFinished(() => made.close({ wait: 1 }));
+        return made;
+      };
+      return { ...database, toolbox };
+    }, name);
+  });
+}
+
+export const onEveryStore = (suite) => onStores(['memory', 'sqlite', 'postgres'], suite);
+
+/** A tool whose `runs` lists the arguments of each start. */
+export function spyTool(name, effect, spec = {}) {
+  const {
+    run = () => 'done',
+    inputSchema = { type: 'object', properties: { amount: { type: 'number' } } },
+    ...rest
+  } = spec;
+  const runs = [];
+  const keys = [];
+  const tool = defineTool({
+    name,
+    description: `The tool ${name}.`,
+    effect,
+    inputSchema,
+    ...rest,
+    run(args, call) {
+      runs.push(args);
+      keys.push(call.key);
+      return run(args, call);
+    },
+  });
+  return Object.assign(tool, { runs, keys });
+}
+
+export const ALLOW_ALL = [{ name: 'all', tools: '*', action: 'allow' }];
+
+/** A promise, with `resolve` on it. */
+export function latch() {
+  let resolve = null;
+  const promise = new Promise((done) => {
+    resolve = done;
+  });
+  return Object.assign(promise, { resolve });
+}
+
+/** Moves the date on, until the test ends. Timers stay real, for the database drivers. */
+export function travel(milliseconds) {
+  vi.setSystemTime(Date.now() + milliseconds);
+  onTestFinished(() => vi.useRealTimers());
+}
+
+export const DAY = 86_400_000;
+
+export async function collect(iterable) {
+  const items = [];
+  for await (const item of iterable) items.push(item);
+  return items;
+}
+
+/** The record in short: `kind outcome` for each entry, oldest first. */
+export async function story(toolbox, filter) {
+  return (await collect(toolbox.audit.records(filter))).map(({ kind, outcome }) => `${kind} ${outcome}`);
+}
+
+/** A store that fails while `down` is set. With `loseAnswers`, its changes are made all the same. */
+export function flaky(store) {
+  const state = { down: false, loseAnswers: 0 };
+  const guarded =
+    (method) =>
+    async (...args) => {
+      if (state.down) throw new Error('The store is down.');
+      const result = await store[method](...args);
+      if (method === 'transact' && state.loseAnswers-- > 0) throw new Error('The connection broke.');
+      return result;
+    };
+  return Object.assign(state, {
+    ...store,
+    ready: guarded('ready'),
+    get: guarded('get'),
+    transact: guarded('transact'),
+  });
+}
