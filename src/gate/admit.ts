@@ -89,8 +89,8 @@ export async function admit(call: ValidCall, findings: Findings): Promise<Ticket
 }
 
 /** The last moment at which a call can still be told not to start. */
-function heldBack({ hold, signal }: DoorOptions): End | undefined {
-  return signal?.aborted ? NOT_STARTED : hold ? HELD : undefined;
+function heldBack({ hold, probe, signal }: DoorOptions): End | undefined {
+  return signal?.aborted ? NOT_STARTED : hold || probe ? HELD : undefined;
 }
 
 export function rowsOf(claim: Pick<Claim, 'id' | 'digest'> | undefined): string[] {

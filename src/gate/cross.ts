@@ -22,7 +22,10 @@ export async function cross(passage: Passage): Promise<Outcome> {
   }
 
   try {
-    const recording = end.recorded || site.store().transact([], (transaction) => void passage.record(transaction, end));
+    const recording =
+      end.recorded ||
+      options.probe ||
+      site.store().transact([], (transaction) => void passage.record(transaction, end));
     if (isThenable(recording)) await recording;
   } catch (error) {
     end = end.status === 'ok' || end.status === 'failed' ? unrecorded(passage, error) : { error, ...end };

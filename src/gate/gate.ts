@@ -64,6 +64,7 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
       const target = lookUp(registry, call, wiring);
       return target && readArguments(target).shown;
     },
+    sources: registry.sources,
     useDefaultStore(open) {
       if (!given.store && store)
         throw new Error('This toolbox has been used already, so its store is memory. Give it a `store`.');

@@ -14,10 +14,10 @@ export const isSource = (value: unknown): value is ToolSource =>
 export class Registry {
   readonly rules: readonly NamedRule[];
   readonly limits: readonly NamedLimit[];
+  readonly sources: readonly ToolSource[];
   all: readonly Tool[] = [];
   setAside: readonly SetAside[] = [];
   readonly #fixed: Tool[];
-  readonly #sources: ToolSource[];
   readonly #unsubscribe: (() => void)[];
   readonly #listeners = new Set<() => void>();
   readonly #policies = new Map<string, Policy>();
@@ -27,14 +27,14 @@ export class Registry {
   constructor(members: readonly (Tool | ToolSource)[], rules: readonly NamedRule[], limits: readonly NamedLimit[]) {
     this.rules = rules;
     this.limits = limits;
-    this.#sources = members.filter(isSource);
+    this.sources = members.filter(isSource);
     this.#fixed = members.filter((member): member is Tool => !isSource(member));
     for (const tool of this.#fixed) checkTool(tool);
     const [twin] = this.#gather();
     if (twin) throw new TypeError(`Two tools are named "${twin.name}". Rename one of them.`);
     for (const rule of rules) this.#checkNamed(rule, 'Rule');
     for (const limit of limits) this.#checkNamed(limit, 'Limit');
-    this.#unsubscribe = this.#sources.map((source) =>
+    this.#unsubscribe = this.sources.map((source) =>
       source.subscribe(() => {
         this.#gather();
         for (const listener of this.#listeners) listener();
@@ -46,7 +46,7 @@ export class Registry {
   #gather(): SetAside[] {
     const byName = new Map<string, Tool>();
     const twins: SetAside[] = [];
-    const offered = [...this.#fixed, ...this.#sources.flatMap((source) => [...source])];
+    const offered = [...this.#fixed, ...this.sources.flatMap((source) => [...source])];
     // A name stays with the tool that has it: a newcomer must not inherit its rules.
     const holders = new Set(offered.filter((tool) => this.#byName.get(tool.name) === tool).map(({ name }) => name));
     for (const tool of offered) {
@@ -56,7 +56,7 @@ export class Registry {
     }
     this.#byName = byName;
     this.all = Object.freeze([...byName.values()]);
-    this.setAside = Object.freeze([...this.#sources.flatMap((source) => source.setAside), ...twins]);
+    this.setAside = Object.freeze([...this.sources.flatMap((source) => source.setAside), ...twins]);
     this.#policies.clear();
     this.#views.clear();
     return twins;
@@ -67,7 +67,7 @@ export class Registry {
       if (pattern === '*' || this.#byName.has(pattern)) continue;
       const names = [...this.all, ...this.setAside].map((tool) => tool.name);
       if (names.some((each) => matchesGlob(pattern, each))) continue;
-      if (this.#sources.some((source) => source.mayOffer(pattern))) continue;
+      if (this.sources.some((source) => source.mayOffer(pattern))) continue;
       const [near] = nearest(pattern, names, 1);
       const advice = near ? `Did you mean "${near}"?` : 'Correct the name, or remove it.';
       throw new TypeError(`${kind} "${name}" names "${pattern}", which matches no tool. ${advice}`);
@@ -113,7 +113,7 @@ export class Registry {
 
   async close(): Promise<void> {
     for (const unsubscribe of this.#unsubscribe) unsubscribe();
-    await Promise.all(this.#sources.map((source) => source.close()));
+    await Promise.all(this.sources.map((source) => source.close()));
   }
 }
 

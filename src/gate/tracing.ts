@@ -22,7 +22,7 @@ export function traced(passage: Passage, cross: (passage: Passage) => Promise<Ou
   const tracer: Tracer | undefined = tracing
     ? Reflect.get(globalThis, OPENTELEMETRY)?.trace?.getTracer('toolcrib')
     : undefined;
-  if (!tracer) return cross(passage);
+  if (!tracer || passage.options.probe) return cross(passage);
 
   const attributes = { 'gen_ai.operation.name': 'execute_tool', 'gen_ai.tool.type': 'function' };
   return tracer.startActiveSpan('execute_tool', { attributes }, async (span) => {

@@ -9,7 +9,7 @@ import type {
   Verification,
 } from '../store/record.ts';
 import type { Store } from '../store/store.ts';
-import type { Caller, Context, Progress } from '../tool/tool.ts';
+import type { Caller, Context, Progress, ToolSource } from '../tool/tool.ts';
 import type { Wiring } from '../tool/wiring.ts';
 import type { Outcome, Pending } from './outcome.ts';
 import type { Approver } from './policy.ts';
@@ -145,6 +145,8 @@ export interface DoorOptions extends CallOptions {
   wiring?: Wiring;
   /** All goes as usual, an approval may be opened and a settled key replayed, but no handler starts: `not_run`. */
   hold?: boolean;
+  /** Like `hold`, for a door that only asks whether the call must wait. Only an approval's news goes on the record. */
+  probe?: boolean;
   /**
    * The door will not make this call. If its key has started or was refused by a person, that outcome stands.
    * Otherwise an unused approval is cancelled, and the call is recorded and answered like this.
@@ -165,6 +167,7 @@ export interface Gate {
   mayPause(name: string): boolean;
   /** A call's arguments, decoded and without secrets; `undefined` if the tool is unknown or they don't parse. */
   redact(call: ToolCall, wiring?: Wiring): JsonObject | undefined;
+  readonly sources: readonly ToolSource[];
   /** Gives a toolbox that was made without a store this one. Call it before first use. */
   useDefaultStore(open: () => Store): void;
 }

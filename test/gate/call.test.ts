@@ -304,6 +304,13 @@ describe('a door', () => {
     `);
   });
 
+  test('can probe a call, which starts nothing and records only an approval', async () => {
+    const tools = [spyTool('note', 'write'), spyTool('pay', 'write')];
+    const toolbox = createToolbox({ tools, rules: [{ name: 'r', tools: 'note', action: 'allow' }] });
+    for (const { name } of tools) await gateOf(toolbox).call({ name }, { key: name, probe: true });
+    expect([await story(toolbox), tools[0].runs]).toEqual([['call pending'], []]);
+  });
+
   test('can redact arguments, and tell which calls may pause', () => {
     const login = defineTool({
       name: 'login',
