@@ -1,11 +1,13 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { createJiti } from 'jiti';
+import { sqliteStore } from '../store/sqlite.ts';
 import type { Caller, Context } from '../tool/tool.ts';
-import { isToolbox, type Toolbox } from '../toolbox/types.ts';
+import { gateOf, isToolbox, type Toolbox } from '../toolbox/types.ts';
 import { foldersUpFrom } from './find-config.ts';
 import { isCaller } from './options.ts';
 import { describeError } from './output.ts';
+import { DATABASE, makeStateFolder } from './state-folder.ts';
 
 /** What a config module exports. */
 export interface Config {
@@ -15,20 +17,23 @@ export interface Config {
   caller: Caller;
   /** What handlers and rules get as `context`. */
   context: Context;
+  /** The settings of `toolcrib serve`. */
+  mcp?: unknown;
 }
 
-/** Runs a config module. */
+/** Runs a config module. A toolbox that has no store gets SQLite beside the config, on first use. */
 export async function loadConfig(path: string): Promise<Config> {
   if (!existsSync(path)) throw new Error(`Can't read ${path}. There is no such file.`);
   const exported = await importModule(resolve(path)).catch((cause: unknown) => {
     throw new Error(`Can't load ${path}: ${describeError(cause)}`, { cause });
   });
-  const { default: toolbox, caller = { id: 'cli' }, context } = exported;
+  const { default: toolbox, caller = { id: 'cli' }, context, mcp } = exported;
   if (!isToolbox(toolbox)) {
     throw new Error(`${path} must default-export a toolbox: export default createToolbox({ tools }).`);
   }
   if (!isCaller(caller)) throw new Error(`The caller that ${path} exports needs an id: { id: 'user-7' }.`);
-  return { path, toolbox, caller, context };
+  gateOf(toolbox).useDefaultStore(() => sqliteStore(join(makeStateFolder(path), DATABASE)));
+  return { path, toolbox, caller, context, mcp };
 }
 
 function importModule(path: string): Promise<Record<string, unknown>> {

@@ -3,6 +3,10 @@ import { dirname, join, relative } from 'node:path';
 
 export const CONFIG_NAMES = ['toolcrib.config.ts', 'toolcrib.config.js', 'toolcrib.config.mjs'] as const;
 
+export function isModule(path: string): boolean {
+  return /\.[cm]?[jt]s$/i.test(path);
+}
+
 /** The config in this folder or the nearest above it. A config is code, so the search never leaves the package. */
 export function findConfig(): string {
   const folders = foldersUpFrom(process.cwd());

@@ -14,21 +14,27 @@ export async function main(args: string[]): Promise<never> {
   const session = new Session(() => program.opts());
   addCommands(program, session);
 
-  const fail = (error: unknown) => {
-    if (error instanceof CommanderError && error.exitCode === 0) return;
-    session.exitCode = EXIT.couldNotRun;
-    // Commander has printed its own errors.
-    if (!(error instanceof CommanderError)) warn(`error: ${describeError(error)}`);
-    if (session.json) printJson({ error: describeError(error).replace(/^error: /, '') });
-  };
-  const crash = new Promise((_, reject) => {
+  let failed = false;
+  for (const step of [() => program.parseAsync(args, { from: 'user' }), () => session.close(), flush]) {
+    try {
+      await unlessCrashed(step);
+    } catch (error) {
+      // Commander also throws to end --help.
+      if (failed || (error instanceof CommanderError && error.exitCode === 0)) continue;
+      failed = true;
+      if (!(error instanceof CommanderError)) warn(`error: ${describeError(error)}`);
+      if (session.json) printJson({ error: describeError(error).replace(/^error: /, '') });
+    }
+  }
+  // A config may hold connections or timers that would keep the process alive.
+  process.exit(failed ? EXIT.couldNotRun : session.exitCode);
+}
+
+/** Turns the two ways in which a user's code can end the process unasked into an ordinary failure. */
+function unlessCrashed(step: () => Promise<unknown>): Promise<unknown> {
+  return new Promise((resolve, reject) => {
     process.on('uncaughtException', reject);
     process.on('beforeExit', () => reject(new Error('The config or a handler awaits a promise that never settles.')));
+    step().then(resolve, reject);
   });
-
-  await Promise.race([program.parseAsync(args, { from: 'user' }), crash]).catch(fail);
-  await session.close().catch(fail);
-  await flush();
-  // A config may hold connections or timers that would keep the process alive.
-  process.exit(session.exitCode);
 }

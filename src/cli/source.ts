@@ -2,6 +2,7 @@ import type { Position } from '../files/data-file.ts';
 import type { ParsedDefinition } from '../tool/layouts.ts';
 import type { SetAside, ToolDefinition } from '../tool/tool.ts';
 import type { Toolbox } from '../toolbox/types.ts';
+import { isModule } from './find-config.ts';
 
 /** The definitions behind a SOURCE argument. */
 export interface Source {
@@ -23,10 +24,16 @@ export async function openSource(name: string): Promise<Source> {
     const { openMcpSource } = await import('./mcp-source.ts');
     return openMcpSource(name);
   }
-  if (/\.[cm]?[jt]s$/i.test(name)) {
+  if (isModule(name)) {
     const { loadConfig } = await import('./config.ts');
     const { toolbox } = await loadConfig(name);
-    return { name, definitions: toolbox.tools(), setAside: toolbox.setAside, toolbox, close: () => toolbox.close() };
+    return {
+      name,
+      definitions: toolbox.tools({ all: true }),
+      setAside: toolbox.setAside,
+      toolbox,
+      close: () => toolbox.close(),
+    };
   }
   const { readToolFile } = await import('../files/tool-file.ts');
   return { name, setAside: [], ...readToolFile(name) };

@@ -16,7 +16,8 @@ const PROBLEMS: Partial<Record<Yaml.ErrorCode, string>> = {
 export function parseYamlText(text: string, refuse: Refuse): ParsedText {
   // Loaded here, so that programs that read only JSON don't pay for it.
   const yaml: typeof Yaml = createRequire(import.meta.url)('yaml');
-  const document = yaml.parseDocument(text, {
+  // YAML counts a lone CR as a line break, and the library doesn't.
+  const document = yaml.parseDocument(text.replace(/\r(?!\n)/g, '\n'), {
     schema: 'core',
     merge: true,
     stringKeys: true,

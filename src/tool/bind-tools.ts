@@ -30,12 +30,19 @@ function mismatches(definitions: ToolDefinition[], handlers: Record<string, Bind
   const faults: string[] = [];
   const unbound: string[] = [];
   const names = new Set<string>();
-  for (const { name, effect } of definitions) {
+  for (const definition of definitions) {
+    const { name, effect } = definition;
     const handler = own(handlers, name);
     if (names.has(name)) faults.push(`${name} is defined twice. Rename or remove one.`);
     else if (!handler) unbound.push(name);
     else if (effect && handler.effect && effect !== handler.effect) {
       faults.push(`${name} is a ${effect} by its definition and a ${handler.effect} by its handler. Correct one.`);
+    }
+    // Ignoring one of these would switch a safeguard off in silence.
+    for (const field of ['secrets', 'outputSchema'] as const) {
+      if (handler && field in handler && !definition[field]) {
+        faults.push(`${name} has ${field} on its handler. Move it to the definition.`);
+      }
     }
     names.add(name);
   }

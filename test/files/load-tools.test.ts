@@ -52,6 +52,7 @@ test.each([
   ['JSON with trailing commas', 'tools.jsonc', JSON_TEXT.replace('2]', '2,],')],
   ['JSON with no extension', 'tools', JSON_TEXT],
   ['clean YAML', 'tools.yaml', YAML_TEXT],
+  ['YAML with CR alone', 'tools.yaml', YAML_TEXT.replaceAll('\n', '\r')],
   ['YAML with a BOM and CRLF', 'tools.yml', `\ufeff${YAML_TEXT.replaceAll('\n', '\r\n')}`],
 ])('reads %s', (_, name, text) => {
   expect(loadTools(saved(name, text))).toStrictEqual(expected);

@@ -1,6 +1,8 @@
 import { text as readAll } from 'node:stream/consumers';
 import type { Command } from 'commander';
+import { isToolError } from '../../gate/content.ts';
 import type { Outcome } from '../../gate/outcome.ts';
+import { toJson } from '../../gate/to-json.ts';
 import type { Caller } from '../../tool/tool.ts';
 import { howToDecide } from '../next-steps.ts';
 import { callerOption } from '../options.ts';
@@ -27,8 +29,10 @@ export function registerCall(program: Command, session: Session): void {
         { caller: options.caller ?? caller, context, key: options.key, signal: session.signal },
       );
       if (outcome.status !== 'ok') session.exitCode = EXIT.findings;
-      const error = outcome.error === undefined ? undefined : describeError(outcome.error);
-      session.report({ ...outcome, error }, () => [outcome.text]);
+      const unexpected = isToolError(outcome.error) ? outcome.error.cause : outcome.error;
+      const error = unexpected === undefined ? undefined : describeError(unexpected);
+      const result = outcome.status === 'ok' ? toJson(outcome.result) : undefined;
+      session.report({ ...outcome, result, error }, () => [outcome.text]);
       if (!session.json) for (const line of remarks(outcome, error, session)) warn(line);
     });
 }

@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import type { Command } from 'commander';
-import { CONFIG_NAMES } from '../find-config.ts';
+import { CONFIG_NAMES, isModule } from '../find-config.ts';
 import { commandLine } from '../next-steps.ts';
 import type { Session } from '../session.ts';
 import { DATABASE, makeStateFolder, STATE_FOLDER } from '../state-folder.ts';
@@ -41,6 +41,7 @@ export function registerInit(program: Command, session: Session): void {
     .description('write a config with one example tool')
     .action(() => {
       const path = session.configOption ?? CONFIG_NAMES[0];
+      if (!isModule(path)) throw new Error(`A config is a module. End ${path} with .ts, .js or .mjs.`);
       const rivals = session.configOption ? [path] : CONFIG_NAMES;
       const existing = rivals.find((rival) => existsSync(rival));
       if (existing) throw new Error(`${existing} already exists. Edit it, or name another file with --config.`);
