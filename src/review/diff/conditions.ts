@@ -1,0 +1,168 @@
+// A shape may admit more than its schema does. This finds each place where that is so, and checks that the other
+// version already asked the same there. Only then does a comparison of shapes prove anything.
+import {
+  combinableBranches,
+  flatten,
+  type Group,
+  isStructural,
+  listsProperties,
+  namedKeys,
+  schemasFor,
+} from '../../schema/applicable.ts';
+import { buildShape } from '../../schema/build-shape.ts';
+import { TooCostly } from '../../schema/errors.ts';
+import { NONE, type Node, type Union } from '../../schema/node.ts';
+import { resolve } from '../../schema/shape.ts';
+import { allowsType } from '../../schema/type-names.ts';
+import { isAmong } from '../../schema/validation.ts';
+import { ITEM_STEP, keyStep, OTHER_KEY_STEP } from '../fields.ts';
+import { type Meaning, meaningsIn, unionMeaning } from './meaning.ts';
+
+const MAX_PLACES = 100_000;
+
+/** Something that `to` asks, that no shape carries, and that `from` is not known to ask. */
+export interface Doubt {
+  steps: string;
+  keyword: string;
+}
+
+interface Condition {
+  keyword: string;
+  /** The same for two conditions only if they ask the same. */
+  key(meaning: Meaning): string;
+}
+
+/** Throws `TooCostly` rather than take long. */
+export function doubtsBetween(fromRoots: Group, toRoots: Group): Doubt[] {
+  let meanings: Meaning | undefined;
+  const keyOf = ({ keyword, key }: Condition) => {
+    meanings ??= meaningsIn([...fromRoots, ...toRoots]);
+    return `${keyword} ${key(meanings)}`;
+  };
+  const doubts: Doubt[] = [];
+  const seen = new Set<string>();
+  const places: [from: Group, to: Group, steps: string][] = [[flatten(fromRoots), flatten(toRoots), '']];
+  for (const [from, to, steps] of places) {
+    if (!isNew(seen, `${idOf(from)}|${idOf(to)}`)) continue;
+    const asked = conditionsOn(to);
+    const kept = new Set(asked.length ? conditionsOn(from).map(keyOf) : NONE);
+    for (const condition of asked) if (!kept.has(keyOf(condition))) doubts.push({ steps, keyword: condition.keyword });
+    // A key that the old version refused has no values to lose.
+    const takesAnyKey = !listsProperties(from) || from.some(letsOtherKeysIn) || from.some((node) => node.delegates);
+    for (const { step, key, within } of partsOf([...from, ...to])) {
+      const existed = key === undefined || takesAnyKey || namedKeys(from).includes(key);
+      if (existed && within(to).length) places.push([within(from), within(to), steps + step]);
+    }
+  }
+  return doubts;
+}
+
+function isNew(seen: Set<string>, id: string): boolean {
+  if (seen.size > MAX_PLACES) throw new TooCostly();
+  return seen.size < seen.add(id).size;
+}
+
+const idOf = (group: Group) => group.map(({ id }) => id).join();
+const hasParts = (node: Node) =>
+  !!(node.properties?.size || node.additionalProperties || node.items || node.prefixItems.length);
+const letsOtherKeysIn = (node: Node) =>
+  node.patternProperties.length > 0 ||
+  [node.additionalProperties, node.unevaluatedProperties].some((rest) => rest && !rest.allowsNothing);
+
+/** Each property and position that a group names, and one for all the others. */
+function partsOf(group: Group): { step: string; key?: string; within(group: Group): Group }[] {
+  const at = (step: string | number) => (owner: Group) => flatten(schemasFor(owner, step));
+  const listed = Math.max(0, ...group.map(({ prefixItems }) => prefixItems.length));
+  return [
+    ...namedKeys(group).map((key) => ({ step: keyStep(key), key, within: at(key) })),
+    { step: OTHER_KEY_STEP, within: (owner) => flatten(owner.flatMap((node) => node.additionalProperties ?? NONE)) },
+    ...Array.from({ length: listed + 1 }, (_, i) => ({ step: i < listed ? `[${i}]` : ITEM_STEP, within: at(i) })),
+  ];
+}
+
+function conditionsOn(group: Group, isChoice = isPlainChoice): Condition[] {
+  const conditions = group.flatMap(conditionsOf);
+  const add = (keyword: string, key: Condition['key']) => conditions.push({ keyword, key });
+  if (!listsProperties(group)) for (const key of group.flatMap((node) => node.required)) add('required', () => key);
+  if (group.some(letsOtherKeysIn)) {
+    const isRefused = (key: string) => resolve(buildShape(schemasFor(group, key))).kind === 'never';
+    for (const key of namedKeys(group).filter(isRefused)) add('properties', () => key);
+  }
+  if (group.some(hasParts) && !group.some((node) => node.types)) {
+    for (const { keyword, text } of group.flatMap((node) => node.bounds)) add(keyword, () => text);
+    for (const key of group.flatMap((node) => node.required)) add('required', () => key);
+  }
+
+  // These depend on the keywords beside them, so nothing about the value may change.
+  const whole = (meaning: Meaning) => String([...new Set(group.map(meaning))].sort());
+  for (const node of group) {
+    if (node.patternProperties.length) add('patternProperties', whole);
+    if (node.unevaluatedProperties) add('unevaluatedProperties', whole);
+    if (node.unevaluatedItems) add('unevaluatedItems', whole);
+    if (node.dynamicRef || node.anchors) add('$dynamicRef', whole);
+    if (node.values?.some((value) => typeof value === 'object' && value !== null)) add('enum', whole);
+    for (const union of node.unions) {
+      if (!union.branches.some(isStructural)) add(union.keyword, (meaning) => unionMeaning(union, meaning));
+      else if (!isChoice(union, group)) add(union.keyword, whole);
+    }
+  }
+  return conditions;
+}
+
+/** The conditions that one node sets by itself. */
+function conditionsOf(node: Node): Condition[] {
+  const on = (keyword: string, parts: (Node | undefined)[], ...terms: unknown[]): Condition => ({
+    keyword,
+    key: (meaning) => JSON.stringify([parts.map(meaning), terms]),
+  });
+  const { not, contains, propertyNames: names } = node;
+  const anyName = names && !names.delegates && !names.values && !names.bounds.length && names.types?.[0] === 'string';
+  return [
+    not && on('not', [not]),
+    node.if && on('if', [node.if, node.then, node.else]),
+    contains && on('contains', [contains.node], contains.min, contains.max),
+    names && !anyName ? on('propertyNames', [names]) : undefined,
+    ...node.dependentRequired.flatMap(([key, needs]) => needs.map((need) => on('dependentRequired', [], key, need))),
+    ...node.dependentSchemas.map(([key, schema]) => on('dependentSchemas', [schema], key)),
+  ].filter((condition) => condition !== undefined);
+}
+
+/** Whether a union's shape says all of it: it stands alone, and there is no condition anywhere inside. */
+function isPlainChoice(union: Union, group: Group): boolean {
+  if (!standsAlone(union, group)) return false;
+  const seen = new Set<string>();
+  const places = union.branches.map((branch) => flatten([branch]));
+  for (const place of places) {
+    if (!place.length || !isNew(seen, idOf(place))) continue;
+    if (conditionsOn(place, standsAlone).length) return false;
+    for (const { within } of partsOf(place)) places.push(within(place));
+    for (const { branches } of place.flatMap((node) => node.unions)) places.push(...branches.map((b) => flatten([b])));
+  }
+  return true;
+}
+
+function standsAlone(union: Union, group: Group): boolean {
+  const asksMore = (node: Node) =>
+    hasParts(node) || node.bounds.length || node.required.length || node.unions.some((other) => other !== union);
+  if (group.some(asksMore) || combinableBranches(union).length) return false;
+  const branches = union.branches.map((branch) => flatten([branch]));
+  if (group.some((node) => node.asserts) && branches.flat().some((node) => node.unions.length)) return false;
+  const alternatives = branches.map((branch) => [...branch, ...group]);
+  return (
+    union.keyword === 'anyOf' || alternatives.every((a, i) => alternatives.slice(0, i).every((b) => areApart(a, b)))
+  );
+}
+
+/** Whether no value can match both, by their types, their values or a required property's. */
+function areApart(a: Group, b: Group, inside = false): boolean {
+  const [typesA, typesB] = [a, b].map((group) => group.find((node) => node.types)?.types);
+  const overlap = (x = typesA, y = typesB) => x?.some((type) => y && allowsType(y, type));
+  if (typesA && typesB && !overlap() && !overlap(typesB, typesA)) return true;
+  const [valuesA, valuesB] = [a, b].map((group) => group.find((node) => node.values)?.values);
+  if (valuesA && valuesB && !valuesA.some((value) => isAmong(valuesB, value))) return true;
+  const both = [...a, ...b];
+  if (inside || !both.some(({ types }) => types?.length === 1 && types[0] === 'object')) return false;
+  return both.some(({ required }) =>
+    required.some((key) => areApart(flatten(schemasFor(a, key)), flatten(schemasFor(b, key)), true)),
+  );
+}

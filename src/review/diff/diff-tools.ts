@@ -1,0 +1,122 @@
+import { canonical, equal, type Json } from '../../schema/json.ts';
+import type { ParsedDefinition } from '../../tool/layouts.ts';
+import { checkExamples, definitionFault, outputSchemaOf, schemaOf } from '../../tool/schemas.ts';
+import { groupBy } from '../group-by.ts';
+import { diffArguments, someCall } from './arguments.ts';
+import { CHANGE_KINDS, type Change, type Difference } from './change.ts';
+import { meaningsIn } from './meaning.ts';
+import { diffWords, reworded } from './words.ts';
+
+export interface DiffOptions {
+  /** One side is an MCP server's list, so what MCP can't carry, such as `examples` and `secrets`, is not compared. */
+  overMcp?: boolean;
+}
+
+const SETTINGS = ['strict', 'secrets', 'stage', 'alwaysLoaded'] as const;
+
+/** Every difference in meaning between two sets of definitions, by tool, the gravest first. Layout and order are none. */
+export function diffTools(
+  before: Iterable<ParsedDefinition>,
+  after: Iterable<ParsedDefinition>,
+  options: DiffOptions = {},
+): Change[] {
+  const [old, next] = [groupBy(before, ({ name }) => name), groupBy(after, ({ name }) => name)];
+  const newcomers = groupBy(
+    [...next.values()].flat().filter(({ name }) => !old.has(name)),
+    ({ description }) => description,
+  );
+  return [...new Set([...old.keys(), ...next.keys()])].flatMap((tool) => {
+    const [olds = [], news = []] = [old.get(tool), next.get(tool)];
+    // Two tools of one name are compared in their order, so that a second one can't slip in.
+    const differences = Array.from({ length: Math.max(olds.length, news.length) }, (_, i) => {
+      const [was, now] = [olds[i], news[i]];
+      if (was && now) return diffTool(was, now, options);
+      return was ? removed(was, newcomers.get(was.description)?.[0]) : added(now as ParsedDefinition);
+    });
+    return differences
+      .flat()
+      .sort((a, b) => CHANGE_KINDS.indexOf(a.kind) - CHANGE_KINDS.indexOf(b.kind))
+      .map((difference) => ({ tool, ...difference }));
+  });
+}
+
+function whole(kind: Difference['kind'], message: string, more?: Partial<Difference>): Difference[] {
+  return [{ kind, path: '', message, ...more }];
+}
+
+function added(tool: ParsedDefinition): Difference[] {
+  const effect = effectOf(tool);
+  return whole('power', `A new tool${effect ? ` that ${effect}s` : ''}.`, { after: tool.description || undefined });
+}
+
+function removed(tool: ParsedDefinition, successor?: ParsedDefinition): Difference[] {
+  const renamed = tool.description && successor ? `, or renamed to ${successor.name}` : '';
+  return whole('breaking', `The tool was removed${renamed}.`, callTo(tool));
+}
+
+function callTo(tool: ParsedDefinition): Pick<Difference, 'witness'> {
+  const witness = !definitionFault(tool) && someCall(schemaOf(tool));
+  return witness ? { witness } : {};
+}
+
+function diffTool(was: ParsedDefinition, now: ParsedDefinition, { overMcp = false }: DiffOptions): Difference[] {
+  const textOf = (value: Json | undefined) => (value === undefined ? undefined : canonical(value));
+  const settingOf = (value: Json | undefined) => textOf(Array.isArray(value) ? value.toSorted() : value) ?? 'not set';
+  const ours = () => [
+    ...reworded('examples', textOf(was.examples), textOf(now.examples)),
+    ...SETTINGS.flatMap((setting) => {
+      const [before, after] = [settingOf(was[setting]), settingOf(now[setting])];
+      return before === after ? [] : whole('compatible', `Changed "${setting}".`, { before, after });
+    }),
+  ];
+  return [
+    ...diffEffects(was, now, overMcp),
+    ...reworded('description', was.description, now.description),
+    ...diffSchemas(was, now),
+    ...(overMcp ? [] : ours()),
+  ];
+}
+
+function effectOf({ effect, readOnlyHint }: ParsedDefinition) {
+  return effect ?? (readOnlyHint === undefined ? undefined : readOnlyHint ? 'read' : 'write');
+}
+
+function diffEffects(was: ParsedDefinition, now: ParsedDefinition, overMcp: boolean): Difference[] {
+  const [before, after] = [effectOf(was), effectOf(now)];
+  if (before === 'read' && after === 'write') return whole('power', 'It was a read, and is now a write.');
+  if (before === 'write' && after === 'read') {
+    return whole('power', 'It was a write, and is now a read, which by default runs without approval.');
+  }
+  if (was.readOnlyHint && !now.readOnlyHint && !now.effect) return whole('power', 'It no longer claims only to read.');
+  return before === 'read' && !after && !overMcp ? whole('undecided', 'It was a read, and now has no effect set.') : [];
+}
+
+function diffSchemas(was: ParsedDefinition, now: ParsedDefinition): Difference[] {
+  const [sameInput, sameOutput] = [equal(was.inputSchema, now.inputSchema), equal(was.outputSchema, now.outputSchema)];
+  if (sameInput && sameOutput) return [];
+  const [oldFault, newFault] = [definitionFault(was), definitionFault(now)];
+  if (oldFault && newFault) return whole('undecided', `The schema changed, and can't be read. ${newFault.message}`);
+  if (newFault) return whole('breaking', `The tool can no longer be used. ${newFault.message}`, callTo(was));
+  if (oldFault) return whole('power', 'The tool could not be used, and now can.');
+
+  const [before, after] = [schemaOf(was), schemaOf(now)];
+  const inArguments = () => [
+    ...diffArguments(before, after, checkExamples(was).valid),
+    ...diffWords(before.shape, after.shape),
+  ];
+  return [...(sameInput ? [] : inArguments()), ...(sameOutput ? [] : diffResults(was, now))];
+}
+
+function diffResults(was: ParsedDefinition, now: ParsedDefinition): Difference[] {
+  const [before, after] = [outputSchemaOf(was), outputSchemaOf(now)];
+  if (!before) return whole('compatible', 'Added an outputSchema.');
+  const meaning = after && meaningsIn([before.root, after.root]);
+  if (!after || meaning?.(before.root) !== meaning?.(after.root)) {
+    const what = `${after ? 'Changed' : 'Removed'} the outputSchema.`;
+    return whole('undecided', `${what} No call is affected, but code that reads the result may be.`);
+  }
+  return diffWords(before.shape, after.shape).map((change) => ({
+    ...change,
+    message: `In outputSchema: ${change.message}`,
+  }));
+}

@@ -1,0 +1,56 @@
+import type { Pattern } from '../../schema/pattern.ts';
+import { parsePattern, type Term } from '../../schema/pattern-syntax.ts';
+
+export const MAX_SAMPLE_LENGTH = 100_000;
+
+const ALPHABET = ['a', 'A', '0', ...Array.from({ length: 95 }, (_, i) => String.fromCharCode(32 + i)), 'é', '\n'];
+
+export const FORMAT_EXAMPLES: Record<string, string> = {
+  date: '2027-01-31',
+  time: '09:30:00Z',
+  'date-time': '2027-01-31T09:30:00Z',
+  duration: 'P1D',
+  email: 'a@example.com',
+  hostname: 'example.com',
+  ipv4: '192.0.2.1',
+  ipv6: '2001:db8::1',
+  uri: 'https://example.com/',
+  uuid: '00000000-0000-4000-8000-000000000000',
+  'json-pointer': '/a',
+  'relative-json-pointer': '0',
+};
+
+/** Text that is likely to match: the shortest first, then with other choices and more repeats. */
+export function textsMatching({ source }: Pattern): string[] {
+  const term = (parsePattern(source, true) ?? parsePattern(source, false))?.term;
+  return term ? [0, 1, 2, 5, 20, 100].map((variety) => spell(term, variety)) : [];
+}
+
+function spell(term: Term, variety: number): string {
+  switch (term.kind) {
+    case 'character': {
+      const matching = charactersOf(term.source);
+      return matching[variety % matching.length] ?? term.source;
+    }
+    case 'sequence':
+      return term.terms.map((part) => spell(part, variety)).join('');
+    case 'choice':
+      return spell(term.terms[variety % term.terms.length] as Term, variety);
+    case 'repeat': {
+      const once = spell(term.term, variety);
+      return once.repeat(Math.min(term.min + variety, term.max, MAX_SAMPLE_LENGTH / (once.length || 1)));
+    }
+    default:
+      return '';
+  }
+}
+
+/** One character class can't backtrack, so the native engine is safe here. */
+function charactersOf(source: string): string[] {
+  try {
+    const matcher = new RegExp(source, /\\[pP]\{|\\u\{/.test(source) ? 'u' : '');
+    return ALPHABET.filter((character) => matcher.test(character));
+  } catch {
+    return [];
+  }
+}
