@@ -1,0 +1,20 @@
+import { parseArgs } from 'node:util';
+
+const CHECKS = {
+  validator: async (corpus) => (await import('./validator-suite.ts')).checkValidator(corpus),
+  schemas: async (corpus, verbose) => (await import('./schemas.ts')).checkSchemas(corpus, verbose),
+};
+
+const { values, positionals } = parseArgs({ options: { verbose: { type: 'boolean' } }, allowPositionals: true });
+const [corpus, ...chosen] = positionals;
+if (!corpus || chosen.some((name) => !(name in CHECKS))) {
+  console.error(`Usage: npm run conformance -- CORPUS [${Object.keys(CHECKS).join('|')} ...] [--verbose]`);
+  process.exit(2);
+}
+
+const failed = [];
+for (const name of chosen.length ? chosen : Object.keys(CHECKS)) {
+  if (!(await CHECKS[name](corpus, values.verbose))) failed.push(name);
+}
+console.log(failed.length ? `Below target: ${failed.join(', ')}` : 'Every target is met.');
+process.exitCode = failed.length ? 1 : 0;
