@@ -18,9 +18,12 @@ function instancesOf(schema, tests, seed) {
   try {
     const random = seeded(seed);
     const accepts = validatorOf(schema);
-    const samples = Array.from({ length: SAMPLES }, () => sampleValue({ ...schema, type: 'object' }, random)).filter(isObject);
+    const samples = Array.from({ length: SAMPLES }, () => sampleValue({ ...schema, type: 'object' }, random)).filter(
+      isObject,
+    );
     for (const value of samples) if (accepts(value)) sorted.valid.push(value);
-    for (const value of samples.map((sample) => mutated(sample, random))) if (!accepts(value)) sorted.invalid.push(value);
+    for (const value of samples.map((sample) => mutated(sample, random)))
+      if (!accepts(value)) sorted.invalid.push(value);
     sorted.accepts = accepts;
   } catch {
     // The oracle can't read this schema, so only the published instances judge it.
@@ -33,15 +36,18 @@ function tryTool(tool, { valid, invalid, accepts }, api) {
   const compiled = compileTools([tool], api);
   const [entry] = compiled.entries;
   const result = { entry, notes: compiled.notes, faults: [], strays: 0, leaks: 0, encoded: [] };
-  if (!entry) return { ...result, faults: compiled.notes.map(({ pointer, message }) => `set aside at ${pointer}: ${message}`) };
+  if (!entry)
+    return { ...result, faults: compiled.notes.map(({ pointer, message }) => `set aside at ${pointer}: ${message}`) };
   result.faults.push(...judgeTools(api, compiled.tools));
   const fitsWire = validatorOf(entry.schema);
   for (const value of valid) {
     try {
       const call = compiled.encode(tool.name, value);
       const decoded = compiled.decode({ name: call.name, arguments: JSON.stringify(call.arguments) });
-      if (!fitsWire(call.arguments)) result.faults.push(`doesn't fit the wire schema: ${JSON.stringify(call.arguments)}`);
-      else if (!isDeepStrictEqual(decoded.args, value)) result.faults.push(`comes back changed: ${decoded.error ?? JSON.stringify(value)}`);
+      if (!fitsWire(call.arguments))
+        result.faults.push(`doesn't fit the wire schema: ${JSON.stringify(call.arguments)}`);
+      else if (!isDeepStrictEqual(decoded.args, value))
+        result.faults.push(`comes back changed: ${decoded.error ?? JSON.stringify(value)}`);
       else result.encoded.push(call.arguments);
     } catch (error) {
       const [, ...wrong] = error.message.split('\n');
@@ -90,7 +96,10 @@ async function checkSet(title, items, targets, verbose) {
       count.compiled += Number(!!verdicts);
       count.written += verdicts?.length ?? 0;
       count.accepted += verdicts?.filter(Boolean).length ?? 0;
-      if (verbose && !verdicts?.every(Boolean)) console.log(`  xgrammar, ${id}: ${verdicts ? JSON.stringify(encoded[verdicts.indexOf(false)]).slice(0, 300) : 'no grammar'}`);
+      if (verbose && !verdicts?.every(Boolean))
+        console.log(
+          `  xgrammar, ${id}: ${verdicts ? JSON.stringify(encoded[verdicts.indexOf(false)]).slice(0, 300) : 'no grammar'}`,
+        );
     }
   }
   const { length } = items;
@@ -115,7 +124,11 @@ async function checkSet(title, items, targets, verbose) {
 }
 
 function hasObjectRoot(schema) {
-  const root = schema.$ref?.split('/').slice(1).reduce((node, step) => node?.[step], schema) ?? schema;
+  const root =
+    schema.$ref
+      ?.split('/')
+      .slice(1)
+      .reduce((node, step) => node?.[step], schema) ?? schema;
   return root.type === undefined || [root.type].flat().includes('object');
 }
 
@@ -130,12 +143,24 @@ export async function checkSchemas(corpus, verbose) {
     .map(({ id, schema, tests }) => ({ id, tests, tool: { name: 'tool', description: id, inputSchema: schema } }));
 
   const passes = [
-    await checkSet('Published tools', published, { sound: 0.998, openai: 0.995, anthropic: 0.99, growth: 1.25 }, verbose),
-    await checkSet('Hard schemas with an object root', hard, { sound: 0.99, openai: 0.97, anthropic: 0.85, growth: Infinity }, verbose),
+    await checkSet(
+      'Published tools',
+      published,
+      { sound: 0.998, openai: 0.995, anthropic: 0.99, growth: 1.25 },
+      verbose,
+    ),
+    await checkSet(
+      'Hard schemas with an object root',
+      hard,
+      { sound: 0.99, openai: 0.97, anthropic: 0.85, growth: Infinity },
+      verbose,
+    ),
   ];
   const together = lists.map(({ tools }) => compileTools(tools, 'anthropic'));
   const refused = together.filter(({ tools }) => judgeTools('anthropic', tools).length).length;
   const strict = together.flatMap(({ entries }) => entries).filter((entry) => entry.strict).length;
-  console.log(`Each server's list compiled together: ${percent(strict, published.length)} strict on Anthropic, ${refused} lists refused`);
+  console.log(
+    `Each server's list compiled together: ${percent(strict, published.length)} strict on Anthropic, ${refused} lists refused`,
+  );
   return passes.every(Boolean) && !refused;
 }

@@ -16,10 +16,13 @@ const jsonFiles = (folder) => readdirSync(folder, { recursive: true }).filter((f
 /** The required cases of the official suite, on the validator alone: no stray-key check, and formats unchecked. */
 export function checkValidator(corpus) {
   const suite = join(corpus, 'json-schema-test-suite');
-  const remotes = jsonFiles(join(suite, 'remotes')).map((file) => [`http://localhost:1234/${file}`, readJson(join(suite, 'remotes', file))]);
-  const metaschemas = jsonFiles('node_modules/ajv/dist/refs')
-    .map((file) => readJson(join('node_modules/ajv/dist/refs', file)))
-    .map((schema) => [schema.$id.replace(/#$/, ''), schema]);
+  const remotes = jsonFiles(join(suite, 'remotes')).map((file) => [
+    `http://localhost:1234/${file}`,
+    readJson(join(suite, 'remotes', file)),
+  ]);
+  const metaschemas = ['node_modules/ajv/dist/refs', 'node_modules/ajv-draft-04/dist/refs']
+    .flatMap((folder) => jsonFiles(folder).map((file) => readJson(join(folder, file))))
+    .map((schema) => [(schema.$id ?? schema.id).replace(/#$/, ''), schema]);
   const documents = Object.fromEntries([...remotes, ...metaschemas]);
 
   let passes = true;
@@ -32,7 +35,8 @@ export function checkValidator(corpus) {
         for (const test of tests) {
           total++;
           try {
-            const valid = !problemsOf(readSchema(json, { role: 'result', formats: false, documents }), test.data).length;
+            const valid = !problemsOf(readSchema(json, { role: 'result', formats: false, documents }), test.data)
+              .length;
             if (valid !== test.valid) misses.push(`${file}: ${description}: ${test.description}`);
           } catch (error) {
             misses.push(`${file}: ${description}: ${error.message}`);

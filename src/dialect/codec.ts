@@ -1,4 +1,4 @@
-import { equal, isObject, type Json, type JsonObject, own, put, typeOf } from '../schema/json.ts';
+import { equal, formatPath, isObject, type Json, type JsonObject, own, put, typeOf } from '../schema/json.ts';
 import { parseJson } from '../schema/parse-json.ts';
 import type { Trail } from './trail.ts';
 
@@ -39,7 +39,8 @@ export const jsonText: Codec = {
     const advice = parsed.detail
       ? '; this string must hold JSON text, in which a plain string has quotes of its own'
       : '';
-    trail.fault({ kind: 'unreadable', path: parsed.path ?? [], reason: parsed.reason + advice });
+    const place = parsed.path?.length ? `${formatPath(parsed.path)} in this text is ` : '';
+    trail.fault({ kind: 'unreadable', path: [], reason: place + parsed.reason + advice });
     return wire;
   },
 };

@@ -75,3 +75,9 @@ function takesBound(dialect: Dialect, { keyword, limit, on, pattern }: Bound, sc
   if (keyword === 'minItems' && Number(limit) > (dialect.maxMinItems ?? Infinity)) return false;
   return !dialect.closed || Math.abs(Number(limit)) <= (on === 'number' ? Number.MAX_SAFE_INTEGER : MAX_ENFORCED_COUNT);
 }
+
+/** Wraps a `$ref` that has a description, if the dialect takes nothing beside one. */
+export function withRefAlone(schema: JsonObject, { describedRefs }: Dialect): JsonObject {
+  const { $ref, description } = schema;
+  return $ref && description !== undefined && !describedRefs ? { anyOf: [{ $ref }], description } : schema;
+}

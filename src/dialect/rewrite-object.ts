@@ -3,7 +3,7 @@ import { wordsFrom } from '../schema/facets.ts';
 import { type JsonObject, put } from '../schema/json.ts';
 import { admits, type MapPart, type Property, resolve, type ShapeOf } from '../schema/shape.ts';
 import { jsonText, NULL_SPELLING, pairs, spelledNull } from './codec.ts';
-import { described, withHints } from './describe.ts';
+import { described, withHints, withRefAlone } from './describe.ts';
 import { withBranch } from './either.ts';
 import { type Field, fields, type Holder, heldAsText } from './fields-codec.ts';
 import { unionsAt } from './measure.ts';
@@ -26,7 +26,7 @@ export class WireObject {
     this.#walk = walk;
   }
 
-  addField({ key, shape, required }: Property, wireKey: string, depth: number): void {
+  addField({ key, shape, required }: Property, wireKey: string, depth: number, hints: string[] = []): void {
     const walk = this.#walk;
     let wire = walk.rewrite(shape, depth + 1);
     const optional = wire;
@@ -44,7 +44,7 @@ export class WireObject {
           `Required, for strict mode. Null decodes to absent, and "${NULL_SPELLING}" to null.`,
         );
     }
-    put(this.properties, wireKey, wire.schema);
+    put(this.properties, wireKey, withRefAlone(withHints(wire.schema, hints), walk.dialect));
     if (required || nullable) this.required.push(wireKey);
     this.fields.push({ key, wireKey, codec: wire.codec, nullable });
   }
@@ -90,13 +90,15 @@ export function rewriteObject(shape: ShapeOf<'object'>, depth: number, walk: Wal
 
   const object = new WireObject(walk);
   for (const property of properties) {
-    const wireKey = renamed?.get(property.key) ?? property.key;
-    object.addField(property, wireKey, depth);
-    if (wireKey === property.key) continue;
-    walk.note(property.shape, 'renamed', `The key is sent as "${wireKey}", as the API doesn't take it as written.`);
-    object.properties[wireKey] = withHints(object.properties[wireKey] as JsonObject, [
-      `stands for ${JSON.stringify(property.key)}`,
-    ]);
+    const alias = renamed?.get(property.key);
+    if (alias)
+      walk.note(property.shape, 'renamed', `The key is sent as "${alias}", as the API doesn't take it as written.`);
+    object.addField(
+      property,
+      alias ?? property.key,
+      depth,
+      alias ? [`stands for ${JSON.stringify(property.key)}`] : [],
+    );
   }
   if (!open && maps.length) {
     const taken = new Set(Object.keys(object.properties));

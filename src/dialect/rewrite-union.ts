@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from '../schema/json.ts';
+import { type Json, typeOf } from '../schema/json.ts';
 import { admits, type Shape, type ShapeOf } from '../schema/shape.ts';
 import { type Codec, decodeWith, encodeWith, unquoted, wrapped } from './codec.ts';
 import { described } from './describe.ts';
@@ -14,9 +14,14 @@ interface Branch extends Wire {
 export function rewriteUnion(shape: ShapeOf<'union'>, depth: number, walk: Walk): Wire {
   const branches: Branch[] = shape.branches.map((branch) => ({ ...walk.rewrite(branch, depth), shape: branch }));
   const unchanged = branches.every(({ codec }) => !codec);
-  if (shape.from === 'untyped' && unchanged) {
-    const { type: _, ...untyped } = Object.assign({}, ...branches.map(({ schema }) => schema));
-    return described(shape, { schema: untyped }, walk);
+  const typed = branches.slice(0, -1);
+  if (
+    shape.from === 'untyped' &&
+    !walk.dialect.closed &&
+    typed.every(({ schema, shape }) => schema.type === shape.kind)
+  ) {
+    const { type: _, ...untyped } = Object.assign({}, ...typed.map(({ schema }) => schema));
+    return described(shape, { schema: untyped, codec: unchanged ? undefined : byType(typed) }, walk);
   }
   if (shape.from === 'oneOf')
     walk.note(shape, 'one-of', 'oneOf is sent as anyOf. That just one branch matches is checked here.');
@@ -60,7 +65,7 @@ function choice(branches: readonly Branch[], lookup: Lookup): Codec {
   const closestTo = (wire: Json) => {
     let [closest, least]: [Branch | undefined, number] = [undefined, Infinity];
     for (const branch of branches) {
-      const score = unlikeness(branch.schema as JsonObject, wire, lookup);
+      const score = unlikeness(branch.schema, wire, lookup);
       if (score < least) [closest, least] = [branch, score];
       if (!least) break;
     }
@@ -74,5 +79,13 @@ function choice(branches: readonly Branch[], lookup: Lookup): Codec {
       const wire = typeof sent === 'string' && /^\s*[{[]/.test(sent) ? unquoted(sent, trail) : sent;
       return decodeWith(closestTo(wire)?.codec, wire, trail);
     },
+  };
+}
+
+function byType(branches: readonly Branch[]): Codec {
+  const codecOf = (value: Json) => branches.find(({ shape }) => shape.kind === typeOf(value))?.codec;
+  return {
+    encode: (value) => encodeWith(codecOf(value), value),
+    decode: (wire, trail) => decodeWith(codecOf(wire), wire, trail),
   };
 }

@@ -3,7 +3,7 @@ import type { JsonObject } from '../schema/json.ts';
 import { type Definition, type Facets, resolve, type Shape, type ShapeOf } from '../schema/shape.ts';
 import { sketch } from '../schema/sketch.ts';
 import { type Codec, decodeWith, encodeWith, jsonText } from './codec.ts';
-import { described } from './describe.ts';
+import { described, withRefAlone } from './describe.ts';
 import type { Dialect } from './dialect.ts';
 import { claim } from './names.ts';
 import { rewriteArray } from './rewrite-array.ts';
@@ -99,7 +99,10 @@ export class Walker implements Walk {
         this.note(shape, 'json-text', 'An untyped value is sent as JSON text, as the API needs a type.');
         return described(
           shape,
-          { schema: { type: 'string', description: '(any value, as JSON text)' }, codec: jsonText },
+          {
+            schema: { type: 'string', description: `(any${shape.except ? ' other' : ''} value, as JSON text)` },
+            codec: jsonText,
+          },
           this,
           true,
         );
@@ -148,10 +151,7 @@ export class Walker implements Walk {
     shared.users.push(this.#current);
     this.#current.cut ||= shared.cut;
     const { schema, codec } = described(shape, { schema: { $ref: shared.ref }, codec: this.#codecOf(shared) }, this);
-    const { description } = schema;
-    return description === undefined || dialect.describedRefs
-      ? { schema, codec }
-      : { schema: { anyOf: [{ $ref: shared.ref }], description }, codec };
+    return { schema: withRefAlone(schema, dialect), codec };
   }
 
   #inline(shape: ShapeOf<'ref'>, depth: number): Wire {

@@ -12,7 +12,7 @@ import { objectForm, type Parts } from './build-object.ts';
 import { SchemaError } from './errors.ts';
 import { limitsFrom, wordsFrom } from './facets.ts';
 import { type JsonType, pointerSteps, typeOf } from './json.ts';
-import { closingNode, NONE, type Node, type Union } from './node.ts';
+import { closingNode, NONE, type Node, objectNode, type Union } from './node.ts';
 import { anyOfRule, oneOfRule, type Rule } from './rule-text.ts';
 import { type ArrayForm, type Definition, type Facets, resolve, type Shape } from './shape.ts';
 import { allowsType } from './type-names.ts';
@@ -119,9 +119,10 @@ class ShapeBuilder implements Parts {
         words,
       );
 
-    const implied = impliedTypes(facts).map((type) => this.#typed(type, known, bare()));
-    if (implied.length) return unionOf([...implied, { ...bare(), kind: 'any' }], 'untyped', words);
-    return { ...limited(words, known), kind: 'any' };
+    const implied = impliedTypes(facts);
+    if (!implied.length) return { ...limited(words, known), kind: 'any' };
+    const typed = implied.map((type) => this.#typed(type, known, bare()));
+    return unionOf([...typed, { ...bare(), kind: 'any', except: implied }], 'untyped', words);
   }
 
   #typed(type: JsonType, known: Knowledge, words: Facets): Shape {
@@ -172,13 +173,19 @@ class ShapeBuilder implements Parts {
       );
     }
     const outer = { ...known, unions, combinations: known.facts.length || unions.length ? combinations : 1 };
-    const branches = union.branches.map((branch) => this.shapeOf([branch], NONE, words.pointer, outer));
+    // Branches that forgot `type: "object"` each accept every other value too. One branch can say that for them all.
+    const untyped = union.branches.filter((branch) => isUntypedObject([...known.facts, ...flatten([branch])]));
+    const shared = untyped.length > 1 ? untyped : (NONE as readonly Node[]);
+    const branches = union.branches.map((branch) =>
+      this.shapeOf(shared.includes(branch) ? [branch, objectNode] : [branch], NONE, words.pointer, outer),
+    );
     const together = combinableBranches(union);
     if (together.length) {
       const description = 'Several of the other forms at once.';
       const facets = { ...wordsFrom(NONE, words.pointer, {}), description };
       branches.push(this.#define('Combined', true, learn(folded(together), [closingNode]), facets, NONE).shape);
     }
+    if (shared.length) branches.push({ ...wordsFrom(NONE, words.pointer, {}), kind: 'any', except: ['object'] });
     return unionOf(branches, union.keyword, words);
   }
 }
@@ -219,6 +226,10 @@ function impliedTypes(facts: Group): JsonType[] {
   );
   const array = facts.some((node) => node.items || node.prefixItems.length);
   return [...(object ? ['object' as const] : []), ...(array ? ['array' as const] : [])];
+}
+
+function isUntypedObject(facts: Group): boolean {
+  return !facts.some((node) => node.types || node.values) && impliedTypes(facts).join() === 'object';
 }
 
 function enumOf({ facts, rules }: Knowledge, types: readonly JsonType[] | undefined, words: Facets): Shape {

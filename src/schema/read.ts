@@ -23,6 +23,8 @@ export interface Remark {
   message: string;
 }
 
+type Link = [from: Node, reference: string, pointer: string, dynamic: boolean];
+
 const KEYWORDS = new Map(Object.entries({ ...CHECKS, ...STRUCTURE, ...COMBINERS }));
 const PASSIVE = new Set([...ANNOTATIONS, ...COMPANIONS]);
 const DELEGATING = new Set([
@@ -48,7 +50,7 @@ export class SchemaReader implements Reader {
   readonly #oldDraft: boolean;
   readonly #checks: boolean;
   readonly #byJson = new Map<Json, Node>();
-  readonly #links: [node: Node, reference: string, pointer: string, dynamic: boolean][] = [];
+  readonly #links: Link[] = [];
   #nesting = 0;
 
   constructor(json: JsonObject, options: ReadOptions) {
@@ -125,21 +127,31 @@ export class SchemaReader implements Reader {
   #link(): void {
     const references = new References(this.#json, this.#options.documents ?? {});
     const nodeAt = ({ json, pointer }: Located) => this.#byJson.get(json) ?? this.read(json, pointer);
-    const anchored = [...new Set(references.resources.values())].filter((resource) => resource.dynamicAnchors.size);
     const anchorsIn = new Map<Resource, Map<string, Node>>();
+    const links: [from: Node, to: Node, dynamicAnchor?: string][] = [];
 
-    for (const [node, reference, pointer, dynamic] of this.#links) {
-      const target = references.resolve(reference, node.json, pointer);
-      const { anchor } = target;
-      if (dynamic && anchor !== undefined && anchored.filter((rival) => rival.dynamicAnchors.has(anchor)).length > 1) {
-        node.dynamicRef = { anchor, fallback: nodeAt(target) };
-        for (const resource of anchored.filter((unread) => !anchorsIn.has(unread))) {
-          anchorsIn.set(resource, new Map([...resource.dynamicAnchors].map(([name, place]) => [name, nodeAt(place)])));
-        }
-      } else if (node.ref) node.allOf = [...node.allOf, nodeAt(target)];
-      else node.ref = nodeAt(target);
+    // Reading a target adds nodes and links, which these loops then reach too.
+    let linked = 0;
+    for (const node of this.nodes) {
+      const resource = references.resourceOf(node.json);
+      if (resource.dynamicAnchors.size && !anchorsIn.has(resource)) {
+        anchorsIn.set(resource, new Map([...resource.dynamicAnchors].map(([name, place]) => [name, nodeAt(place)])));
+      }
+      for (; linked < this.#links.length; linked++) {
+        const [from, reference, pointer, dynamic] = this.#links[linked] as Link;
+        const target = references.resolve(reference, from.json, pointer);
+        links.push([from, nodeAt(target), dynamic ? target.anchor : undefined]);
+      }
     }
-    if (anchorsIn.size) for (const node of this.nodes) node.anchors = anchorsIn.get(references.resourceOf(node.json));
+    const hasRivals = (anchor: string) => [...anchorsIn.values()].filter((anchors) => anchors.has(anchor)).length > 1;
+    for (const [from, to, anchor] of links) {
+      if (anchor !== undefined && hasRivals(anchor)) from.dynamicRef = { anchor, fallback: to };
+      else if (from.ref) from.allOf = [...from.allOf, to];
+      else from.ref = to;
+    }
+    if (this.nodes.some((node) => node.dynamicRef)) {
+      for (const node of this.nodes) node.anchors = anchorsIn.get(references.resourceOf(node.json));
+    }
     refuseLoops(this.nodes);
   }
 }

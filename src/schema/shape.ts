@@ -11,7 +11,8 @@ import { isAmong } from './validation.ts';
  */
 export type Shape = Facets &
   (
-    | { kind: 'any' | 'never' }
+    | { kind: 'never' }
+    | { kind: 'any'; except?: readonly JsonType[] }
     | { kind: 'scalar'; type: Exclude<JsonType, 'array' | 'object'> }
     | EnumForm
     | ArrayForm
@@ -96,9 +97,10 @@ function admitsOnce(shape: Shape, value: Json, memo: Map<Definition, Map<Json, b
   const type = typeOf(value);
   if (shape.bounds.some((bound) => breaks(bound, value, type))) return false;
   switch (shape.kind) {
-    case 'any':
     case 'never':
-      return shape.kind === 'any';
+      return false;
+    case 'any':
+      return !shape.except?.includes(type);
     case 'scalar':
       return allowsType([shape.type], type);
     case 'enum':

@@ -22,7 +22,7 @@ export function rewriteTool(definition: ToolDefinition, dialect: Dialect, nullab
 
 export const nonStrict = (dialect: Dialect): Dialect => ({ ...dialect, ...dialect.nonStrict, strict: false });
 
-/** Makes as many tools strict as the API takes: the preferred ones first, then writes, then the rest in their order. */
+/** Makes as many tools strict as the API takes: the preferred ones first, then writes, and of equals those that spend least. */
 export function planStrictness(
   definitions: readonly ToolDefinition[],
   dialect: Dialect,
@@ -46,7 +46,12 @@ export function planStrictness(
     return overSchemaLimit(choice.rewritten, dialect.schemaLimits) ?? budget?.admit(choice.rewritten) ?? choice;
   };
 
-  for (const definition of definitions.toSorted((a, b) => rank(a) - rank(b))) {
+  const queue = definitions.map((definition) => ({
+    definition,
+    rank: rank(definition),
+    weight: budget ? weightOf(definition) : 0,
+  }));
+  for (const { definition } of queue.sort((a, b) => a.rank - b.rank || a.weight - b.weight)) {
     const result = strictOrWhyNot(definition);
     const choice = typeof result === 'string' ? rewriteTool(definition, lenient) : result;
     if (typeof result !== 'string') admitted++;
@@ -58,4 +63,12 @@ export function planStrictness(
     if (nullable) choices.set(definition, rewriteTool(definition, dialect, nullable));
   }
   return choices;
+}
+
+/** A quick guess at what a tool spends of a request's budget. */
+function weightOf(definition: ToolDefinition): number {
+  const { shape } = schemaOf(definition);
+  return shape.kind === 'object'
+    ? shape.properties.filter(({ required, shape }) => !required || shape.kind === 'union').length
+    : 1;
 }

@@ -1,16 +1,15 @@
 // Judges that toolcrib's authors didn't write.
 import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { dirname } from 'node:path';
+import { createRequire, Module } from 'node:module';
 import { isDeepStrictEqual } from 'node:util';
-import { compileFunction } from 'node:vm';
 import { Validator } from '@cfworker/json-schema';
 import { toStrictJsonSchema } from 'openai/lib/transform';
 
-/** `@cfworker/json-schema` on the schema, with OpenAPI's `nullable` spelt out, since it ignores that. */
+/** `@cfworker/json-schema` on the schema, with the published quirks that it ignores spelt out. */
 export function validatorOf(schema) {
   const spelt = JSON.parse(JSON.stringify(schema), (key, node) => {
     if (node?.nullable === true) return { anyOf: [{ ...node, nullable: undefined }, { type: 'null' }] };
+    if (Array.isArray(node?.properties?.required)) return { ...node, required: node.properties.required };
     if (node?.exclusiveMinimum === true) return { ...node, minimum: undefined, exclusiveMinimum: node.minimum };
     return key === 'format' && node === 'url' ? undefined : node;
   });
@@ -34,16 +33,15 @@ let xgrammar: { Grammar; Testings };
 export async function grammarAccepts(schema, values) {
   if (!xgrammar) {
     // It is a UMD bundle that calls itself an ES module.
-    const require = createRequire(import.meta.url);
-    const file = require.resolve('@mlc-ai/web-xgrammar');
-    const loaded = {};
-    const names = ['exports', 'module', 'require', '__filename', '__dirname'];
-    compileFunction(readFileSync(file, 'utf8'), names)(loaded, {}, require, file, dirname(file));
-    xgrammar = loaded;
+    const file = createRequire(import.meta.url).resolve('@mlc-ai/web-xgrammar');
+    const bundle = new Module(file);
+    bundle._compile(readFileSync(file, 'utf8'), file);
+    xgrammar = bundle.exports;
   }
   const grammar = await xgrammar.Grammar.fromJSONSchema(JSON.stringify(schema));
   const verdicts = [];
-  for (const value of values) verdicts.push(await xgrammar.Testings.isGrammarAcceptString(grammar, JSON.stringify(value)));
+  for (const value of values)
+    verdicts.push(await xgrammar.Testings.isGrammarAcceptString(grammar, JSON.stringify(value)));
   grammar.dispose();
   return verdicts;
 }

@@ -6,10 +6,28 @@ export function seeded(seed) {
     state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
     return state / 2 ** 32;
   };
-  return { chance: (p) => next() < p, below: (n) => Math.floor(next() * n), pick: (list) => list[Math.floor(next() * list.length)] };
+  return {
+    chance: (p) => next() < p,
+    below: (n) => Math.floor(next() * n),
+    pick: (list) => list[Math.floor(next() * list.length)],
+  };
 }
 
-const STRINGS = ['a', 'abc', 'ABC-12', '42', '', 'null', '<null>', '\\<null>', '{"a":1}', 'say "hi"\n', 'żółw', 'x-1', 'hello world'];
+const STRINGS = [
+  'a',
+  'abc',
+  'ABC-12',
+  '42',
+  '',
+  'null',
+  '<null>',
+  '\\<null>',
+  '{"a":1}',
+  'say "hi"\n',
+  'żółw',
+  'x-1',
+  'hello world',
+];
 const FORMATTED = {
   date: '2027-01-31',
   time: '09:30:00Z',
@@ -41,14 +59,26 @@ function merge(a, b) {
 export function sampleValue(root, random) {
   let budget = 400;
   const target = (ref) =>
-    ref.split('/').slice(1).reduce((node, step) => node?.[decodeURIComponent(step).replaceAll('~1', '/')], root);
+    ref
+      .split('/')
+      .slice(1)
+      .reduce((node, step) => node?.[decodeURIComponent(step).replaceAll('~1', '/')], root);
 
   function sample(schema, depth) {
     if (!isObject(schema) || --budget < -2000 || depth > 24) return structuredClone(random.pick(ANYTHING));
     for (const keyword of ['$ref', 'allOf', 'anyOf', 'oneOf', 'then', 'else']) {
       const { [keyword]: part, ...rest } = schema;
       if (part === undefined) continue;
-      const parts = keyword === '$ref' ? [target(part)] : keyword === 'allOf' ? part : Array.isArray(part) ? [random.pick(part)] : random.chance(0.5) ? [part] : [];
+      const parts =
+        keyword === '$ref'
+          ? [target(part)]
+          : keyword === 'allOf'
+            ? part
+            : Array.isArray(part)
+              ? [random.pick(part)]
+              : random.chance(0.5)
+                ? [part]
+                : [];
       if (keyword === 'anyOf' && random.chance(0.15)) parts.push(random.pick(part));
       return sample(parts.reduce(merge, rest), depth);
     }
@@ -89,11 +119,13 @@ export function sampleValue(root, random) {
     const entries = [...new Set([...Object.keys(properties), ...needed])]
       .filter((key) => needed.includes(key) || random.chance(share))
       .map((key) => [key, sample(Object.hasOwn(properties, key) ? properties[key] : additionalProperties, depth + 1)]);
-    const open = additionalProperties || (depth && additionalProperties === undefined && !Object.keys(properties).length);
+    const open =
+      additionalProperties || (depth && additionalProperties === undefined && !Object.keys(properties).length);
     for (const key of ['x-1', 'abc', '42', 'other_fields']) {
       const patterned = Object.entries(patternProperties).find(([pattern]) => new RegExp(pattern).test(key));
       const free = !Object.hasOwn(properties, key) && (patterned || open);
-      if (free && random.chance(share / 2)) entries.push([key, sample(patterned?.[1] ?? additionalProperties, depth + 1)]);
+      if (free && random.chance(share / 2))
+        entries.push([key, sample(patterned?.[1] ?? additionalProperties, depth + 1)]);
     }
     return Object.fromEntries(entries);
   }
@@ -105,11 +137,15 @@ export function sampleValue(root, random) {
 export function mutated(value, random) {
   const copy = structuredClone(value);
   const containers = [copy];
-  for (const container of containers) containers.push(...Object.values(container).filter((part) => typeof part === 'object' && part));
+  for (const container of containers)
+    containers.push(...Object.values(container).filter((part) => typeof part === 'object' && part));
   const container = random.pick(containers);
   const key = random.pick(Object.keys(container));
   if (key === undefined || random.chance(0.1)) container[Array.isArray(container) ? container.length : 'zz'] = 1;
   else if (!Array.isArray(container) && random.chance(0.25)) delete container[key];
-  else Object.defineProperty(container, key, { value: structuredClone(random.pick([...ANYTHING, -7, 1e9, 'x'.repeat(300)])) });
+  else
+    Object.defineProperty(container, key, {
+      value: structuredClone(random.pick([...ANYTHING, -7, 1e9, 'x'.repeat(300)])),
+    });
   return copy;
 }
