@@ -66,7 +66,7 @@ const type: Keyword = (node, value, pointer, reader) => {
 };
 
 function unknownType(name: Json, pointer: string): never {
-  const [guess] = nearest(String(name), JSON_TYPES, 1);
+  const [guess] = typeof name === 'string' ? nearest(name, JSON_TYPES, 1) : [];
   const fix = guess ? `Did you mean "${guess}"?` : `Use one of: ${JSON_TYPES.join(', ')}.`;
   throw new SchemaError(pointer, `Unknown type ${JSON.stringify(name).slice(0, 60)}. ${fix}`);
 }

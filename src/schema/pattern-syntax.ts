@@ -6,7 +6,7 @@ export type Term =
   | { kind: 'repeat'; term: Term; min: number; max: number }
   | { kind: 'look'; term: Term; behind: boolean; negated: boolean };
 
-/** What a pattern may use that not every engine has. */
+/** What a pattern may use that not every engine has. `exotic` is any other syntax that only some read alike. */
 export type PatternFeature = 'unanchored' | 'lookaround' | 'word-boundary' | 'large-repeat' | 'exotic';
 
 const LARGE_REPEAT = 100;
@@ -19,7 +19,7 @@ const UNICODE_CHARACTER =
   /\[(?:[^\\\]]|\\.)*\]|\\(?:u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|[upP]\{[^}]*\}|u\w{4}|x\w\w|c.|[^k1-9])|[^\\(]/suy;
 const LEGACY_CHARACTER =
   /\[(?:[^\\\]]|\\.)*\]|\\(?:u[\da-fA-F]{4}|x[\da-fA-F]{2}|c[a-zA-Z]|0[0-7]{0,2}|[^ck1-9])|[^\\(]/sy;
-const EXOTIC_CHARACTER = /\\(?:[pPc0]|u\{)|^\[\^?\]|.\[/;
+const EXOTIC_CHARACTER = /\\(?:[pPc0]|u\{)|^\[\^?\]|.\[|\p{Cc}/u;
 
 /**
  * Parses a pattern that `RegExp` has already accepted.
@@ -47,6 +47,7 @@ export function parsePattern(source: string, unicode: boolean): { term: Term; us
         terms.push({ kind: 'sequence', terms: current });
       } else current.push(quantified(atom(depth)));
     }
+    if (terms.length > 1 && terms.some((term) => term.kind === 'sequence' && !term.terms.length)) uses.add('exotic');
     return { kind: 'choice', terms };
   }
 
@@ -54,6 +55,7 @@ export function parsePattern(source: string, unicode: boolean): { term: Term; us
     const at = take(EDGE)?.[0] as '^' | '$' | '\\b' | '\\B' | undefined;
     if (at) {
       if (at.length > 1) uses.add('word-boundary');
+      else if (position !== (at === '^' ? 1 : source.length)) uses.add('exotic');
       return { kind: 'edge', at };
     }
     const opening = depth < MAX_GROUP_DEPTH ? take(GROUP)?.[0] : undefined;

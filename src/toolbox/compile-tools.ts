@@ -1,9 +1,11 @@
 import { type WireTools, wireTools } from '../api/wire-tools.ts';
 import { checkArguments } from '../dialect/arguments.ts';
-import { type Codec, encodeWith } from '../dialect/codec.ts';
+import { encodeWith } from '../dialect/codec.ts';
 import { type Dialect, dialects } from '../dialect/dialect.ts';
 import { APIS, type Api, type Entry, type WireSchema } from '../dialect/entry.ts';
 import { renames } from '../dialect/names.ts';
+import type { Rewritten } from '../dialect/rewrite.ts';
+import { inWireOrder } from '../dialect/wire-likeness.ts';
 import type { RewriteCode } from '../dialect/wire.ts';
 import { SchemaError } from '../schema/errors.ts';
 import { isObject, type Json, type JsonObject } from '../schema/json.ts';
@@ -75,7 +77,7 @@ export function compileTools<A extends Api>(
 
   const entries: Entry[] = [];
   const plan: Plan = [];
-  const byWireName = new Map<string, { definition: ToolDefinition; codec?: Codec }>();
+  const byWireName = new Map<string, Pick<Rewritten, 'schema' | 'codec'> & { definition: ToolDefinition }>();
   for (const { definition, wireName, choice } of chosen) {
     const { name } = definition;
     if (choice instanceof SchemaError) {
@@ -89,7 +91,7 @@ export function compileTools<A extends Api>(
       ...(wireName !== name && { wireName }),
       ...(choice.nullable && { nullable: choice.nullable }),
     });
-    byWireName.set(wireName, { definition, codec: choice.rewritten.codec });
+    byWireName.set(wireName, { definition, schema: choice.rewritten.schema, codec: choice.rewritten.codec });
   }
   if (entries.length > (dialect.maxTools ?? Infinity)) {
     throw new RangeError(
@@ -114,7 +116,7 @@ export function compileTools<A extends Api>(
         ? describeProblems(problemsOf(schemaOf(tool.definition), value))
         : '- expected an object';
       if (wrong) throw new TypeError(`Only valid arguments can be encoded. Correct these for ${name}:\n${wrong}`);
-      return { name: wireName, arguments: encodeWith(tool.codec, value) as JsonObject };
+      return { name: wireName, arguments: onTheWire(value, tool) };
     },
     decode(call) {
       const tool = byWireName.get(call.name);
@@ -206,7 +208,11 @@ function entryOf(
   if (definition.examples) {
     const { valid, faults } = checkExamples(definition);
     for (const fault of faults) note('example-dropped', fault);
-    if (valid.length) entry.examples = valid.map((example) => encodeWith(rewritten.codec, example) as JsonObject);
+    if (valid.length) entry.examples = valid.map((example) => onTheWire(example, rewritten));
   }
   return entry;
+}
+
+function onTheWire(args: Json, { schema, codec }: Pick<Rewritten, 'schema' | 'codec'>): JsonObject {
+  return inWireOrder(encodeWith(codec, args), schema) as JsonObject;
 }

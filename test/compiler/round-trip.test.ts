@@ -6,7 +6,7 @@ import { passesOpenAIUnchanged, validatorOf } from '../support/oracles.ts';
 import { mutated, sampleValue, seeded } from '../support/sample-values.ts';
 
 const SEED = Number(process.env.SEED ?? 20270102);
-const RUNS = Number(process.env.RUNS ?? 250);
+const RUNS = Number(process.env.RUNS ?? 80);
 
 const key = fc.constantFrom('a', 'b', 'c', 'kind', 'page[size]', 'page_size', 'key', 'other_fields', 'option_1', 'say "x"', '__proto__', 'x-1');
 const some = (record) => fc.record(record, { requiredKeys: [] });

@@ -4,12 +4,13 @@ import { createRequire, Module } from 'node:module';
 import { isDeepStrictEqual } from 'node:util';
 import { Validator } from '@cfworker/json-schema';
 import { toStrictJsonSchema } from 'openai/lib/transform';
+import { nodesOf } from './dialect-judge.ts';
 
 /** `@cfworker/json-schema` on the schema, with the published quirks that it ignores spelt out. */
 export function validatorOf(schema) {
   const spelt = JSON.parse(JSON.stringify(schema), (key, node) => {
     if (node?.nullable === true) return { anyOf: [{ ...node, nullable: undefined }, { type: 'null' }] };
-    if (Array.isArray(node?.properties?.required)) return { ...node, required: node.properties.required };
+    if (key === '' && Array.isArray(node.properties?.required)) return { ...node, required: node.properties.required };
     if (node?.exclusiveMinimum === true) return { ...node, minimum: undefined, exclusiveMinimum: node.minimum };
     return key === 'format' && node === 'url' ? undefined : node;
   });
@@ -40,8 +41,14 @@ export async function grammarAccepts(schema, values) {
   }
   const grammar = await xgrammar.Grammar.fromJSONSchema(JSON.stringify(schema));
   const verdicts = [];
-  for (const value of values)
-    verdicts.push(await xgrammar.Testings.isGrammarAcceptString(grammar, JSON.stringify(value)));
+  // It spells an enum member's slashes as \/, which is the same JSON.
+  const members = new Set(nodesOf(schema).flatMap((node) => node.enum ?? [node.const]));
+  const spell = (literal) => (members.has(JSON.parse(literal)) ? literal.replaceAll('/', '\\/') : literal);
+  for (const value of values) {
+    const text = JSON.stringify(value);
+    const accepts = (spelling) => xgrammar.Testings.isGrammarAcceptString(grammar, spelling);
+    verdicts.push((await accepts(text)) || (await accepts(text.replace(/"(?:[^"\\]|\\.)*"/g, spell))));
+  }
   grammar.dispose();
   return verdicts;
 }

@@ -1,0 +1,199 @@
+import { compileTools, dialects } from 'toolcrib';
+import { describe, expect, test } from 'vitest';
+import { judgeTools } from '../support/dialect-judge.ts';
+import { APIS, compile, object } from './support.ts';
+
+const closed = (properties, more = {}) => object(properties, { additionalProperties: false, ...more });
+const string = { type: 'string' };
+const integer = { type: 'integer' };
+
+describe('a definition that already fits', () => {
+  const schema = closed({
+    order: { type: ['string', 'null'], description: 'An id, or null.' },
+    lines: { type: 'array', items: closed({ unit: { type: 'string', enum: ['kg', 'l'] }, amount: { type: 'number' } }) },
+    contact: { anyOf: [closed({ email: string }), closed({ phone: string })] },
+  });
+
+  test.each(APIS)('goes out unchanged on %s', (api) => {
+    const { schema: sent, notes, description } = compile(schema, api);
+    expect(JSON.stringify(sent)).toBe(JSON.stringify(schema));
+    expect([description, notes]).toEqual(['A tool.', []]);
+  });
+
+  test('keeps its recursion on OpenAI', () => {
+    const tree = closed({ children: { type: 'array', items: { $ref: '#' } }, tag: { anyOf: [{ $ref: '#/$defs/Tag' }, { type: 'null' }] } }, { $defs: { Tag: closed({ text: string }) } });
+    expect(compile(tree).schema).toEqual(tree);
+  });
+});
+
+describe('optional properties', () => {
+  const schema = object({ limit: integer, note: { type: ['string', 'null'] }, due: { type: ['integer', 'null'] } }, { required: [] });
+
+  test('are required and nullable on OpenAI, with a spelling for a real null', () => {
+    expect(compile(schema).schema).toMatchInlineSnapshot();
+  });
+
+  test.each([{}, { note: null, due: null }, { note: '<null>' }, { note: '\\<null>', limit: 0 }])('keep %j apart from the others', (args) => {
+    const { encode, decode } = compile(schema);
+    expect(decode(encode(args)).args).toStrictEqual(args);
+  });
+
+  test('stay optional on Anthropic', () => {
+    expect(compile(schema, 'anthropic').schema).toEqual({ ...schema, additionalProperties: false });
+  });
+});
+
+test('a typed map is a list of pairs, in which a key may not repeat', () => {
+  const { encode, decode, codes } = compile(closed({ stock: { type: 'object', additionalProperties: integer } }));
+  expect(encode({ stock: { bolt: 3 } })).toEqual({ stock: [{ key: 'bolt', value: 3 }] });
+  expect(codes).toEqual(['map-as-pairs']);
+  const twice = [1, 2].map((value) => ({ key: 'bolt', value }));
+  expect(decode({ stock: twice }).error).toContain('stock[1].key: this key is given twice');
+});
+
+test('a map at the root, and extra keys beside listed ones, get a field of their own', () => {
+  expect(compile({ type: 'object', additionalProperties: integer }).encode({ a: 1 })).toEqual({ entries: [{ key: 'a', value: 1 }] });
+  const { encode, decode } = compile(object({ id: string }, { additionalProperties: true }));
+  expect(encode({ id: 'a', more: [1] })).toEqual({ id: 'a', other_fields: '{"more":[1]}' });
+  expect(decode({ id: 'a', other_fields: '{"id":"b"}' }).error).toContain('"id" belongs in its own field');
+});
+
+test('a tuple has a field for each position, with no gaps', () => {
+  const { encode, decode } = compile(closed({ seat: { type: 'array', prefixItems: [string, integer, integer], items: false, minItems: 1 } }));
+  expect(encode({ seat: ['F', 12] })).toEqual({ seat: { item_1: 'F', item_2: 12, item_3: null } });
+  expect(decode({ seat: { item_1: 'F', item_2: null, item_3: 1 } }).error).toContain('an item is left out');
+});
+
+test('a union at the root is wrapped', () => {
+  const { encode, codes } = compile({ oneOf: [closed({ isbn: string }), closed({ title: string })] });
+  expect(encode({ title: 'Tides' })).toEqual({ input: { title: 'Tides' } });
+  expect(codes).toEqual(['wrapped', 'one-of']);
+});
+
+test('branches that would look alike get a tag, and others do not', () => {
+  const { encode } = compile(closed({ value: { anyOf: [string, integer, { type: 'object' }] } }));
+  expect([{ a: 1 }, '{"a":1}', 1].map((value) => encode({ value }).value)).toEqual([{ option_3: '{"a":1}' }, '{"a":1}', 1]);
+});
+
+test('an object may take keys from several branches of an anyOf', () => {
+  const { encode, decode } = compile(closed({ to: { anyOf: [object({ email: string }), object({ phone: string })] } }));
+  const args = { to: { email: 'a', phone: 'b' } };
+  expect(decode(encode(args)).args).toEqual(args);
+});
+
+test('allOf is merged in order, and constraints follow the description word for word', () => {
+  const count = { type: 'integer', description: 'How many.', minimum: 1, maximum: 40, not: { const: 13 } };
+  const { schema, decode } = compile({ allOf: [object({ z: string }), object({ count })] }, 'anthropic');
+  expect(Object.keys(schema.properties)).toEqual(['z', 'count']);
+  expect(schema.properties.count).toEqual({ type: 'integer', description: 'How many. (at least 1; at most 40; not 13)' });
+  expect(decode({ z: '', count: 13 }).ok).toBe(false);
+});
+
+test('a default is told, and never filled in', () => {
+  const { schema, decode } = compile(object({ indent: { type: 'integer', default: 2 } }, { required: [] }));
+  expect(schema.properties.indent.description).toBe('(default: 2)');
+  expect(decode({ indent: null }).args).toEqual({});
+});
+
+describe('renaming', () => {
+  test('gives tools distinct names, whatever their order', () => {
+    const names = ['stock.count', 'stock_count', 'stock/count', `${'x'.repeat(79)}a`, `${'x'.repeat(79)}b`];
+    const tools = names.map((name) => ({ name, inputSchema: { type: 'object' } }));
+    const [forth, back] = [tools, tools.toReversed()].map((list) => compileTools(list, 'openai-chat'));
+    expect(judgeTools('openai-chat', forth.tools)).toEqual([]);
+    expect(back.entries.toReversed()).toEqual(forth.entries);
+    expect(names.map((name) => forth.decode(forth.encode(name, {})).name)).toEqual(names);
+  });
+
+  test('covers enum members that OpenAI refuses', () => {
+    const { schema, encode, decode } = compile(closed({ size: { enum: ['5"', '5', [1, 2]] } }));
+    expect(schema.properties.size.enum).toEqual(['5_2', '5', 'choice_1']);
+    for (const size of ['5"', '5', [1, 2]]) expect(decode(encode({ size })).args).toEqual({ size });
+  });
+});
+
+test('errors use the names and shapes that the model saw', () => {
+  const { decode } = compile(
+    closed({
+      'page[size]': { type: 'integer', maximum: 50 },
+      $sort: { type: 'object', additionalProperties: { enum: ['up', 'down'] } },
+      seat: { type: 'array', prefixItems: [string, integer], items: false, minItems: 2 },
+      'a b': string,
+    }),
+    'anthropic',
+  );
+  const call = { page_size: 51, sort: [{ key: 'height', value: 'left' }], seat: { item_1: 'F', item_2: 'x' }, ab: '' };
+  expect(decode(call).error).toMatchInlineSnapshot();
+});
+
+describe('JSON text', () => {
+  const node = closed({ label: string, children: { type: 'array', items: { $ref: '#/$defs/Node' } } });
+
+  test('starts only where recursion does, and tells the structure', () => {
+    const { schema, encode } = compile(closed({ tree: { $ref: '#/$defs/Node' } }, { $defs: { Node: node } }), 'anthropic');
+    expect(schema.$defs.Node.properties.children.items.description).toBe('(JSON text of Node = {label: string, children: Array<Node>})');
+    expect(encode({ tree: { label: 'a', children: [{ label: 'b', children: [] }] } }).tree.children).toEqual(['{"label":"b","children":[]}']);
+  });
+
+  test("starts only at the API's depth", () => {
+    const nest = (depth, leaf, wrap) => (depth ? wrap({ in: nest(depth - 1, leaf, wrap) }) : leaf);
+    const { encode, tools } = compile(nest(12, integer, closed));
+    expect(judgeTools('openai-responses', tools)).toEqual([]);
+    expect(encode(nest(12, 1, Object))).toEqual(nest(10, '{"in":{"in":1}}', Object));
+  });
+
+  test('that is cut off is refused, not taken for a string', () => {
+    expect(compile(closed({ value: {} })).decode({ value: '{"a":' }).error).toContain('must hold JSON text');
+  });
+});
+
+test('a reused definition stays shared, or on Ollama is written out', () => {
+  const address = closed({ street: string });
+  const schema = closed({ from: { $ref: '#/definitions/Address' }, to: { $ref: '#/definitions/Address', description: 'Where to.' } }, { definitions: { Address: address } });
+  expect(compile(schema).schema).toEqual(
+    closed({ from: { $ref: '#/$defs/Address' }, to: { anyOf: [{ $ref: '#/$defs/Address' }], description: 'Where to.' } }, { $defs: { Address: address } }),
+  );
+  expect(compile(schema, 'ollama').schema).toEqual(closed({ from: address, to: { ...address, description: 'Where to.' } }));
+});
+
+test("on Ollama a rule of the root moves to the tool's description", () => {
+  const schema = object({ isbn: string, title: string }, { required: [], anyOf: [{ required: ['isbn'] }, { required: ['title'] }] });
+  expect(compile(schema, 'ollama').description).toBe('A tool. (at least one of these given: isbn; title)');
+});
+
+test('examples are validated, encoded and sent to Anthropic', () => {
+  const tool = { name: 'list', inputSchema: closed({ 'page[size]': integer }), examples: [{ 'page[size]': 5 }, { size: 5 }] };
+  const { tools, notes } = compileTools([tool], 'anthropic');
+  expect(tools[0].input_examples).toEqual([{ page_size: 5 }]);
+  expect(notes.at(-1)).toMatchObject({ code: 'example-dropped', message: expect.stringContaining('Example 2') });
+});
+
+test('published quirks with one reading are read', () => {
+  const { schema, codes } = compile(
+    {
+      type: 'dict',
+      properties: {
+        price: { type: 'float', required: true, minimum: 0, exclusiveMinimum: true },
+        tags: { type: 'ARRAY', items: { type: 'STRING', nullable: true }, maxItems: '3', required: true, visible: true },
+      },
+    },
+    'openai-chat',
+  );
+  expect(schema).toEqual(closed({ price: { type: 'number', exclusiveMinimum: 0 }, tags: { type: 'array', items: { type: ['string', 'null'] }, maxItems: 3 } }));
+  expect(codes).toContain('quirk');
+  expect(codes).toContain('keyword-dropped');
+});
+
+test('a dialect can be overridden', () => {
+  const schema = object({ code: { type: 'string', pattern: '^[A-Z]+$' }, part: { $ref: '#/$defs/Part' } }, { required: ['part'], $defs: { Part: integer } });
+  const sent = (dialect) => compile(schema, 'openai-chat', { dialect }).schema;
+  expect(sent({}).properties.code.pattern).toBe('^[A-Z]+$');
+  expect(sent(dialects.azure).properties.code).toEqual({ type: ['string', 'null'], description: '(text matching /^[A-Z]+$/)' });
+  expect(sent(dialects.llamaCpp)).toMatchObject({ required: ['part'], properties: { part: integer } });
+});
+
+test('misuse is thrown, and says what to do', () => {
+  expect(() => compileTools([], 'openai')).toThrow('Use one of: anthropic, openai-responses');
+  expect(() => compileTools({ tools: [] }, 'anthropic')).toThrow('parseTools');
+  expect(() => compile(closed({ id: string })).encode({ id: 1 })).toThrow('id: got the number 1, expected a string');
+});
