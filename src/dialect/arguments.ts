@@ -8,8 +8,8 @@ import { describeProblems } from '../schema/wording.ts';
 import { type Codec, decodeWith } from './codec.ts';
 import { type Findings, Trail } from './trail.ts';
 
-/** One repair may uncover the next, as with a number in a string in a list in a string. */
-const MAX_REPAIR_ROUNDS = 4;
+/** Problems come a few dozen at a time, and one repair may uncover the next. */
+const MAX_REPAIR_ROUNDS = 20;
 
 export type Checked =
   | { ok: true; args: JsonObject; repairs: Repair[] }
@@ -50,7 +50,7 @@ function mendOrRefuse(schema: Schema, wire: JsonObject, codec: Codec | undefined
     return refusal([trail.translate({ kind: 'mismatch', path: [], got: args, types: ['object'], values: [] })], []);
 
   let problems = problemsOf(schema, args);
-  for (let round = 0; round < MAX_REPAIR_ROUNDS * Math.max(1, problems.length >> 2); round++) {
+  for (let round = 0; round < MAX_REPAIR_ROUNDS; round++) {
     const made = repair(args, problems);
     if (!made.length) break;
     repairs.push(...made);

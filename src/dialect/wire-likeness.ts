@@ -97,10 +97,15 @@ export function takesAnyString(schema: JsonObject, lookup: Lookup): boolean {
 /** The value with its keys in the order of the schema, which is the only order in which a grammar lets a model write them. */
 export function inWireOrder(wire: Json, root: JsonObject, schema = root): Json {
   if (typeof wire !== 'object' || wire === null) return wire;
-  const lookup: Lookup = (ref) => (ref === '#' ? root : ((root.$defs as JsonObject)[ref.slice('#/$defs/'.length)] as JsonObject));
-  const fitting = alternativesOf(schema, lookup).find((alternative) => resembles(alternative.schema, wire, lookup))?.schema ?? {};
-  if (Array.isArray(wire)) return wire.map((item) => inWireOrder(item, root, isObject(fitting.items) ? fitting.items : {}));
+  const lookup: Lookup = (ref) =>
+    ref === '#' ? root : ((root.$defs as JsonObject)[ref.slice('#/$defs/'.length)] as JsonObject);
+  const fitting =
+    alternativesOf(schema, lookup).find((alternative) => resembles(alternative.schema, wire, lookup))?.schema ?? {};
+  if (Array.isArray(wire))
+    return wire.map((item) => inWireOrder(item, root, isObject(fitting.items) ? fitting.items : {}));
   const properties = propertiesOf(fitting);
   const keys = new Set([...Object.keys(properties).filter((key) => Object.hasOwn(wire, key)), ...Object.keys(wire)]);
-  return Object.fromEntries([...keys].map((key) => [key, inWireOrder(wire[key] as Json, root, own(properties, key) ?? {})]));
+  return Object.fromEntries(
+    [...keys].map((key) => [key, inWireOrder(wire[key] as Json, root, own(properties, key) ?? {})]),
+  );
 }

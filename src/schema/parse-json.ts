@@ -32,7 +32,8 @@ export function parseJson(text: string): Reading {
   }
   let hasLongNumber: boolean | undefined;
   const copier = new Copier(() => {
-    hasLongNumber ??= /(?<![.\d])\d{16}|\.\d{15,}[eE]\+?\d/.test(text.replace(STRINGS, ''));
+    const long = () => text.replace(STRINGS, '').match(/[\d.]{14,}(e\+?\d+)?/gi) ?? [];
+    hasLongNumber ??= long().some((literal) => Number(literal) > Number.MAX_SAFE_INTEGER);
     return !hasLongNumber;
   });
   const reading = copier.read(parsed);

@@ -17,14 +17,39 @@ describe('the error', () => {
       stops: { type: 'array', items: object({ town: string }) },
       reason: string,
     });
-    const args = { orderId: 1042, status: 'lost', limit: -2, due: '31/01/2027', stops: [{ town: 'Ely' }, { twon: 'Rye' }], zebra: 1 };
-    expect(check(schema, args).error).toMatchInlineSnapshot();
+    const args = {
+      orderId: 1042,
+      status: 'lost',
+      limit: -2,
+      due: '31/01/2027',
+      stops: [{ town: 'Ely' }, { twon: 'Rye' }],
+      zebra: 1,
+    };
+    expect(check(schema, args).error).toMatchInlineSnapshot(`
+      "The arguments are not valid, so nothing ran. Correct them and call again:
+      - orderId: got the number 1042, expected a string
+      - status: got "lost", expected one of "open", "shut"
+      - limit: got the number -2, expected at least 1 and a multiple of 5
+      - due: got "31/01/2027", expected format date, like 2027-01-31
+      - stops[1].town: missing, expected a string
+      - reason: missing, expected a string
+      - stops[1].twon: unknown field; did you mean "town"?
+      - zebra: unknown field; the fields here are "orderId", "status", "limit", "due", "stops", "reason""
+    `);
   });
 
-  const delivery = { oneOf: [object({ via: { const: 'locker' }, locker: integer }), object({ via: { const: 'courier' }, street: string, floor: integer })] };
+  const delivery = {
+    oneOf: [
+      object({ via: { const: 'locker' }, locker: integer }),
+      object({ via: { const: 'courier' }, street: string, floor: integer }),
+    ],
+  };
 
   test.each([
-    [{ via: 'courier', street: 7 }, ['value.street: got the number 7, expected a string', 'value.floor: missing, expected an integer']],
+    [
+      { via: 'courier', street: 7 },
+      ['value.street: got the number 7, expected a string', 'value.floor: missing, expected an integer'],
+    ],
     [{ via: 'drone' }, ['value.via: got "drone", expected one of "locker", "courier"']],
     [{ street: 'Mill Lane', floor: 1 }, ['value.via: missing, expected "courier"']],
     [true, ['value: got true, expected an object']],
@@ -50,7 +75,11 @@ describe('a key is stray', () => {
     ['not if it is required', { ...listed, required: ['b'] }, true],
     ['not if allOf names it', { ...listed, allOf: [named] }, true],
     ['not if the matching branch names it', { ...listed, oneOf: [named, { required: ['c'] }] }, true],
-    ['if only another branch names it', { ...listed, oneOf: [{ ...named, required: ['c'] }, { required: ['a'] }] }, false],
+    [
+      'if only another branch names it',
+      { ...listed, oneOf: [{ ...named, required: ['c'] }, { required: ['a'] }] },
+      false,
+    ],
     ['not if then names it', { ...listed, if: { required: ['a'] }, then: named }, true],
     ['not if else names it', { ...listed, if: { required: ['a'] }, else: named }, true],
     ['not if a dependent schema names it', { ...listed, dependentSchemas: { a: named } }, true],
@@ -64,7 +93,9 @@ describe('a key is stray', () => {
   });
 
   test('even if every object inherits it', () => {
-    expect(check(object({ a: integer }), '{"a":1,"__proto__":{"b":2},"constructor":1}').error).toMatch(/__proto__: unknown.*\n.*constructor: unknown/);
+    expect(check(object({ a: integer }), '{"a":1,"__proto__":{"b":2},"constructor":1}').error).toMatch(
+      /__proto__: unknown.*\n.*constructor: unknown/,
+    );
     expect(check(object({ toString: string }), {}).error).toContain('toString: missing');
   });
 });
@@ -90,7 +121,13 @@ describe('repairs', () => {
     ['null for a required field', string, null],
     ['a case that two members share', { enum: ['mb', 'MB'] }, 'Mb'],
     ['a string where some strings are allowed', { anyOf: [integer, { type: 'string', pattern: '^x' }] }, '5'],
-    ['a field that two branches read differently', { anyOf: [object({ a: integer }), object({ a: { type: 'number', maximum: 0 } }), object({ a: { enum: ['x'] } })] }, { a: '5' }],
+    [
+      'a field that two branches read differently',
+      {
+        anyOf: [object({ a: integer }), object({ a: { type: 'number', maximum: 0 } }), object({ a: { enum: ['x'] } })],
+      },
+      { a: '5' },
+    ],
   ])('leave %s', (_, schema, sent) => {
     expect(one(schema, sent).ok).toBe(false);
   });

@@ -28,7 +28,8 @@ describe.each(casesOf('schema'))('%s', (_, { tool, valid, invalid }) => {
 
   test('lets no invalid value reach the handler', async () => {
     const { run, toolbox } = toolboxOf(tool);
-    for (const args of invalid) expect((await toolbox.call({ name: tool.name, arguments: args })).status).toBe('invalid');
+    for (const args of invalid)
+      expect((await toolbox.call({ name: tool.name, arguments: args })).status).toBe('invalid');
     expect(run).not.toHaveBeenCalled();
   });
 });
@@ -38,5 +39,6 @@ test.each(casesOf('arguments'))('%s', async (_, { tool, raw, expect: expected })
   const outcome = await toolbox.call({ name: tool.name, arguments: raw });
   expect(run.mock.calls.map(([args]) => args)).toEqual(expected.runs ? [expected.runs] : []);
   if (expected.rejected) expect(outcome.text.toLowerCase()).toContain(expected.rejected.toLowerCase());
-  for (const api of APIS) expect(compileTools([tool], api).decode({ name: tool.name, arguments: raw }).args).toEqual(expected.runs);
+  for (const api of APIS)
+    expect(compileTools([tool], api).decode({ name: tool.name, arguments: raw }).args).toEqual(expected.runs);
 });

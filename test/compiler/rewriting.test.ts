@@ -10,7 +10,10 @@ const integer = { type: 'integer' };
 describe('a definition that already fits', () => {
   const schema = closed({
     order: { type: ['string', 'null'], description: 'An id, or null.' },
-    lines: { type: 'array', items: closed({ unit: { type: 'string', enum: ['kg', 'l'] }, amount: { type: 'number' } }) },
+    lines: {
+      type: 'array',
+      items: closed({ unit: { type: 'string', enum: ['kg', 'l'] }, amount: { type: 'number' } }),
+    },
     contact: { anyOf: [closed({ email: string }), closed({ phone: string })] },
   });
 
@@ -21,22 +24,76 @@ describe('a definition that already fits', () => {
   });
 
   test('keeps its recursion on OpenAI', () => {
-    const tree = closed({ children: { type: 'array', items: { $ref: '#' } }, tag: { anyOf: [{ $ref: '#/$defs/Tag' }, { type: 'null' }] } }, { $defs: { Tag: closed({ text: string }) } });
+    const tree = closed(
+      {
+        children: { type: 'array', items: { $ref: '#' } },
+        tag: { anyOf: [{ $ref: '#/$defs/Tag' }, { type: 'null' }] },
+      },
+      { $defs: { Tag: closed({ text: string }) } },
+    );
     expect(compile(tree).schema).toEqual(tree);
   });
 });
 
 describe('optional properties', () => {
-  const schema = object({ limit: integer, note: { type: ['string', 'null'] }, due: { type: ['integer', 'null'] } }, { required: [] });
+  const schema = object(
+    { limit: integer, note: { type: ['string', 'null'] }, due: { type: ['integer', 'null'] } },
+    { required: [] },
+  );
 
   test('are required and nullable on OpenAI, with a spelling for a real null', () => {
-    expect(compile(schema).schema).toMatchInlineSnapshot();
+    expect(compile(schema).schema).toMatchInlineSnapshot(`
+      {
+        "additionalProperties": false,
+        "properties": {
+          "due": {
+            "anyOf": [
+              {
+                "type": [
+                  "integer",
+                  "null",
+                ],
+              },
+              {
+                "enum": [
+                  "<null>",
+                ],
+                "type": "string",
+              },
+            ],
+            "description": "(null omits it; "<null>" sets null)",
+          },
+          "limit": {
+            "type": [
+              "integer",
+              "null",
+            ],
+          },
+          "note": {
+            "description": "(null omits it; "<null>" sets null)",
+            "type": [
+              "string",
+              "null",
+            ],
+          },
+        },
+        "required": [
+          "limit",
+          "note",
+          "due",
+        ],
+        "type": "object",
+      }
+    `);
   });
 
-  test.each([{}, { note: null, due: null }, { note: '<null>' }, { note: '\\<null>', limit: 0 }])('keep %j apart from the others', (args) => {
-    const { encode, decode } = compile(schema);
-    expect(decode(encode(args)).args).toStrictEqual(args);
-  });
+  test.each([{}, { note: null, due: null }, { note: '<null>' }, { note: '\\<null>', limit: 0 }])(
+    'keep %j apart from the others',
+    (args) => {
+      const { encode, decode } = compile(schema);
+      expect(decode(encode(args)).args).toStrictEqual(args);
+    },
+  );
 
   test('stay optional on Anthropic', () => {
     expect(compile(schema, 'anthropic').schema).toEqual({ ...schema, additionalProperties: false });
@@ -52,14 +109,18 @@ test('a typed map is a list of pairs, in which a key may not repeat', () => {
 });
 
 test('a map at the root, and extra keys beside listed ones, get a field of their own', () => {
-  expect(compile({ type: 'object', additionalProperties: integer }).encode({ a: 1 })).toEqual({ entries: [{ key: 'a', value: 1 }] });
+  expect(compile({ type: 'object', additionalProperties: integer }).encode({ a: 1 })).toEqual({
+    entries: [{ key: 'a', value: 1 }],
+  });
   const { encode, decode } = compile(object({ id: string }, { additionalProperties: true }));
   expect(encode({ id: 'a', more: [1] })).toEqual({ id: 'a', other_fields: '{"more":[1]}' });
   expect(decode({ id: 'a', other_fields: '{"id":"b"}' }).error).toContain('"id" belongs in its own field');
 });
 
 test('a tuple has a field for each position, with no gaps', () => {
-  const { encode, decode } = compile(closed({ seat: { type: 'array', prefixItems: [string, integer, integer], items: false, minItems: 1 } }));
+  const { encode, decode } = compile(
+    closed({ seat: { type: 'array', prefixItems: [string, integer, integer], items: false, minItems: 1 } }),
+  );
   expect(encode({ seat: ['F', 12] })).toEqual({ seat: { item_1: 'F', item_2: 12, item_3: null } });
   expect(decode({ seat: { item_1: 'F', item_2: null, item_3: 1 } }).error).toContain('an item is left out');
 });
@@ -72,7 +133,11 @@ test('a union at the root is wrapped', () => {
 
 test('branches that would look alike get a tag, and others do not', () => {
   const { encode } = compile(closed({ value: { anyOf: [string, integer, { type: 'object' }] } }));
-  expect([{ a: 1 }, '{"a":1}', 1].map((value) => encode({ value }).value)).toEqual([{ option_3: '{"a":1}' }, '{"a":1}', 1]);
+  expect([{ a: 1 }, '{"a":1}', 1].map((value) => encode({ value }).value)).toEqual([
+    { option_3: '{"a":1}' },
+    '{"a":1}',
+    1,
+  ]);
 });
 
 test('an object may take keys from several branches of an anyOf', () => {
@@ -85,7 +150,10 @@ test('allOf is merged in order, and constraints follow the description word for 
   const count = { type: 'integer', description: 'How many.', minimum: 1, maximum: 40, not: { const: 13 } };
   const { schema, decode } = compile({ allOf: [object({ z: string }), object({ count })] }, 'anthropic');
   expect(Object.keys(schema.properties)).toEqual(['z', 'count']);
-  expect(schema.properties.count).toEqual({ type: 'integer', description: 'How many. (at least 1; at most 40; not 13)' });
+  expect(schema.properties.count).toEqual({
+    type: 'integer',
+    description: 'How many. (at least 1; at most 40; not 13)',
+  });
   expect(decode({ z: '', count: 13 }).ok).toBe(false);
 });
 
@@ -123,16 +191,30 @@ test('errors use the names and shapes that the model saw', () => {
     'anthropic',
   );
   const call = { page_size: 51, sort: [{ key: 'height', value: 'left' }], seat: { item_1: 'F', item_2: 'x' }, ab: '' };
-  expect(decode(call).error).toMatchInlineSnapshot();
+  expect(decode(call).error).toMatchInlineSnapshot(`
+    "The arguments are not valid, so nothing ran. Correct them and call again:
+    - page_size: got the number 51, expected at most 50
+    - sort[0].value: got "left", expected one of "up", "down"
+    - seat.item_2: got "x", expected an integer
+    - a_b: missing, expected a string
+    - ab: unknown field; did you mean "a_b"?"
+  `);
 });
 
 describe('JSON text', () => {
   const node = closed({ label: string, children: { type: 'array', items: { $ref: '#/$defs/Node' } } });
 
   test('starts only where recursion does, and tells the structure', () => {
-    const { schema, encode } = compile(closed({ tree: { $ref: '#/$defs/Node' } }, { $defs: { Node: node } }), 'anthropic');
-    expect(schema.$defs.Node.properties.children.items.description).toBe('(JSON text of Node = {label: string, children: Array<Node>})');
-    expect(encode({ tree: { label: 'a', children: [{ label: 'b', children: [] }] } }).tree.children).toEqual(['{"label":"b","children":[]}']);
+    const { schema, encode } = compile(
+      closed({ tree: { $ref: '#/$defs/Node' } }, { $defs: { Node: node } }),
+      'anthropic',
+    );
+    expect(schema.$defs.Node.properties.children.items.description).toBe(
+      '(JSON text of Node = {label: string, children: Array<Node>})',
+    );
+    expect(encode({ tree: { label: 'a', children: [{ label: 'b', children: [] }] } }).tree.children).toEqual([
+      '{"label":"b","children":[]}',
+    ]);
   });
 
   test("starts only at the API's depth", () => {
@@ -149,20 +231,35 @@ describe('JSON text', () => {
 
 test('a reused definition stays shared, or on Ollama is written out', () => {
   const address = closed({ street: string });
-  const schema = closed({ from: { $ref: '#/definitions/Address' }, to: { $ref: '#/definitions/Address', description: 'Where to.' } }, { definitions: { Address: address } });
-  expect(compile(schema).schema).toEqual(
-    closed({ from: { $ref: '#/$defs/Address' }, to: { anyOf: [{ $ref: '#/$defs/Address' }], description: 'Where to.' } }, { $defs: { Address: address } }),
+  const schema = closed(
+    { from: { $ref: '#/definitions/Address' }, to: { $ref: '#/definitions/Address', description: 'Where to.' } },
+    { definitions: { Address: address } },
   );
-  expect(compile(schema, 'ollama').schema).toEqual(closed({ from: address, to: { ...address, description: 'Where to.' } }));
+  expect(compile(schema).schema).toEqual(
+    closed(
+      { from: { $ref: '#/$defs/Address' }, to: { anyOf: [{ $ref: '#/$defs/Address' }], description: 'Where to.' } },
+      { $defs: { Address: address } },
+    ),
+  );
+  expect(compile(schema, 'ollama').schema).toEqual(
+    closed({ from: address, to: { ...address, description: 'Where to.' } }),
+  );
 });
 
 test("on Ollama a rule of the root moves to the tool's description", () => {
-  const schema = object({ isbn: string, title: string }, { required: [], anyOf: [{ required: ['isbn'] }, { required: ['title'] }] });
+  const schema = object(
+    { isbn: string, title: string },
+    { required: [], anyOf: [{ required: ['isbn'] }, { required: ['title'] }] },
+  );
   expect(compile(schema, 'ollama').description).toBe('A tool. (at least one of these given: isbn; title)');
 });
 
 test('examples are validated, encoded and sent to Anthropic', () => {
-  const tool = { name: 'list', inputSchema: closed({ 'page[size]': integer }), examples: [{ 'page[size]': 5 }, { size: 5 }] };
+  const tool = {
+    name: 'list',
+    inputSchema: closed({ 'page[size]': integer }),
+    examples: [{ 'page[size]': 5 }, { size: 5 }],
+  };
   const { tools, notes } = compileTools([tool], 'anthropic');
   expect(tools[0].input_examples).toEqual([{ page_size: 5 }]);
   expect(notes.at(-1)).toMatchObject({ code: 'example-dropped', message: expect.stringContaining('Example 2') });
@@ -174,21 +271,38 @@ test('published quirks with one reading are read', () => {
       type: 'dict',
       properties: {
         price: { type: 'float', required: true, minimum: 0, exclusiveMinimum: true },
-        tags: { type: 'ARRAY', items: { type: 'STRING', nullable: true }, maxItems: '3', required: true, visible: true },
+        tags: {
+          type: 'ARRAY',
+          items: { type: 'STRING', nullable: true },
+          maxItems: '3',
+          required: true,
+          visible: true,
+        },
       },
     },
     'openai-chat',
   );
-  expect(schema).toEqual(closed({ price: { type: 'number', exclusiveMinimum: 0 }, tags: { type: 'array', items: { type: ['string', 'null'] }, maxItems: 3 } }));
+  expect(schema).toEqual(
+    closed({
+      price: { type: 'number', exclusiveMinimum: 0 },
+      tags: { type: 'array', items: { type: ['string', 'null'] }, maxItems: 3 },
+    }),
+  );
   expect(codes).toContain('quirk');
   expect(codes).toContain('keyword-dropped');
 });
 
 test('a dialect can be overridden', () => {
-  const schema = object({ code: { type: 'string', pattern: '^[A-Z]+$' }, part: { $ref: '#/$defs/Part' } }, { required: ['part'], $defs: { Part: integer } });
+  const schema = object(
+    { code: { type: 'string', pattern: '^[A-Z]+$' }, part: { $ref: '#/$defs/Part' } },
+    { required: ['part'], $defs: { Part: integer } },
+  );
   const sent = (dialect) => compile(schema, 'openai-chat', { dialect }).schema;
   expect(sent({}).properties.code.pattern).toBe('^[A-Z]+$');
-  expect(sent(dialects.azure).properties.code).toEqual({ type: ['string', 'null'], description: '(text matching /^[A-Z]+$/)' });
+  expect(sent(dialects.azure).properties.code).toEqual({
+    type: ['string', 'null'],
+    description: '(text matching /^[A-Z]+$/)',
+  });
   expect(sent(dialects.llamaCpp)).toMatchObject({ required: ['part'], properties: { part: integer } });
 });
 

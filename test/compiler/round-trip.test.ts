@@ -8,15 +8,45 @@ import { mutated, sampleValue, seeded } from '../support/sample-values.ts';
 const SEED = Number(process.env.SEED ?? 20270102);
 const RUNS = Number(process.env.RUNS ?? 80);
 
-const key = fc.constantFrom('a', 'b', 'c', 'kind', 'page[size]', 'page_size', 'key', 'other_fields', 'option_1', 'say "x"', '__proto__', 'x-1');
+const key = fc.constantFrom(
+  'a',
+  'b',
+  'c',
+  'kind',
+  'page[size]',
+  'page_size',
+  'key',
+  'other_fields',
+  'option_1',
+  'say "x"',
+  '__proto__',
+  'x-1',
+);
 const some = (record) => fc.record(record, { requiredKeys: [] });
 const joined = (...parts) => fc.tuple(...parts).map((all) => Object.assign({}, ...all));
 const member = fc.constantFrom('a', 'A', 'b', 'say "hi"\n', '<null>', 'null', '42', 1, 1.5, true, null, [1], { a: 1 });
 
 const leaf = fc.oneof(
-  joined(fc.constant({ type: 'string' }), some({ maxLength: fc.constant(7), pattern: fc.constantFrom('^[a-z<>]*$', 'a', '^(?!a).*$') })),
-  joined(fc.record({ type: fc.constantFrom('integer', 'number') }), some({ minimum: fc.constant(1), multipleOf: fc.constant(2) })),
-  fc.record({ type: fc.constantFrom('string', 'boolean', 'null', 'object', 'array', ['string', 'null'], ['integer', 'string'], ['object', 'null']) }),
+  joined(
+    fc.constant({ type: 'string' }),
+    some({ maxLength: fc.constant(7), pattern: fc.constantFrom('^[a-z<>]*$', 'a', '^(?!a).*$') }),
+  ),
+  joined(
+    fc.record({ type: fc.constantFrom('integer', 'number') }),
+    some({ minimum: fc.constant(1), multipleOf: fc.constant(2) }),
+  ),
+  fc.record({
+    type: fc.constantFrom(
+      'string',
+      'boolean',
+      'null',
+      'object',
+      'array',
+      ['string', 'null'],
+      ['integer', 'string'],
+      ['object', 'null'],
+    ),
+  }),
   fc.record({ enum: fc.uniqueArray(member, { minLength: 1, maxLength: 4 }) }),
   fc.record({ const: member }),
   fc.constantFrom({}, true, { type: 'integer', nullable: true }, { type: 'string', format: 'uri' }),
@@ -26,7 +56,9 @@ function schemas(refs) {
   return fc.letrec((tie) => {
     const properties = fc.uniqueArray(fc.tuple(key, tie('any')), { maxLength: 3, selector: ([name]) => name });
     const listed = properties.chain((entries) =>
-      fc.subarray(entries.map(([name]) => name)).map((required) => ({ properties: Object.fromEntries(entries), required })),
+      fc
+        .subarray(entries.map(([name]) => name))
+        .map((required) => ({ properties: Object.fromEntries(entries), required })),
     );
     const rarely = (part) => fc.oneof({ weight: 5, arbitrary: fc.constant({}) }, { weight: 1, arbitrary: part });
     const several = (part) => fc.array(part, { minLength: 1, maxLength: 3 });
@@ -37,7 +69,12 @@ function schemas(refs) {
         rarely(fc.constant({ additionalProperties: false })),
         rarely(fc.record({ additionalProperties: tie('any') })),
         rarely(fc.record({ patternProperties: fc.record({ '^x-': tie('any') }) })),
-        rarely(fc.record({ if: fc.record({ required: several(key) }), then: listed, else: listed }, { requiredKeys: ['if', 'then'] })),
+        rarely(
+          fc.record(
+            { if: fc.record({ required: several(key) }), then: listed, else: listed },
+            { requiredKeys: ['if', 'then'] },
+          ),
+        ),
         rarely(fc.record({ anyOf: several(fc.record({ required: fc.tuple(key) })) })),
         rarely(fc.record({ oneOf: several(listed) })),
       ),
@@ -48,7 +85,10 @@ function schemas(refs) {
         tie('object'),
         joined(fc.record({ $ref: fc.constantFrom(...refs) }), rarely(fc.constant({ description: 'A part.' }))),
         fc.record({ type: fc.constant('array'), items: tie('any') }),
-        joined(fc.record({ type: fc.constant('array'), prefixItems: several(tie('any')) }), some({ items: fc.oneof(fc.constant(false), leaf), minItems: fc.nat(2) })),
+        joined(
+          fc.record({ type: fc.constant('array'), prefixItems: several(tie('any')) }),
+          some({ items: fc.oneof(fc.constant(false), leaf), minItems: fc.nat(2) }),
+        ),
         fc.record({ anyOf: several(tie('any')) }),
         fc.record({ anyOf: several(tie('object')) }),
         fc.record({ oneOf: several(tie('any')) }),
@@ -67,7 +107,11 @@ const inputSchemas = joined(
 const TARGETS = [
   ...['anthropic', 'openai-responses', 'gemini', 'ollama'].map((api) => [api, api, {}]),
   ['anthropic, non-strict', 'anthropic', { maxStrict: 0 }],
-  ['anthropic, with few optionals to spend', 'anthropic', { dialect: { requestLimits: { tools: 20, optionals: 1, unions: 16 } } }],
+  [
+    'anthropic, with few optionals to spend',
+    'anthropic',
+    { dialect: { requestLimits: { tools: 20, optionals: 1, unions: 16 } } },
+  ],
   ['openai, non-strict', 'openai-chat', { maxStrict: 0 }],
   ['azure', 'openai-chat', { dialect: dialects.azure }],
 ];
@@ -93,7 +137,11 @@ describe.each(TARGETS)('generated schemas on %s', (_, api, options) => {
       const roundTrip = (args) => {
         const call = compiled.encode('tool', args);
         expect(fitsWire(call.arguments), JSON.stringify([args, call.arguments, entry.schema])).toBe(true);
-        expect(JSON.parse(JSON.stringify(compiled.decode(call))), JSON.stringify([call, entry.schema])).toEqual({ ok: true, name: 'tool', args });
+        expect(JSON.parse(JSON.stringify(compiled.decode(call))), JSON.stringify([call, entry.schema])).toEqual({
+          ok: true,
+          name: 'tool',
+          args,
+        });
       };
 
       for (const args of samples) {

@@ -8,7 +8,14 @@ import { APIS, compile, object } from './support.ts';
 const string = { type: 'string' };
 const ref = (i) => ({ $ref: `#/$defs/d${i}` });
 const chain = (length, link, end = string) =>
-  object({ value: ref(0) }, { $defs: Object.fromEntries(Array.from({ length: length + 1 }, (_, i) => [`d${i}`, i < length ? link(ref(i + 1), i) : end])) });
+  object(
+    { value: ref(0) },
+    {
+      $defs: Object.fromEntries(
+        Array.from({ length: length + 1 }, (_, i) => [`d${i}`, i < length ? link(ref(i + 1), i) : end]),
+      ),
+    },
+  );
 const refusalOf = (schema) => compile(schema).notes.find(({ code }) => code === 'set-aside')?.message;
 
 test('a broken definition is set aside, and the rest compile', () => {
@@ -23,17 +30,36 @@ test('a broken definition is set aside, and the rest compile', () => {
     { type: 'array' },
     'oops',
   ];
-  const tools = [...broken.map((inputSchema, i) => ({ name: `broken_${i}`, inputSchema })), ...[1, 2].map(() => ({ name: 'sound', inputSchema: {} }))];
+  const tools = [
+    ...broken.map((inputSchema, i) => ({ name: `broken_${i}`, inputSchema })),
+    ...[1, 2].map(() => ({ name: 'sound', inputSchema: {} })),
+  ];
   const { entries, notes } = compileTools(tools, 'gemini');
   expect(entries.map(({ name }) => name)).toEqual(['sound']);
-  expect(notes.map(({ tool, pointer, message }) => `${tool} ${pointer} ${message}`)).toMatchInlineSnapshot();
+  expect(notes.map(({ tool, pointer, message }) => `${tool} ${pointer} ${message}`)).toMatchInlineSnapshot(`
+    [
+      "broken_0 /properties/a/type Unknown type "text". Use one of: string, number, integer, boolean, array, object, null.",
+      "broken_1 /properties/a/$ref "#/$defs/Gone" points at nothing. Add its target, or correct the reference.",
+      "broken_2 /properties/a/$ref "https://example.com/schema.json" is outside this schema, and nothing is fetched. Copy its target into $defs.",
+      "broken_3 /properties/a/pattern Invalid regular expression: /(/: Unterminated group. Write the pattern in JavaScript's syntax.",
+      "broken_4 /properties/a/pattern This pattern can't be checked in linear time. Remove its backreferences, inline flags or very large repeat counts, or define the tool in code.",
+      "broken_5 /$defs/d0 These references form a loop that never reaches a value. Let the recursion pass through a property or an item.",
+      "broken_6 /properties/a No value can satisfy this, so the tool could never be called. Check its type, enum and required.",
+      "broken_7 /type Arguments are always an object. Use "type": "object", and make this a property of it.",
+      "broken_8  Expected a JSON Schema, such as {"type": "object", "properties": {}}.",
+      "sound  An earlier tool has this name. Rename one of them.",
+    ]
+  `);
 });
 
 describe.each([
   ['properties', chain(40, (next) => object({ a: next, b: next }))],
   ['anyOf', chain(30, (next) => ({ anyOf: [next, { ...next, description: 'Again.' }] }))],
   ['allOf', chain(30, (next) => ({ allOf: [next, next] }))],
-  ['a union beside a map', chain(30, (next) => ({ anyOf: [next, next] }), { type: 'object', additionalProperties: string })],
+  [
+    'a union beside a map',
+    chain(30, (next) => ({ anyOf: [next, next] }), { type: 'object', additionalProperties: string }),
+  ],
 ])('a $ref bomb of %s', (_, schema) => {
   test.each(APIS)('stays small on %s, and is still checked', (api) => {
     const { tools, decode } = compile(schema, api);
@@ -56,7 +82,9 @@ test('schemas past the limits are refused', () => {
 });
 
 test('many unions that hold together do not multiply', () => {
-  const allOf = Array.from({ length: 40 }, (_, i) => ({ oneOf: [object({ [`a${i}`]: string }), object({ [`b${i}`]: string })] }));
+  const allOf = Array.from({ length: 40 }, (_, i) => ({
+    oneOf: [object({ [`a${i}`]: string }), object({ [`b${i}`]: string })],
+  }));
   const { encode, decode } = compile({ type: 'object', allOf });
   const args = Object.fromEntries(allOf.map((_, i) => [`${i % 2 ? 'a' : 'b'}${i}`, 'x']));
   expect(decode(encode(args)).args).toEqual(args);
@@ -64,7 +92,12 @@ test('many unions that hold together do not multiply', () => {
 
 test('a recursive union takes time in proportion to the value', () => {
   const branch = (op) => object({ of: { $ref: '#/$defs/Test' }, op: { const: op } });
-  const { decode } = compile(object({ test: { $ref: '#/$defs/Test' } }, { $defs: { Test: { oneOf: [branch('not'), branch('again'), string] } } }));
+  const { decode } = compile(
+    object(
+      { test: { $ref: '#/$defs/Test' } },
+      { $defs: { Test: { oneOf: [branch('not'), branch('again'), string] } } },
+    ),
+  );
   const nest = (leaf) => Array.from({ length: 50 }).reduce((of) => ({ of, op: 'again' }), leaf);
   expect(decode({ test: nest('x') }).ok).toBe(true);
   expect(decode({ test: nest(1) }).error).toContain('got the number 1');
@@ -81,18 +114,34 @@ describe('patterns', () => {
   });
 
   test('nor does a key pattern', () => {
-    const { decode } = compile({ type: 'object', patternProperties: { '^(a+)+$': string }, additionalProperties: false });
+    const { decode } = compile({
+      type: 'object',
+      patternProperties: { '^(a+)+$': string },
+      additionalProperties: false,
+    });
     expect(decode({ entries: [{ key: `${'a'.repeat(10_000)}!`, value: '' }] }).error).toContain('unknown field');
   });
 
   test('match exactly what the native engine does', () => {
     const { pattern } = fc.letrec((tie) => ({
-      pattern: fc.array(fc.array(tie('term'), { maxLength: 3 }).map((terms) => terms.join('')), { minLength: 1, maxLength: 2 }).map((options) => options.join('|')),
+      pattern: fc
+        .array(
+          fc.array(tie('term'), { maxLength: 3 }).map((terms) => terms.join('')),
+          { minLength: 1, maxLength: 2 },
+        )
+        .map((options) => options.join('|')),
       term: fc.oneof(
         { maxDepth: 2 },
         fc.constantFrom('^', '$', '\\b', '\\B', 'a', 'b'),
-        fc.tuple(fc.constantFrom('a', 'b', '.', '\\d', '\\W', '[^a]', '[a-c\\]]', '\\n', '\\u0061', '\\.', '[\\w-.]', 'é'), tie('count')).map((parts) => parts.join('')),
-        fc.tuple(fc.constantFrom('(', '(?:'), tie('pattern'), fc.constant(')'), tie('count')).map((parts) => parts.join('')),
+        fc
+          .tuple(
+            fc.constantFrom('a', 'b', '.', '\\d', '\\W', '[^a]', '[a-c\\]]', '\\n', '\\u0061', '\\.', '[\\w-.]', 'é'),
+            tie('count'),
+          )
+          .map((parts) => parts.join('')),
+        fc
+          .tuple(fc.constantFrom('(', '(?:'), tie('pattern'), fc.constant(')'), tie('count'))
+          .map((parts) => parts.join('')),
         fc.tuple(fc.constantFrom('(?=', '(?!', '(?<=', '(?<!'), tie('pattern')).map((parts) => `${parts.join('')})`),
       ),
       count: fc.constantFrom('', '', '*', '+', '?', '*?', '{2}', '{0,2}', '{1,}'),
@@ -108,29 +157,58 @@ describe('patterns', () => {
 
   test('written in code may have a backreference', () => {
     const inputSchema = object({ text: { type: 'string', pattern: '^(.)\\1$' } });
-    const { decode } = compileTools([defineTool({ name: 'twice', description: '', effect: 'read', inputSchema, run() {} })], 'anthropic');
+    const { decode } = compileTools(
+      [defineTool({ name: 'twice', description: '', effect: 'read', inputSchema, run() {} })],
+      'anthropic',
+    );
     expect(['aa', 'ab'].map((text) => decode({ name: 'twice', arguments: { text } }).ok)).toEqual([true, false]);
   });
 });
 
 test('any JSON as a schema compiles or is set aside, and any text as arguments gets a verdict', () => {
   const keyword = fc.constantFrom(
-    ...'type properties required items prefixItems additionalProperties patternProperties enum const anyOf oneOf allOf not if then $ref $id $defs $dynamicRef $dynamicAnchor pattern format minimum multipleOf minItems contains dependencies nullable default examples description __proto__ constructor'.split(' '),
+    ...'type properties required items prefixItems additionalProperties patternProperties enum const anyOf oneOf allOf not if then $ref $id $defs $dynamicRef $dynamicAnchor pattern format minimum multipleOf minItems contains dependencies nullable default examples description __proto__ constructor'.split(
+      ' ',
+    ),
   );
-  const scalar = fc.constantFrom(null, true, false, 0, 2, -1, 1.5, '', '#', '#/properties', 'object', 'string', 'array', '[', '%');
+  const scalar = fc.constantFrom(
+    null,
+    true,
+    false,
+    0,
+    2,
+    -1,
+    1.5,
+    '',
+    '#',
+    '#/properties',
+    'object',
+    'string',
+    'array',
+    '[',
+    '%',
+  );
   const { json, record } = fc.letrec((tie) => ({
     json: fc.oneof({ maxDepth: 4 }, scalar, fc.array(tie('json'), { maxLength: 2 }), tie('record'), tie('record')),
     record: fc.dictionary(keyword, tie('json'), { maxKeys: 3, noNullPrototype: true }),
   }));
   const inherited = Object.getOwnPropertyNames(Object.prototype);
   let compiledCount = 0;
-  const survives = fc.property(record, fc.constantFrom(...APIS), fc.oneof(fc.string(), json.map((a) => JSON.stringify({ a }))), (a, api, text) => {
-    const { tools, entries, codes, decode } = compile(object({ a }), api);
-    expect(entries.length + codes.filter((code) => code === 'set-aside').length).toBe(1);
-    expect(judgeTools(api, tools)).toEqual([]);
-    expect(decode(text).ok).toBeTypeOf('boolean');
-    compiledCount += entries.length;
-  });
+  const survives = fc.property(
+    record,
+    fc.constantFrom(...APIS),
+    fc.oneof(
+      fc.string(),
+      json.map((a) => JSON.stringify({ a })),
+    ),
+    (a, api, text) => {
+      const { tools, entries, codes, decode } = compile(object({ a }), api);
+      expect(entries.length + codes.filter((code) => code === 'set-aside').length).toBe(1);
+      expect(judgeTools(api, tools)).toEqual([]);
+      expect(decode(text).ok).toBeTypeOf('boolean');
+      compiledCount += entries.length;
+    },
+  );
   fc.assert(survives, { seed: 11, numRuns: Number(process.env.RUNS ?? 2000) });
   expect(compiledCount).toBeGreaterThan(300);
   expect(Object.getOwnPropertyNames(Object.prototype)).toEqual(inherited);

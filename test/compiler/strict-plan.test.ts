@@ -12,11 +12,24 @@ const withOptionals = (name, count, more = {}) => ({
 const strictNames = ({ entries }) => entries.filter(({ strict }) => strict).map(({ name }) => name);
 
 test('Anthropic gets both its budgets spent before a tool goes non-strict', () => {
-  const compiled = compileTools(times(5, (i) => withOptionals(`tool_${i}`, 10)), 'anthropic');
+  const compiled = compileTools(
+    times(5, (i) => withOptionals(`tool_${i}`, 10)),
+    'anthropic',
+  );
   expect(judgeTools('anthropic', compiled.tools)).toEqual([]);
   expect(strictNames(compiled)).toEqual(['tool_0', 'tool_1', 'tool_2', 'tool_3']);
-  expect(compiled.notes.filter(({ code }) => code === 'not-strict')).toMatchInlineSnapshot();
-  for (const { name } of compiled.entries) expect(compiled.decode(compiled.encode(name, { p3: 'x' })).args).toEqual({ p3: 'x' });
+  expect(compiled.notes.filter(({ code }) => code === 'not-strict')).toMatchInlineSnapshot(`
+    [
+      {
+        "code": "not-strict",
+        "message": "Sent non-strict; its calls are still checked here. Its 10 optional parameters and 0 unions don't fit in what is left of a request's 24 and 16.",
+        "pointer": "",
+        "tool": "tool_4",
+      },
+    ]
+  `);
+  for (const { name } of compiled.entries)
+    expect(compiled.decode(compiled.encode(name, { p3: 'x' })).args).toEqual({ p3: 'x' });
 });
 
 test('preferred tools come first, then writes, and the list keeps its order', () => {
@@ -27,7 +40,9 @@ test('preferred tools come first, then writes, and the list keeps its order', ()
 });
 
 test('a shared definition counts wherever it is used', () => {
-  const inputSchema = object(Object.fromEntries(times(3, (i) => [`p${i}`, { $ref: '#/$defs/Part' }])), { $defs: { Part: withOptionals('', 12).inputSchema } });
+  const inputSchema = object(Object.fromEntries(times(3, (i) => [`p${i}`, { $ref: '#/$defs/Part' }])), {
+    $defs: { Part: withOptionals('', 12).inputSchema },
+  });
   const { tools, strict } = compile(inputSchema, 'anthropic');
   expect([strict, judgeTools('anthropic', tools)]).toEqual([true, []]);
 });
@@ -43,13 +58,31 @@ test('a plan repeats the choices for a tool, whatever stands beside it now', () 
 
 test('strict: false, maxStrict and a schema over the size limits each give a non-strict tool with a note', () => {
   const large = { name: 'large', inputSchema: object({ code: { enum: times(1001, String) } }) };
-  const tools = [withOptionals('loose', 1, { strict: false }), large, withOptionals('first', 1), withOptionals('second', 1)];
+  const tools = [
+    withOptionals('loose', 1, { strict: false }),
+    large,
+    withOptionals('first', 1),
+    withOptionals('second', 1),
+  ];
   const compiled = compileTools(tools, 'openai-responses', { maxStrict: 1 });
   expect(compiled.tools.map(({ strict }) => strict)).toEqual([false, false, true, false]);
   expect(compiled.tools[0].parameters).toEqual(tools[0].inputSchema);
-  expect(compiled.notes.filter(({ code }) => code === 'not-strict').map(({ message }) => message)).toMatchInlineSnapshot();
+  expect(
+    compiled.notes.filter(({ code }) => code === 'not-strict').map(({ message }) => message),
+  ).toMatchInlineSnapshot(`
+    [
+      "Sent non-strict; its calls are still checked here. The tool asks for that, with strict: false.",
+      "Sent non-strict; its calls are still checked here. It has 1001 enum values, and strict mode takes 1000.",
+      "Sent non-strict; its calls are still checked here. The request already has 1 strict tools, which is all that it can take.",
+    ]
+  `);
 });
 
 test('more tools than the API takes is an error', () => {
-  expect(() => compileTools(times(129, (i) => withOptionals(`tool_${i}`, 0)), 'openai-chat')).toThrow('at most 128 tools in a request, and there are 129');
+  expect(() =>
+    compileTools(
+      times(129, (i) => withOptionals(`tool_${i}`, 0)),
+      'openai-chat',
+    ),
+  ).toThrow('at most 128 tools in a request, and there are 129');
 });

@@ -3,7 +3,12 @@ import { compileTools } from 'toolcrib';
 export const APIS = ['anthropic', 'openai-responses', 'openai-chat', 'gemini', 'bedrock', 'ollama'];
 
 /** An object in which every property is required, unless `more` says otherwise. */
-export const object = (properties, more = {}) => ({ type: 'object', properties, required: Object.keys(properties), ...more });
+export const object = (properties, more = {}) => ({
+  type: 'object',
+  properties,
+  required: Object.keys(properties),
+  ...more,
+});
 
 /** One tool, compiled alone. */
 export function compile(inputSchema, api = 'openai-responses', options = {}) {
