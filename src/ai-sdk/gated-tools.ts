@@ -1,0 +1,99 @@
+import type { ModelMessage, Tool, ToolResultPart } from 'ai';
+import type { Reply } from '../api/turn.ts';
+import type { Api, Entry } from '../dialect/entry.ts';
+import type { Outcome } from '../gate/outcome.ts';
+import { notify } from '../gate/passage.ts';
+import type { Gate } from '../gate/types.ts';
+import type { Json } from '../schema/json.ts';
+import type { Context } from '../tool/tool.ts';
+import { compileOnce } from '../toolbox/compile-cache.ts';
+import type { ForOptions } from '../toolbox/for-api.ts';
+import { needsKeys, replyOf } from '../toolbox/turn-calls.ts';
+import { gateOf, type Toolbox } from '../toolbox/types.ts';
+import { declarationOf } from './declaration.ts';
+import { keyOf } from './history.ts';
+import { type Door, type Resumed, resume } from './resume.ts';
+
+export interface GatedOptions extends ForOptions {
+  /** New for each conversation, and the same on each of its requests: the `id` of a chat, or a random one. */
+  conversationId: string;
+  context?: Context;
+  /** Hears each whole outcome, with the result and any error, which the SDK is not given. */
+  onOutcome?(outcome: Outcome): void;
+}
+
+/** What the SDK stores and sends to the browser for a call: its status, and only what the model may read. */
+export type GatedOutput = Reply & { status: Outcome['status'] };
+
+/** A toolbox as the AI SDK sees it, for one caller in one conversation. */
+export interface GatedTools {
+  /** For `generateText`, `streamText` or an agent, and for `convertToModelMessages`. */
+  tools: Record<string, Tool<unknown, GatedOutput>>;
+  /** Call it on the history before each request. It finds the calls that wait for approval, or lets them go on. */
+  resume(messages: readonly ModelMessage[]): Promise<Resumed>;
+}
+
+/** Offers a toolbox to the AI SDK, compiled for the API behind its model. Every call crosses the gate. */
+export function gatedTools(toolbox: Toolbox, api: Api, options: GatedOptions): GatedTools {
+  if (typeof options?.conversationId !== 'string' || options.conversationId === '') {
+    throw new TypeError(
+      "gatedTools needs a `conversationId`, to keep a write from running twice. Pass the chat's id, or crypto.randomUUID() for a new conversation.",
+    );
+  }
+  const { conversationId, caller, context, onOutcome, ...compiling } = options;
+  const gate = gateOf(toolbox);
+  const wiring = compileOnce(toolbox.tools({ caller }), api, compiling);
+  const door = { conversationId, caller, context, wiring };
+  return {
+    tools: Object.fromEntries(wiring.entries.map((entry) => [entry.wireName, gatedTool(gate, door, entry, onOutcome)])),
+    resume: (messages) => resume(toolbox, door, messages),
+  };
+}
+
+type Delivery = { toolCallId: string; messages: ModelMessage[]; abortSignal?: AbortSignal };
+
+function gatedTool(
+  gate: Gate,
+  door: Door,
+  entry: Entry,
+  onOutcome: GatedOptions['onOutcome'],
+): Tool<unknown, GatedOutput> {
+  const callOf = (input: unknown, { toolCallId }: Delivery) => ({
+    id: toolCallId,
+    name: entry.wireName,
+    arguments: input as Json,
+  });
+  const keyFor = (input: unknown, delivery: Delivery) =>
+    needsKeys(gate, door.wiring, [callOf(input, delivery)])
+      ? keyOf(door.conversationId, delivery.toolCallId, delivery.messages)
+      : undefined;
+
+  return {
+    // The schema has no `validate`, so wrong arguments reach the gate, and the record.
+    ...declarationOf(entry),
+    // Unlike the `toolApproval` option, this travels with the tool and can't be forgotten. It starts no handler:
+    // in a stream it is asked before the turn has ended.
+    async needsApproval(input, delivery) {
+      const key = keyFor(input, delivery);
+      if (key === undefined) return false;
+      return (await gate.call(callOf(input, delivery), { ...door, key, probe: true })).status === 'pending';
+    },
+    async execute(input, delivery) {
+      const key = keyFor(input, delivery);
+      const outcome = await gate.call(callOf(input, delivery), { ...door, key, signal: delivery.abortSignal });
+      if (onOutcome) notify(onOutcome, outcome);
+      return { status: outcome.status, ...replyOf(outcome) };
+    },
+    toModelOutput: ({ output }) => modelOutputOf(output),
+  };
+}
+
+function modelOutputOf({ text, isError, images }: GatedOutput): ToolResultPart['output'] {
+  if (!images) return { type: isError ? 'error-text' : 'text', value: text };
+  const files = images.map(({ mimeType, data }) => ({
+    type: 'file' as const,
+    mediaType: mimeType,
+    data: { type: 'data' as const, data },
+  }));
+  return { type: 'content', value: [{ type: 'text', text }, ...files] };
+}

@@ -1,0 +1,54 @@
+import type { ModelMessage, ToolApprovalResponse, ToolCallPart } from 'ai';
+
+type Part = Exclude<ModelMessage['content'], string>[number];
+
+const partsOf = (messages: readonly ModelMessage[]): Part[] =>
+  messages.flatMap<Part>(({ content }) => (typeof content === 'string' ? [] : content));
+
+/**
+ * A call's key. The SDK keeps nothing of ours between a pause and its resume, so the key comes from the history.
+ * Some servers repeat call ids, and the number of results that an id already has tells those calls apart: it is the
+ * same when the call is made and when it is resumed. The arguments stay out of it, since they may hold secrets.
+ */
+export function keyOf(conversationId: string, toolCallId: string, messages: readonly ModelMessage[]): string {
+  const earlier = partsOf(messages).filter((part) => part.type === 'tool-result' && part.toolCallId === toolCallId);
+  return JSON.stringify([conversationId, toolCallId, earlier.length]);
+}
+
+/** A call for which the SDK has asked for approval, and which has no result. */
+export interface PausedCall {
+  call: ToolCallPart;
+  /** The SDK's id for its request, which is not the id of the gate's approval. */
+  requestId: string;
+  key: string;
+  /** What the client answered, if it has. */
+  response?: ToolApprovalResponse;
+}
+
+/** The paused calls of the turn with which the history ends. */
+export function pausedCalls(conversationId: string, messages: readonly ModelMessage[]): PausedCall[] {
+  const turn = messages.findLastIndex(({ role }) => role !== 'tool');
+  const parts = partsOf(messages.slice(turn));
+  const calls = parts.filter((part) => part.type === 'tool-call');
+  const responses = parts.filter((part) => part.type === 'tool-approval-response');
+  const answered = new Set(parts.filter((part) => part.type === 'tool-result').map(({ toolCallId }) => toolCallId));
+
+  return parts
+    .filter((part) => part.type === 'tool-approval-request')
+    .flatMap(({ approvalId: requestId, toolCallId }) => {
+      const call = calls.find((each) => each.toolCallId === toolCallId);
+      const response = responses.find(({ approvalId }) => approvalId === requestId);
+      // The SDK gives a call that the client refused its result at once, and the gate has yet to hear of that.
+      if (!call || (answered.has(toolCallId) && response?.approved !== false)) return [];
+      return { call, requestId, response, key: keyOf(conversationId, toolCallId, messages.slice(0, turn)) };
+    });
+}
+
+/** The history with more approval responses. The SDK reads only those of the last message. */
+export function withResponses(messages: readonly ModelMessage[], responses: ToolApprovalResponse[]): ModelMessage[] {
+  if (responses.length === 0) return [...messages];
+  const last = messages.at(-1);
+  return last?.role === 'tool'
+    ? [...messages.slice(0, -1), { ...last, content: [...last.content, ...responses] }]
+    : [...messages, { role: 'tool', content: responses }];
+}

@@ -1,0 +1,130 @@
+import { asSchema, type Schema, type Tool, type ToolSet } from 'ai';
+import { checkArguments } from '../dialect/arguments.ts';
+import type { Api, Entry } from '../dialect/entry.ts';
+import { isObject, type JsonObject } from '../schema/json.ts';
+import { schemaOf } from '../tool/schemas.ts';
+import type { Wiring } from '../tool/wiring.ts';
+import { cached } from '../toolbox/compile-cache.ts';
+import { type CompileInput, type CompileOptions, compileTools } from '../toolbox/compile-tools.ts';
+import { declarationOf } from './declaration.ts';
+
+const READ_INPUT = Symbol.for('toolcrib.readInput');
+
+type ReadInput<Input = unknown> = (written: unknown) => Promise<Input>;
+type Rewritten<Input> = { [READ_INPUT]?: ReadInput<Input> };
+
+/** The same tools. The SDK now holds a call's input as the model wrote it, so its type is `unknown`: see `inputOf`. */
+export type StrictTools<Tools extends ToolSet> = {
+  [Name in keyof Tools]: Tools[Name] extends { execute: object }
+    ? Tools[Name] extends Tool<infer Input, infer Output, infer Context>
+      ? Tool<unknown, Output, Context> & Rewritten<Input>
+      : never
+    : Tools[Name];
+};
+
+/**
+ * Compiles an app's own AI SDK tools for one API, and keeps their names and other settings. There is no gate.
+ * Provider tools, tools with no `execute` and tools whose schema can't be read stay as they are.
+ */
+export function strictTools<Tools extends ToolSet>(
+  tools: Tools,
+  api: Api,
+  options: Omit<CompileOptions, 'plan'> = {},
+): StrictTools<Tools> {
+  const definitions = Object.entries<Tool>(tools)
+    .filter(([, tool]) => tool.type !== 'provider' && tool.execute)
+    .map(([name, tool]) => definitionOf(name, tool));
+  // `activeTools` decides how many go into a request.
+  const compiled = compileTools(definitions, api, { ...options, dialect: { maxTools: Infinity, ...options.dialect } });
+  const rewritten = compiled.entries.map((entry) => [
+    entry.name,
+    strictTool(tools[entry.name] as Tool, entry, compiled),
+  ]);
+  return { ...tools, ...Object.fromEntries(rewritten) };
+}
+
+/** A call's input as the tool's own `execute` gets it, for `toolApproval` and others who read a call. */
+export async function inputOf<Input>(tool: Rewritten<Input> & object, input: unknown): Promise<Input> {
+  return tool[READ_INPUT] ? tool[READ_INPUT](input) : (input as Input);
+}
+
+function definitionOf(name: string, { description, inputSchema, inputExamples, strict }: Tool): CompileInput {
+  const { jsonSchema } = asSchema(inputSchema);
+  if ('then' in jsonSchema && typeof jsonSchema.then === 'function') {
+    throw new TypeError(`The schema of "${name}" is a promise. Await it before you make the tool.`);
+  }
+  return {
+    name,
+    description: typeof description === 'string' ? description : undefined,
+    inputSchema: jsonSchema,
+    examples: inputExamples?.map(({ input }) => input as JsonObject),
+    strict,
+  };
+}
+
+function strictTool(tool: Tool, entry: Entry, wiring: Wiring) {
+  const { description, needsApproval, onInputAvailable, toModelOutput } = tool;
+  const read = inputReader(asSchema(tool.inputSchema), entry, wiring);
+  // The SDK keeps what `validate` returns and replays it to the model, so that must be what the model wrote.
+  const validate: Schema['validate'] = (written) =>
+    read(written).then(
+      () => ({ success: true, value: written }),
+      (error) => ({ success: false, error }),
+    );
+
+  return {
+    ...tool,
+    ...declarationOf(entry, validate),
+    ...(tool.strict === false && { strict: false }),
+    ...(typeof description === 'function' && {
+      description: (options) => `${description(options)} ${entry.description}`.trimEnd(),
+    }),
+    ...(typeof needsApproval === 'function' && {
+      needsApproval: async (input, options) => needsApproval(await read(input), options),
+    }),
+    ...(onInputAvailable && {
+      onInputAvailable: async (options) => onInputAvailable({ ...options, input: await read(options.input) }),
+    }),
+    ...(toModelOutput && {
+      // This also sees stored calls, which may be from before the tool was compiled.
+      toModelOutput: async (options) =>
+        toModelOutput({ ...options, input: await read(options.input).catch(() => options.input) }),
+    }),
+    execute: executeWith(tool, read),
+    [READ_INPUT]: read,
+  } as Tool & Rewritten<unknown>;
+}
+
+/** Decodes, validates and runs the tool's own parse, once for each call. */
+function inputReader(own: Schema, { wireName }: Entry, wiring: Wiring): ReadInput {
+  const { definition, codec } = wiring.find(wireName) as NonNullable<ReturnType<Wiring['find']>>;
+  const known = new WeakMap<object, Promise<unknown>>();
+
+  async function read(written: unknown): Promise<unknown> {
+    const checked = checkArguments(schemaOf(definition), written, codec);
+    if (!checked.ok) throw new TypeError(checked.error);
+    // A repair would go on no record here, and the app would see one value in the call and another in `execute`.
+    if (checked.repairs.length > 0) {
+      const fields = checked.repairs.map(({ path }) => path || 'the arguments').join(', ');
+      throw new TypeError(`Nothing ran. Call again, and write these exactly as the schema says: ${fields}.`);
+    }
+    const parsed = await own.validate?.(checked.args);
+    if (parsed && !parsed.success) throw parsed.error;
+    return parsed ? parsed.value : checked.args;
+  }
+  return (written) => (isObject(written) ? cached(known, written, () => read(written)) : read(written));
+}
+
+/** The SDK looks at what `execute` returns to see whether it streams, and that is before the input has been read. */
+function executeWith(tool: Tool, read: ReadInput): NonNullable<Tool['execute']> {
+  if (Object.prototype.toString.call(tool.execute) === '[object AsyncGeneratorFunction]') {
+    return async function* (input, options) {
+      yield* tool.execute?.(await read(input), options);
+    };
+  }
+  return async (input, options) => {
+    let output = tool.execute?.(await read(input), options);
+    if (output?.[Symbol.asyncIterator]) for await (const latest of output) output = latest;
+    return output;
+  };
+}

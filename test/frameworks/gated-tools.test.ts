@@ -1,0 +1,247 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createAnthropic } from '@ai-sdk/anthropic';
+import { createOpenAI } from '@ai-sdk/openai';
+import {
+  convertToModelMessages,
+  generateText,
+  isStepCount,
+  readUIMessageStream,
+  streamText,
+  toUIMessageStream,
+} from 'ai';
+import { compileTools } from 'toolcrib';
+import { gatedTools } from 'toolcrib/ai-sdk';
+import { sqliteStore } from 'toolcrib/store';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { fakeModel, forbidOtherRequests } from './fake-model.ts';
+import { caller, FIND_AS_MEANT, FIND_AS_WRITTEN, reviewer, shop } from './shop.ts';
+
+forbidOtherRequests();
+
+const PROMPT = [{ role: 'user', content: 'Go.' }];
+const ALLOW = { rules: [{ tools: 'refund', action: 'allow' }] };
+const refund = (amount = 80, id = 'call_1') => [[id, 'refund', { amount }]];
+
+const models = {
+  'openai-chat': (fetch) => createOpenAI({ apiKey: 'none', fetch }).chat('gpt-5'),
+  'openai-responses': (fetch) => createOpenAI({ apiKey: 'none', fetch }).responses('gpt-5'),
+  anthropic: (fetch) => createAnthropic({ apiKey: 'none', fetch })('claude-sonnet-4-5'),
+};
+
+/** One request of an app: the tools are made anew, and the history has been through JSON. */
+async function request(toolbox, turns, { history = PROMPT, api = 'openai-chat', settings, ...options } = {}) {
+  const { tools, resume } = gatedTools(toolbox, api, { caller, conversationId: 'chat-1', ...options });
+  const { status, messages, pending } = await resume(JSON.parse(JSON.stringify(history)));
+  if (status === 'paused') return { status, pending };
+  const { fetch, requests } = fakeModel(turns);
+  const result = await generateText({
+    model: models[api](fetch),
+    tools,
+    messages,
+    stopWhen: isStepCount(9),
+    ...settings,
+  });
+  const told = requests.at(-1).messages?.filter(({ role }) => role === 'tool');
+  return {
+    status,
+    result,
+    requests,
+    told: told?.map(({ content }) => content),
+    history: [...messages, ...result.responseMessages],
+  };
+}
+
+function answered(history, approved) {
+  const { approvalId } = history.at(-1).content.find(({ type }) => type === 'tool-approval-request');
+  return [...history, { role: 'tool', content: [{ type: 'tool-approval-response', approvalId, approved }] }];
+}
+
+describe('calls', () => {
+  test.each(Object.keys(models))('%s gets the compiled tools, and the handler the decoded call', async (api) => {
+    const { toolbox, ran } = shop();
+    const compiled = compileTools(toolbox.tools(), api);
+    const call = compiled.encode('orders.find', FIND_AS_MEANT);
+    const { requests } = await request(toolbox, [[['call_1', call.name, call.arguments]]], { api });
+
+    expect(requests[0].tools).toMatchObject(compiled.tools);
+    expect(ran).toEqual([['orders.find', FIND_AS_MEANT]]);
+  });
+
+  test('the model gets back what it wrote, and the handler has the caller and the context', async () => {
+    const turns = [[['call_1', 'orders_find', FIND_AS_WRITTEN]]];
+    const { requests, told } = await request(shop().toolbox, turns, { context: { region: 'north' } });
+
+    expect(JSON.parse(requests[1].messages[1].tool_calls[0].function.arguments)).toEqual(FIND_AS_WRITTEN);
+    expect(told).toEqual(['{"orders":["A-1"],"for":"user-7","region":"north"}']);
+  });
+
+  test('wrong arguments are refused by the gate, on the record', async () => {
+    const { toolbox, ran, outcomesOnRecord } = shop();
+    const { told } = await request(toolbox, [refund('all'), [['call_2', 'refund', '{"amount":9007199254740993}']]]);
+
+    expect(told).toEqual([expect.stringContaining('amount'), expect.stringContaining("can't be carried exactly")]);
+    expect(ran).toEqual([]);
+    expect(await outcomesOnRecord()).toEqual(['invalid', 'invalid']);
+  });
+
+  test('an unexpected error reaches the developer, and neither the model nor the SDK', async () => {
+    const outcomes = [];
+    const calls = ['Crash', 'Atlantis'].map((town) => [town, 'orders_find', { town }]);
+    const { requests, result } = await request(shop().toolbox, [calls], {
+      api: 'anthropic',
+      onOutcome: (outcome) => outcomes.push(outcome),
+    });
+
+    expect(requests[1].messages.at(-1).content).toMatchObject([
+      { is_error: true, content: expect.stringContaining('internal error') },
+      { is_error: true, content: 'We do not deliver to Atlantis.' },
+    ]);
+    expect(JSON.stringify([requests, result.steps])).not.toContain('hunter2');
+    expect(outcomes.map(({ error }) => error.message)).toContain('postgres://app:hunter2@db');
+  });
+
+  test('an image reaches the model as an image', async () => {
+    const { requests } = await request(shop().toolbox, [[['call_1', 'photo', {}]]], { api: 'anthropic' });
+    expect(requests[1].messages.at(-1).content[0].content).toContainEqual({
+      type: 'image',
+      source: { type: 'base64', media_type: 'image/png', data: 'iVBORw0KGgo=' },
+    });
+  });
+
+  test('a tool that is hidden from the caller is not offered', () => {
+    const { toolbox } = shop({ rules: [{ tools: 'refund', action: 'deny', callers: ({ id }) => id === caller.id }] });
+    const { tools } = gatedTools(toolbox, 'anthropic', { caller, conversationId: 'chat-1' });
+    expect(Object.keys(tools)).toEqual(['orders_find', 'photo']);
+  });
+
+  test('a write in a stream that is cut off does not run', async () => {
+    const { toolbox, ran } = shop(ALLOW);
+    const { tools } = gatedTools(toolbox, 'openai-chat', { caller, conversationId: 'chat-1' });
+    const model = models['openai-chat'](fakeModel([refund()], { finish: 'length' }).fetch);
+
+    expect(await streamText({ model, tools, messages: PROMPT }).toolCalls).toHaveLength(1);
+    expect(ran).toEqual([]);
+  });
+});
+
+describe('keys', () => {
+  test('a repeated request runs its write once, and the record has no trace of the check for approval', async () => {
+    const { toolbox, ran, outcomesOnRecord } = shop(ALLOW);
+    await request(toolbox, [refund()]);
+    expect(await outcomesOnRecord()).toEqual(['started', 'ok']);
+
+    expect((await request(toolbox, [refund()])).told).toEqual(['Refunded 80.']);
+    expect(ran).toHaveLength(1);
+  });
+
+  test('a call id that a server repeats names a new call in each step, request and conversation', async () => {
+    const { toolbox, ran } = shop(ALLOW);
+    const { history } = await request(toolbox, [refund(), refund()]);
+    await request(toolbox, [refund()], { history: [...history, ...PROMPT] });
+    await request(toolbox, [refund()], { conversationId: 'chat-2' });
+    expect(ran).toHaveLength(4);
+  });
+
+  test('a conversation must have an id', () => {
+    expect(() => gatedTools(shop().toolbox, 'anthropic', { caller })).toThrowErrorMatchingInlineSnapshot(`[TypeError: gatedTools needs a \`conversationId\`, to keep a write from running twice. Pass the chat's id, or crypto.randomUUID() for a new conversation.]`);
+  });
+});
+
+describe('approval', () => {
+  test('a write pauses, and runs once in another process however often it is resumed', async () => {
+    const folder = mkdtempSync(join(tmpdir(), 'toolcrib-'));
+    const [first, second] = [0, 1].map(() => shop({ store: sqliteStore(join(folder, 'crib.db')) }));
+    onTestFinished(async () => {
+      await Promise.all([first.toolbox.close(), second.toolbox.close()]);
+      rmSync(folder, { recursive: true });
+    });
+    const { history, requests } = await request(first.toolbox, [[['call_0', 'photo', {}], ...refund()]]);
+    expect(requests).toHaveLength(1);
+
+    const { status, pending } = await request(second.toolbox, [], { history });
+    expect({ status, pending }).toMatchObject({
+      status: 'paused',
+      pending: [{ tool: 'refund', args: { amount: 80 } }],
+    });
+    await second.toolbox.approvals.approve(pending[0].approvalId, reviewer);
+    const resumed = await Promise.all([0, 1].map(() => request(second.toolbox, [], { history })));
+
+    expect(resumed.map(({ told }) => told.at(-1))).toEqual(['Refunded 80.', 'Refunded 80.']);
+    expect([first.ran, second.ran]).toEqual([[['photo', {}]], [['refund', { amount: 80 }]]]);
+  });
+
+  test('an approval is not spent on a later call with the same id', async () => {
+    const { toolbox, ran } = shop();
+    let { history } = await request(toolbox, [refund()]);
+    for (const runs of [1, 2]) {
+      const [{ approvalId }] = await toolbox.approvals.list();
+      await toolbox.approvals.approve(approvalId, reviewer);
+      ({ history } = await request(toolbox, [refund()], { history }));
+      expect(ran).toHaveLength(runs);
+    }
+  });
+
+  test.each([
+    ['approve', { args: { amount: 60 } }, 'Refunded 60.', 1],
+    ['reject', { reason: 'Too much.' }, 'Their reason: Too much.', 0],
+  ])('the model hears what the reviewer did: %s', async (verb, decision, heard, runs) => {
+    const { toolbox, ran } = shop();
+    const { history } = await request(toolbox, [refund()]);
+    const [{ approvalId }] = await toolbox.approvals.list();
+    await toolbox.approvals[verb](approvalId, { ...reviewer, ...decision });
+
+    expect((await request(toolbox, [], { history })).told).toEqual([expect.stringContaining(heard)]);
+    expect(ran).toHaveLength(runs);
+  });
+
+  test("the client's own yes approves nothing by default, with or without resume", async () => {
+    const { toolbox, ran } = shop();
+    const history = answered((await request(toolbox, [refund()])).history, true);
+    expect((await request(toolbox, [], { history })).status).toBe('paused');
+
+    const { tools } = gatedTools(toolbox, 'openai-chat', { caller, conversationId: 'chat-1' });
+    const { fetch, requests } = fakeModel([]);
+    await generateText({ model: models['openai-chat'](fetch), tools, messages: history });
+    expect(requests[0].messages.at(-1).content).toContain('has not run');
+    expect(ran).toEqual([]);
+  });
+
+  test('arguments that changed in the history after the approval do not run', async () => {
+    const { toolbox, ran } = shop();
+    const { history } = await request(toolbox, [refund()]);
+    await toolbox.approvals.approve((await toolbox.approvals.list())[0].approvalId, reviewer);
+    history[1].content[0].input = { amount: 8000 };
+
+    expect((await request(toolbox, [], { history })).told).toEqual([expect.stringContaining('other arguments')]);
+    expect(ran).toEqual([]);
+  });
+
+  test("a request from the app's own toolApproval is left for the app to answer", async () => {
+    const { toolbox } = shop(ALLOW);
+    const { history } = await request(toolbox, [refund()], { settings: { toolApproval: { refund: 'user-approval' } } });
+    const { resume } = gatedTools(toolbox, 'openai-chat', { caller, conversationId: 'chat-1' });
+    expect((await resume(history)).messages).toEqual(history);
+  });
+
+  test.each([
+    [true, 'used', 1],
+    [false, 'cancelled', 0],
+  ])('in a chat where a rule lets the caller approve, approved: %s leaves it %s', async (approved, status, runs) => {
+    const rules = [{ tools: 'refund', action: 'ask', approver: ({ by, caller }) => by.id === caller.id }];
+    const { toolbox, ran } = shop({ rules });
+    const { tools } = gatedTools(toolbox, 'openai-chat', { caller, conversationId: 'chat-1' });
+    const model = models['openai-chat'](fakeModel([refund()]).fetch);
+    let message = {};
+    const stream = toUIMessageStream({ stream: streamText({ model, tools, messages: PROMPT }).stream });
+    for await (message of readUIMessageStream({ stream }));
+
+    const part = message.parts.find(({ state }) => state === 'approval-requested');
+    Object.assign(part, { state: 'approval-responded', approval: { ...part.approval, approved } });
+    await request(toolbox, [], { history: [...PROMPT, ...(await convertToModelMessages([message], { tools }))] });
+
+    expect(await toolbox.approvals.list({ status: 'all' })).toMatchObject([{ status }]);
+    expect(ran).toHaveLength(runs);
+  });
+});
