@@ -145,7 +145,9 @@ describe('keys', () => {
   });
 
   test('a conversation must have an id', () => {
-    expect(() => gatedTools(shop().toolbox, 'anthropic', { caller })).toThrowErrorMatchingInlineSnapshot(`[TypeError: gatedTools needs a \`conversationId\`, to keep a write from running twice. Pass the chat's id, or crypto.randomUUID() for a new conversation.]`);
+    expect(() => gatedTools(shop().toolbox, 'anthropic', { caller })).toThrowErrorMatchingInlineSnapshot(
+      `[TypeError: gatedTools needs a \`conversationId\`, to keep a write from running twice. Pass the chat's id, or crypto.randomUUID() for a new conversation.]`,
+    );
   });
 });
 
