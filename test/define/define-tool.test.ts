@@ -1,0 +1,101 @@
+import { toStandardJsonSchema } from '@valibot/to-json-schema';
+import { type } from 'arktype';
+import { compileTools, createToolbox, defineTool } from 'toolcrib';
+import * as v from 'valibot';
+import { describe, expect, test, vi } from 'vitest';
+import { z } from 'zod';
+import { judgeTools } from '../support/dialect-judge.ts';
+
+const define = (fields) => defineTool({ name: 'get_order', description: 'Return one order.', effect: 'read', inputSchema: {}, run: (args) => args, ...fields });
+const call = (tool, args, options = {}) => createToolbox({ tools: [tool], ...options }).call({ name: tool.name, arguments: args });
+
+test('a bad definition fails at once, naming the tool, the place and the fix', () => {
+  const withProperty = (id) => ({ inputSchema: { type: 'object', properties: { id } } });
+  const messages = [
+    withProperty({ type: 'strng' }),
+    withProperty({ $ref: '#/$defs/Id' }),
+    withProperty({ type: 'string', pattern: '[a-' }),
+    withProperty({ type: 'string', minLength: 'many' }),
+    { inputSchema: { id: 'text' } },
+    { inputSchema: { type: 'string' } },
+    { inputSchema: undefined },
+    { outputSchema: { type: 'thing' } },
+    { effect: undefined },
+    { run: undefined },
+    { name: '' },
+    { secret: ['pin'] },
+    { inputSchema: { id: 'string' }, examples: [{ id: 7 }] },
+    { inputSchema: v.object({ id: v.string() }) },
+    { inputSchema: z.object({ id: z.bigint() }) },
+  ].map((fields) => {
+    try {
+      return define(fields);
+    } catch (error) {
+      return error.message;
+    }
+  });
+  expect(messages).toMatchInlineSnapshot();
+  expect(() => createToolbox({ tools: [define(), define()] })).toThrow('get_order');
+});
+
+test.each([
+  [{ orderId: 'string', copies: 'integer' }, ['orderId', 'copies']],
+  [{ type: 'string', title: 'string' }, ['type', 'title']],
+  [{ description: 'string' }, ['description']],
+  [{ id: { type: 'string', description: 'An id.' } }, ['id']],
+  [{ type: 'object' }, undefined],
+  [{ description: 'Takes nothing.' }, undefined],
+])('%j requires %j', (inputSchema, required) => {
+  expect(define({ inputSchema }).inputSchema.required).toEqual(required);
+});
+
+test('nothing of the handler is sent', () => {
+  const tool = define({ stage: 'MARKER', secrets: ['MARKER'], run: () => 'MARKER', present: () => 'MARKER' });
+  expect(compileTools([tool], 'anthropic').tools).toEqual([
+    { name: 'get_order', description: 'Return one order.', strict: true, input_schema: { type: 'object', properties: {}, additionalProperties: false } },
+  ]);
+});
+
+describe.each([
+  ['Zod', z.object({ id: z.string().refine((id) => id !== 'no', 'is reserved').transform((id) => id.toUpperCase()), limit: z.int().max(50).default(10), to: z.email().optional() })],
+  [
+    'Valibot',
+    toStandardJsonSchema(
+      v.object({
+        id: v.pipe(v.string(), v.check((id) => id !== 'no', 'is reserved'), v.toUpperCase()),
+        limit: v.optional(v.pipe(v.number(), v.integer(), v.maxValue(50)), 10),
+        to: v.optional(v.pipe(v.string(), v.email())),
+      }),
+    ),
+  ],
+  ['ArkType', type({ id: type('string').narrow((id, context) => id !== 'no' || context.reject({ message: 'is reserved' })).pipe((id) => id.toUpperCase()), limit: 'number.integer <= 50 = 10', 'to?': 'string.email' })],
+])('a schema of %s', (_, inputSchema) => {
+  const tool = define({ inputSchema });
+
+  test.each(['anthropic', 'openai-responses'])('is strict on %s', (api) => {
+    const { tools, entries } = compileTools([tool], api);
+    expect([entries[0].strict, judgeTools(api, tools)]).toEqual([true, []]);
+  });
+
+  test('parses before the rules, which see what the handler does', async () => {
+    const when = vi.fn(() => false);
+    const outcome = await call(tool, { id: 'a-1' }, { rules: [{ tools: '*', action: 'deny', when }] });
+    expect(outcome.result).toEqual({ id: 'A-1', limit: 10 });
+    expect(when.mock.calls[0][0].args).toEqual(outcome.result);
+  });
+
+  test.each([
+    [{ id: 1042 }, 'id: got the number 1042'],
+    [{ id: 'a', limit: 51 }, 'at most 50'],
+    [{ id: 'a', limt: 5 }, 'did you mean "limit"'],
+    [{ id: 'no' }, 'is reserved'],
+  ])('refuses %j', async (args, reason) => {
+    expect(await call(tool, args)).toMatchObject({ status: 'invalid', text: expect.stringContaining(reason) });
+  });
+});
+
+test('a Zod pattern keeps the flags that JSON Schema has no word for', async () => {
+  const tool = define({ inputSchema: z.object({ code: z.string().regex(/^[a-z]+$/i) }) });
+  expect((await call(tool, { code: 'ABC' })).status).toBe('ok');
+  expect((await call(tool, { code: '123' })).status).toBe('invalid');
+});
