@@ -33,21 +33,19 @@ export function described(shape: Shape, wire: Wire, walk: Walk, reshaped = false
   for (const bound of shape.bounds) {
     if (!reshaped && !(bound.keyword in schema) && takesBound(dialect, bound, schema))
       schema[bound.keyword] = bound.limit;
-    else if (bound.limit !== 0 || bound.on === 'number' || !bound.keyword.startsWith('min'))
+    else if (!goesWithoutSaying(bound))
       moved.set(bound.text, bound.keyword);
   }
   for (const { keyword, text } of shape.rules) moved.set(text, keyword);
   for (const [keyword, value] of Object.entries(shape.annotations ?? {})) {
     const holdsValues = /^(default|examples?)$/.test(keyword);
+    const values = keyword === 'examples' && Array.isArray(value) ? value : [value];
     const fits = holdsValues
-      ? !codec &&
-        [keyword === 'examples' ? value : [value]].every(
-          (all) => Array.isArray(all) && all.every((one) => admits(shape, one)),
-        )
+      ? !codec && (keyword !== 'examples' || values === value) && values.every((one) => admits(shape, one))
       : typeof value === (keyword === 'deprecated' ? 'boolean' : 'string');
     if (fits && dialect.keywords.includes(keyword) && !schema.$ref) schema[keyword] = value;
     else if (holdsValues)
-      moved.set(`${keyword}: ${quoteValues(keyword === 'examples' ? [value].flat() : [value], shape, wire)}`, keyword);
+      moved.set(`${keyword}: ${quoteValues(values, shape, wire)}`, keyword);
     else if (keyword !== 'title' && value) moved.set(value === true ? keyword : `${keyword}: ${value}`, keyword);
   }
   if (moved.size) {
@@ -58,6 +56,11 @@ export function described(shape: Shape, wire: Wire, walk: Walk, reshaped = false
     );
   }
   return { schema: withHints(schema, [...moved.keys()]), codec };
+}
+
+/** A count of at least 0, or the range of safe integers, which Zod spells out and every call is held to anyway. */
+function goesWithoutSaying({ keyword, limit, on }: Bound): boolean {
+  return on === 'number' ? Math.abs(Number(limit)) === Number.MAX_SAFE_INTEGER : limit === 0 && keyword.startsWith('min');
 }
 
 function quoteValues(values: Json[], shape: Shape, { codec }: Wire): string {

@@ -13,7 +13,7 @@ export type SchemaInput = StandardSchema | object;
 type TypeName = 'string' | 'number' | 'integer' | 'boolean' | 'array' | 'object' | 'null';
 
 /** The type of the values that a schema gives a handler. */
-export type ArgsOf<S> = S extends StandardSchemaV1
+export type ArgsOf<S> = unknown extends S ? Untyped : S extends StandardSchemaV1
   ? StandardSchemaV1.InferOutput<S>
   : S extends
         | { type: 'object' }

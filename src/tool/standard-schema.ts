@@ -20,21 +20,51 @@ export function jsonSchemaOf(schema: StandardSchema, side: 'input' | 'output'): 
     throw new Error(`This ${vendor} schema can't emit JSON Schema. ${fix}`);
   }
   try {
-    // A refinement that JSON Schema can't say is still enforced, by the library's own parse.
-    const libraryOptions = LENIENT[vendor ?? ''];
+    const libraryOptions = LIBRARY_OPTIONS[vendor ?? ''];
     const { $schema: _, ...json } = jsonSchema[side]({ target: 'draft-2020-12', libraryOptions });
     return json as JsonObject;
   } catch (cause) {
-    throw new Error(`${vendor} can't write it as JSON Schema: ${(cause as Error).message}. Use types that JSON has.`, {
+    throw new Error(`Use types that JSON has. ${vendor} says: ${(cause as Error).message}`, {
       cause,
     });
   }
 }
 
-const LENIENT: Record<string, Record<string, unknown>> = {
+interface ZodConversion {
+  zodSchema: { _zod: { def: { checks?: { _zod: { def: { pattern?: RegExp } } }[] } } };
+  jsonSchema: JsonObject;
+}
+
+interface ValibotConversion {
+  valibotAction: { type: string };
+  jsonSchema: JsonObject;
+  errors?: string[];
+}
+
+/**
+ * What JSON Schema can't say is left out, and enforced by the library's own parse.
+ * That includes a pattern with flags, which without them would refuse valid text.
+ */
+const LIBRARY_OPTIONS: Record<string, Record<string, unknown>> = {
   arktype: { fallback: { predicate: ({ base }: { base: unknown }) => base } },
-  valibot: { ignoreActions: ['check', 'raw_check', 'partial_check', 'check_items'] },
+  valibot: {
+    overrideAction: ({ valibotAction, jsonSchema, errors }: ValibotConversion) =>
+      errors && (valibotAction.type === 'regex' ? withoutPatterns(jsonSchema) : jsonSchema),
+  },
+  zod: {
+    override({ zodSchema, jsonSchema }: ZodConversion) {
+      const flagged = zodSchema._zod.def.checks?.some((check) => /[ims]/.test(check._zod.def.pattern?.flags ?? ''));
+      if (flagged) withoutPatterns(jsonSchema);
+    },
+  },
 };
+
+/** Zod puts several patterns under `allOf`. */
+function withoutPatterns(stringSchema: JsonObject): JsonObject {
+  delete stringSchema.pattern;
+  delete stringSchema.allOf;
+  return stringSchema;
+}
 
 export function parserOf(schema: StandardSchema): (args: Json) => Parsed | Promise<Parsed> {
   return (args) => {

@@ -6,8 +6,17 @@ import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { judgeTools } from '../support/dialect-judge.ts';
 
-const define = (fields) => defineTool({ name: 'get_order', description: 'Return one order.', effect: 'read', inputSchema: {}, run: (args) => args, ...fields });
-const call = (tool, args, options = {}) => createToolbox({ tools: [tool], ...options }).call({ name: tool.name, arguments: args });
+const define = (fields) =>
+  defineTool({
+    name: 'get_order',
+    description: 'Return one order.',
+    effect: 'read',
+    inputSchema: {},
+    run: (args) => args,
+    ...fields,
+  });
+const call = (tool, args, options = {}) =>
+  createToolbox({ tools: [tool], ...options }).call({ name: tool.name, arguments: args });
 
 test('a bad definition fails at once, naming the tool, the place and the fix', () => {
   const withProperty = (id) => ({ inputSchema: { type: 'object', properties: { id } } });
@@ -52,23 +61,51 @@ test.each([
 test('nothing of the handler is sent', () => {
   const tool = define({ stage: 'MARKER', secrets: ['MARKER'], run: () => 'MARKER', present: () => 'MARKER' });
   expect(compileTools([tool], 'anthropic').tools).toEqual([
-    { name: 'get_order', description: 'Return one order.', strict: true, input_schema: { type: 'object', properties: {}, additionalProperties: false } },
+    {
+      name: 'get_order',
+      description: 'Return one order.',
+      strict: true,
+      input_schema: { type: 'object', properties: {}, additionalProperties: false },
+    },
   ]);
 });
 
 describe.each([
-  ['Zod', z.object({ id: z.string().refine((id) => id !== 'no', 'is reserved').transform((id) => id.toUpperCase()), limit: z.int().max(50).default(10), to: z.email().optional() })],
+  [
+    'Zod',
+    z.object({
+      id: z
+        .string()
+        .refine((id) => id !== 'no', 'is reserved')
+        .transform((id) => id.toUpperCase()),
+      limit: z.int().max(50).default(10),
+      to: z.email().optional(),
+    }),
+  ],
   [
     'Valibot',
     toStandardJsonSchema(
       v.object({
-        id: v.pipe(v.string(), v.check((id) => id !== 'no', 'is reserved'), v.toUpperCase()),
+        id: v.pipe(
+          v.string(),
+          v.check((id) => id !== 'no', 'is reserved'),
+          v.toUpperCase(),
+        ),
         limit: v.optional(v.pipe(v.number(), v.integer(), v.maxValue(50)), 10),
         to: v.optional(v.pipe(v.string(), v.email())),
       }),
     ),
   ],
-  ['ArkType', type({ id: type('string').narrow((id, context) => id !== 'no' || context.reject({ message: 'is reserved' })).pipe((id) => id.toUpperCase()), limit: 'number.integer <= 50 = 10', 'to?': 'string.email' })],
+  [
+    'ArkType',
+    type({
+      id: type('string')
+        .narrow((id, context) => id !== 'no' || context.reject({ message: 'is reserved' }))
+        .pipe((id) => id.toUpperCase()),
+      limit: 'number.integer <= 50 = 10',
+      'to?': 'string.email',
+    }),
+  ],
 ])('a schema of %s', (_, inputSchema) => {
   const tool = define({ inputSchema });
 
@@ -94,8 +131,12 @@ describe.each([
   });
 });
 
-test('a Zod pattern keeps the flags that JSON Schema has no word for', async () => {
-  const tool = define({ inputSchema: z.object({ code: z.string().regex(/^[a-z]+$/i) }) });
+test.each([
+  ['Zod', z.object({ code: z.string().regex(/^[a-z]+$/i) })],
+  ['Valibot', toStandardJsonSchema(v.object({ code: v.pipe(v.string(), v.regex(/^[a-z]+$/i)) }))],
+  ['ArkType', type({ code: /^[a-z]+$/i })],
+])('a pattern of %s keeps the flags that JSON Schema has no word for', async (_, inputSchema) => {
+  const tool = define({ inputSchema });
   expect((await call(tool, { code: 'ABC' })).status).toBe('ok');
   expect((await call(tool, { code: '123' })).status).toBe('invalid');
 });

@@ -3,7 +3,12 @@ import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { execute, project, ROOT } from '../support/cli.ts';
 
-const PAGES = ['README.md', ...readdirSync(join(ROOT, 'docs')).filter((name) => name.endsWith('.md')).map((name) => `docs/${name}`)];
+const PAGES = [
+  'README.md',
+  ...readdirSync(join(ROOT, 'docs'))
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`),
+];
 const read = (page) => readFileSync(join(ROOT, page), 'utf8');
 const bin = (name) => join(ROOT, 'node_modules/.bin', name);
 
@@ -21,12 +26,27 @@ describe.each(PAGES)('%s', (page) => {
 
   test.runIf(programs.length)('has examples that compile, run and print what the page says', async () => {
     const folder = project(Object.fromEntries(blocks.filter(({ file }) => file).map(({ file, code }) => [file, code])));
-    for (const name of ['@types', '@anthropic-ai', '@aws-sdk', '@modelcontextprotocol', '@hono', 'hono', 'openai', 'pg', 'zod']) {
+    for (const name of [
+      '@types',
+      '@anthropic-ai',
+      '@aws-sdk',
+      '@modelcontextprotocol',
+      '@hono',
+      'hono',
+      'openai',
+      'pg',
+      'zod',
+    ]) {
       symlinkSync(join(ROOT, 'node_modules', name), join(folder, 'node_modules', name), 'junction');
     }
-    const flags = '--noEmit --strict --skipLibCheck --module nodenext --types node --allowImportingTsExtensions'.split(' ');
+    const flags = '--noEmit --strict --skipLibCheck --module nodenext --types node --allowImportingTsExtensions'.split(
+      ' ',
+    );
     for (const program of programs) {
-      expect(await execute(bin('tsc'), [...flags, program.file], { cwd: folder }), program.code).toMatchObject({ stdout: '', code: 0 });
+      expect(await execute(bin('tsc'), [...flags, program.file], { cwd: folder }), program.code).toMatchObject({
+        stdout: '',
+        code: 0,
+      });
       const { code, stdout, stderr } = await execute(bin('jiti'), [program.file], { cwd: folder });
       expect(code, `${program.code}\n${stderr}`).toBe(0);
       const next = blocks[blocks.indexOf(program) + 1];
@@ -35,7 +55,9 @@ describe.each(PAGES)('%s', (page) => {
   });
 
   test('links only to files that exist', () => {
-    const prose = read(page).replace(/^```[\s\S]*?^```$/gm, '').replace(/`[^`\n]*`/g, '');
+    const prose = read(page)
+      .replace(/^```[\s\S]*?^```$/gm, '')
+      .replace(/`[^`\n]*`/g, '');
     const targets = [...prose.matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) => target);
     expect(targets.filter((target) => !existsSync(join(ROOT, dirname(page), target)))).toEqual([]);
   });
