@@ -33,8 +33,7 @@ export function described(shape: Shape, wire: Wire, walk: Walk, reshaped = false
   for (const bound of shape.bounds) {
     if (!reshaped && !(bound.keyword in schema) && takesBound(dialect, bound, schema))
       schema[bound.keyword] = bound.limit;
-    else if (!goesWithoutSaying(bound))
-      moved.set(bound.text, bound.keyword);
+    else if (!goesWithoutSaying(bound)) moved.set(bound.text, bound.keyword);
   }
   for (const { keyword, text } of shape.rules) moved.set(text, keyword);
   for (const [keyword, value] of Object.entries(shape.annotations ?? {})) {
@@ -44,8 +43,7 @@ export function described(shape: Shape, wire: Wire, walk: Walk, reshaped = false
       ? !codec && (keyword !== 'examples' || values === value) && values.every((one) => admits(shape, one))
       : typeof value === (keyword === 'deprecated' ? 'boolean' : 'string');
     if (fits && dialect.keywords.includes(keyword) && !schema.$ref) schema[keyword] = value;
-    else if (holdsValues)
-      moved.set(`${keyword}: ${quoteValues(values, shape, wire)}`, keyword);
+    else if (holdsValues) moved.set(`${keyword}: ${quoteValues(values, shape, wire)}`, keyword);
     else if (keyword !== 'title' && value) moved.set(value === true ? keyword : `${keyword}: ${value}`, keyword);
   }
   if (moved.size) {
@@ -60,7 +58,9 @@ export function described(shape: Shape, wire: Wire, walk: Walk, reshaped = false
 
 /** A count of at least 0, or the range of safe integers, which Zod spells out and every call is held to anyway. */
 function goesWithoutSaying({ keyword, limit, on }: Bound): boolean {
-  return on === 'number' ? Math.abs(Number(limit)) === Number.MAX_SAFE_INTEGER : limit === 0 && keyword.startsWith('min');
+  return on === 'number'
+    ? Math.abs(Number(limit)) === Number.MAX_SAFE_INTEGER
+    : limit === 0 && keyword.startsWith('min');
 }
 
 function quoteValues(values: Json[], shape: Shape, { codec }: Wire): string {

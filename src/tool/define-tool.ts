@@ -13,21 +13,23 @@ export type SchemaInput = StandardSchema | object;
 type TypeName = 'string' | 'number' | 'integer' | 'boolean' | 'array' | 'object' | 'null';
 
 /** The type of the values that a schema gives a handler. */
-export type ArgsOf<S> = unknown extends S ? Untyped : S extends StandardSchemaV1
-  ? StandardSchemaV1.InferOutput<S>
-  : S extends
-        | { type: 'object' }
-        | { properties: object }
-        | { $ref: string }
-        | { anyOf: unknown }
-        | { oneOf: unknown }
-        | { allOf: unknown }
-    ? FromSchema<S>
-    : string extends keyof S
-      ? Untyped
-      : S extends Record<string, TypeName | { type: unknown }>
-        ? { -readonly [K in keyof S]: FromSchema<S[K] extends TypeName ? { type: S[K] } : S[K]> }
-        : Untyped;
+export type ArgsOf<S> = unknown extends S
+  ? Untyped
+  : S extends StandardSchemaV1
+    ? StandardSchemaV1.InferOutput<S>
+    : S extends
+          | { type: 'object' }
+          | { properties: object }
+          | { $ref: string }
+          | { anyOf: unknown }
+          | { oneOf: unknown }
+          | { allOf: unknown }
+      ? FromSchema<S>
+      : string extends keyof S
+        ? Untyped
+        : S extends Record<string, TypeName | { type: unknown }>
+          ? { -readonly [K in keyof S]: FromSchema<S[K] extends TypeName ? { type: S[K] } : S[K]> }
+          : Untyped;
 
 type Untyped = Record<string, unknown>;
 

@@ -43,7 +43,26 @@ test('a bad definition fails at once, naming the tool, the place and the fix', (
       return error.message;
     }
   });
-  expect(messages).toMatchInlineSnapshot();
+  expect(messages).toMatchInlineSnapshot(`
+    [
+      "Tool "get_order", at /properties/id/type: Unknown type "strng". Did you mean "string"?",
+      "Tool "get_order", at /properties/id/$ref: "#/$defs/Id" points at nothing. Add its target, or correct the reference.",
+      "Tool "get_order", at /properties/id/pattern: Invalid regular expression: /[a-/: Unterminated character class. Write the pattern in JavaScript's syntax.",
+      "Tool "get_order", at /properties/id/minLength: "minLength" must be a number.",
+      "Tool "get_order", at /properties/id/type: Unknown type "text". Use one of: string, number, integer, boolean, array, object, null.",
+      "Tool "get_order", at /type: Arguments are always an object. Use "type": "object", and make this a property of it.",
+      "Tool "get_order": Expected a JSON Schema, such as {"type": "object", "properties": {}}.",
+      "Tool "get_order", at /type: In outputSchema: Unknown type "thing". Did you mean "string"?",
+      "Tool "get_order": It needs an effect. Add effect: 'read' if it changes nothing, and otherwise effect: 'write'.",
+      "Tool "get_order": It has no handler. Add run(args) { ... }.",
+      "Tool "": It has no name. Give it one, such as "get_order".",
+      "Tool "get_order": "secret" is not a field of a tool. Did you mean "secrets"?",
+      "Tool "get_order": Example 1 doesn't fit the schema. Correct one or the other:
+    - id: got the number 7, expected a string",
+      "Tool "get_order": In inputSchema: This valibot schema can't emit JSON Schema. Wrap it in toStandardJsonSchema() from @valibot/to-json-schema.",
+      "Tool "get_order": In inputSchema: Use types that JSON has. zod says: BigInt cannot be represented in JSON Schema",
+    ]
+  `);
   expect(() => createToolbox({ tools: [define(), define()] })).toThrow('get_order');
 });
 
