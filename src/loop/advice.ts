@@ -24,6 +24,7 @@ const ADVICE_BY_STATUS: Record<number, string> = {
   401: "Check the model's apiKey.",
   403: 'Check that these credentials may use this model.',
   404: "Check the model's name and baseURL.",
+  429: 'Try again later.',
   413: 'Start a new conversation, or make the results of tools smaller.',
 };
 
@@ -50,7 +51,8 @@ function adviceFor(
   const tool = toolAtFault(message, entries);
   if (tool) return `The API points at the tool "${tool.name}". Run \`toolcrib lint\` on it, or give it strict: false.`;
   const byWords = ADVICE_BY_WORDS.find(([words]) => words.test(message));
-  return byWords?.[1] ?? ADVICE_BY_STATUS[status] ?? "Check the model's name, baseURL and body.";
+  const otherwise = status >= 500 ? 'Try again later.' : "Check the model's name, baseURL and body.";
+  return byWords?.[1] ?? ADVICE_BY_STATUS[status] ?? otherwise;
 }
 
 /** The same failure, with the model's name and what to do about it. */

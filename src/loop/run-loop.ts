@@ -10,7 +10,7 @@ import type { ArgsOf, SchemaInput } from '../tool/define-tool.ts';
 import { notRun, pendingOf, type Withdrawal, withdrawalFor } from '../toolbox/turn-calls.ts';
 import { gateOf } from '../toolbox/types.ts';
 import { type Conversation, checkpointOf, conversationFor, type OpenTurn } from './conversation.ts';
-import type { Emit, LoopStatus } from './events.ts';
+import type { Emit, LoopEvent, LoopStatus } from './events.ts';
 import {
   ASK_FOR_ANSWER,
   checkFinalAnswer,
@@ -61,6 +61,8 @@ class Run {
   /** Turns in a row that gave neither a call nor an acceptable answer. */
   #wasted = 0;
   #text = '';
+  /** Whether this turn's text has been streamed. */
+  #textHeard = false;
 
   constructor(options: LoopOptions) {
     const { model, toolbox, caller, context, signal, output, toolChoice = 'auto', onEvent, onCheckpoint } = options;
@@ -79,15 +81,7 @@ class Run {
     if (output) checkFinalAnswer(this.#list);
     // A forced choice that the conversation has already met is not made again on resume.
     this.#toolChoice = options.prompt || !tools || toolChoice === 'none' ? this.#list.wireChoice(toolChoice) : 'auto';
-    this.#emit =
-      onEvent &&
-      ((event) => {
-        try {
-          onEvent(event);
-        } catch (error) {
-          this.#listenerErrors.push(error);
-        }
-      });
+    this.#emit = onEvent && ((event) => this.#tell(event));
     this.#door = {
       gate,
       list: this.#list,
@@ -114,6 +108,16 @@ class Run {
       } as LoopResult<unknown>;
     } catch (error) {
       throw new LoopError(error, state);
+    }
+  }
+
+  #tell(event: LoopEvent): void {
+    if (event.type === 'text' || event.type === 'step' || event.type === 'retry')
+      this.#textHeard = event.type === 'text';
+    try {
+      this.#options.onEvent?.(event);
+    } catch (error) {
+      this.#listenerErrors.push(error);
     }
   }
 
@@ -183,13 +187,14 @@ class Run {
 
   async #accept(turn: Received, open: OpenTurn): Promise<End | undefined> {
     const conversation = this.#conversation;
-    const { stream, output } = this.#options;
+    const { output } = this.#options;
     const withdraw = withdrawalFor(turn.stop) ?? (this.#toolChoice === 'none' ? TOOLS_OFF : undefined);
     if (this.#toolChoice !== 'none') this.#toolChoice = 'auto';
     Object.assign(conversation, this.#list.pin());
     conversation.messages.push(...turn.messages);
     this.#text = turn.text;
-    if (turn.text && !stream) this.#emit?.({ type: 'text', text: turn.text });
+    // Also with `stream`, a server may answer whole.
+    if (turn.text && !this.#textHeard) this.#emit?.({ type: 'text', text: turn.text });
     if (turn.calls.length === 0) return this.#endWithoutCalls(turn);
 
     this.#wasted = 0;

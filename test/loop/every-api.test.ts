@@ -65,7 +65,7 @@ describe.each(ways)('$api, stream: $stream', ({ api, stream }) => {
 
     // What the server says when it is asked the same again, without streaming.
     const original = fakeApi(api, [turn, turn]);
-    let said;
+    let said = {};
     const fetch = async (url, init) => {
       const response = await original.fetch(url, init);
       said = await response.clone().json();

@@ -10,6 +10,13 @@ import { chat, responses } from './fakes/openai.ts';
 import { must, Refusal } from './fakes/shared.ts';
 
 const FAKES = { anthropic, 'openai-responses': responses, 'openai-chat': chat, gemini, bedrock, ollama };
+const FACTORIES = {
+  anthropic: models.anthropic,
+  'openai-responses': models.openaiResponses,
+  'openai-chat': models.openaiChat,
+  gemini: models.gemini,
+  ollama: models.ollama,
+};
 export const APIS = Object.keys(FAKES);
 export const API_KEY = 'sk-test-0123456789';
 
@@ -17,9 +24,8 @@ export const API_KEY = 'sk-test-0123456789';
 export function modelOver(api, fetch, options = {}) {
   if (api === 'bedrock')
     return models.bedrock({ model: 'us.anthropic.claude-haiku-5-5', client: bedrockClient(fetch), ...options });
-  const factory = models[api.replace(/-(.)/, (_, letter) => letter.toUpperCase())];
   const baseURL = `http://127.0.0.1${api.startsWith('openai') ? '/v1' : ''}`;
-  return factory({ model: 'test-model', apiKey: API_KEY, baseURL, fetch, ...options });
+  return FACTORIES[api]({ model: 'test-model', apiKey: API_KEY, baseURL, fetch, ...options });
 }
 
 /** A body that comes in the given chunks. With `hang`, it then stays open. */
@@ -34,6 +40,20 @@ export function streamOf(chunks, { type = 'text/event-stream', hang = false } = 
   });
   return new Response(body, { headers: { 'content-type': type } });
 }
+
+function fill(fake, { calls = [], stop = calls.length ? 'calls' : 'text', ...turn }) {
+  const withIds = calls.map((call, i) => ({ id: `call_${crypto.randomUUID().slice(0, 8)}_${i}`, ...call }));
+  return {
+    id: `r${crypto.randomUUID().slice(0, 8)}`,
+    text: '',
+    ...turn,
+    calls: withIds,
+    stop: fake.stops[stop] ?? stop,
+  };
+}
+
+/** The response that plays a turn. */
+export const responseOf = (api, turn) => FAKES[api].respond(fill(FAKES[api], turn), { messages: [] });
 
 /**
  * A model API that refuses what the real one refuses, and otherwise plays `script`. A turn is a final text, or
@@ -65,22 +85,11 @@ export function fakeApi(api, script) {
     const next = script[played++];
     const given = typeof next === 'function' ? await next(body) : next;
     if (given instanceof Response) return given;
-    const turn = fill(typeof given === 'string' ? { text: given } : given);
+    const turn = fill(fake, typeof given === 'string' ? { text: given } : given);
     const response = fake.respond(turn, body);
     if (!(fake.streams?.(body) ?? (body.stream || /stream/.test(pathname)))) return Response.json(response);
     const chunks = fake.stream(response, turn);
     return streamOf(turn.edit?.(chunks) ?? chunks, { type: fake.streamType, hang: turn.hang });
-  }
-
-  function fill({ calls = [], stop = calls.length ? 'calls' : 'text', ...turn }) {
-    const withIds = calls.map((call, i) => ({ id: `call_${crypto.randomUUID().slice(0, 8)}_${i}`, ...call }));
-    return {
-      id: `r${crypto.randomUUID().slice(0, 8)}`,
-      text: '',
-      ...turn,
-      calls: withIds,
-      stop: fake.stops[stop] ?? stop,
-    };
   }
 
   const fetch = (url, init) => handle(new Request(url, init));

@@ -30,7 +30,7 @@ export const saved = (value) => JSON.parse(JSON.stringify(value));
 export const statusesOf = ({ outcomes }) => outcomes.map(({ status }) => status);
 
 export function latch() {
-  let open;
+  let open = () => {};
   const opened = new Promise((resolve) => {
     open = resolve;
   });

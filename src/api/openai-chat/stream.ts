@@ -9,6 +9,8 @@ interface OpenCall {
   id: string;
   name: string;
   text: string;
+  /** The name came again with no arguments: an idle repeat, or the start of a second call. */
+  namedAgain?: boolean;
   /** Such as Gemini's thought signature. */
   extra: JsonObject;
 }
@@ -63,11 +65,14 @@ export function assembleChat(listener: StreamListener): Assembler {
   function addFragment({ index, id: givenId, function: part, ...extra }: JsonObject): void {
     const { name: givenName, arguments: args } = asObject(part);
     const id = asText(givenId);
-    const name = asText(givenName);
     const text = isObject(args) ? JSON.stringify(args) : asText(args);
     let call = typeof index === 'number' ? byIndex.get(index) : calls.at(-1);
     // Where indexes tell nothing, interleaved calls are told apart by their ids.
     if (call && id !== call.id) call = byId.get(id) ?? call;
+    const name = asText(givenName) || (call?.namedAgain ? call.name : '');
+    if (call) call.namedAgain = name === call.name && !text;
+    // Some servers end a call by sending all of it again, which must not make a second one.
+    if (call && id && id === call.id && text === call.text && isWhole(text)) return;
     if (!call || startsCall(call, id, name, text)) {
       call = { number: calls.length, id: '', name: '', text: '', extra: { type: 'function' } };
       calls.push(call);

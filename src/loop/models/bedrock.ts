@@ -1,7 +1,7 @@
 import { withBase64, withBytes } from '../../api/bedrock/bytes.ts';
 import { bedrockRequest } from '../../api/bedrock/request.ts';
 import { assembleBedrock } from '../../api/bedrock/stream.ts';
-import { asObject, asText } from '../../api/fields.ts';
+import { asCount, asObject, asText } from '../../api/fields.ts';
 import { isObject, type JsonObject } from '../../schema/json.ts';
 import { type Model, ModelError, type ModelRequest, type ModelSettings } from '../model.ts';
 import { brokenResponse, failureOf } from './failure.ts';
@@ -62,9 +62,10 @@ export function bedrock(options: BedrockOptions): Model {
 
 function readException(thrown: unknown, streaming: boolean): ModelError {
   const { name, message, $metadata } = (isObject(thrown) ? thrown : { message: String(thrown) }) as JsonObject;
-  const { httpStatusCode } = asObject($metadata);
-  const status = !streaming && typeof httpStatusCode === 'number' ? httpStatusCode : undefined;
+  const httpStatus = asCount(asObject($metadata).httpStatusCode);
+  const status = httpStatus >= 400 ? httpStatus : undefined;
   const error = failureOf({ type: asText(name), message: asText(message) }, { status });
-  // The client has already retried what failed before a stream began.
-  return error.kind === 'transient' && !streaming ? new ModelError(error.message, { kind: 'fatal', status }) : error;
+  // The client has already retried all but the failures inside a stream, of which it throws the first as it opens.
+  const inStream = streaming || (status === undefined && asText(name).endsWith('Exception'));
+  return error.kind === 'transient' && !inStream ? new ModelError(error.message, { kind: 'fatal', status }) : error;
 }

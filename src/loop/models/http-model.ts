@@ -5,7 +5,7 @@ import type { JsonObject } from '../../schema/json.ts';
 import { type Model, ModelError, type ModelRequest, type ModelSettings } from '../model.ts';
 import { brokenResponse, failureOf, isFailure, safeToShow } from './failure.ts';
 import { checkBody, closingOf, openingOf, withBody } from './request-body.ts';
-import { type Framing, readBody } from './response-body.ts';
+import { type Framing, jsonLines, readBody } from './response-body.ts';
 
 export interface ModelOptions extends ModelSettings {
   model: string;
@@ -30,6 +30,8 @@ export interface Endpoint {
   historyField: string;
   framing: Framing;
   assemble(listener: StreamListener): Assembler;
+  /** Corrects what a compatible server says of its response. */
+  mend?(response: JsonObject, body: JsonObject): JsonObject;
 }
 
 function baseOf(text: string): URL {
@@ -116,12 +118,12 @@ export function httpModel(endpoint: Endpoint, options: ModelOptions): Model {
       // A redirect is not followed, since it would carry the key to another host.
       const init: RequestInit = { method: 'POST', headers: { ...headers }, body: text, signal, redirect: 'manual' };
       const response = await (options.fetch ?? fetch)(listener ? urls.streamed : urls.whole, init);
-      // Some servers answer whole when asked to stream. Ollama's lines may come under any type.
-      const isWhole =
-        endpoint.api !== 'ollama' && listener && response.headers.get('content-type')?.includes('application/json');
-      return await (listener && response.ok && !isWhole
-        ? readStream(response, request, listener)
-        : readWhole(response, request));
+      // Some servers answer whole when asked to stream. One JSON line is a stream of lines too.
+      const isWhole = () =>
+        endpoint.framing !== jsonLines && /application\/json/.test(response.headers.get('content-type') ?? '');
+      const streams = listener && response.ok && !isWhole();
+      const whole = await (streams ? readStream(response, request, listener) : readWhole(response, request));
+      return endpoint.mend?.(whole, body) ?? whole;
     } catch (error) {
       if (error instanceof ModelError) throw error;
       const reason =

@@ -1,6 +1,6 @@
 import { anthropicRequest } from '../../api/anthropic/request.ts';
 import { assembleAnthropic } from '../../api/anthropic/stream.ts';
-import { asObject } from '../../api/fields.ts';
+import { asCount, asObject } from '../../api/fields.ts';
 import { geminiRequest } from '../../api/gemini/request.ts';
 import { assembleGemini } from '../../api/gemini/stream.ts';
 import { ollamaRequest } from '../../api/ollama/request.ts';
@@ -10,6 +10,7 @@ import { assembleChat } from '../../api/openai-chat/stream.ts';
 import { responsesRequest } from '../../api/openai-responses/request.ts';
 import { assembleResponses } from '../../api/openai-responses/stream.ts';
 import type { RequestHead } from '../../api/request.ts';
+import type { JsonObject } from '../../schema/json.ts';
 import type { Model } from '../model.ts';
 import { type Endpoint, httpModel, type ModelOptions } from './http-model.ts';
 import { jsonLines, serverSentEvents } from './response-body.ts';
@@ -40,6 +41,13 @@ const openai = {
   framing: serverSentEvents,
 };
 
+/** llama.cpp reports a response as completed when the output limit has cut it off. */
+function withSilentCut(response: JsonObject, { max_output_tokens: limit }: JsonObject): JsonObject {
+  const atLimit = typeof limit === 'number' && asCount(asObject(response.usage).output_tokens) >= limit;
+  if (!atLimit || response.status !== 'completed') return response;
+  return { ...response, status: 'incomplete', incomplete_details: { reason: 'max_output_tokens' } };
+}
+
 /** OpenAI's Responses API. */
 export function openaiResponses(options: ModelOptions): Model {
   const endpoint: Endpoint = {
@@ -49,6 +57,7 @@ export function openaiResponses(options: ModelOptions): Model {
     request: responsesRequest,
     historyField: 'input',
     assemble: assembleResponses,
+    mend: withSilentCut,
   };
   return httpModel(endpoint, options);
 }

@@ -38,7 +38,9 @@ function judgeMessage(message, i, { system, tools, messages }) {
 
 export const anthropic = {
   path: /^\/v1\/messages$/,
-  keyOf: (headers) => headers.get('anthropic-version') && headers.get('x-api-key'),
+  keyOf: (headers) =>
+    headers.get('anthropic-version') &&
+    (headers.get('x-api-key') ?? headers.get('authorization')?.replace('Bearer ', '')),
   toolsOf: (body) => body.tools,
   error: (message) => ({ type: 'error', error: { type: 'invalid_request_error', message } }),
 

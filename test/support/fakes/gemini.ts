@@ -3,7 +3,7 @@ import { isRecord, list, must, onlyFields, parsed, pieces, sse } from './shared.
 const partsOf = (content, kind) => list(content?.parts).filter((part) => part[kind]);
 
 export const gemini = {
-  path: /^\/v1beta\/models\/[^/]+:(generateContent|streamGenerateContent\?alt=sse)$/,
+  path: /^\/v1(beta)?\/models\/[^/]+:(generateContent|streamGenerateContent\?alt=sse)$/,
   keyOf: (headers) => headers.get('x-goog-api-key'),
   toolsOf: (body) => body.tools,
   error: (message) => ({ error: { code: 400, message, status: 'INVALID_ARGUMENT' } }),
