@@ -43,6 +43,11 @@ export function parseCount(text: string): number {
   return Number(text);
 }
 
+export function parsePort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError('Expected a port from 0 to 65535.');
+  return Number(text);
+}
+
 function parseModel(text: string): ModelOptions['model'] {
   // Only the first colon separates: ids such as qwen3:0.6b have their own.
   const api = APIS.find((name) => text.startsWith(`${name}:`));

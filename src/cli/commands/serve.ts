@@ -1,4 +1,73 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import { APIS, type Api } from '../../dialect/entry.ts';
+import type { Pending } from '../../gate/outcome.ts';
+import { claimStdout } from '../../mcp/serve/stdout.ts';
+import { isObject } from '../../schema/json.ts';
+import type { Caller } from '../../tool/tool.ts';
+import type { Config } from '../config.ts';
+import { howToDecide } from '../next-steps.ts';
+import { callerOption, type DialectName, dialectOption, loadDialect, parsePort } from '../options.ts';
+import { count, warn } from '../output.ts';
 import type { Session } from '../session.ts';
 
-export function registerServe(_program: Command, _session: Session): void {}
+interface Flags {
+  http?: number;
+  host?: string;
+  for?: Api;
+  dialect?: DialectName;
+  hold?: string;
+  caller?: Caller;
+}
+
+export function registerServe(program: Command, session: Session): void {
+  program
+    .command('serve')
+    .description('serve the toolbox to MCP clients, on standard input and output or over HTTP')
+    .option('--http <port>', 'listen on this port, at /mcp; 0 takes any free one', parsePort)
+    .option('--host <address>', "with --http: an address other than loopback, if the config's `mcp` authenticates")
+    .addOption(new Option('--for <api>', 'list schemas that this API accepts, and decode the calls').choices(APIS))
+    .addOption(dialectOption())
+    .option('--hold <duration>', 'how long a call waits for its approval, such as 2m, or 0 (default: 45s)')
+    .addOption(callerOption())
+    .action(async (flags: Flags) => {
+      if (flags.host !== undefined && flags.http === undefined) throw new Error('--host needs --http PORT.');
+      // The config may print as it loads.
+      if (flags.http === undefined) claimStdout();
+      const [config, { serveHttp, HANDLER_OPTIONS }, { serveStdio }] = await Promise.all([
+        session.config(),
+        import('../../mcp/serve/http.ts'),
+        import('../../mcp/serve/stdio.ts'),
+      ]);
+      const { toolbox } = config;
+      const options = await optionsOf(config, flags, session);
+      const tools = count(toolbox.tools().length, 'tool');
+
+      if (flags.http === undefined) {
+        for (const option of HANDLER_OPTIONS) Reflect.deleteProperty(options, option);
+        const serving = serveStdio(toolbox, options);
+        session.onClose(serving.close);
+        warn(`Serving ${tools} on standard input and output.`);
+        await Promise.race([serving.closed, session.stopped()]);
+      } else {
+        const serving = await serveHttp(toolbox, { ...options, port: flags.http, host: flags.host });
+        session.onClose(serving.close);
+        session.report({ url: serving.url }, () => [`Serving ${tools} at ${serving.url}`]);
+        await session.stopped();
+      }
+    });
+}
+
+/** The flags win over the config's `mcp` export. */
+async function optionsOf({ path, mcp = {}, caller, context }: Config, flags: Flags, session: Session) {
+  if (!isObject(mcp)) throw new Error(`The \`mcp\` that ${path} exports must be an object of options for serve.`);
+  return {
+    caller,
+    context: () => context,
+    onPending: (pending: Pending) => warn(howToDecide(pending, session).join('\n')),
+    ...mcp,
+    ...(flags.caller && { caller: flags.caller }),
+    ...(flags.for && { for: flags.for }),
+    ...(flags.dialect && { dialect: await loadDialect(flags.dialect) }),
+    ...(flags.hold !== undefined && { hold: flags.hold === '0' ? 0 : flags.hold }),
+  };
+}

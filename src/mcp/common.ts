@@ -1,0 +1,19 @@
+import { visibleLine } from '../schema/visible-text.ts';
+
+/** How we introduce ourselves to clients and servers. */
+export const IMPLEMENTATION = { name: 'toolcrib', version: '0.1.0' };
+
+/** In the `_meta` of a result that is an error: the status of the call's outcome. */
+export const STATUS_KEY = 'toolcrib/status';
+
+/** Takes one line for the developer. */
+export type Log = (line: string) => void;
+
+/** Lines may quote a client or a server, so each stays one line of visible text. */
+export function safeLog(log: Log = (line) => console.error(line)): Log {
+  return (line) => log(visibleLine(line));
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,84 @@
+import {
+  type CallToolResult,
+  ProtocolError,
+  ProtocolErrorCode,
+  SdkHttpError,
+  type Tool as ServerTool,
+} from '@modelcontextprotocol/client';
+import { type ContentBlock, ToolError, toolContent } from '../../gate/content.ts';
+import { describeBlock } from '../../gate/present.ts';
+import type { RunContext, ToolDefinition } from '../../tool/tool.ts';
+import { STATUS_KEY } from '../common.ts';
+import type { NamedServer } from './servers.ts';
+import type { Upstream } from './upstream.ts';
+
+/** Errors by which a server says that it did not take the call. */
+const REFUSALS: number[] = [ProtocolErrorCode.InvalidParams, ProtocolErrorCode.MethodNotFound];
+const NEVER_CONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];
+/** The gate keeps the time. The SDK's own limit can't be turned off. */
+const NO_TIMEOUT = 2 ** 31 - 1;
+
+export interface Route {
+  server: NamedServer;
+  upstream: Upstream;
+  /** As the server lists it. */
+  definition: ToolDefinition;
+  /** Whether the server's latest list still holds this very definition. */
+  isCurrent(): boolean;
+}
+
+/**
+ * The handler of an upstream tool. It throws a `ToolError` only where the server did not run the call or says that it
+ * failed. After any other error, the gate takes a write's outcome to be unknown.
+ */
+export async function callUpstream(route: Route, args: unknown, call: RunContext, isRetry = false): Promise<unknown> {
+  const { server, upstream, definition } = route;
+  const notRun = (why: string, cause?: unknown) => new ToolError(`This call was not run: ${why}`, { cause });
+  const down = `the server "${server.name}" is not available. Try again later, or tell the user.`;
+
+  if (!upstream.current) await upstream.sync();
+  if (upstream.trouble) throw notRun(down, upstream.trouble);
+  if (!route.isCurrent()) throw notRun('the server has just changed or removed the tool.');
+
+  const { name, inputSchema } = definition;
+  const _meta = server.entry.meta?.(call);
+  const result = await upstream.use(async (client, drop) => {
+    try {
+      return await client.callTool(
+        { name, arguments: args as Record<string, unknown>, ...(_meta && { _meta }) },
+        {
+          // The gate checks the result: the SDK needs the definition only for `x-mcp-header`.
+          toolDefinition: { name, inputSchema } as ServerTool,
+          timeout: NO_TIMEOUT,
+          signal: call.signal,
+          onprogress: ({ progress, total, message }) => call.progress({ progress, total, message }),
+        },
+      );
+    } catch (error) {
+      if (error instanceof ProtocolError && REFUSALS.includes(error.code)) throw new ToolError(error.message);
+      const status = error instanceof SdkHttpError ? error.status : 0;
+      const unreached = NEVER_CONNECTED.includes(Object(Object(error).cause).code);
+      // A server that has restarted no longer knows our session. Some say so with 400.
+      const forgotten = (status === 404 || status === 400) && client.transport?.sessionId !== undefined;
+      if (unreached || forgotten) drop(error);
+      if (forgotten && !isRetry) return undefined;
+      if (unreached) throw notRun(down, error);
+      if (status >= 400 && status < 500 && status !== 408) {
+        throw notRun(`the server "${server.name}" refused it with HTTP ${status}.`, error);
+      }
+      throw new Error(`The MCP server "${server.name}" did not finish the call.`, { cause: error });
+    }
+  });
+  return result ? resultOf(result) : callUpstream(route, args, call, true);
+}
+
+function resultOf({ content, structuredContent, isError, _meta }: CallToolResult): unknown {
+  const blocks = content as ContentBlock[];
+  if (isError) {
+    const text = blocks.map(describeBlock).join('\n') || (JSON.stringify(structuredContent) ?? '');
+    throw _meta?.[STATUS_KEY] === 'interrupted' ? new Error(text) : new ToolError(text);
+  }
+  const [only] = blocks;
+  const plain = structuredContent === undefined && blocks.length === 1 && only?.type === 'text';
+  return plain ? only.text : toolContent(blocks, structuredContent);
+}

@@ -1,0 +1,90 @@
+import type { Readable, Writable } from 'node:stream';
+import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/server';
+import { isObject } from '../schema/json.ts';
+import { clip } from '../schema/rule-text.ts';
+import type { Log } from './common.ts';
+
+export const MAX_LINE = 32 * 2 ** 20;
+const MAX_REPORTS = 20;
+
+/** Calls `onLine` with each line that is not blank. One longer than `maxLength` is cut there, and the rest dropped. */
+export function readLines(input: Readable, maxLength: number, onLine: (line: string, cut: boolean) => void): void {
+  let pending = '';
+  let dropping = false;
+  const take = (part: string, ends: boolean) => {
+    if (!dropping) pending += part;
+    const cut = pending.length > maxLength;
+    const line = pending;
+    if (cut || ends) pending = '';
+    dropping = !ends && (dropping || cut);
+    if (cut || (ends && line.trim())) onLine(line.slice(0, maxLength), cut);
+  };
+  input.setEncoding('utf8');
+  input.on('data', (chunk: string) => {
+    const parts = chunk.split('\n');
+    for (const [i, part] of parts.entries()) take(part, i < parts.length - 1);
+  });
+  input.on('end', () => take('', true));
+}
+
+/** MCP over a pair of pipes. Unlike the SDK's transports, it reports the lines that it skips. */
+export abstract class LineTransport implements Transport {
+  onmessage?: (message: JSONRPCMessage) => void;
+  onclose?: () => void;
+  onerror?: (error: Error) => void;
+  protected readonly log: Log;
+  #output: Pick<Writable, 'write'> | undefined;
+  #unsent = '';
+  #skipped = 0;
+
+  constructor(log: Log) {
+    this.log = log;
+  }
+
+  abstract start(): Promise<void>;
+  abstract close(): Promise<void>;
+
+  protected attach(input: Readable, output: Pick<Writable, 'write'>): void {
+    this.#output = output;
+    readLines(input, MAX_LINE, (line, cut) => {
+      if (cut) {
+        // There is no telling which request it belongs to, and that one would wait for ever.
+        this.log(`A message is longer than the limit of ${MAX_LINE} characters, so the connection is closed.`);
+        void this.close();
+        return;
+      }
+      const message = messageIn(line);
+      if (message) this.receive(message);
+      else if (++this.#skipped <= MAX_REPORTS) {
+        const last = this.#skipped === MAX_REPORTS ? ' (no more will be reported)' : '';
+        this.log(`Skipped a line that is not JSON-RPC${last}: ${clip(line.trim(), 200)}`);
+      }
+    });
+  }
+
+  protected receive(message: JSONRPCMessage): void {
+    this.onmessage?.(message);
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    const line = `${JSON.stringify(message)}\n`;
+    // The messages of one turn of the event loop share a system call.
+    if (!this.#unsent) process.nextTick(() => this.flush());
+    this.#unsent += line;
+  }
+
+  protected flush(): void {
+    if (this.#unsent) this.#output?.write(this.#unsent);
+    this.#unsent = '';
+  }
+}
+
+/** The SDK checks the rest of a message's form. */
+function messageIn(line: string): JSONRPCMessage | undefined {
+  try {
+    const value: unknown = JSON.parse(line);
+    return isObject(value) && value.jsonrpc === '2.0' ? (value as JSONRPCMessage) : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,72 @@
+import type { Tool as ListedTool } from '@modelcontextprotocol/server';
+import type { Dialect } from '../../dialect/dialect.ts';
+import type { Api } from '../../dialect/entry.ts';
+import { isObject, type Json, type JsonObject } from '../../schema/json.ts';
+import type { Tool } from '../../tool/tool.ts';
+import type { Wiring } from '../../tool/wiring.ts';
+import { compileTools } from '../../toolbox/compile-tools.ts';
+import type { Log } from '../common.ts';
+
+/** The tools as one caller's client sees them. */
+export interface Catalog {
+  /** By the names that the client calls. */
+  tools: Map<string, { tool: Tool; listed: ListedTool }>;
+  /** Missing where names and arguments are the author's own. */
+  wiring?: Wiring;
+}
+
+/** Makes each catalog once: a toolbox gives the same array for as long as a caller's tools stay the same. */
+export function catalogs(api: Api | undefined, dialect: Partial<Dialect> | undefined, log: Log) {
+  const made = new WeakMap<readonly Tool[], Catalog>();
+
+  function make(tools: readonly Tool[]): Catalog {
+    if (!api)
+      return { tools: new Map(tools.map((tool) => entryOf(tool, tool.name, tool.description, tool.inputSchema))) };
+    // How many of them go into one request is the client's choice.
+    const wiring = compileTools(tools, api, { dialect: { ...dialect, maxTools: undefined } });
+    for (const { tool, code, message } of wiring.notes) {
+      if (code === 'set-aside') log(`"${tool}" can't be offered for ${api}. ${message}`);
+    }
+    const entries = wiring.entries.map(({ wireName, description, schema }) =>
+      entryOf(wiring.find(wireName)?.definition as Tool, wireName, description, schema),
+    );
+    return { tools: new Map(entries), wiring };
+  }
+
+  return (tools: readonly Tool[]): Catalog => {
+    if (!made.has(tools)) made.set(tools, make(tools));
+    return made.get(tools) as Catalog;
+  };
+}
+
+function entryOf(tool: Tool, name: string, description: string, inputSchema: JsonObject) {
+  const reads = tool.effect === 'read';
+  // Clients hand structured content to their model, from which `present` means to keep the whole result.
+  const outputSchema = tool.present ? undefined : tool.outputSchema;
+  const listed = {
+    name,
+    description,
+    inputSchema: { ...acceptable(inputSchema), type: 'object' },
+    ...(outputSchema && { outputSchema: acceptable(outputSchema) }),
+    annotations: { readOnlyHint: reads, destructiveHint: !reads, idempotentHint: reads },
+  } as ListedTool;
+  return [name, { tool, listed }] as const;
+}
+
+/** Clients refuse a whole list for one schema whose root has a `required` or `properties` of another form. */
+function acceptable(schema: JsonObject): JsonObject {
+  const copy = asObject(schema);
+  if (!Array.isArray(copy.required)) delete copy.required;
+  if (!isObject(copy.properties)) delete copy.properties;
+  return copy;
+}
+
+/** Drops `x-mcp-header` too: we read only the body, so nothing in between should act on a header that may differ. */
+function asObject(schema: Json): JsonObject {
+  if (!isObject(schema)) return schema === false ? { not: {} } : {};
+  const { 'x-mcp-header': _, ...copy } = schema;
+  if (isObject(copy.properties)) {
+    copy.properties = Object.fromEntries(Object.entries(copy.properties).map(([key, each]) => [key, asObject(each)]));
+  }
+  return copy;
+}

@@ -1,0 +1,92 @@
+import type { ServerContext } from '@modelcontextprotocol/server';
+import type { Dialect } from '../../dialect/dialect.ts';
+import { APIS, type Api } from '../../dialect/entry.ts';
+import type { Pending } from '../../gate/outcome.ts';
+import type { Duration } from '../../gate/policy.ts';
+import { refuseUnknownFields } from '../../gate/read-policy.ts';
+import { millisecondsOf } from '../../gate/time.ts';
+import type { Gate } from '../../gate/types.ts';
+import type { Caller, Context } from '../../tool/tool.ts';
+import { gateOf, type Toolbox } from '../../toolbox/types.ts';
+import { IMPLEMENTATION, type Log, safeLog } from '../common.ts';
+import { type Catalog, catalogs } from './catalog.ts';
+
+/** One call of a client. */
+export interface McpCall {
+  caller: Caller;
+  /** Over HTTP. */
+  request?: Request;
+  /** The SDK's side of the call: its `_meta`, and ways to log to the client or to ask it something. */
+  mcp: ServerContext['mcpReq'];
+}
+
+export interface ServeOptions {
+  /** How the server introduces itself. */
+  name?: string;
+  version?: string;
+  /** Advice for the client's model on the tools as a whole. */
+  instructions?: string;
+  /** Lists schemas that this API accepts, and decodes the calls. */
+  for?: Api;
+  dialect?: Partial<Dialect>;
+  /** How long a call waits for someone to decide on it, or `0`. `'45s'` by default, as clients give up after 60. */
+  hold?: Duration;
+  /** Whether a caller may confirm their own call under a rule that names no `approver`. By default, only on stdio. */
+  confirm?: boolean;
+  /** Makes the `context` of a call. */
+  context?(call: McpCall): Context | Promise<Context>;
+  /** Hears of each call that is left waiting for someone other than the client's user. */
+  onPending?(pending: Pending): void;
+  /** Takes warnings. By default they go to standard error. */
+  log?: Log;
+}
+
+export const SERVE_OPTIONS = [
+  'name',
+  'version',
+  'instructions',
+  'for',
+  'dialect',
+  'hold',
+  'confirm',
+  'context',
+  'onPending',
+  'log',
+] satisfies (keyof ServeOptions)[];
+
+/** What all connections to one served toolbox share. */
+export interface Door extends Pick<ServeOptions, 'instructions' | 'context' | 'onPending'> {
+  toolbox: Toolbox;
+  gate: Gate;
+  implementation: { name: string; version: string };
+  holdMs: number;
+  confirm: boolean;
+  log: Log;
+  catalogFor(caller: Caller): Catalog;
+}
+
+/** `more` names the options of the transport. */
+export function openDoor(toolbox: Toolbox, options: ServeOptions, more: readonly string[]): Door {
+  refuseUnknownFields(options, [...SERVE_OPTIONS, ...more], 'The MCP server');
+  const { name = IMPLEMENTATION.name, version = IMPLEMENTATION.version, for: api, dialect, hold = '45s' } = options;
+  const { instructions, context, onPending } = options;
+  if (api !== undefined && !APIS.includes(api)) throw new TypeError(`\`for\` must be one of: ${APIS.join(', ')}.`);
+  if (dialect && !api) throw new TypeError('A `dialect` adjusts the rules of an API. Name that with `for`.');
+  if (context !== undefined && typeof context !== 'function') {
+    throw new TypeError('`context` must be a function that makes the context of a call, such as () => ({ db }).');
+  }
+  const log = safeLog(options.log);
+  const catalogOf = catalogs(api, dialect, log);
+  return {
+    toolbox,
+    gate: gateOf(toolbox),
+    implementation: { name, version },
+    instructions,
+    context,
+    onPending,
+    holdMs: hold === 0 ? 0 : millisecondsOf(hold, '`hold`'),
+    confirm: options.confirm === true,
+    log,
+    catalogFor: (caller) => catalogOf(toolbox.tools({ caller })),
+  };
+}

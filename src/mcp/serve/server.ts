@@ -1,0 +1,92 @@
+import {
+  type CallToolRequest,
+  type CallToolResult,
+  type InputRequiredResult,
+  ProtocolError,
+  ProtocolErrorCode,
+  Server,
+  type ServerContext,
+} from '@modelcontextprotocol/server';
+import type { Outcome } from '../../gate/outcome.ts';
+import { notify } from '../../gate/passage.ts';
+import type { DoorOptions } from '../../gate/types.ts';
+import type { Caller } from '../../tool/tool.ts';
+import { messageOf, STATUS_KEY } from '../common.ts';
+import { hold, questionFor, takeAnswer } from './approval.ts';
+import type { Door, McpCall } from './options.ts';
+import { reporterFor } from './progress.ts';
+
+/** The SDK's server for one connection or one request. Each transport says who its caller is. */
+export function serverFor(door: Door, callerOf: (sdk: ServerContext) => Caller, listChanged = true): Server {
+  const { implementation, instructions } = door;
+  const server = new Server(implementation, { instructions, capabilities: { tools: { listChanged }, logging: {} } });
+  server.setRequestHandler('tools/list', (_, sdk) => ({
+    // One page, since some clients read no more.
+    tools: Array.from(door.catalogFor(callerOf(sdk)).tools.values(), ({ listed }) => listed),
+  }));
+  server.setRequestHandler('tools/call', async ({ params }, sdk) => {
+    try {
+      return await answer(door, server, params, { caller: callerOf(sdk), request: sdk.http?.req, mcp: sdk.mcpReq });
+    } catch (error) {
+      if (error instanceof ProtocolError) throw error;
+      // The SDK would send the error's own text.
+      door.log(`A call to "${params.name}" failed outside the gate: ${messageOf(error)}`);
+      throw new ProtocolError(ProtocolErrorCode.InternalError, 'Internal error');
+    }
+  });
+  return server;
+}
+
+/** Tells a connected client whenever the toolbox's list changes. Returns a function that ends this. */
+export function announceChanges({ toolbox }: Door, server: Server): () => void {
+  // A client that has gone needs no news.
+  return toolbox.subscribe(() => void server.sendToolListChanged().catch(() => {}));
+}
+
+async function answer(
+  door: Door,
+  server: Server,
+  { name, arguments: args }: CallToolRequest['params'],
+  mcpCall: McpCall,
+): Promise<CallToolResult | InputRequiredResult> {
+  const { caller, mcp } = mcpCall;
+  const { tools, wiring } = door.catalogFor(caller);
+  const context = door.context && (await door.context(mcpCall));
+  const reporter = reporterFor(mcp);
+  const options: DoorOptions = { caller, context, wiring, signal: mcp.signal, onProgress: reporter?.running };
+  const call = { name, arguments: args, id: String(mcp.id) };
+
+  const asked = mcp.requestState<string>();
+  if (asked !== undefined) Object.assign(options, await takeAnswer(door, mcpCall, context, asked));
+  let outcome = await door.gate.call(call, options);
+
+  const deadline = Date.now() + door.holdMs;
+  while (outcome.status === 'pending') {
+    const dismissed = outcome.approvalId === asked;
+    const question = dismissed ? undefined : await questionFor(door, server, mcpCall, context, outcome);
+    if (question) return question;
+    if (door.onPending) notify(door.onPending, outcome);
+    if (dismissed || !(await hold(door, mcpCall, outcome, deadline, reporter))) break;
+    outcome = await door.gate.call(call, { ...options, key: outcome.key });
+  }
+
+  if (outcome.status !== 'ok') return refusalOf(outcome);
+  const { tool, listed } = tools.get(name) ?? {};
+  const content = outcome.content as CallToolResult['content'];
+  if (outcome.data === undefined || tool?.present) return { content };
+  return server.projectCallToolResult({ content, structuredContent: outcome.data }, listed?.outputSchema);
+}
+
+function refusalOf(outcome: Outcome): CallToolResult {
+  const { status, text } = outcome;
+  if (status === 'unknown_tool') throw new ProtocolError(ProtocolErrorCode.InvalidParams, text);
+  if (status !== 'pending')
+    return { content: [{ type: 'text', text }], isError: true, _meta: { [STATUS_KEY]: status } };
+  const { approvalId } = outcome;
+  const next = `Approval ${approvalId} is pending. Once it is given, repeat this call with the same arguments, and it will run once.`;
+  return {
+    content: [{ type: 'text', text: `${text} ${next}` }],
+    isError: true,
+    _meta: { [STATUS_KEY]: status, 'toolcrib/approvalId': approvalId },
+  };
+}

@@ -1,0 +1,82 @@
+import type { JSONRPCMessage } from '@modelcontextprotocol/server';
+import { serveStdio as serveConnection } from '@modelcontextprotocol/server/stdio';
+import { checkIdentity } from '../../gate/passage.ts';
+import type { Caller } from '../../tool/tool.ts';
+import type { Toolbox } from '../../toolbox/types.ts';
+import { LineTransport } from '../line-transport.ts';
+import { openDoor, type ServeOptions } from './options.ts';
+import { announceChanges, serverFor } from './server.ts';
+import { claimStdout } from './stdout.ts';
+
+/** How long the requests under way may take once the input has ended, as it does at once in a shell's pipe. */
+const DRAIN_MS = 2000;
+
+export interface StdioOptions extends ServeOptions {
+  /** Who runs the client. `{ id: 'local' }` by default. */
+  caller?: Caller;
+}
+
+export interface StdioServing {
+  /** Resolves once the client has gone, or `close` was called. */
+  closed: Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Serves a toolbox on standard input and output. From then on, all else that is printed goes to standard error. */
+export function serveStdio(toolbox: Toolbox, options: StdioOptions = {}): StdioServing {
+  const { caller = { id: 'local' }, confirm = true } = options;
+  checkIdentity(caller, 'caller');
+  const door = openDoor(toolbox, { ...options, confirm }, ['caller']);
+  const transport = new OwnTransport(door.log);
+  const connection = serveConnection(
+    () => {
+      const server = serverFor(door, () => caller);
+      server.onclose = announceChanges(door, server);
+      return server;
+    },
+    { transport },
+  );
+  return { closed: transport.closed, close: () => connection.close() };
+}
+
+class OwnTransport extends LineTransport {
+  readonly #stdout = claimStdout();
+  readonly #unanswered = new Set<unknown>();
+  #draining: NodeJS.Timeout | undefined;
+  #onClosed: (() => void) | undefined;
+  readonly closed = new Promise<void>((resolve) => (this.#onClosed = resolve));
+
+  async start(): Promise<void> {
+    this.attach(process.stdin, this.#stdout);
+    process.stdin.once('end', () => {
+      this.#draining = setTimeout(() => this.close(), this.#unanswered.size > 0 ? DRAIN_MS : 0);
+    });
+    for (const stream of [process.stdin, process.stdout]) stream.on('error', () => this.close());
+  }
+
+  protected override receive(message: JSONRPCMessage): void {
+    if ('method' in message) {
+      if (message.method === 'notifications/cancelled') this.#unanswered.delete(message.params?.requestId);
+      else if ('id' in message && message.method !== 'subscriptions/listen') this.#unanswered.add(message.id);
+    }
+    super.receive(message);
+  }
+
+  override send(message: JSONRPCMessage): Promise<void> {
+    const sent = super.send(message);
+    if (!('method' in message)) this.#unanswered.delete(message.id);
+    if (this.#draining && this.#unanswered.size === 0) setImmediate(() => this.close());
+    return sent;
+  }
+
+  async close(): Promise<void> {
+    const onClosed = this.#onClosed;
+    if (!onClosed) return;
+    this.#onClosed = undefined;
+    clearTimeout(this.#draining);
+    this.flush();
+    process.stdin.destroy();
+    this.onclose?.();
+    onClosed();
+  }
+}
