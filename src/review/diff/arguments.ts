@@ -1,4 +1,4 @@
-import { TooCostly } from '../../schema/errors.ts';
+import { SchemaError, TooCostly } from '../../schema/errors.ts';
 import { isObject, type Json, type JsonObject } from '../../schema/json.ts';
 import { problemsOf } from '../../schema/problems.ts';
 import type { Schema } from '../../schema/schema.ts';
@@ -22,7 +22,7 @@ export function diffArguments(before: Schema, after: Schema, examples: readonly 
   try {
     [losses, gains] = [findings(before, after), findings(after, before)];
   } catch (error) {
-    if (!(error instanceof TooCostly || error instanceof RangeError)) throw error;
+    if (![TooCostly, SchemaError, RangeError].some((limit) => error instanceof limit)) throw error;
     return [{ kind: 'undecided', path: '', message: 'The schema changed, and is too complex to compare.' }];
   }
 

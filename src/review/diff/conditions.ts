@@ -15,10 +15,11 @@ import { NONE, type Node, type Union } from '../../schema/node.ts';
 import { resolve } from '../../schema/shape.ts';
 import { allowsType } from '../../schema/type-names.ts';
 import { isAmong } from '../../schema/validation.ts';
-import { ITEM_STEP, keyStep, OTHER_KEY_STEP } from '../fields.ts';
+import { idOf, partsOf } from '../parts.ts';
 import { type Meaning, meaningsIn, unionMeaning } from './meaning.ts';
 
 const MAX_PLACES = 100_000;
+const ON_ANY_VALUE = ['not', 'if', 'anyOf', 'oneOf', '$dynamicRef'];
 
 /** Something that `to` asks, that no shape carries, and that `from` is not known to ask. */
 export interface Doubt {
@@ -62,23 +63,11 @@ function isNew(seen: Set<string>, id: string): boolean {
   return seen.size < seen.add(id).size;
 }
 
-const idOf = (group: Group) => group.map(({ id }) => id).join();
 const hasParts = (node: Node) =>
   !!(node.properties?.size || node.additionalProperties || node.items || node.prefixItems.length);
 const letsOtherKeysIn = (node: Node) =>
   node.patternProperties.length > 0 ||
   [node.additionalProperties, node.unevaluatedProperties].some((rest) => rest && !rest.allowsNothing);
-
-/** Each property and position that a group names, and one for all the others. */
-function partsOf(group: Group): { step: string; key?: string; within(group: Group): Group }[] {
-  const at = (step: string | number) => (owner: Group) => flatten(schemasFor(owner, step));
-  const listed = Math.max(0, ...group.map(({ prefixItems }) => prefixItems.length));
-  return [
-    ...namedKeys(group).map((key) => ({ step: keyStep(key), key, within: at(key) })),
-    { step: OTHER_KEY_STEP, within: (owner) => flatten(owner.flatMap((node) => node.additionalProperties ?? NONE)) },
-    ...Array.from({ length: listed + 1 }, (_, i) => ({ step: i < listed ? `[${i}]` : ITEM_STEP, within: at(i) })),
-  ];
-}
 
 function conditionsOn(group: Group, isChoice = isPlainChoice): Condition[] {
   const conditions = group.flatMap(conditionsOf);
@@ -88,13 +77,14 @@ function conditionsOn(group: Group, isChoice = isPlainChoice): Condition[] {
     const isRefused = (key: string) => resolve(buildShape(schemasFor(group, key))).kind === 'never';
     for (const key of namedKeys(group).filter(isRefused)) add('properties', () => key);
   }
-  if (group.some(hasParts) && !group.some((node) => node.types)) {
-    for (const { keyword, text } of group.flatMap((node) => node.bounds)) add(keyword, () => text);
-    for (const key of group.flatMap((node) => node.required)) add('required', () => key);
-  }
 
   // These depend on the keywords beside them, so nothing about the value may change.
   const whole = (meaning: Meaning) => String([...new Set(group.map(meaning))].sort());
+  if (group.some(hasParts) && !group.some((node) => node.types)) {
+    if (group.some((node) => node.items || node.prefixItems.length) && namedKeys(group).length) add('type', whole);
+    for (const { keyword, text } of group.flatMap((node) => node.bounds)) add(keyword, () => text);
+    for (const key of group.flatMap((node) => node.required)) add('required', () => key);
+  }
   for (const node of group) {
     if (node.patternProperties.length) add('patternProperties', whole);
     if (node.unevaluatedProperties) add('unevaluatedProperties', whole);
@@ -106,7 +96,8 @@ function conditionsOn(group: Group, isChoice = isPlainChoice): Condition[] {
       else if (!isChoice(union, group)) add(union.keyword, whole);
     }
   }
-  return conditions;
+  const hasNoParts = group.some(({ types }) => types?.every((type) => type !== 'object' && type !== 'array'));
+  return hasNoParts ? conditions.filter(({ keyword }) => ON_ANY_VALUE.includes(keyword)) : conditions;
 }
 
 /** The conditions that one node sets by itself. */

@@ -38,7 +38,9 @@ function split(shape: ReturnType<typeof resolve>): readonly Form[] {
     case 'union': {
       if (shape.from !== 'untyped') return shape.branches.flatMap(formsOf);
       const described = shape.branches.slice(0, -1).flatMap(formsOf);
-      return [...described, ...EVERY_FORM.filter(({ kind }) => !described.some((form) => form.kind === kind))];
+      // With no branch left, it described an object that nothing can satisfy.
+      const kinds = described.length ? described.map(({ kind }) => kind) : ['object'];
+      return [...described, ...EVERY_FORM.filter(({ kind }) => !kinds.includes(kind))];
     }
     case 'scalar':
       if (shape.type !== 'boolean' && shape.type !== 'null') return [shape];

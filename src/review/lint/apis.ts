@@ -1,0 +1,128 @@
+// What each API would refuse as written. The compiler knows, so this only words its notes.
+import { type Dialect, dialects } from '../../dialect/dialect.ts';
+import type { Api } from '../../dialect/entry.ts';
+import { SchemaError } from '../../schema/errors.ts';
+import { compileTools, type Note } from '../../toolbox/compile-tools.ts';
+import { planStrictness } from '../../toolbox/plan-strictness.ts';
+import { groupBy } from '../group-by.ts';
+import { type Flaw, inSchema, listed, type Subject } from './finding.ts';
+
+const REWRITES: Partial<Record<Note['code'], string>> = {
+  renamed: 'Use only letters, digits, _ and -, and at most 64 of them.',
+  'json-text': 'Give the value a type and, if it is an object, properties.',
+  'left-open': 'Make the schema flatter, or drop the recursion.',
+  'map-as-pairs': 'List the keys as properties, if they are known.',
+  'tuple-as-object': 'Use an object with named fields.',
+  'null-spelled': 'Make the field either optional or nullable.',
+  'one-of': 'Use anyOf.',
+  tagged: 'Give each branch a property with a value of its own.',
+  wrapped: 'Make the root one object, with the union in a property.',
+  merged: 'Write the parts of allOf as one schema.',
+  inlined: 'Write the definition out in place.',
+  described: 'None needed, unless you send the schema without toolcrib.',
+};
+
+type ApiFlaw = Flaw & { subject?: Subject; apis: readonly Api[] };
+
+/** `subjects` are usable, and have distinct names. A flaw that several APIs share is told once. */
+export function* checkApis(
+  subjects: readonly Subject[],
+  apis: readonly Api[],
+  overrides?: Partial<Dialect>,
+): Generator<[Subject | undefined, Flaw]> {
+  const dialectOf = (api: Api): Dialect => ({ ...dialects[api], ...overrides });
+  const families = groupBy(apis, (api) => JSON.stringify({ ...dialects[api], maxTools: undefined }));
+  const flaws = [
+    ...apis.flatMap((api) => tooMany(subjects, api, dialectOf(api))),
+    ...[...families.values()].flatMap((family) => [...flawsUnder(subjects, family, dialectOf(family[0]))]),
+  ];
+  const alike = groupBy(
+    flaws,
+    ({ subject, rule, pointer, reason }) => `${subject?.tool.name} ${rule} ${pointer} ${reason}`,
+  );
+  for (const same of alike.values()) {
+    const [{ subject, rule, pointer, reason, fix }] = same;
+    const names = new Set(same.flatMap((flaw) => flaw.apis));
+    yield [subject, { rule, pointer, reason: `For ${[...names].join(', ')}: ${reason}`, fix }];
+  }
+}
+
+function tooMany({ length }: readonly Subject[], api: Api, { maxTools, requestLimits, strict }: Dialect): ApiFlaw[] {
+  const fix = 'Offer fewer tools, or create the toolbox with deferred: true.';
+  const past = (most: number | undefined, what: string): ApiFlaw[] =>
+    most && length > most
+      ? [
+          {
+            rule: 'too-many-tools',
+            pointer: '',
+            reason: `A request takes ${most} ${what}, and there are ${length}.`,
+            fix,
+            apis: [api],
+          },
+        ]
+      : [];
+  return [...past(maxTools, 'tools'), ...past(strict ? requestLimits?.tools : undefined, 'strict tools')];
+}
+
+function* flawsUnder(
+  subjects: readonly Subject[],
+  apis: readonly [Api, ...Api[]],
+  dialect: Dialect,
+): Generator<ApiFlaw> {
+  // Each tool is judged as if it were alone: which ones a request has room for depends on the request.
+  const { notes } = compileTools(
+    subjects.map(({ tool }) => tool),
+    apis[0],
+    { dialect: { ...dialect, maxTools: undefined, requestLimits: undefined } },
+  );
+  const notesOf = groupBy(notes, ({ tool }) => tool);
+  for (const subject of subjects) {
+    const own = notesOf.get(subject.tool.name) ?? [];
+    for (const flaw of [...wordNotes(subject, own), ...overBudget(subject, dialect)]) yield { ...flaw, subject, apis };
+  }
+}
+
+function* wordNotes({ tool, fields }: Subject, notes: readonly Note[]): Generator<Flaw> {
+  const kindOf = ({ code, message }: Note) => (code === 'described' || code === 'renamed' ? message : code);
+  for (const group of groupBy(notes, kindOf).values()) {
+    const [first] = group;
+    const { code } = first;
+    const pointers = new Set(group.map(({ pointer }) => pointer));
+    const paths = fields.filter(({ layers }) => layers.some(({ pointer }) => pointers.has(pointer)));
+    const where = listed([...new Set(paths.map(({ path }) => path || 'the arguments'))]);
+    const flaw = (rule: Flaw['rule'], reason: string, fix: string): Flaw => ({
+      rule,
+      pointer: inSchema(first),
+      reason,
+      fix,
+    });
+    const rewrite = REWRITES[code];
+
+    if (code === 'set-aside') yield flaw('unusable', first.message, 'Simplify the schema.');
+    else if (code === 'not-strict' && tool.strict !== false) yield notStrict(first.message);
+    else if (code === 'optional-as-null') {
+      const fix = 'Make it required, if the model can always give it. Otherwise nothing: null decodes to absent.';
+      yield flaw('optional-field', `Strict mode has no optional fields, so null is sent for none: ${where}.`, fix);
+    } else if (code === 'closed') {
+      const fix = 'Add "additionalProperties": false to say so yourself.';
+      yield flaw('open-object', `Strict mode will refuse unlisted keys in ${where || 'an object'}.`, fix);
+    } else if (rewrite && code === 'renamed' && !first.pointer) {
+      yield { ...flaw('api-rewrite', first.message, rewrite), pointer: '/name' };
+    } else if (rewrite) {
+      yield flaw('api-rewrite', `${first.message}${where && ` (${where})`}`, rewrite);
+    }
+  }
+}
+
+function notStrict(reason: string): Flaw {
+  const fix = 'Split or simplify the tool, or set strict: false to accept this.';
+  return { rule: 'not-strict', pointer: '/inputSchema', reason, fix };
+}
+
+/** A tool that would use up more than a whole request's allowance. */
+function* overBudget({ tool, fields }: Subject, dialect: Dialect): Generator<Flaw> {
+  const { requestLimits: limits } = dialect;
+  if (!limits || tool.strict === false || fields.length <= Math.min(limits.optionals, limits.unions)) return;
+  const choice = planStrictness([tool], dialect, {}).get(tool);
+  if (!(choice instanceof SchemaError) && choice?.whyNotStrict) yield notStrict(choice.whyNotStrict);
+}

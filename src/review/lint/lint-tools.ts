@@ -1,0 +1,114 @@
+import type { Dialect } from '../../dialect/dialect.ts';
+import { APIS, type Api } from '../../dialect/entry.ts';
+import type { Position } from '../../files/data-file.ts';
+import { matchesGlob } from '../../gate/read-policy.ts';
+import { nearest } from '../../schema/nearest.ts';
+import type { ParsedDefinition } from '../../tool/layouts.ts';
+import { definitionFault, schemaOf } from '../../tool/schemas.ts';
+import type { SetAside, ToolDefinition } from '../../tool/tool.ts';
+import { type Term, termsOf } from '../../toolbox/search/words.ts';
+import { fieldsOf } from '../fields.ts';
+import { groupBy } from '../group-by.ts';
+import { checkApis } from './apis.ts';
+import { checkLookalikes, checkMentions } from './confusions.ts';
+import { checkDescription } from './descriptions.ts';
+import { isEnglish } from './english.ts';
+import { type Finding, type Flaw, inSchema, LINT_RULES, SEVERITIES, type Subject } from './finding.ts';
+import { checkName } from './names.ts';
+import { checkParameters } from './parameters.ts';
+import { checkPoison } from './poison.ts';
+import { checkProse } from './prose.ts';
+
+export interface LintOptions {
+  /** Rules to turn off: `'vague-name'` for every tool, or `'vague-name:legacy_*'` for a name or glob. */
+  off?: readonly string[];
+  /** The APIs to check against. All, by default. */
+  apis?: readonly Api[];
+  /** Overrides of their rules, for a compatible server. */
+  dialect?: Partial<Dialect>;
+  /** Tools of the same source that have no usable definition. */
+  setAside?: readonly SetAside[];
+  /** Gives findings their file and line. `readToolFile` returns one. */
+  positionOf?(definition: ToolDefinition, pointer?: string): Position;
+}
+
+const CHECKS = [checkPoison, checkName, checkDescription, checkParameters, checkProse];
+
+/** What could mislead a model, or a reviewer, in a set of definitions. In the tools' order, the gravest first. */
+export function lintTools(definitions: Iterable<ParsedDefinition>, options: LintOptions = {}): Finding[] {
+  const { apis = APIS, setAside = [], positionOf } = options;
+  const isOff = readOff(options.off ?? []);
+  const stems = new Map<string, Term[]>();
+  const subjects = Array.from(definitions, (tool) => subjectOf(tool, stems));
+  const flaws = new Map<Subject | undefined, Flaw[]>(subjects.map((subject) => [subject, [...ownFlaws(subject)]]));
+  flaws.set(undefined, []);
+
+  const byName = [...groupBy(subjects, ({ tool }) => tool.name).values()];
+  const distinct = byName.map(([first]) => first);
+  const usable = distinct.filter(({ schema }) => schema);
+  for (const twin of byName.flatMap((group) => group.slice(1))) flaws.get(twin)?.push(DUPLICATE);
+  for (const [subject, flaw] of [
+    ...checkLookalikes(distinct),
+    ...checkMentions(
+      subjects,
+      setAside.map(({ name }) => name),
+    ),
+    ...checkApis(usable, apis, options.dialect),
+  ]) {
+    flaws.get(subject)?.push(flaw);
+  }
+
+  const findingsOf = (tool: string, found: readonly Flaw[], definition?: ToolDefinition): Finding[] =>
+    // A definition that several fields refer to has its flaws told once.
+    [...new Map(found.map((flaw) => [`${flaw.rule} ${flaw.pointer} ${flaw.fix} ${flaw.reason}`, flaw])).values()]
+      .filter(({ rule }) => !isOff(rule, tool))
+      .map(({ rule, ...flaw }) => ({
+        rule,
+        severity: LINT_RULES[rule],
+        tool,
+        ...(definition && positionOf?.(definition, flaw.pointer)),
+        ...flaw,
+      }))
+      .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+  return [
+    ...setAside.flatMap(({ name, reason }) => findingsOf(name, [unusable('', reason)])),
+    ...[...flaws].flatMap(([subject, found]) => findingsOf(subject?.tool.name ?? '', found, subject?.tool)),
+  ];
+}
+
+const DUPLICATE: Flaw = {
+  rule: 'duplicate-name',
+  pointer: '/name',
+  reason: 'An earlier tool has this name, so this one is never offered.',
+  fix: 'Rename one of them.',
+};
+
+function unusable(pointer: string, reason: string): Flaw {
+  return { rule: 'unusable', pointer, reason, fix: 'Correct the definition. Until then, the tool is not offered.' };
+}
+
+function subjectOf(tool: ParsedDefinition, stems: Map<string, Term[]>): Subject {
+  const description = typeof tool.description === 'string' ? tool.description.trim() : '';
+  const terms = termsOf(description, stems);
+  const schema = definitionFault(tool) ? undefined : schemaOf(tool);
+  const fields = schema ? fieldsOf(schema.shape) : [];
+  return { tool, description, terms, isEnglish: isEnglish(description, terms), schema, fields };
+}
+
+function* ownFlaws(subject: Subject): Generator<Flaw> {
+  const fault = definitionFault(subject.tool);
+  if (fault)
+    yield unusable(fault.message.startsWith('In outputSchema') ? '/outputSchema' : inSchema(fault), fault.message);
+  if (typeof subject.tool.name === 'string') for (const check of CHECKS) yield* check(subject);
+}
+
+function readOff(entries: readonly string[]): (rule: string, tool: string) => boolean {
+  const switches = entries.map((entry) => {
+    const [rule = '', ...glob] = entry.split(':');
+    if (Object.hasOwn(LINT_RULES, rule)) return { rule, glob: glob.join(':') || '*' };
+    const [guess] = nearest(rule, Object.keys(LINT_RULES), 1);
+    const advice = guess ? `Did you mean ${guess}?` : `The rules are ${Object.keys(LINT_RULES).join(', ')}.`;
+    throw new TypeError(`There is no lint rule named "${rule}". ${advice}`);
+  });
+  return (rule, tool) => switches.some((off) => off.rule === rule && matchesGlob(off.glob, tool));
+}

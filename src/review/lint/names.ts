@@ -1,0 +1,40 @@
+import { wordsOf } from '../../schema/nearest.ts';
+import { EMPTY_NOUNS, EMPTY_VERBS, isAmongWords, isVerb, READING_VERBS, WRITING_VERBS } from './english.ts';
+import type { Flaw, Subject } from './finding.ts';
+
+const FIX = 'Name what it does and to what, such as get_order or cancel_booking.';
+
+export function* checkName({ tool, description, isEnglish }: Subject): Generator<Flaw> {
+  const words = wordsOf(tool.name)
+    .map((word) => word.replace(/v?\d+$/, ''))
+    .filter(Boolean);
+  const verb = words.find(isVerb);
+  const saysNothing = (word: string, i: number) =>
+    EMPTY_VERBS.has(word) || (word === 'get' && !i) || isAmongWords(EMPTY_NOUNS, word);
+  const inEnglish = /^[ -~]*$/.test(tool.name) && (isEnglish || !description);
+
+  if (words.every(saysNothing)) {
+    yield { rule: 'vague-name', pointer: '/name', reason: `"${tool.name}" could be the name of any tool.`, fix: FIX };
+  } else if (inEnglish && (!verb || words.length === 1)) {
+    const reason = `"${tool.name}" doesn't say ${verb ? 'what it acts on' : 'what it does, with a verb'}.`;
+    yield { rule: 'name-not-verb-noun', pointer: '/name', reason, fix: FIX };
+  }
+
+  const write = writingVerbIn(words);
+  if (write && (tool.effect ? tool.effect === 'read' : tool.readOnlyHint)) {
+    yield {
+      rule: 'write-marked-read',
+      pointer: tool.effect ? '/effect' : '/readOnlyHint',
+      reason: `"${write}" suggests a change, but the tool is marked as a read, and reads run without approval.`,
+      fix: 'Mark it as a write or, if it changes nothing, rename it.',
+    };
+  }
+}
+
+/** In `get_update_status` the verb is get, and in `merge_request_list` it is list. `find_and_delete` has two. */
+function writingVerbIn(words: readonly string[]): string | undefined {
+  const joined = words.find((word, i) => WRITING_VERBS.has(word) && /^(and|or|then)$/.test(words[i - 1] ?? ''));
+  const first = words.find((word) => WRITING_VERBS.has(word) || READING_VERBS.has(word));
+  const endsInRead = /^(get|list|read|search|status)$/.test(words.at(-1) ?? '') && !WRITING_VERBS.has(words[0] ?? '');
+  return joined ?? (first && WRITING_VERBS.has(first) && !endsInRead ? first : undefined);
+}

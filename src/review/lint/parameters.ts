@@ -1,0 +1,140 @@
+import { type Group, listedFor, possibleGroups } from '../../schema/applicable.ts';
+import type { Json } from '../../schema/json.ts';
+import { CHECKS, COMBINERS, STRUCTURE } from '../../schema/keywords.ts';
+import { nearest } from '../../schema/nearest.ts';
+import { clip } from '../../schema/rule-text.ts';
+import type { Schema } from '../../schema/schema.ts';
+import { admits, type Shape } from '../../schema/shape.ts';
+import { sketch } from '../../schema/sketch.ts';
+import { checkExamples } from '../../tool/schemas.ts';
+import { nameKey } from '../../toolbox/search/words.ts';
+import { descriptionOf, type Field, MAX_FIELDS } from '../fields.ts';
+import { idOf, partsOf } from '../parts.ts';
+import { type Flaw, inSchema, listed, type Subject } from './finding.ts';
+
+export function* checkParameters(subject: Subject): Generator<Flaw> {
+  const { tool, schema, fields } = subject;
+  if (!schema) return;
+  yield* undescribed(subject);
+  yield* unknownRequired(schema);
+  yield* nonstandard(schema);
+  yield* misfits(fields);
+  for (const fault of checkExamples(tool).faults) {
+    const reason = fault.replace(/ Correct one or the other:\n-|\n-/g, '');
+    yield { rule: 'bad-example', pointer: '/examples', reason, fix: 'Correct the example or the schema.' };
+  }
+}
+
+function* undescribed({ fields, description }: Subject): Generator<Flaw> {
+  const isToldIn = (text: string, key: string) =>
+    [`${key}:`, `${key} (`, `${key} -`, `\`${key}\``, `'${key}'`, `"${key}"`].some((mention) => text.includes(mention));
+  const isTag = ({ layers: [only] }: Field) => only?.kind === 'enum' && only.values.length === 1;
+  // A part of a described value is often clear from that description.
+  const isCovered = ({ parent }: Field): boolean => !!parent?.path && (!!descriptionOf(parent) || isCovered(parent));
+  const bare = fields.filter(
+    (field) =>
+      field.key !== undefined &&
+      !descriptionOf(field) &&
+      !isTag(field) &&
+      !isCovered(field) &&
+      !isToldIn(description, field.key) &&
+      !field.layers.some((layer) => layer.kind === 'object' && layer.properties.length),
+  );
+  const paths = [...new Set(bare.map(({ path }) => path))];
+  if (!bare[0]) return;
+  yield {
+    rule: 'undescribed-parameter',
+    pointer: inSchema(bare[0].shape),
+    reason: `${listed(paths)} ${paths.length > 1 ? 'have' : 'has'} no description.`,
+    fix: 'Say what the value means and where it comes from, with an example.',
+  };
+}
+
+function* unknownRequired({ rootGroup }: Schema): Generator<Flaw> {
+  const places = new Map<string, Group>([['', rootGroup]]);
+  for (const place of places.values()) {
+    const nodes = [...new Set(possibleGroups(place).flat())];
+    for (const node of nodes.some(({ properties }) => properties) ? nodes : []) {
+      for (const key of node.required.filter((key) => !nodes.some((other) => listedFor(other, key).length))) {
+        const [guess] = nearest(
+          key,
+          nodes.flatMap(({ properties }) => [...(properties?.keys() ?? [])]),
+          1,
+        );
+        yield {
+          rule: 'required-unknown',
+          pointer: `${inSchema(node)}/required`,
+          reason: `"${key}" is required, but there is no such property.`,
+          fix: guess ? `Did you mean "${guess}"?` : 'Add the property, or take it out of "required".',
+        };
+      }
+    }
+    for (const { within } of partsOf(nodes)) {
+      const part = within(nodes);
+      if (part.length && places.size < MAX_FIELDS) places.set(idOf(part), part);
+    }
+  }
+}
+
+const KEYWORDS = ['description', ...Object.keys({ ...CHECKS, ...STRUCTURE, ...COMBINERS })];
+const sortedLetters = (word: string) => [...nameKey(word)].sort().join('');
+const BY_LETTERS = new Map(KEYWORDS.map((keyword) => [sortedLetters(keyword), keyword]));
+const SHORT_FOR = new Map([
+  ['min', 'minimum'],
+  ['max', 'maximum'],
+  ['enums', 'enum'],
+  ['require', 'required'],
+  ['desc', 'description'],
+]);
+
+function* nonstandard({ quirks, ignored }: Schema): Generator<Flaw> {
+  const rule = 'nonstandard-schema';
+  for (const quirk of quirks) {
+    const reason = `This is not JSON Schema, and other programs may refuse it. ${quirk.message}`;
+    yield { rule, pointer: inSchema(quirk), reason, fix: 'Write it as it was read.' };
+  }
+  for (const [keyword, pointer] of ignored) {
+    const meant = SHORT_FOR.get(keyword) ?? BY_LETTERS.get(sortedLetters(keyword));
+    if (!meant || meant === keyword) continue;
+    const reason = `"${keyword}" is no keyword, so it has no effect.`;
+    yield { rule, pointer: `${inSchema({ pointer })}/${keyword}`, reason, fix: `Did you mean "${meant}"?` };
+  }
+}
+
+/** Defaults and examples that their own schema refuses. */
+function* misfits(fields: readonly Field[]): Generator<Flaw> {
+  const nulls: Field[] = [];
+  for (const field of fields) {
+    for (const layer of field.layers) {
+      const { default: fallback, example, examples } = layer.annotations ?? {};
+      const misfit = (rule: Flaw['rule'], keyword: string, value: Json): Flaw => ({
+        rule,
+        pointer: `${inSchema(layer)}/${keyword}`,
+        reason: `The ${keyword.replace(/s$/, '')} of ${field.path || 'the arguments'}, ${clip(JSON.stringify(value), 60)}, is not ${sketch(field.shape, 80)}.`,
+        fix: 'Correct the value or the schema.',
+      });
+      const isRefused = (value: Json | undefined): value is Json => value !== undefined && !fits(field.shape, value);
+      if (fallback === null && isRefused(fallback)) nulls.push(field);
+      else if (isRefused(fallback)) yield misfit('bad-default', 'default', fallback);
+      if (isRefused(example)) yield misfit('bad-example', 'example', example);
+      const refused = Array.isArray(examples) ? examples.find(isRefused) : undefined;
+      if (refused !== undefined) yield misfit('bad-example', 'examples', refused);
+    }
+  }
+  if (!nulls[0]) return;
+  yield {
+    rule: 'null-default',
+    pointer: `${inSchema(nulls[0].shape)}/default`,
+    reason: `The default is null, which the type doesn't allow: ${listed(nulls.map(({ path }) => path))}.`,
+    fix: 'Drop the default, or allow null.',
+  };
+}
+
+/** A value that is too costly to check is not called wrong. */
+function fits(shape: Shape, value: Json): boolean {
+  try {
+    return admits(shape, value);
+  } catch {
+    return true;
+  }
+}
