@@ -1,4 +1,5 @@
 import type { Caller } from 'toolcrib';
+import type { Books } from './books.ts';
 
 // Made-up data. Amounts are in cents.
 const orders = [
@@ -12,8 +13,8 @@ const invoices = [
   { invoice_number: 'INV-8857', po_number: 'PO-4519', vendor: 'Alder & Finch', cents: 4_800_000 },
 ];
 
-/** The books of the caller's own department. To this caller, the rest doesn't exist. */
-export function ledgerOf(caller: Caller) {
+/** The books of the caller's own department. */
+export function ledgerOf(caller: Caller): Books {
   const own = orders.filter((order) => order.department === caller.department);
   return {
     orders: own,
