@@ -5,6 +5,7 @@ import type { Api } from '../dialect/entry.ts';
 import { ANONYMOUS } from '../gate/passage.ts';
 import { isObject, type Json, type JsonObject } from '../schema/json.ts';
 import type { Caller } from '../tool/tool.ts';
+import type { Withdrawal } from '../toolbox/turn-calls.ts';
 import type { Pinned } from './tool-list.ts';
 
 const VERSION = 1;
@@ -20,8 +21,8 @@ export interface Conversation extends Partial<Pinned> {
   messages: JsonObject[];
   /** The last turn, while some of its calls have no result. */
   turn?: OpenTurn;
-  /** Set while nothing is left for the model to reply to. `answer` is the final answer as the model wrote it. */
-  ending?: { status: 'done' | 'cut_off' | 'refused'; text: string; answer?: Json };
+  /** Set when the first `at` messages leave the model nothing to reply to. `answer` is its final answer as written. */
+  ending?: { status: 'done' | 'cut_off' | 'refused'; at: number; text: string; answer?: Json };
 }
 
 export interface OpenTurn {
@@ -32,6 +33,8 @@ export interface OpenTurn {
   /** Where in `messages` the results go. */
   at: number;
   calls: OpenCall[];
+  /** Set if none of the calls may start, as when the turn was cut off. */
+  withdraw?: Withdrawal;
 }
 
 export interface OpenCall extends Call {

@@ -18,15 +18,13 @@ export interface Door {
 const UNKNOWN: Withdrawal = { status: 'interrupted', text: OUTCOME_UNKNOWN };
 const STALE = notRun('the tool has changed or gone since this conversation began, and can no longer be used in it.');
 
-/**
- * Takes the calls of a turn that have no reply yet through the gate, and gives each its reply unless it must wait.
- * With `withdraw`, none of them starts.
- */
+/** Takes the calls of a turn that have no reply yet through the gate, and gives each its reply unless it must wait. */
 export async function advanceTurn(
   { gate, list, options, emit, outcomes, checkpoint }: Door,
   turn: OpenTurn,
-  { resumed, withdraw }: { resumed: boolean; withdraw?: Withdrawal | undefined },
+  { resumed }: { resumed: boolean },
 ): Promise<void> {
+  const { withdraw } = turn;
   const wiring = list.compiled;
   const places = new Map(turn.calls.map((call, place) => [call, place]));
   const waiting = turn.calls.filter((call) => !call.reply);

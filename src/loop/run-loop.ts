@@ -7,7 +7,7 @@ import { ANONYMOUS } from '../gate/passage.ts';
 import { ABORTED } from '../gate/time.ts';
 import type { Json } from '../schema/json.ts';
 import type { ArgsOf, SchemaInput } from '../tool/define-tool.ts';
-import { notRun, pendingOf, type Withdrawal, withdrawalFor } from '../toolbox/turn-calls.ts';
+import { notRun, pendingOf, withdrawalFor } from '../toolbox/turn-calls.ts';
 import { gateOf } from '../toolbox/types.ts';
 import { type Conversation, checkpointOf, conversationFor, type OpenTurn } from './conversation.ts';
 import type { Emit, LoopEvent, LoopStatus } from './events.ts';
@@ -135,17 +135,19 @@ class Run {
   async #resume(): Promise<End | undefined> {
     const conversation = this.#conversation;
     const { prompt, signal, output } = this.#options;
-    const { turn, ending } = conversation;
+    const { turn, messages } = conversation;
+    const ending = conversation.ending?.at === messages.length ? conversation.ending : undefined;
     if (ending?.status === 'done' && !prompt) {
       this.#text = ending.text;
       const read = output ? await readAnswer(this.#list, ending.answer ?? ending.text) : { output };
       if ('output' in read) return { status: 'done', ...read };
     }
-    if (ending) delete conversation.ending;
+    delete conversation.ending;
     if (prompt || ending) this.#say(prompt || 'Continue.');
     if (!turn) return undefined;
-    if (conversation.messages.length > turn.at) return void (await this.#answer(turn, true, CANCELLED));
-    return signal?.aborted ? ABORT : this.#endAfter(await this.#answer(turn, true));
+    if (messages.length > turn.at) turn.withdraw ??= CANCELLED;
+    else if (signal?.aborted) return ABORT;
+    return this.#endAfter(await this.#answer(turn, { resumed: true }));
   }
 
   async #step(): Promise<End | undefined> {
@@ -178,7 +180,7 @@ class Run {
 
   /** Keeps an unreadable turn out of the history. Its calls go on the record all the same. */
   async #discard({ stop, reason, complaint }: Received, open: OpenTurn): Promise<End | undefined> {
-    await advanceTurn(this.#door, open, { resumed: false, withdraw: withdrawalFor(stop) });
+    await advanceTurn(this.#door, { ...open, withdraw: withdrawalFor(stop) }, { resumed: false });
     if (complaint) this.#say(`Your last tool call could not be read, and was not run: ${complaint}\nTry again.`);
     const end = this.#waste(`wrote a call that the API could not read (${reason})`);
     if (!end) this.#emit?.({ type: 'retry', reason, waitMs: 0 });
@@ -198,11 +200,11 @@ class Run {
     if (turn.calls.length === 0) return this.#endWithoutCalls(turn);
 
     this.#wasted = 0;
-    conversation.turn = { ...open, at: conversation.messages.length };
+    conversation.turn = { ...open, at: conversation.messages.length, ...(withdraw && { withdraw }) };
     // The toolbox may have changed while the model wrote.
     this.#list.update(this.#definitions());
     const final = output && turn.stop === 'complete' ? await takeAnswer(this.#list, open.calls) : undefined;
-    const answered = await this.#answer(conversation.turn, false, withdraw);
+    const answered = await this.#answer(conversation.turn, { resumed: false });
     return final ? this.#done(final) : (endOfStop(turn) ?? this.#endAfter(answered));
   }
 
@@ -210,7 +212,7 @@ class Run {
     if (turn.stop === 'unfinished') return undefined;
     const end = endOfStop(turn);
     if (end) {
-      if (turn.messages.length > 0) this.#conversation.ending = { status: end.status, text: turn.text };
+      if (turn.messages.length > 0) this.#markEnding(end.status);
       return end;
     }
     if (!this.#options.output) return this.#done({});
@@ -222,8 +224,13 @@ class Run {
   }
 
   #done({ output, answer }: { output?: unknown; answer?: Json }): End {
-    this.#conversation.ending = { status: 'done', text: this.#text, ...(answer !== undefined && { answer }) };
+    this.#markEnding('done', answer);
     return { status: 'done', output };
+  }
+
+  #markEnding(status: 'done' | 'cut_off' | 'refused', answer?: Json): void {
+    const at = this.#conversation.messages.length;
+    this.#conversation.ending = { status, at, text: this.#text, ...(answer !== undefined && { answer }) };
   }
 
   #waste(what: string): End | undefined {
@@ -232,8 +239,8 @@ class Run {
   }
 
   /** Sends a turn's calls. Once all have a reply, closes the turn and gives them. */
-  async #answer(turn: OpenTurn, resumed: boolean, withdraw?: Withdrawal): Promise<Answered[] | undefined> {
-    await advanceTurn(this.#door, turn, { resumed, withdraw });
+  async #answer(turn: OpenTurn, how: { resumed: boolean }): Promise<Answered[] | undefined> {
+    await advanceTurn(this.#door, turn, how);
     if (!turn.calls.every((call): call is Answered => call.reply !== undefined)) return undefined;
     this.#conversation.messages.splice(turn.at, 0, ...this.#format.results(turn.calls));
     delete this.#conversation.turn;

@@ -275,6 +275,23 @@ describe('errors', () => {
     }
   });
 
+  test('show no key that was given as a header, and keep the words that hold a placeholder key', async () => {
+    const settings = { headers: { 'api-key': 'azure-0123456789', 'x-token': 'k' } };
+    const { result } = await run('openai-chat', [failure(403, { message: 'Unknown: azure-0123456789, k' })], {
+      settings,
+    });
+    expect(result.message).toContain('Unknown: [API key], [API key]');
+  });
+
+  test('after a cut-off turn leave calls that no resume runs', async () => {
+    const closing = shop().toolbox;
+    const cutAndClose = () => closing.close().then(() => ({ calls: [call('print_label', 'A')], stop: 'cut_off' }));
+    const { result } = await run('anthropic', [cutAndClose], { toolbox: closing });
+    expect(result.message).toContain('closed');
+    const resumed = await run('anthropic', ['Sorry.'], { conversation: saved(result.conversation), prompt: undefined });
+    expect(statusesOf(resumed.result)).toEqual(['not_run']);
+  });
+
   test('of a listener end the run after the turn, and lose no result', async () => {
     const onEvent = ({ type }) => {
       if (type === 'call') throw new Error('The socket is closed.');

@@ -139,6 +139,13 @@ describe('pausing', () => {
     expect(ran).toHaveLength(1);
   });
 
+  test('a message added to a finished conversation by hand is answered', async () => {
+    const { toolbox } = shop();
+    const { conversation } = await play(toolbox, {});
+    conversation.messages.push({ role: 'user', content: [{ type: 'text', text: 'And this?' }] });
+    expect((await play(toolbox, { from: conversation })).fake.requests[0].body.messages).toHaveLength(3);
+  });
+
   test('a finished conversation, resumed with no prompt, asks no model', async () => {
     const { toolbox } = shop();
     const again = await play(toolbox, { from: (await play(toolbox, {})).conversation });

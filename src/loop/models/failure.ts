@@ -47,7 +47,7 @@ function kindOf(
 }
 
 /** Reads the error body of any API. `status` is missing for an error that came after a 200. */
-export function failureOf(body: JsonObject, from: { status?: number; headers?: Headers; apiKey?: string }): ModelError {
+export function failureOf(body: JsonObject, from: { status?: number; headers?: Headers; keys?: string[] }): ModelError {
   const error = isObject(body.error) ? body.error : body;
   const said = asText(error.message) || asText(body.error) || JSON.stringify(body);
   const located = asText(error.param) ? `${said} (at ${error.param})` : said;
@@ -55,11 +55,20 @@ export function failureOf(body: JsonObject, from: { status?: number; headers?: H
   const status = from.status ?? (typeof error.code === 'number' ? error.code : undefined);
   const retryAfterMs = retryAfterOf(error, from.headers);
   const kind = kindOf(codes, said, status, from.headers, retryAfterMs !== undefined);
-  return new ModelError(safeToShow(located, from.apiKey), { kind, status, retryAfterMs });
+  return new ModelError(safeToShow(located, from.keys), { kind, status, retryAfterMs });
+}
+
+/** A short key is a placeholder, and occurs inside other words by chance. */
+function withoutKey(text: string, key: string): string {
+  const inWord = (at: number) => /\w/.test(text.charAt(at - 1) + text.charAt(at + key.length));
+  return text.replaceAll(key, (_, at: number) => (key.length < 8 && inWord(at) ? key : '[API key]'));
 }
 
 /** A server's words as one short line, without the key, which some servers quote. */
-export function safeToShow(text: string, apiKey: string | undefined): string {
-  const line = (apiKey ? text.replaceAll(apiKey, '[API key]') : text).replace(/[\s\p{Cc}]+/gu, ' ').trim();
+export function safeToShow(text: string, keys: string[] = []): string {
+  const line = keys
+    .reduce(withoutKey, text)
+    .replace(/[\s\p{Cc}]+/gu, ' ')
+    .trim();
   return line.length > MAX_MESSAGE_LENGTH ? `${line.slice(0, MAX_MESSAGE_LENGTH)}…` : line;
 }

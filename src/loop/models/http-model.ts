@@ -71,6 +71,9 @@ export function httpModel(endpoint: Endpoint, options: ModelOptions): Model {
   const urls = { whole: urlFor(false), streamed: urlFor(true) };
   const headers = { 'content-type': 'application/json', ...endpoint.headers(apiKey) } as Record<string, string>;
   for (const [name, value] of Object.entries(options.headers ?? {})) headers[name.toLowerCase()] = value;
+  const keys = Object.entries(headers).flatMap(
+    ([name, value]) => (/key|auth|token/.test(name) && value.replace(/^Bearer /, '').trim()) || [],
+  );
   const openings = new WeakMap<JsonObject[], { head: RequestHead; text: string }>();
 
   /** The tools are most of a request, and are serialised only when something beside them changes. */
@@ -87,7 +90,7 @@ export function httpModel(endpoint: Endpoint, options: ModelOptions): Model {
 
   function checked(event: JsonObject | undefined): JsonObject {
     if (!event) throw brokenResponse();
-    if (isFailure(event)) throw failureOf(event, { apiKey });
+    if (isFailure(event)) throw failureOf(event, { keys });
     return event;
   }
 
@@ -108,7 +111,7 @@ export function httpModel(endpoint: Endpoint, options: ModelOptions): Model {
     if (response.ok && (parsed || /^\s*(\{|$)/.test(text))) return checked(parsed);
     // Gemini's compatible endpoint puts its error in a list.
     const error = parsed ?? parseObject(text.trim().slice(1, -1)) ?? { message: text || 'The server gave no reason.' };
-    throw failureOf(error, { status: response.status, headers: response.headers, apiKey });
+    throw failureOf(error, { status: response.status, headers: response.headers, keys });
   }
 
   async function send(request: ModelRequest): Promise<JsonObject> {
@@ -129,7 +132,7 @@ export function httpModel(endpoint: Endpoint, options: ModelOptions): Model {
       const reason =
         error instanceof Error && error.cause instanceof Error && error.cause.message ? error.cause : error;
       const message = `The connection to ${base.host} failed (${reason instanceof Error ? reason.message : reason}).`;
-      throw new ModelError(safeToShow(message, apiKey), { kind: 'transient' });
+      throw new ModelError(safeToShow(message, keys), { kind: 'transient' });
     }
   }
 
