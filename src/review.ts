@@ -1,5 +1,12 @@
 export { type Change, type ChangeKind, formatChanges } from './review/diff/change.ts';
 export { type DiffOptions, diffTools } from './review/diff/diff-tools.ts';
+export { type Aliases, type EvalCase, type EvalSuite, type ExpectedCall, loadCases } from './review/eval/cases.ts';
+export { type EvalOptions, evaluate } from './review/eval/evaluate.ts';
+export { type CaseResult, compareEvals, type EvalComparison, type EvalReport } from './review/eval/report.ts';
+export type { Trial, Verdict } from './review/eval/score.ts';
 export { type Finding, LINT_RULES, type LintRule, type Severity } from './review/lint/finding.ts';
 export { type LintOptions, lintTools } from './review/lint/lint-tools.ts';
+export type { ManifestInput } from './review/manifest/inputs.ts';
+export { type Manifest, type ManifestTool, manifestOf } from './review/manifest/manifest.ts';
+export { manifestMarkdown } from './review/manifest/markdown.ts';
 export { estimateTokens, estimateToolTokens } from './review/tokens.ts';

@@ -169,7 +169,22 @@ function numbers(form: Typed, near?: number): Json[] {
   const { low, high } = rangeOf(form);
   const [step] = stepsOf(form);
   const halves = [near ?? 0, low, high].flatMap((mark) => [mark + 0.5, mark - 0.5]);
-  const marks = [...around(near), 1, 0, low, high, low + 1, high - 1, ...halves, (low + high) / 2, -1, 2, 3, 1000];
+  const marks = [
+    ...around(near),
+    1,
+    0,
+    step ?? 1,
+    low,
+    high,
+    low + 1,
+    high - 1,
+    ...halves,
+    (low + high) / 2,
+    -1,
+    2,
+    3,
+    1000,
+  ];
   const onSteps = (mark: number) =>
     step ? [Math.ceil, Math.floor].map((round) => Number((round(mark / step) * step).toPrecision(15))) : [mark];
   const whole = stepsOf(form).includes(1);

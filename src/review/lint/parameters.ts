@@ -1,9 +1,9 @@
 import { type Group, listedFor, possibleGroups } from '../../schema/applicable.ts';
-import type { Json } from '../../schema/json.ts';
+import type { Json, JsonObject } from '../../schema/json.ts';
 import { CHECKS, COMBINERS, STRUCTURE } from '../../schema/keywords.ts';
 import { nearest } from '../../schema/nearest.ts';
 import { clip } from '../../schema/rule-text.ts';
-import type { Schema } from '../../schema/schema.ts';
+import { readSchema, type Schema } from '../../schema/schema.ts';
 import { admits, type Shape } from '../../schema/shape.ts';
 import { sketch } from '../../schema/sketch.ts';
 import { checkExamples } from '../../tool/schemas.ts';
@@ -14,9 +14,9 @@ import { type Flaw, inSchema, listed, type Subject } from './finding.ts';
 
 export function* checkParameters(subject: Subject): Generator<Flaw> {
   const { tool, schema, fields } = subject;
+  yield* unknownRequired(schema?.rootGroup ?? unsatisfiable(tool.inputSchema));
   if (!schema) return;
   yield* undescribed(subject);
-  yield* unknownRequired(schema);
   yield* nonstandard(schema);
   yield* misfits(fields);
   for (const fault of checkExamples(tool).faults) {
@@ -50,7 +50,16 @@ function* undescribed({ fields, description }: Subject): Generator<Flaw> {
   };
 }
 
-function* unknownRequired({ rootGroup }: Schema): Generator<Flaw> {
+/** The root of a schema that is unusable only because no call can satisfy it, as when it is closed to a required key. */
+function unsatisfiable(json: JsonObject): Group {
+  try {
+    return readSchema(json, { role: 'result' }).rootGroup;
+  } catch {
+    return [];
+  }
+}
+
+function* unknownRequired(rootGroup: Group): Generator<Flaw> {
   const places = new Map<string, Group>([['', rootGroup]]);
   for (const place of places.values()) {
     const nodes = [...new Set(possibleGroups(place).flat())];

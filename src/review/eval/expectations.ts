@@ -1,0 +1,68 @@
+// A case that no answer could pass is refused before any request is paid for.
+import { isObject, type Json, type JsonObject, own } from '../../schema/json.ts';
+import { nearest } from '../../schema/nearest.ts';
+import { clip } from '../../schema/rule-text.ts';
+import { admits, resolve, type Shape } from '../../schema/shape.ts';
+import { sketch } from '../../schema/sketch.ts';
+import { definitionFault, schemaOf } from '../../tool/schemas.ts';
+import type { ToolDefinition } from '../../tool/tool.ts';
+import { unknownTool } from '../../toolbox/compile-tools.ts';
+import type { EvalCase, EvalSuite, ExpectedCall } from './cases.ts';
+import { isMatcher, patternFault } from './match.ts';
+
+export const labelOf = ({ name, prompt }: EvalCase) => name ?? clip(prompt, 80);
+
+/** The suite's cases in the names that `tools` use. Throws if one expects what these tools can't be asked. */
+export function casesFor({ cases, aliases = {} }: EvalSuite, tools: readonly ToolDefinition[]): EvalCase[] {
+  const byName = new Map(tools.map((tool) => [tool.name, tool]));
+  const translate = ({ tool, args = {} }: ExpectedCall): Required<ExpectedCall> => {
+    const alias = byName.has(tool) ? undefined : own(aliases, tool);
+    const renamed = Object.entries(args).map(([key, value]) => [own(alias?.args ?? {}, key) ?? key, value]);
+    return { tool: alias?.tool ?? tool, args: Object.fromEntries(renamed) };
+  };
+  return cases.map((entry) => {
+    // A published benchmark is scored as it is, with its mistakes.
+    if (entry.tools) return entry;
+    const calls = entry.calls.map(translate);
+    for (const { tool, args } of calls) {
+      const definition = byName.get(tool);
+      const advice = 'For no call, write "tool: null". For a tool that has another name here, add an alias.';
+      const fault = definition ? callFault(definition, args) : `${unknownTool(tool, byName.keys())} ${advice}`;
+      if (fault) throw new TypeError(`The case "${labelOf(entry)}" could never pass. ${fault}`);
+    }
+    return { ...entry, calls };
+  });
+}
+
+function callFault(tool: ToolDefinition, args: JsonObject): string | undefined {
+  const broken = definitionFault(tool);
+  if (broken) return `${tool.name} can't be used: ${broken.message}`;
+  return patternFault(args) ?? valueFault(schemaOf(tool).shape, args, tool.name);
+}
+
+function valueFault(unresolved: Shape, pattern: Json, path: string): string | undefined {
+  const shape = resolve(unresolved);
+  if (typeof pattern !== 'object' || pattern === null) {
+    return admits(shape, pattern) ? undefined : `${path} takes ${sketch(shape, 80)}, not ${JSON.stringify(pattern)}.`;
+  }
+  if (isMatcher(pattern)) return undefined;
+  if (shape.kind === 'scalar') {
+    return `${path} takes ${sketch(shape, 80)}. The matchers are $oneOf, $like, $contains and $absent.`;
+  }
+  if (shape.kind !== 'object' || !isObject(pattern)) return undefined;
+  const { $only, ...fields } = pattern;
+  for (const [key, part] of Object.entries(fields)) {
+    const property = shape.properties.find((property) => property.key === key);
+    if (!property && !shape.maps.length) {
+      const [guess] = nearest(
+        key,
+        shape.properties.map(({ key }) => key),
+        1,
+      );
+      return `${path} has no "${key}".${guess ? ` Did you mean "${guess}"?` : ''}`;
+    }
+    const fault = property && valueFault(property.shape, part, `${path}.${key}`);
+    if (fault) return fault;
+  }
+  return undefined;
+}

@@ -1,0 +1,70 @@
+import type { Asked } from '../../loop/ask-model.ts';
+import type { Json } from '../../schema/json.ts';
+import type { ExpectedCall } from './cases.ts';
+import { matches, mismatchedKeys } from './match.ts';
+
+export const VERDICTS = ['right', 'missed_call', 'false_call', 'wrong_tool', 'wrong_arguments', 'no_answer'] as const;
+export type Verdict = (typeof VERDICTS)[number];
+
+/** One answer of the model to one case. */
+export interface Trial {
+  verdict: Verdict;
+  /** In the author's terms, or as the model wrote them if they are not valid. */
+  calls: { tool: string; args: Json }[];
+  /** What was wrong with the arguments, or why there was no answer. */
+  detail?: string;
+}
+
+type Made = Asked['calls'][number];
+
+const toolOf = ({ tool, name }: Made) => tool ?? name;
+
+export function score(expected: readonly ExpectedCall[], { calls: made, stop, reason }: Asked): Trial {
+  const calls = made.map((call) => ({
+    tool: toolOf(call),
+    args: call.decoded.ok ? call.decoded.args : call.arguments,
+  }));
+  if (stop === 'garbled') {
+    return { verdict: expected.length ? 'wrong_arguments' : 'false_call', calls, detail: 'The call was unreadable.' };
+  }
+  if (stop !== 'complete' && (stop !== 'refused' || made.length)) {
+    return { verdict: 'no_answer', calls, detail: `The reply ended with "${reason}".` };
+  }
+
+  const sameTool = (want: ExpectedCall, call: Made) => want.tool === toolOf(call);
+  const shared = pairUp(expected, made, sameTool).size;
+  const [missed, extra] = [shared < expected.length, shared < made.length];
+  if (missed || extra)
+    return { verdict: missed && extra ? 'wrong_tool' : missed ? 'missed_call' : 'false_call', calls };
+
+  const pairs = pairUp(
+    expected,
+    made,
+    (want, call) => sameTool(want, call) && call.decoded.ok && matches(want.args ?? {}, call.decoded.args),
+  );
+  const wrong = made.find((call) => !pairs.has(call));
+  if (!wrong) return { verdict: 'right', calls };
+  const want = expected.find((want, i) => ![...pairs.values()].includes(i) && sameTool(want, wrong));
+  const detail = wrong.decoded.ok
+    ? `Not as expected: ${mismatchedKeys(want?.args ?? {}, wrong.decoded.args).join(', ')}.`
+    : wrong.decoded.error;
+  return { verdict: 'wrong_arguments', calls, detail };
+}
+
+/** As many calls as possible, each with the index of its own expectation. One that is taken may move to make room. */
+function pairUp(
+  expected: readonly ExpectedCall[],
+  made: readonly Made[],
+  fits: (want: ExpectedCall, call: Made) => boolean,
+): Map<Made, number> {
+  const pairs = new Map<Made, number>();
+  const place = (index: number, tried: Set<Made>): boolean =>
+    made.some((call) => {
+      if (tried.has(call) || !fits(expected[index] as ExpectedCall, call)) return false;
+      const holder = pairs.get(call);
+      tried.add(call);
+      return (holder === undefined || place(holder, tried)) && Boolean(pairs.set(call, index));
+    });
+  for (const index of expected.keys()) place(index, new Set());
+  return pairs;
+}
