@@ -1,7 +1,17 @@
 import type { Transaction } from '../store/store.ts';
 import { fingerprintOf } from '../tool/fingerprint.ts';
 import type { Caller } from '../tool/tool.ts';
-import { type Claim, claimRow, newApprovalId, saveClaim, statusOf, twinsIn, twinsRow } from './claims.ts';
+import {
+  type Claim,
+  claimRow,
+  newApprovalId,
+  type Place,
+  rowsOf,
+  saveClaim,
+  statusOf,
+  twinsIn,
+  twinsRow,
+} from './claims.ts';
 import { type Allowance, allowancesOf, take } from './limits.ts';
 import type { End, ValidCall } from './passage.ts';
 import type { NamedRule } from './policy.ts';
@@ -35,7 +45,7 @@ export interface Ticket {
   handlerKey: string;
   timeoutMs: number;
   leaseMs: number;
-  claim: Pick<Claim, 'id' | 'digest'> | undefined;
+  claim: Place | undefined;
   /** The concurrency caps under which the run has a place. */
   capped: readonly Allowance[];
 }
@@ -93,10 +103,6 @@ function heldBack({ hold, probe, signal }: DoorOptions): End | undefined {
   return signal?.aborted ? NOT_STARTED : hold || probe ? HELD : undefined;
 }
 
-export function rowsOf(claim: Pick<Claim, 'id' | 'digest'> | undefined): string[] {
-  return claim ? [claimRow(claim.id), twinsRow(claim.digest)] : [];
-}
-
 /** Ends the call as `pending`, unless it needs no approval or has one. */
 function awaitApproval(
   transaction: Transaction,
@@ -115,7 +121,7 @@ function awaitApproval(
     if (status === 'expired') return AGAIN;
     return status === 'pending' ? call.passage.record(transaction, pending(approval)) : undefined;
   }
-  const inDoubt = Object.values(twins.started).some((leaseUntil) => leaseUntil <= now);
+  const inDoubt = Object.values(twins.started).some((since) => since <= now);
   const rules = inDoubt ? [...asks.filter((rule) => rule !== WRITES_ASK), UNSETTLED_WRITE] : [...asks];
   if (lapsed && rules.length === 0) rules.push({ ...WRITES_ASK, name: lapsed.rule });
   if (rules.length === 0) return undefined;
@@ -163,7 +169,12 @@ function start(
     handlerKey: ticket.handlerKey,
     leaseUntil: now + ticket.leaseMs,
   };
-  const claim: Claim = { ...claimOf(call, standing), approval: approval && { ...approval, status: 'used' }, run };
+  const claim: Claim = {
+    ...claimOf(call, standing),
+    editedDigest: approval && standing.editedDigest,
+    approval: approval && { ...approval, status: 'used' },
+    run,
+  };
   saveClaim(transaction, claim, passage.site.keyTtlMs);
   if (tool.effect === 'write') transaction.record(passage.entry('intent', 'started', now));
 }

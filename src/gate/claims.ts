@@ -8,16 +8,22 @@ import type { Effect } from '../tool/tool.ts';
 import type { End } from './passage.ts';
 import type { Approval, ApprovalStatus } from './types.ts';
 
-/** All that is known of one key of one caller. It exists once an approval was asked for, or the handler has started. */
-export interface Claim {
+/** Where a claim is stored. */
+export interface Place {
   id: string;
+  /** The caller, the tool and the arguments, hashed. Equal calls have equal digests. */
+  digest: string;
+  /** The same for the arguments as run, if an approver changed them. */
+  editedDigest?: string;
+}
+
+/** All that is known of one key of one caller. It exists once an approval was asked for, or the handler has started. */
+export interface Claim extends Place {
   tool: string;
   effect: Effect;
   caller: string;
   key: string;
   conversationId?: string;
-  /** The caller, the tool and the arguments, hashed. Equal calls have equal digests. */
-  digest: string;
   approval?: Approval & { ownCall?: boolean };
   run?: Run;
 }
@@ -30,6 +36,8 @@ export interface Run {
   handlerKey: string;
   /** Until when the handler is taken to be alive. Its process keeps moving this on. */
   leaseUntil: number;
+  /** Its caller was told `interrupted`, though the handler goes on. */
+  abandoned?: true;
   /** What every repeat of the key is told. It holds no secret. */
   end?: End;
   /** A person gave the `end`. */
@@ -40,7 +48,7 @@ export interface Run {
 export interface Twins {
   /** The keys of approvals that a call with no key may join, and when each expires. */
   waiting: [key: string, until: number][];
-  /** The writes that started and are not known to have ended: each claim's `leaseUntil`. */
+  /** The writes that started and are not known to have ended: from when each claim is in doubt. */
   started: Record<string, number>;
 }
 
@@ -55,9 +63,16 @@ export const claimIdOf = (caller: string, key: string) =>
 export const claimRow = (claimId: string) => `claim:${claimId}`;
 export const twinsRow = (digest: string) => `twins:${digest}`;
 
+/** The rows that a transaction must name to save a claim. */
+export function rowsOf(place: Place | undefined): string[] {
+  return place ? [claimRow(place.id), ...digestsOf(place).map(twinsRow)] : [];
+}
+
+const digestsOf = ({ digest, editedDigest }: Place) => (editedDigest ? [digest, editedDigest] : [digest]);
+
 /** It names its claim. The random tail keeps a decision from reaching a later approval under the same key. */
 export const newApprovalId = (claimId: string) => `${claimId}-${crypto.randomUUID().slice(0, 8)}`;
-export const claimIdIn = (approvalId: string) => String(approvalId).slice(0, CLAIM_ID_LENGTH);
+export const claimIdIn = (approvalId: string) => approvalId.slice(0, CLAIM_ID_LENGTH);
 
 /** Arguments with secrets are hashed under a key, so that the digest can't be looked up or compared across stores. */
 export function digestOf(caller: string, tool: string, args: JsonObject, hashKey: string | undefined): string {
@@ -100,7 +115,7 @@ const isUnsettled = ({ end }: Run) => !end || end.status === 'interrupted';
 
 const MAX_WAITING = 16;
 
-/** Stores a claim, and keeps its twins' row in step. The transaction must have named both rows. */
+/** Stores a claim, and keeps its twins' rows in step. */
 export function saveClaim(transaction: Transaction, claim: Claim, keyTtlMs: number): void {
   const { now } = transaction;
   const { id, key, effect, approval, run } = claim;
@@ -112,14 +127,16 @@ export function saveClaim(transaction: Transaction, claim: Claim, keyTtlMs: numb
     // To read again does no harm.
     expendable: effect === 'read' && !approval,
   });
-  changeTwins(transaction, claim.digest, (twins) => {
-    if (unsettled) twins.started[id] = run.leaseUntil;
-    else delete twins.started[id];
-    const others = twins.waiting.filter(([each]) => each !== key);
-    // A rejected call keeps waiting, until its owner has been told.
-    if (approval?.status === 'pending') twins.waiting = [...others, [key, Date.parse(approval.expiresAt)]];
-    else if (run || approval?.status === 'cancelled') twins.waiting = others;
-  });
+  for (const digest of digestsOf(claim)) {
+    changeTwins(transaction, digest, (twins) => {
+      if (unsettled) twins.started[id] = run.abandoned ? 0 : run.leaseUntil;
+      else delete twins.started[id];
+      const others = twins.waiting.filter(([each]) => each !== key);
+      // A rejected call keeps waiting, until its owner has been told.
+      if (approval?.status === 'pending') twins.waiting = [...others, [key, Date.parse(approval.expiresAt)]];
+      else if (run || approval?.status === 'cancelled') twins.waiting = others;
+    });
+  }
 }
 
 export function changeTwins(transaction: Transaction, digest: string, change: (twins: Twins) => void): void {

@@ -21,7 +21,7 @@ export async function consider(call: ValidCall): Promise<End> {
   // An approval that no longer covers the call. The call then asks anew, whatever the rules say.
   let lapsed: Approval | undefined;
 
-  for (let round = 0; ; round++) {
+  for (;;) {
     const standing = remembered ? await standingOf(call) : undefined;
     const claim = standing?.claim;
     if (claim && claim.digest !== standing.digest) return { status: 'invalid', fields: [], text: KEY_REUSED };
@@ -33,7 +33,7 @@ export async function consider(call: ValidCall): Promise<End> {
     const ruled = await unlessAborted(rule(call, standing, approval), claim ? undefined : passage.options.signal);
     if (ruled === ABORTED) return NOT_STARTED;
     if ('status' in ruled) return ruled;
-    const earlier = claim && ((await repeatOf(passage, claim, round)) ?? (await closedApproval(passage, claim)));
+    const earlier = claim && ((await repeatOf(passage, claim)) ?? (await closedApproval(passage, claim)));
     if (earlier === AGAIN) continue;
     if (earlier) return earlier;
     if (passage.options.withdraw) return passage.options.withdraw;

@@ -1,8 +1,8 @@
 import { claimIdOf, claimIn, claimRow } from './claims.ts';
 import { consider } from './consider.ts';
-import { unrecorded } from './execute.ts';
 import type { Outcome } from './outcome.ts';
 import type { End, Passage } from './passage.ts';
+import { UNKNOWN_OUTCOME } from './standing.ts';
 import { isThenable } from './time.ts';
 import { validate } from './validate.ts';
 import { withdraw } from './withdraw.ts';
@@ -15,10 +15,10 @@ export async function cross(passage: Passage): Promise<Outcome> {
     const call = validate(passage);
     const withdrawn = options.withdraw && (await withdraw(passage, options.withdraw));
     end = withdrawn ?? ('status' in call ? call : await consider(call));
-    if (passage.named && !end.recorded && !facts.replayed) end = await withEarlierWrite(passage, end);
+    if (passage.named && !passage.started && !end.recorded && !facts.replayed)
+      end = await withEarlierWrite(passage, end);
   } catch (error) {
-    const text = `This call was not started, because it could not be checked or recorded. ${passage.refer(error)}`;
-    end = { status: 'not_run', text, error };
+    end = passage.started ? withheld(passage, error) : notStarted(passage, error);
   }
 
   try {
@@ -28,7 +28,7 @@ export async function cross(passage: Passage): Promise<Outcome> {
       site.store().transact([], (transaction) => void passage.record(transaction, end));
     if (isThenable(recording)) await recording;
   } catch (error) {
-    end = end.status === 'ok' || end.status === 'failed' ? unrecorded(passage, error) : { error, ...end };
+    end = end.status === 'ok' || end.status === 'failed' ? withheld(passage, error) : { error, ...end };
   }
   if (options.onVerdict) {
     passage.say({ step: 'record', passed: end.status === 'ok', status: end.status, text: passage.safeTextOf(end) });
@@ -36,9 +36,22 @@ export async function cross(passage: Passage): Promise<Outcome> {
   return outcomeOf(passage, end);
 }
 
+function notStarted(passage: Passage, error: unknown): End {
+  const text = `This call was not started, because it could not be checked or recorded. ${passage.refer(error)}`;
+  return { status: 'not_run', text, error };
+}
+
+/** No result is handed out without its record. */
+function withheld(passage: Passage, error: unknown): End {
+  const text = `The tool ran, but its outcome could not be recorded. ${passage.refer(error)}`;
+  return passage.facts.effect === 'write'
+    ? { status: 'interrupted', text: `${text} ${UNKNOWN_OUTCOME}`, error }
+    : { status: 'failed', text, error };
+}
+
 /** A repeat may be refused because a rule or a tool has changed. The model must not conclude that nothing was done. */
 async function withEarlierWrite(passage: Passage, end: End): Promise<End> {
-  if (end.status === 'interrupted' || end.status === 'failed') return end;
+  if (end.status === 'interrupted') return end;
   const claim = claimIn(await passage.site.store().get(claimRow(claimIdOf(passage.caller.id, passage.key))));
   if (!claim?.run || claim.effect !== 'write') return end;
   const note = ' An earlier call with this key did start, and may have taken effect.';

@@ -2,7 +2,7 @@ import type { Ticket } from './admit.ts';
 import { isToolError } from './content.ts';
 import { type Ended, HandlerRun, TIMED_OUT } from './handler.ts';
 import { Lease } from './lease.ts';
-import type { End, Passage, ValidCall } from './passage.ts';
+import type { End, ValidCall } from './passage.ts';
 import { type Presented, present, unusable } from './present.ts';
 import { cancelled, UNKNOWN_OUTCOME } from './standing.ts';
 import { cutForModel } from './text.ts';
@@ -28,48 +28,66 @@ export async function execute(call: ValidCall, value: unknown, ticket: Ticket): 
   const { site, options } = passage;
   const { timeoutMs } = ticket;
   const lease = ticket.claim || ticket.capped.length > 0 ? new Lease(site, ticket) : undefined;
+  passage.started = true;
   const run = new HandlerRun(call, value, ticket.handlerKey, timeoutMs);
   const execution = { passage, tool, args, shown, value, timeoutMs, run, lease };
 
   const stop = await unlessAborted(run.timely, options.signal);
-  if (stop === ABORTED && tool.effect === 'write') {
+  if (stop === ABORTED && tool.effect === 'write' && lease) {
     // To stop a write halfway would be worse than to let it end.
     run.detach();
     site.keepOpenFor(Promise.resolve(run.timely).then((later) => finish(execution, later, 'late')));
-    return cancelled('write');
+    return lease.transact((transaction) => {
+      lease.update(transaction, { abandoned: true });
+      return passage.record(transaction, cancelled('write'));
+    });
   }
   if (stop === ABORTED) run.abort(options.signal?.reason);
   return finish(execution, stop, 'call');
 }
 
 async function finish(execution: Execution, stop: Stop, kind: 'call' | 'late'): Promise<End> {
-  const { passage, tool, run, lease } = execution;
-  passage.facts.durationMs = run.durationMs;
-  const { end, toKeep } = await interpret(execution, stop);
-  if (kind === 'call') passage.say({ step: 'run', passed: end.status === 'ok', durationMs: passage.facts.durationMs });
-  if (!lease) return end;
+  const { passage, run, lease } = execution;
+  const durationMs = run.durationMs;
+  passage.facts.durationMs = durationMs;
+  try {
+    const presented = await interpret(execution, stop);
+    if (kind === 'call') passage.say({ step: 'run', passed: presented.end.status === 'ok', durationMs });
+    return lease ? await store(execution, lease, stop, presented, kind) : presented.end;
+  } finally {
+    lease?.release();
+    if (lease && goesOn(stop)) recordStraggler(execution, lease).catch(() => {});
+  }
+}
 
-  const goesOn = stop === TIMED_OUT || stop === ABORTED;
+const goesOn = (stop: Stop) => stop === TIMED_OUT || stop === ABORTED;
+
+/** Settles the key, frees the places and writes the record, all at once. */
+async function store(
+  { passage, tool }: Execution,
+  lease: Lease,
+  stop: Stop,
+  { end, toKeep }: Presented,
+  kind: 'call' | 'late',
+): Promise<End> {
   // A read that was cancelled has no outcome to repeat: its key may start again.
   const kept =
     stop === ABORTED ? undefined : (toKeep?.() ?? ({ status: end.status, text: passage.safeTextOf(end) } as End));
-  const store = (as: typeof kind) =>
+  const attempt = (as: typeof kind) =>
     lease.transact((transaction) => {
       const before = lease.update(transaction, { end: kept, leaseUntil: 0 });
-      if (!goesOn) lease.freePlaces(transaction);
+      if (!goesOn(stop)) lease.freePlaces(transaction);
       // An earlier try went through, though its answer was lost.
       if (before?.end && !before.settled) return { ...end, recorded: true };
       return passage.record(transaction, end, as);
     });
   lease.stopRenewing();
+  if (tool.effect === 'read') return attempt(kind);
   try {
-    return await persist(() => store(kind), tool.effect === 'write' ? RETRIES_MS : []);
+    return await persist(() => attempt(kind), RETRIES_MS);
   } catch (error) {
-    if (tool.effect === 'write') persist(() => store('late'), LATE_RETRIES_MS, inBackground).catch(() => {});
-    return unrecorded(passage, error);
-  } finally {
-    lease.release();
-    if (goesOn) recordStraggler(execution, lease).catch(() => {});
+    persist(() => attempt('late'), LATE_RETRIES_MS, inBackground).catch(() => {});
+    throw error;
   }
 }
 
@@ -130,16 +148,6 @@ function withEditsTold({ passage }: Execution, presented: Presented): Presented 
   });
   const { end, toKeep } = presented;
   return { end: told(end), toKeep: toKeep && (() => told(toKeep())) };
-}
-
-/** The end of a call whose handler ran, but whose record could not be written. Its result is withheld. */
-export function unrecorded(passage: Passage, error: unknown): End {
-  const { facts } = passage;
-  facts.result = undefined;
-  const text = `The tool ran, but its outcome could not be recorded. ${passage.refer(error)}`;
-  return facts.effect === 'write'
-    ? { status: 'interrupted', text: `${text} ${UNKNOWN_OUTCOME}`, error }
-    : { status: 'failed', text, error };
 }
 
 async function persist<T>(attempt: () => T, pauses: readonly number[], onTimer?: typeof inBackground) {

@@ -1,11 +1,38 @@
 import type { Awaitable } from '../store/store.ts';
-import type { Progress, RunContext } from '../tool/tool.ts';
+import type { Caller, Context, Progress, RunContext } from '../tool/tool.ts';
 import { notify, type ValidCall } from './passage.ts';
 import { inBackground, isThenable, startTimer, type Timer } from './time.ts';
 
 export type Ended = { threw: false; value: unknown } | { threw: true; error: unknown };
 
 export const TIMED_OUT = Symbol('timed out');
+
+/** Most handlers never look at their signal, and to make one costs more than the rest of a call. */
+class LazyContext implements RunContext {
+  declare readonly signal: AbortSignal;
+  readonly caller: Caller;
+  readonly context: Context;
+  readonly key: string;
+  readonly progress: RunContext['progress'];
+  readonly #controller: () => AbortController;
+
+  // An own property, so that `{ ...call }` keeps it. One getter for all, since a new one each time is slow to collect.
+  static readonly #signal = {
+    enumerable: true,
+    get(this: LazyContext) {
+      return this.#controller().signal;
+    },
+  };
+
+  constructor({ caller, context, key, progress }: Omit<RunContext, 'signal'>, controller: () => AbortController) {
+    this.caller = caller;
+    this.context = context;
+    this.key = key;
+    this.progress = progress;
+    this.#controller = controller;
+    Object.defineProperty(this, 'signal', LazyContext.#signal);
+  }
+}
 
 /** A handler at work. */
 export class HandlerRun {
@@ -23,17 +50,7 @@ export class HandlerRun {
       if (options.onProgress)
         notify(options.onProgress, message ? { ...update, message: secrets.scrub(message) } : update);
     };
-    const run = this;
-    const context: RunContext = {
-      caller,
-      context: options.context,
-      key,
-      progress,
-      // Most handlers never look at it, and a signal costs more than the rest of a call.
-      get signal() {
-        return run.#abortController().signal;
-      },
-    };
+    const context = new LazyContext({ caller, context: options.context, key, progress }, () => this.#abortController());
     const ended = attempt(() => tool.run(args, context));
     this.ended = ended;
     this.timely = !isThenable(ended)

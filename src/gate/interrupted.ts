@@ -1,7 +1,6 @@
 import { clip } from '../schema/rule-text.ts';
-import { rowsOf } from './admit.ts';
 import { decisionOn, refusal } from './approvals.ts';
-import { claimIn, claimRow, isInterrupted, STARTED, saveClaim } from './claims.ts';
+import { claimIn, claimRow, isInterrupted, rowsOf, STARTED, saveClaim } from './claims.ts';
 import { checkIdentity, type End, MAX_REASON } from './passage.ts';
 import type { Site } from './site.ts';
 import type { Interrupted, InterruptedWrite } from './types.ts';
@@ -35,7 +34,7 @@ export function interruptedOf(site: Site): Interrupted {
         throw new TypeError('Say whether the write took effect: `applied: true` or `false`.');
       const notFound = refusal('not_found', `There is no interrupted write ${id}.`);
       const known = claimIn(await site.store().get(claimRow(id)));
-      if (!known) return notFound;
+      if (!known?.run) return notFound;
 
       return site.store().transact(rowsOf(known), (transaction) => {
         const claim = claimIn(transaction.get(claimRow(id)));

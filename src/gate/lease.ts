@@ -1,6 +1,6 @@
 import type { Awaitable, Transaction } from '../store/store.ts';
-import { rowsOf, type Ticket } from './admit.ts';
-import { claimIn, claimRow, type Run, saveClaim } from './claims.ts';
+import type { Ticket } from './admit.ts';
+import { claimIn, claimRow, type Run, rowsOf, saveClaim } from './claims.ts';
 import { holdPlaces } from './limits.ts';
 import type { Site } from './site.ts';
 import { inBackground } from './time.ts';
@@ -46,6 +46,7 @@ export class Lease {
 
   /** Lets the duplicates in this process look at the store again. */
   release(): void {
+    this.stopRenewing();
     if (this.#ticket.claim) this.#site.running.delete(this.#ticket.claim.id);
     this.#wakeDuplicates?.();
   }

@@ -41,6 +41,8 @@ export type Outcome = Ending & {
   text: string;
   /** The same as blocks, with any images and other media. */
   content: ContentBlock[];
+  /** Given if the status is `pending`. */
+  approvalId?: string;
   /** What was thrown, if anything. For the developer only: keep it from the model and the browser. */
   error?: unknown;
 };

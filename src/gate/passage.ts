@@ -40,6 +40,8 @@ export class Passage {
   key: string;
   /** Whether others may know the key: it was given, or came with an approval that this call joined. */
   named: boolean;
+  /** Whether this delivery has started the handler. */
+  started = false;
   secrets = new Secrets();
   /** What the record will say, gathered step by step. */
   readonly facts: Omit<AuditEntry, 'time' | 'kind' | 'outcome' | 'caller' | 'key'>;

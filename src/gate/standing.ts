@@ -6,18 +6,19 @@ import {
   claimIn,
   claimRow,
   digestOf,
+  type Place,
   statusOf,
   twinsIn,
   twinsRow,
 } from './claims.ts';
+import { withSecrets } from './edits.ts';
 import type { End, Passage, ValidCall } from './passage.ts';
-import { ABORTED, type Timer, unlessAborted } from './time.ts';
+import type { Site } from './site.ts';
+import { ABORTED, unlessAborted } from './time.ts';
 import type { Approval } from './types.ts';
 
 /** What the store knew of a call a moment ago. */
-export interface Standing {
-  id: string;
-  digest: string;
+export interface Standing extends Place {
   claim?: Claim;
   /** The claim as it was read. A transaction compares it, to see that nothing has changed since. */
   seen?: string;
@@ -35,11 +36,15 @@ export const UNKNOWN_OUTCOME =
 
 export async function standingOf({ passage, tool, args }: ValidCall): Promise<Standing> {
   const { site, caller } = passage;
-  const digest = digestOf(caller.id, tool.name, args, passage.secrets.found ? await site.hashKey() : undefined);
-  const read = async (key: string) => {
+  const hashKey = passage.secrets.found ? await site.hashKey() : undefined;
+  const digest = digestOf(caller.id, tool.name, args, hashKey);
+  const read = async (key: string): Promise<Standing> => {
     const id = claimIdOf(caller.id, key);
     const row = await site.store().get(claimRow(id));
-    return { id, digest, claim: claimIn(row), seen: row?.value };
+    const claim = claimIn(row);
+    const edit = claim?.approval?.editedArgs;
+    const editedDigest = edit && digestOf(caller.id, tool.name, withSecrets(edit, args), hashKey);
+    return { id, digest, editedDigest, claim, seen: row?.value };
   };
   if (passage.named) return read(passage.key);
 
@@ -58,7 +63,7 @@ export async function standingOf({ passage, tool, args }: ValidCall): Promise<St
 }
 
 /** The answer to a call whose key has started before; `undefined` for a read that never ended, which may start again. */
-export async function repeatOf(passage: Passage, claim: Claim, round: number): Promise<End | typeof AGAIN | undefined> {
+export async function repeatOf(passage: Passage, claim: Claim): Promise<End | typeof AGAIN | undefined> {
   const { run, approval, effect } = claim;
   if (!run) return undefined;
   if (approval) noteApproval(passage, approval);
@@ -74,11 +79,18 @@ export async function repeatOf(passage: Passage, claim: Claim, round: number): P
     const text = `This call started, and then its process stopped. ${UNKNOWN_OUTCOME}`;
     return effect === 'write' ? replay({ status: 'interrupted', text }) : undefined;
   }
-  let timer: Timer | undefined;
-  const poll = () => new Promise((resolve) => (timer = setTimeout(resolve, Math.min(5 * 2 ** round, 250))));
-  const waited = await unlessAborted(here ?? poll(), passage.options.signal);
-  clearTimeout(timer);
+  const { signal } = passage.options;
+  const waited = await unlessAborted(here ?? watch(passage.site, claim.id, signal), signal);
   return waited === ABORTED ? cancelled(effect) : AGAIN;
+}
+
+/** Waits until a run in another process has ended, or its lease has lapsed. */
+async function watch(site: Site, claimId: string, signal: AbortSignal | undefined): Promise<void> {
+  for (let pause = 5; ; pause = Math.min(2 * pause, 250)) {
+    await new Promise((resolve) => setTimeout(resolve, pause));
+    const run = signal?.aborted ? undefined : claimIn(await site.store().get(claimRow(claimId)))?.run;
+    if (!run || run.end || run.leaseUntil <= Date.now()) return;
+  }
 }
 
 /** The end of a call that was aborted while its handler ran. */

@@ -66,9 +66,24 @@ export const ABORTED = Symbol('aborted');
 export function unlessAborted<T>(work: Awaitable<T>, signal: AbortSignal | undefined): Awaitable<T | typeof ABORTED> {
   if (!signal || !isThenable(work)) return work;
   return new Promise((resolve, reject) => {
+    const waiters = waitersOn(signal);
     const stop = () => resolve(ABORTED);
     if (signal.aborted) stop();
-    signal.addEventListener('abort', stop);
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', stop));
+    waiters.add(stop);
+    work.then(resolve, reject).finally(() => waiters.delete(stop));
   });
+}
+
+const waiting = new WeakMap<AbortSignal, Set<() => void>>();
+
+/** Parallel calls share one listener, since Node warns of a leak when a signal has more than ten. */
+function waitersOn(signal: AbortSignal): Set<() => void> {
+  const known = waiting.get(signal);
+  if (known) return known;
+  const waiters = new Set<() => void>();
+  waiting.set(signal, waiters);
+  signal.addEventListener('abort', () => {
+    for (const stop of waiters) stop();
+  });
+  return waiters;
 }

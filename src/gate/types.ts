@@ -97,14 +97,15 @@ export interface Deciding {
   context?: Context;
 }
 
+/** An id may come straight from an outcome. If it is missing, it is not found. */
 export interface Approvals {
   /** Oldest first. */
   list(filter?: ApprovalFilter): Promise<Approval[]>;
-  get(approvalId: string): Promise<Approval | undefined>;
+  get(approvalId: string | undefined): Promise<Approval | undefined>;
   /** Records the decision; the call runs when its owner repeats it. `args` replaces the arguments, but for secrets. */
-  approve(approvalId: string, decision: Deciding & { args?: unknown }): Promise<Decided>;
+  approve(approvalId: string | undefined, decision: Deciding & { args?: unknown }): Promise<Decided>;
   /** Open to those who may approve, to the caller and to the operator. The model is told `reason`. */
-  reject(approvalId: string, decision: Deciding & { reason?: string }): Promise<Decided>;
+  reject(approvalId: string | undefined, decision: Deciding & { reason?: string }): Promise<Decided>;
 }
 
 /** A write that started, and of which we don't know how it ended. */

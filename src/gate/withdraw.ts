@@ -1,5 +1,4 @@
-import { rowsOf } from './admit.ts';
-import { claimIdOf, claimIn, claimRow, isOpen, saveClaim, statusOf } from './claims.ts';
+import { claimIdOf, claimIn, claimRow, isOpen, rowsOf, saveClaim, statusOf } from './claims.ts';
 import type { End, Passage } from './passage.ts';
 import { noteApproval } from './standing.ts';
 import { isoTime } from './time.ts';

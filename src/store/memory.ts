@@ -79,8 +79,8 @@ export function memoryStore({ maxRecords = 10_000, maxRows = 100_000 }: MemorySt
     async *list(name) {
       yield* [...live.rows.values()].filter((row) => row.list === name && unexpired(row, Date.now()));
     },
-    transact(_ids, change) {
-      const draft = new Draft(Date.now(), read);
+    transact(ids, change) {
+      const draft = new Draft(ids, read);
       const result = change(draft);
       if (draft.rows.size > 0) write(draft);
       for (const entry of draft.entries) ring.push(entry);

@@ -1,4 +1,4 @@
-import { type Driver, LOCK_TIMEOUT_MS, placeholders, type Sql, type Value } from './sql-driver.ts';
+import { type Driver, LOCK_TIMEOUT_MS, type Sql, sqlFrom, type Value } from './sql-driver.ts';
 import { type SqlStoreOptions, sqlStore } from './sql-store.ts';
 import type { Store } from './store.ts';
 
@@ -69,15 +69,5 @@ function sqlOver(connection: Connection): Sql {
     };
     return (await connection.query(config)).rows as Row[];
   }
-  async function forTuples<Row>(text: string, tuples: readonly (readonly Value[])[]): Promise<Row[]> {
-    const rows: Row[][] = [];
-    for (let start = 0; start < tuples.length; start += MAX_TUPLES) {
-      const some = tuples.slice(start, start + MAX_TUPLES);
-      rows.push(
-        await query(text.replace('(...)', some.map(({ length }) => placeholders(length)).join(', ')), some.flat()),
-      );
-    }
-    return rows.flat();
-  }
-  return { query, forTuples };
+  return sqlFrom(query, () => MAX_TUPLES);
 }

@@ -36,8 +36,8 @@ export async function commit(sql: Sql, changes: readonly Change[]): Promise<Prom
   const read = (id: string) => (written.has(id) ? written.get(id) : stored.get(toColumn(id)));
   const entries: AuditEntry[] = [];
 
-  const results = changes.map(({ change }): PromiseSettledResult<unknown> => {
-    const draft = new Draft(Date.now(), read);
+  const results = changes.map(({ ids: named, change }): PromiseSettledResult<unknown> => {
+    const draft = new Draft(named, read);
     try {
       const value = change(draft);
       for (const [id, row] of draft.rows) written.set(id, row);

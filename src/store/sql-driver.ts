@@ -5,7 +5,7 @@ export type Value = string | number | null;
 /** Runs the SQL that SQLite and PostgreSQL have in common. Parameters are written `?`. */
 export interface Sql {
   query<Row>(text: string, values?: readonly Value[]): Promise<Row[]>;
-  /** Runs a statement that says `VALUES (...)` for all these tuples, in the way that suits the database. */
+  /** Runs a statement that says `VALUES (...)` for all these tuples. */
   forTuples<Row>(text: string, tuples: readonly (readonly Value[])[]): Promise<Row[]>;
 }
 
@@ -22,7 +22,20 @@ export interface Driver {
 /** How long a driver waits for another process to finish writing. */
 export const LOCK_TIMEOUT_MS = 10_000;
 
-export const placeholders = (count: number) => `(${Array(count).fill('?').join(', ')})`;
+/** `sizeOf` says how many of the tuples that are left the next statement takes. */
+export function sqlFrom(query: Sql['query'], sizeOf: (left: number) => number): Sql {
+  async function forTuples<Row>(text: string, tuples: readonly (readonly Value[])[]): Promise<Row[]> {
+    const tuple = `(${tuples[0]?.map(() => '?').join(', ')})`;
+    const rows: Row[] = [];
+    for (let done = 0; done < tuples.length; ) {
+      const some = tuples.slice(done, done + sizeOf(tuples.length - done));
+      rows.push(...(await query<Row>(text.replace('(...)', some.map(() => tuple).join(', ')), some.flat())));
+      done += some.length;
+    }
+    return rows;
+  }
+  return { query, forTuples };
+}
 
 export const sha256 = (text: string) => createHash('sha256').update(text).digest('hex');
 

@@ -2,7 +2,7 @@ import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import type Database from 'libsql';
-import { type Driver, LOCK_TIMEOUT_MS, placeholders, type Sql, type Value } from './sql-driver.ts';
+import { type Driver, LOCK_TIMEOUT_MS, sqlFrom, type Value } from './sql-driver.ts';
 import { type SqlStoreOptions, sqlStore } from './sql-store.ts';
 import type { Store } from './store.ts';
 
@@ -54,13 +54,11 @@ function driverOver(database: Database.Database): Driver {
     statements.set(text, statement);
     return rows as Row[];
   }
-  const sql: Sql = {
-    query: async (text, values) => run(text, values),
-    async forTuples(text, tuples) {
-      const single = text.replace('(...)', placeholders(tuples[0]?.length ?? 0));
-      return tuples.flatMap((tuple) => run(single, tuple));
-    },
-  };
+  // Powers of two, so that there are few statements to keep prepared.
+  const sql = sqlFrom(
+    async (text, values) => run(text, values),
+    (left) => Math.min(64, 2 ** Math.floor(Math.log2(left))),
+  );
 
   return {
     sequenceType: 'INTEGER',

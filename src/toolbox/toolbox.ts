@@ -57,10 +57,10 @@ export function createToolbox<T extends Tools, const Patterns extends readonly T
     policyOf: (name) => registry.policyOf(name),
     approvals: {
       list: (filter) => listApprovals(site, filter),
-      get: (approvalId) => getApproval(site, approvalId),
+      get: (approvalId) => getApproval(site, String(approvalId)),
       // A decision that is spread from a request must not bring `ownCall` with it.
-      approve: (approvalId, decision) => approve(site, approvalId, { ...decision, ownCall: undefined }),
-      reject: (approvalId, decision) => reject(site, approvalId, decision),
+      approve: (approvalId, decision) => approve(site, String(approvalId), { ...decision, ownCall: undefined }),
+      reject: (approvalId, decision) => reject(site, String(approvalId), decision),
     },
     interrupted: interruptedOf(site),
     audit: auditOf(site),

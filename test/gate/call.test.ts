@@ -1,16 +1,12 @@
+import { getEventListeners } from 'node:events';
 import { compileTools, createToolbox, defineTool, ToolError } from 'toolcrib';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
-import { ALLOW_ALL, latch, spyTool, story } from '../support/stores.ts';
+import { ALLOW_ALL, fakeTimers, latch, spyTool, story } from '../support/stores.ts';
 
 const gateOf = (toolbox) => toolbox[Symbol.for('toolcrib.gate')];
 const getOrder = (spec) => spyTool('get_order', 'read', { inputSchema: { orderId: 'string' }, ...spec });
 const order = { name: 'get_order', arguments: '{"orderId":"A-1042"}' };
-
-function fakeTimers() {
-  vi.useFakeTimers();
-  onTestFinished(() => vi.useRealTimers());
-}
 
 function sourceOf(tools, { setAside = [], mayOffer = () => false } = {}) {
   const listeners = new Set();
@@ -193,6 +189,15 @@ describe('a signal', () => {
     for (const call of [order, { name: 'refund' }]) await toolbox.call(call, { signal: AbortSignal.abort() });
     expect(await story(toolbox)).toEqual(['call not_run', 'call not_run']);
     expect(tools.flatMap(({ runs }) => runs)).toEqual([]);
+  });
+
+  test('has one listener, however many calls share it', async () => {
+    const { signal } = new AbortController();
+    const toolbox = createToolbox({
+      tools: [getOrder({ run: async () => getEventListeners(signal, 'abort').length })],
+    });
+    const outcomes = await Promise.all(Array.from({ length: 20 }, () => toolbox.call(order, { signal })));
+    expect(new Set(outcomes.map(({ result }) => result))).toEqual(new Set([1]));
   });
 
   test('cancels a read, whose key may then run again', async () => {

@@ -1,7 +1,7 @@
 import { createToolbox, ToolError } from 'toolcrib';
 import { memoryStore } from 'toolcrib/store';
-import { expect, onTestFinished, test, vi } from 'vitest';
-import { ALLOW_ALL, DAY, flaky, latch, onEveryStore, spyTool, story, travel } from '../support/stores.ts';
+import { expect, test, vi } from 'vitest';
+import { ALLOW_ALL, DAY, fakeTimers, flaky, latch, onEveryStore, spyTool, story, travel } from '../support/stores.ts';
 
 const booking = { name: 'book', arguments: { amount: 2 } };
 const key = { key: 'k' };
@@ -121,12 +121,25 @@ onEveryStore((setUp) => {
     const { signal } = await started;
     stop.abort();
     expect([(await first).status, signal.aborted]).toEqual(['interrupted', false]);
+    expect((await box.call(booking, { key: 'k2' })).rule).toBe('unsettled-write');
     const closed = box.close();
     end.resolve('table 4');
     await closed;
     const next = open();
     expect((await next.call(booking, key)).text).toBe('table 4');
-    expect(await story(next)).toEqual(['intent started', 'call interrupted', 'late ok', 'call ok']);
+    expect(await story(next)).toEqual(['intent started', 'call interrupted', 'call pending', 'late ok', 'call ok']);
+    expect((await next.call(booking, { key: 'k3' })).status).toBe('ok');
+  });
+
+  test('an interrupted write that was edited puts both its versions in doubt', async () => {
+    const { open } = await booker({ run: () => Promise.reject(new Error('Reset.')) });
+    const asking = open({ rules: [] });
+    const edited = { name: 'book', arguments: { amount: 1 } };
+    await asking.approvals.approve((await asking.call(booking, key)).approvalId, { by, args: edited.arguments });
+    expect((await asking.call(booking, key)).status).toBe('interrupted');
+    for (const call of [booking, edited]) expect((await open().call(call)).rule).toBe('unsettled-write');
+    await asking.interrupted.settle((await asking.interrupted.list())[0].id, { by, applied: false });
+    expect((await open().call(edited, { key: 'k2' })).status).toBe('interrupted');
   });
 
   test('a keyed read is not repeated either, and a key is forgotten after 30 days', async () => {
@@ -158,11 +171,6 @@ onEveryStore((setUp) => {
     expect(await story(box)).toEqual(['intent started', 'call ok']);
   });
 });
-
-function fakeTimers() {
-  vi.useFakeTimers();
-  onTestFinished(() => vi.useRealTimers());
-}
 
 test('no result is handed out before its record is durable, and a write is recorded once the store is back', async () => {
   fakeTimers();

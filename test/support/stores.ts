@@ -114,6 +114,11 @@ export function travel(milliseconds) {
   onTestFinished(() => vi.useRealTimers());
 }
 
+export function fakeTimers() {
+  vi.useFakeTimers();
+  onTestFinished(() => vi.useRealTimers());
+}
+
 export const DAY = 86_400_000;
 
 export async function collect(iterable) {
