@@ -1,6 +1,8 @@
 // The few edits without which an API would refuse its own model's turn.
-import { isObject, type Json, type JsonObject } from '../schema/json.ts';
+
+import { equal, isObject, type Json, type JsonObject } from '../schema/json.ts';
 import { asText } from './fields.ts';
+import type { Call } from './turn.ts';
 
 /** The call's own id, unless that is missing or in use. A new one has nine letters and digits, as Mistral demands. */
 export function claimId(ids: Set<string>, given: Json | undefined): string {
@@ -34,4 +36,18 @@ export function echoObject(args: Json): JsonObject {
 export function echoText(args: Json): string {
   if (typeof args === 'string') return parseObject(args) ? args : '{}';
   return JSON.stringify(echoObject(args));
+}
+
+/** Leaves out each item that repeats an earlier call in id, name and arguments: one call, delivered twice. */
+export function withoutRepeats(items: JsonObject[], callOf: (item: JsonObject) => Call | undefined): JsonObject[] {
+  const byId = new Map<string, Call[]>();
+  return items.filter((item) => {
+    const call = callOf(item);
+    if (!call?.id) return true;
+    const earlier = byId.get(call.id) ?? [];
+    if (earlier.some(({ name, arguments: args }) => name === call.name && equal(args, call.arguments))) return false;
+    earlier.push(call);
+    byId.set(call.id, earlier);
+    return true;
+  });
 }

@@ -8,7 +8,7 @@ import type { ToolList } from './tool-list.ts';
 export interface Door {
   gate: Gate;
   list: ToolList;
-  options: CallOptions;
+  options: Omit<CallOptions, 'key' | 'onVerdict'>;
   emit: Emit | undefined;
   /** Gains the outcomes, in the order asked. */
   outcomes: Outcome[];
@@ -45,12 +45,12 @@ export async function advanceTurn(
     }
     const held = hold && !refusal;
     const outcome = await gate.call(call, {
-      ...options,
       key: keyed ? id : undefined,
       wiring,
       hold: held,
       withdraw: refusal,
       onVerdict: emit && verdictListener(emit, id, held),
+      ...options,
     });
     // The store is down. It may know that this call ran, so the model is told nothing yet.
     if (resumed && outcome.status === 'not_run' && outcome.error) throw outcome.error;

@@ -66,17 +66,20 @@ async function attempt({ model, list, system, messages, ids, toolChoice, signal,
   const listener = listen?.();
   const controller = new AbortController();
   const stop = () => controller.abort();
-  let timer: Timer | undefined;
+  let activeAt = Date.now();
   const onActivity = () => {
-    clearTimeout(timer);
-    if (!controller.signal.aborted) timer = startTimer(stop, idleMs);
+    activeAt = Date.now();
   };
+  let timer = startTimer(function check() {
+    const left = activeAt + idleMs - Date.now();
+    if (left > 0) timer = startTimer(check, left);
+    else stop();
+  }, idleMs);
   signal?.addEventListener('abort', stop);
-  onActivity();
   try {
     const { tools, compiled } = list;
-    const sending = { system, messages, tools, toolChoice, listener, signal: controller.signal, onActivity };
-    const response = await unlessAborted(model.send({ ...sending, compiled }), controller.signal);
+    const sending = { system, messages, tools, compiled, toolChoice, listener, signal: controller.signal, onActivity };
+    const response = await unlessAborted(model.send(sending), controller.signal);
     if (signal?.aborted) return ABORTED;
     if (response === ABORTED) throw new ModelError(`The server was silent for ${idleMs} ms.`, { kind: 'transient' });
     const turn = readTurn(model.api, response, ids);

@@ -200,11 +200,13 @@ class Run {
     if (turn.calls.length === 0) return this.#endWithoutCalls(turn);
 
     this.#wasted = 0;
-    conversation.turn = { ...open, at: conversation.messages.length, ...(withdraw && { withdraw }) };
+    open.at = conversation.messages.length;
+    if (withdraw) open.withdraw = withdraw;
+    conversation.turn = open;
     // The toolbox may have changed while the model wrote.
     this.#list.update(this.#definitions());
     const final = output && turn.stop === 'complete' ? await takeAnswer(this.#list, open.calls) : undefined;
-    const answered = await this.#answer(conversation.turn, { resumed: false });
+    const answered = await this.#answer(open, { resumed: false });
     return final ? this.#done(final) : (endOfStop(turn) ?? this.#endAfter(answered));
   }
 

@@ -69,19 +69,19 @@ export function forApi<A extends Api>(
   const compiled = compileOnce(toolbox.tools({ caller }), api, compiling);
   const format = formats[api];
 
-  async function answer(response: object, { history, ...options }: AnswerOptions = {}): Promise<Answer<unknown>> {
+  async function answer(response: object, { history, key, ...options }: AnswerOptions = {}): Promise<Answer<unknown>> {
     const turn = readTurn(api, response, idsIn(format, asObjects(history as Json)));
     if (!turn)
       throw new TypeError(
         `This is no response of the ${api} API. Pass the whole response; of a stream, its final form.`,
       );
-    const key = options.key ?? turn.id;
-    const outcomes = await sendTurn(gate, compiled, turn, { ...options, key, caller: options.caller ?? caller });
+    options.caller ??= caller;
+    const outcomes = await sendTurn(gate, compiled, turn, key ?? turn.id, options);
     const pending = pendingOf(outcomes);
     const idle = turn.stop === 'complete' && turn.calls.length === 0;
     const status = pending.length ? 'paused' : idle ? 'done' : statuses[turn.stop];
     if (status === 'paused' || status === 'retry') return { status, messages: [], text: turn.text, outcomes, pending };
-    const answered = turn.calls.map((call, i) => ({ ...call, reply: replyOf(outcomes[i] as Outcome) }));
+    const answered = turn.calls.map((call, i) => ({ reply: replyOf(outcomes[i] as Outcome), ...call }));
     const messages = [...turn.messages, ...(answered.length ? format.results(answered) : [])];
     return {
       status,
@@ -96,9 +96,15 @@ export function forApi<A extends Api>(
   return { tools: wireTools(api, compiled.entries), answer: answer as ApiTools<A>['answer'] };
 }
 
-async function sendTurn(gate: Gate, wiring: Wiring, turn: Turn, options: CallOptions): Promise<Outcome[]> {
+async function sendTurn(
+  gate: Gate,
+  wiring: Wiring,
+  turn: Turn,
+  given: string,
+  options: Omit<CallOptions, 'key'>,
+): Promise<Outcome[]> {
   const withdraw = withdrawalFor(turn.stop);
-  const turnKey = !withdraw && needsKeys(gate, wiring, turn.calls) ? options.key : undefined;
+  const turnKey = !withdraw && needsKeys(gate, wiring, turn.calls) ? given : undefined;
   if (turnKey === '' && turn.calls.some((call) => isWrite(wiring, call))) {
     throw new TypeError(
       'This response has no id, and its calls include a write. Pass answer(response, { key }), with a key that is new for each response and the same when you repeat it.',
@@ -107,7 +113,7 @@ async function sendTurn(gate: Gate, wiring: Wiring, turn: Turn, options: CallOpt
   const outcomes = new Map<Call, Outcome>();
   await sendInOrder(wiring, turn.calls, async (call, hold) => {
     const key = turnKey ? `${turnKey}:${turn.calls.indexOf(call)}` : undefined;
-    const outcome = await gate.call(call, { ...options, key, wiring, hold, withdraw });
+    const outcome = await gate.call(call, { key, wiring, hold, withdraw, ...options });
     outcomes.set(call, outcome);
     return outcome;
   });

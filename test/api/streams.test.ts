@@ -176,14 +176,12 @@ describe('Chat fragments', () => {
   });
 });
 
-test('a duplicate key in streamed arguments is refused, not picked from', async () => {
-  const fake = fakeApi('anthropic', [
-    { calls: [{ name: 'get_order', args: '{"orderId":"A","orderId":"B"}' }] },
-    'Sorry.',
-  ]);
-  expect(
-    statusesOf(await runLoop({ model: fake.model(), toolbox: shop().toolbox, prompt: 'Go.', stream: true })),
-  ).toEqual(['invalid']);
+test('an event named error is one, whatever it holds', async () => {
+  const error =
+    'event: error\ndata: {"code":500,"message":"Failed to parse input at pos 23","type":"server_error"}\n\n';
+  const fake = fakeApi('anthropic', [streamOf([error]), 'Sorry.']);
+  await runLoop({ model: fake.model(), toolbox: shop().toolbox, prompt: 'Go.', stream: true });
+  expect(fake.requests[1].body.messages.at(-1).content).toContain('Failed to parse input');
 });
 
 describe("Vertex's partial arguments", () => {

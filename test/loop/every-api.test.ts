@@ -115,6 +115,31 @@ describe.each(ways)('$api, stream: $stream', ({ api, stream }) => {
     );
   });
 
+  test('a call that is delivered twice in one turn runs once, and two equal calls run twice', async () => {
+    const { toolbox, ran } = shop({ rules: ALLOW_WRITES });
+    const calls = ['a', 'a', 'b'].map((id) => call('print_label', 'A', { id }));
+    const fake = fakeApi(api, [{ calls }, 'Printed.']);
+    await start(fake, toolbox);
+    expect([ran.length, fake.results().map(({ id }) => id)]).toEqual([2, ['a', 'b']]);
+  });
+
+  // Unless it streams, the AWS client parses the arguments itself.
+  test.runIf(api !== 'bedrock' || stream)('a repeated key is refused, not picked from', async () => {
+    const { toolbox, ran } = shop();
+    const calls = [{ name: 'get_order', args: { id: 1, orderId: 'B' } }, call('get_order', '}"input":{\\')];
+    const fake = fakeApi(api, [{ calls }, 'Sorry.']);
+    // Only text can hold such an object, so it is put into the response as text.
+    const repeat = (text) => text.replace(/(\\?")id\1:1/, '$1orderId$1:$1A$1');
+    const fetch = async (url, init) => {
+      const response = await fake.fetch(url, init);
+      return api === 'bedrock' ? response : new Response(repeat(await response.text()), response);
+    };
+    if (stream && !['gemini', 'ollama'].includes(api)) calls[0].args = '{"orderId":"A","orderId":"B"}';
+    const result = await start(fake, toolbox, { model: modelOver(api, fetch) });
+    expect([...statusesOf(result), ran.length]).toEqual(['invalid', 'ok', 1]);
+    expect(fake.texts()[0]).toContain('appears twice');
+  });
+
   test('orphan-call-in-history', async () => {
     const { toolbox, ran } = shop({ rules: ALLOW_WRITES });
     const calls = [call('print_label', 'A', { id: 'id_a' }), call('refund_order', 'B', { id: 'id_b' })];

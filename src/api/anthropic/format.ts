@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../schema/json.ts';
-import { claimId, echoObject } from '../echo.ts';
+import { claimId, echoObject, withoutRepeats } from '../echo.ts';
 import { asCount, asObject, asObjects, asText, stopOf, textOf } from '../fields.ts';
 import type { Call, Format, Reply, Stop } from '../turn.ts';
 
@@ -42,7 +42,9 @@ export const anthropicFormat: Format = {
     const reason = asText(response.stop_reason);
     const stop = stopOf(stops, reason);
     const calls: Call[] = [];
-    const content = asObjects(response.content)
+    const content = withoutRepeats(asObjects(response.content), (block) =>
+      block.type === 'tool_use' ? callOf(block) : undefined,
+    )
       .filter((block) => isEchoed(block, stop))
       .map((block) => {
         if (block.type === 'tool_use') {

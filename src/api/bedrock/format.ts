@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from '../../schema/json.ts';
-import { claimId, echoName, echoObject } from '../echo.ts';
+import { claimId, echoName, echoObject, withoutRepeats } from '../echo.ts';
 import { asCount, asObject, asObjects, asText, fieldsOf, stopOf, textOf } from '../fields.ts';
 import type { Answered, Call, Format, Stop } from '../turn.ts';
 
@@ -49,7 +49,7 @@ export const bedrockFormat: Format = {
     const reason = asText(response.stopReason);
     const stop = stopOf(stops, reason);
     const calls: Call[] = [];
-    const content = asObjects(message.content)
+    const content = withoutRepeats(asObjects(message.content), (block) => callOf(asObject(block.toolUse)))
       .filter((block) => isEchoed(block, stop))
       .map((block) => {
         if (!isObject(block.toolUse)) return block;

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from '../../schema/json.ts';
-import { claimId, echoObject } from '../echo.ts';
+import { claimId, echoObject, withoutRepeats } from '../echo.ts';
 import { asCount, asObject, asObjects, asText, fieldsOf, optionalId, stopOf, textOf } from '../fields.ts';
 import type { Answered, Call, Format, Stop } from '../turn.ts';
 
@@ -43,7 +43,7 @@ export const geminiFormat: Format = {
     if (!candidate && !blockReason) return undefined;
     const content = asObject(candidate?.content);
     const calls: Call[] = [];
-    const parts = asObjects(content.parts)
+    const parts = withoutRepeats(asObjects(content.parts), (part) => callOf(asObject(part.functionCall)))
       // An empty text is refused, unless it is there to carry a signature.
       .filter((part) => part.text !== '' || part.thoughtSignature)
       .map((part) => {

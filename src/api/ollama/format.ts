@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from '../../schema/json.ts';
-import { claimId, echoObject } from '../echo.ts';
+import { claimId, echoObject, withoutRepeats } from '../echo.ts';
 import { asCount, asObject, asObjects, asText, optionalId, stopOf } from '../fields.ts';
 import type { Call, Format, Stop } from '../turn.ts';
 
@@ -17,7 +17,7 @@ export const ollamaFormat: Format = {
     const { message } = response;
     if (!isObject(message)) return undefined;
     const calls: Call[] = [];
-    const echoed = asObjects(message.tool_calls).map((given) => {
+    const echoed = withoutRepeats(asObjects(message.tool_calls), callOf).map((given) => {
       const each = given.id ? { ...given, id: claimId(ids, given.id) } : given;
       const call = callOf(each);
       calls.push(call);

@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from '../../schema/json.ts';
-import { claimId, echoName, echoText } from '../echo.ts';
+import { claimId, echoName, echoText, withoutRepeats } from '../echo.ts';
 import { asCount, asObject, asObjects, asText, dataUrl, stopOf, textOf } from '../fields.ts';
 import type { Answered, Call, Format, Stop } from '../turn.ts';
 
@@ -49,7 +49,7 @@ export const chatFormat: Format = {
     if (!isObject(choice?.message)) return undefined;
     const { tool_calls: given, ...message } = choice.message;
     const calls: Call[] = [];
-    const echoed = asObjects(given).map((each) => {
+    const echoed = withoutRepeats(asObjects(given), callOf).map((each) => {
       const call = { ...callOf(each), id: claimId(ids, each.id) };
       calls.push(call);
       const repaired = { name: echoName(call.name), arguments: echoText(call.arguments) };

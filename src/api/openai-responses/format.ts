@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../schema/json.ts';
-import { claimId, echoName, echoText } from '../echo.ts';
+import { claimId, echoName, echoText, withoutRepeats } from '../echo.ts';
 import { asCount, asObject, asObjects, asText, dataUrl, stopOf, textOf } from '../fields.ts';
 import type { Call, Format, Reply, Stop } from '../turn.ts';
 
@@ -45,7 +45,7 @@ export const responsesFormat: Format = {
 
   read(response, ids) {
     if (!Array.isArray(response.output)) return undefined;
-    const output = asObjects(response.output);
+    const output = withoutRepeats(asObjects(response.output), (item) => responsesFormat.callsIn(item)[0]);
     const calls: Call[] = [];
     const messages = output.map(asInput).map((item) => {
       if (item.type !== 'function_call') return item;

@@ -1,3 +1,4 @@
+import { quoteDoubtfulArguments } from '../../api/doubtful-arguments.ts';
 import { parseObject } from '../../api/echo.ts';
 import type { Assembler, RequestHead, StreamListener } from '../../api/request.ts';
 import type { Api } from '../../dialect/entry.ts';
@@ -28,6 +29,8 @@ export interface Endpoint {
   path(base: string, stream: boolean): string;
   request(head: RequestHead): JsonObject;
   historyField: string;
+  /** Finds the key of a call's arguments, if they come as an object. */
+  argumentsKey?: RegExp;
   framing: Framing;
   assemble(listener: StreamListener): Assembler;
   /** Corrects what a compatible server says of its response. */
@@ -88,15 +91,19 @@ export function httpModel(endpoint: Endpoint, options: ModelOptions): Model {
     return text;
   }
 
-  function checked(event: JsonObject | undefined): JsonObject {
+  function parse(text: string): JsonObject | undefined {
+    return parseObject(endpoint.argumentsKey ? quoteDoubtfulArguments(text, endpoint.argumentsKey) : text);
+  }
+
+  function checked(event: JsonObject | undefined, name?: string): JsonObject {
     if (!event) throw brokenResponse();
-    if (isFailure(event)) throw failureOf(event, { keys });
+    if (name === 'error' || isFailure(event)) throw failureOf(event, { keys });
     return event;
   }
 
   async function readStream(response: Response, request: ModelRequest, listener: StreamListener): Promise<JsonObject> {
     const assembler = endpoint.assemble(listener);
-    const feed = endpoint.framing((text) => assembler.add(checked(parseObject(text))));
+    const feed = endpoint.framing((text, name) => assembler.add(checked(parse(text), name)));
     await readBody(response, request, feed);
     feed('\n\n');
     return checked(assembler.response());
@@ -107,7 +114,7 @@ export function httpModel(endpoint: Endpoint, options: ModelOptions): Model {
     await readBody(response, request, (piece) => {
       text += piece;
     });
-    const parsed = parseObject(text);
+    const parsed = parse(text);
     if (response.ok && (parsed || /^\s*(\{|$)/.test(text))) return checked(parsed);
     // Gemini's compatible endpoint puts its error in a list.
     const error = parsed ?? parseObject(text.trim().slice(1, -1)) ?? { message: text || 'The server gave no reason.' };

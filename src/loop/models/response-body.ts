@@ -4,10 +4,10 @@ import { ModelError, type ModelRequest } from '../model.ts';
 const MAX_RESPONSE_BYTES = 128 * 1024 * 1024;
 
 /** Takes a body's text in pieces, and passes on the JSON text of each event. */
-export type Framing = (onEvent: (text: string) => void) => (piece: string) => void;
+export type Framing = (onEvent: (text: string, name?: string) => void) => (piece: string) => void;
 
 export const serverSentEvents: Framing = (onEvent) =>
-  createParser({ onEvent: ({ data }) => data.trim() && data !== '[DONE]' && onEvent(data) }).feed;
+  createParser({ onEvent: ({ data, event }) => data.trim() && data !== '[DONE]' && onEvent(data, event) }).feed;
 
 export const jsonLines: Framing = (onEvent) => {
   let start = '';

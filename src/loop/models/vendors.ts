@@ -29,6 +29,7 @@ export function anthropic(options: ModelOptions & { cache?: boolean }): Model {
     request: (head) => anthropicRequest(head, options.cache ?? true),
     historyField: 'messages',
     framing: serverSentEvents,
+    argumentsKey: /"input"\s*:\s*/g,
     assemble: assembleAnthropic,
   };
   return httpModel(endpoint, options);
@@ -101,6 +102,7 @@ export function gemini(options: ModelOptions): Model {
     request: geminiRequest,
     historyField: 'contents',
     framing: serverSentEvents,
+    argumentsKey: /"args"\s*:\s*/g,
     assemble: assembleGemini,
   };
   return httpModel(endpoint, options);
@@ -116,6 +118,7 @@ export function ollama(options: ModelOptions): Model {
     request: ollamaRequest,
     historyField: 'messages',
     framing: jsonLines,
+    argumentsKey: /"arguments"\s*:\s*/g,
     assemble: assembleOllama,
   };
   return httpModel(endpoint, options);
