@@ -1,0 +1,2 @@
+export type { Permission, Visitor } from './console/action.ts';
+export { type ConsoleHandler, type ConsoleOptions, createConsole } from './console/handler.ts';

@@ -1,0 +1,47 @@
+import type { Approver } from '../gate/policy.ts';
+import type { FromSchema } from '../schema/infer.ts';
+import type { JsonObject } from '../schema/json.ts';
+import { readSchema, type Schema } from '../schema/schema.ts';
+import type { Caller, Context } from '../tool/tool.ts';
+import type { Toolbox } from '../toolbox/types.ts';
+
+export const PERMISSIONS = ['approve', 'settle', 'try'] as const;
+
+/** What a visitor may do beyond reading: decide on approvals, settle interrupted writes, make calls. */
+export type Permission = (typeof PERMISSIONS)[number];
+
+/** Someone who has signed in. */
+export interface Visitor {
+  /** Goes on the record with each decision, and is the `by` that a rule's `approver` is asked about. */
+  user: Approver;
+  /** `['approve']` by default. Every visitor may read all tools, approvals and records. */
+  may?: readonly Permission[];
+  /** Whose calls the visitor's tries are. `user` by default. */
+  caller?: Caller;
+  /** For the rules and handlers that a decision or a try reaches. */
+  context?: Context;
+}
+
+export interface Visit extends Required<Visitor> {
+  toolbox: Toolbox;
+}
+
+/** One thing that the app can ask of the server. */
+export interface Action<Input = never, Output = unknown> {
+  schema: Schema;
+  needs?: Permission;
+  run(input: Input, visit: Visit): Promise<Output>;
+}
+
+/** A request is checked against its schema just as a model's call is. */
+export function action<const Properties extends JsonObject, const Required extends string[], Output>(
+  { needs, ...input }: { properties: Properties; required: Required; needs?: Permission },
+  run: (input: FromSchema<{ properties: Properties; required: Required }>, visit: Visit) => Promise<Output>,
+): Action<Parameters<typeof run>[0], Output> {
+  return { schema: readSchema({ type: 'object', ...input }), needs, run };
+}
+
+export const TEXT = { type: 'string' } as const;
+/** The pattern keeps out a leap second, which `Date` can't read. */
+export const TIME = { type: 'string', format: 'date-time', pattern: 'T..:..:[0-5]' } as const;
+export const NO_INPUT = { properties: {}, required: [] as [] };

@@ -1,0 +1,75 @@
+import type { Api } from '../../../dialect/entry.ts';
+import type { Comparison } from '../../comparison.ts';
+import { Badge, Panel } from '../parts.tsx';
+import type { Answer } from '../server.ts';
+import { API_NAMES, number } from '../words.ts';
+
+/** A note names this many of the places that it concerns. The marks show them all. */
+const NAMED_PLACES = 6;
+
+export function SideBySide({ tool, api, onChoose }: { tool: Answer<'tool'>; api: Api; onChoose(api: Api): void }) {
+  const { comparison, costs } = tool;
+  const { written, sent, strict, notes } = comparison;
+  return (
+    <Panel title="What the model is told" aside={<p class="faint">Token counts are estimates</p>}>
+      <div class="choices" role="radiogroup" aria-label="API">
+        {costs.map(({ api: each, tokens }) => (
+          <label key={each}>
+            <input type="radio" name="api" class="unheard" checked={each === api} onChange={() => onChoose(each)} />
+            {API_NAMES[each]}
+            <small>{tokens === undefined ? 'not sent' : `${number(tokens)} tokens`}</small>
+          </label>
+        ))}
+      </div>
+      <div class="columns">
+        <figure class="written">
+          <figcaption>What the author wrote</figcaption>
+          <Listing label="What the author wrote" lines={written} />
+        </figure>
+        <figure class="sent">
+          <figcaption>
+            What {API_NAMES[comparison.api]} is sent{' '}
+            {sent.length > 0 && <Badge tone={strict ? 'good' : 'plain'}>{strict ? 'Strict' : 'Not strict'}</Badge>}
+          </figcaption>
+          {sent.length > 0 ? (
+            <Listing label="What the API is sent" lines={sent} />
+          ) : (
+            <p class="notice wait">Nothing: the tool is set aside for this API.</p>
+          )}
+        </figure>
+      </div>
+      {notes.length === 0 && <p class="faint">Nothing had to be rewritten for this API.</p>}
+      <ol class="notes">
+        {notes.map(({ message, places }, i) => (
+          <li key={message}>
+            <span class="note-mark">{i + 1}</span>
+            <p>
+              {message}{' '}
+              <span class="faint">
+                {places.slice(0, NAMED_PLACES).join(', ')}
+                {places.length > NAMED_PLACES && ` and ${number(places.length - NAMED_PLACES)} more`}
+              </span>
+            </p>
+          </li>
+        ))}
+      </ol>
+    </Panel>
+  );
+}
+
+function Listing({ label, lines }: { label: string; lines: Comparison['written'] }) {
+  return (
+    <section class="listing" aria-label={label}>
+      {lines.map(({ depth, text, changed, marks }, i) => (
+        <div key={i} class={changed ? 'changed' : undefined} style={{ '--depth': depth }}>
+          {text}
+          {marks?.map((mark) => (
+            <span key={mark} class="note-mark">
+              {mark}
+            </span>
+          ))}
+        </div>
+      ))}
+    </section>
+  );
+}

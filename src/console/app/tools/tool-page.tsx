@@ -1,0 +1,50 @@
+import { APIS } from '../../../dialect/entry.ts';
+import { useAnswer } from '../hooks.ts';
+import { Badge, EffectBadge, Heading, Loaded } from '../parts.tsx';
+import { linkTo, type Params } from '../route.ts';
+import type { Answer } from '../server.ts';
+import { Findings, Policy } from './policy.tsx';
+import { SideBySide } from './side-by-side.tsx';
+import { Trial } from './trial.tsx';
+
+export function ToolPage({ params, visitor }: { params: Params; visitor: Answer<'visitor'> }) {
+  const { name = '' } = params;
+  const api = APIS.find((each) => each === params.api) ?? APIS[0];
+  const asked = useAnswer('tool', { name, api });
+  return (
+    <div class="stack">
+      <a class="back" href={linkTo('tools')}>
+        All tools
+      </a>
+      <Loaded asked={asked}>
+        {(tool) => (
+          <>
+            <Heading title={name} lead={<span class="text">{tool.description || 'No description.'}</span>}>
+              <a class="button" href={linkTo('audit', { tool: name })}>
+                See its calls
+              </a>
+            </Heading>
+            <div class="row traits">
+              <EffectBadge effect={tool.effect} />
+              {tool.stage && <Badge tone="plain">{tool.stage}</Badge>}
+              {!tool.offered && <Badge tone="bad">Hidden from every model by a rule</Badge>}
+              <span class="faint">
+                Fingerprint <code>{tool.fingerprint}</code>
+              </span>
+            </div>
+            <div class="columns">
+              <Policy {...tool} />
+              <Findings {...tool} />
+            </div>
+            <SideBySide
+              tool={tool}
+              api={api}
+              onChoose={(chosen) => location.replace(linkTo('tool', { name, api: chosen }))}
+            />
+            <Trial tool={tool} visitor={visitor} />
+          </>
+        )}
+      </Loaded>
+    </div>
+  );
+}

@@ -1,0 +1,133 @@
+import { useState } from 'preact/hooks';
+import { useAnswer } from '../hooks.ts';
+import { Badge, EffectBadge, Empty, Heading, Loaded, Panel } from '../parts.tsx';
+import { linkTo, type Params } from '../route.ts';
+import type { Answer } from '../server.ts';
+import { counted, number } from '../words.ts';
+import { RuleBadge, SEVERITY_TONES } from './policy.tsx';
+
+type Listed = Answer<'tools'>['tools'][number];
+
+const PAGE_SIZE = 100;
+
+export function ToolsPage({ params }: { params: Params }) {
+  const asked = useAnswer('tools', {});
+  const { q: query = '' } = params;
+  return (
+    <div class="stack">
+      <Heading title="Tools" lead="All that the agent can do, and the rules that apply.">
+        <input
+          type="search"
+          aria-label="Search the tools"
+          placeholder="Search by name, description or rule"
+          value={query}
+          onInput={(event) => location.replace(linkTo('tools', { q: event.currentTarget.value }))}
+        />
+      </Heading>
+      <Loaded asked={asked}>
+        {({ tools, setAside }) => (
+          <>
+            <Matches key={query} tools={tools} query={query} />
+            {setAside.length > 0 && (
+              <Panel title="Set aside" aside={<p class="faint">Known by name, but never offered or run</p>}>
+                <ul class="entries">
+                  {setAside.map(({ name, reason }) => (
+                    <li key={name}>
+                      <code>{name}</code>
+                      <p>{reason}</p>
+                    </li>
+                  ))}
+                </ul>
+              </Panel>
+            )}
+          </>
+        )}
+      </Loaded>
+    </div>
+  );
+}
+
+/** The tools that have every word of the query: first those that have them all in their name. */
+function matching(tools: Listed[], query: string): Listed[] {
+  const words = query.toLowerCase().split(/\s+/);
+  const hasAll = (...texts: string[]) => words.every((word) => texts.some((text) => text.toLowerCase().includes(word)));
+  return tools
+    .filter(({ name, summary, effect, rules }) => hasAll(name, summary, `${effect}s`, ...rules.map(({ name }) => name)))
+    .sort((a, b) => Number(hasAll(b.name)) - Number(hasAll(a.name)));
+}
+
+function Matches({ tools, query }: { tools: Listed[]; query: string }) {
+  const [limit, setLimit] = useState(PAGE_SIZE);
+  const found = matching(tools, query);
+  if (tools.length === 0) {
+    return (
+      <Empty title="This toolbox has no tools">
+        Add one to <code>createToolbox({'{ tools }'})</code>, and start the console again.
+      </Empty>
+    );
+  }
+  if (found.length === 0) return <Empty title="No tool matches">Try fewer words, or a part of a name.</Empty>;
+  return (
+    <>
+      <div class="panel flush">
+        <table class="tools">
+          <thead>
+            <tr>
+              <th>Tool</th>
+              <th>Effect</th>
+              <th>Rules</th>
+              <th>Lint</th>
+            </tr>
+          </thead>
+          <tbody>
+            {found.slice(0, limit).map((tool) => (
+              <Row key={tool.name} {...tool} />
+            ))}
+          </tbody>
+        </table>
+      </div>
+      <div class="row between">
+        <p class="faint" role="status">
+          {found.length < tools.length && `${number(found.length)} of `}
+          {counted(tools.length, 'tool')}
+        </p>
+        {found.length > limit && (
+          <button type="button" onClick={() => setLimit(limit + PAGE_SIZE)}>
+            Show more
+          </button>
+        )}
+      </div>
+    </>
+  );
+}
+
+function Row({ name, summary, effect, rules, severities }: Listed) {
+  return (
+    <tr>
+      <td>
+        <a class="name" href={linkTo('tool', { name })}>
+          {name}
+        </a>
+        <p class="summary">{summary || 'No description.'}</p>
+      </td>
+      <td>
+        <EffectBadge effect={effect} />
+      </td>
+      <td>
+        {rules.length === 0 && <span class="faint">{effect === 'write' ? 'Asks by default' : 'Runs by default'}</span>}
+        {rules.map(({ name, action }) => (
+          <p key={name} class="rule">
+            <RuleBadge action={action} /> <span>{name}</span>
+          </p>
+        ))}
+      </td>
+      <td>
+        {severities.length === 0 && <span class="faint">No findings</span>}
+        {Object.entries(SEVERITY_TONES).map(([severity, tone]) => {
+          const count = severities.filter((each) => each === severity).length;
+          return count > 0 && <Badge tone={tone}>{counted(count, severity)}</Badge>;
+        })}
+      </td>
+    </tr>
+  );
+}

@@ -1,0 +1,212 @@
+import { createHash } from 'node:crypto';
+import { createToolbox, defineTool } from 'toolcrib';
+import { createConsole } from 'toolcrib/console';
+import { memoryStore } from 'toolcrib/store';
+import { afterEach, describe, expect, it, vi } from 'vitest';
+import { shop } from './shop.ts';
+import { mount, request } from './site.ts';
+
+const ADDRESS = 'http://localhost/any/prefix';
+const ACTIONS = 'visitor tools tool try inbox approval approve reject settle records activity export chain'.split(' ');
+const DANA = { user: { id: 'dana', role: 'supervisor' }, may: ['approve', 'settle', 'try'] };
+
+function consoleOf(toolbox, visitor = DANA, options = {}) {
+  const { fetch } = createConsole({ toolbox, authenticate: () => visitor, ...options });
+  const send = (action, input, headers) => fetch(request(ADDRESS, action, input, headers));
+  return { fetch, send, ask: async (action, input) => (await send(action, input)).json() };
+}
+
+afterEach(() => vi.restoreAllMocks());
+
+describe('the door', () => {
+  it('serves one page with no data, whose script and style are all that its CSP allows', async () => {
+    const response = await consoleOf(shop().toolbox, null).fetch(new Request(ADDRESS));
+    const html = await response.text();
+    const hash = (pattern) => createHash('sha256').update(pattern.exec(html)[1]).digest('base64');
+    expect(response.headers.get('content-security-policy').split('; ')).toEqual([
+      "default-src 'none'",
+      `script-src 'sha256-${hash(/<script type="module">(.*)<\/script>/s)}'`,
+      `style-src 'sha256-${hash(/<style>(.*?)<\/style>/s)}'`,
+      "connect-src 'self'",
+      'img-src data:',
+      "base-uri 'none'",
+      "form-action 'none'",
+      "frame-ancestors 'none'",
+      "require-trusted-types-for 'script'",
+      "trusted-types 'none'",
+    ]);
+    expect(html).not.toContain('refund_order');
+  });
+
+  it.each(ACTIONS)('refuses %s to someone who is not signed in', async (action) => {
+    expect((await consoleOf(shop().toolbox, null).send(action)).status).toBe(401);
+  });
+
+  it('checks Host and Origin', async () => {
+    const { send } = consoleOf(shop().toolbox, DANA, { allowedHosts: ['admin.example'] });
+    const status = async (headers) => (await send('tools', {}, headers)).status;
+    expect(await status({ host: 'other.example' })).toBe(403);
+    expect(await status({ host: 'admin.example', origin: 'https://other.example' })).toBe(403);
+    expect(await status({ origin: 'http://localhost:8080' })).toBe(403);
+    expect(await status({ origin: 'null' })).toBe(403);
+    expect(await status({ host: 'admin.example', origin: 'https://admin.example' })).toBe(200);
+  });
+
+  it('takes nothing that a form on another site could send, and grants no preflight', async () => {
+    const { send, fetch } = consoleOf(shop().toolbox);
+    expect((await send('tools', {}, { 'content-type': 'text/plain' })).status).toBe(415);
+    const preflight = await fetch(new Request(ADDRESS, { method: 'OPTIONS' }));
+    expect([preflight.status, preflight.headers.has('access-control-allow-origin')]).toEqual([405, false]);
+  });
+
+  it.each([
+    ['constructor', {}, 404, 'no such action'],
+    ['tool', { name: 'nope', api: 'gemini' }, 404, 'no tool named "nope"'],
+    ['records', '{"caller":', 400, 'not valid JSON'],
+    ['records', { calller: 'a' }, 400, 'caller'],
+    ['records', { since: 'yesterday' }, 400, 'since'],
+    ['activity', { since: '2016-12-31T23:59:60Z' }, 400, 'since'],
+    ['records', { outcome: 'fine' }, 400, 'outcome'],
+    ['approve', { id: 'a', by: { id: 'someone-else' } }, 400, 'by'],
+    ['try', { name: 'get_order', key: 'k', args: 'x'.repeat(2 ** 20) }, 413, 'too large'],
+  ])('refuses a bad request, and says why (%s, %#)', async (action, input, status, words) => {
+    const response = await consoleOf(shop().toolbox).send(action, input);
+    expect([response.status, await response.text()]).toEqual([status, expect.stringContaining(words)]);
+  });
+
+  it('lets a visitor approve by default, but neither settle nor try', async () => {
+    const statuses = (visitor) => {
+      const { send } = consoleOf(shop().toolbox, visitor);
+      const asked = [
+        send('approve', { id: 'a' }),
+        send('reject', { id: 'a' }),
+        send('settle', { id: 'a', applied: true }),
+        send('try', { name: 'process', args: '{}', key: 'k' }),
+      ];
+      return Promise.all(asked.map(async (response) => (await response).status));
+    };
+    expect(await statuses({ user: { id: 'a' } })).toEqual([200, 200, 403, 403]);
+    expect(await statuses({ user: { id: 'a' }, may: [] })).toEqual([403, 403, 403, 403]);
+  });
+
+  it.each([
+    ['throws', () => Promise.reject(new Error('db password is hunter2'))],
+    ['returns true', () => true],
+    ['returns the user alone', () => ({ id: 'a' })],
+    ['misspells `may`', () => ({ user: { id: 'a' }, can: [] })],
+    ['gives `may` as text', () => ({ user: { id: 'a' }, may: 'never approve' })],
+  ])('fails closed, and tells only the log, when authenticate %s', async (_, authenticate) => {
+    const log = vi.spyOn(console, 'error').mockImplementation(() => {});
+    const response = await consoleOf(shop().toolbox, null, { authenticate }).send('tools');
+    expect(response.status).toBe(500);
+    expect(await response.text()).toBe("The console could not do this. The cause is in the server's log.\n");
+    expect(log).toHaveBeenCalledOnce();
+  });
+
+  it('can not be made without a login', () => {
+    expect(() => createConsole({ toolbox: shop().toolbox })).toThrowErrorMatchingInlineSnapshot(
+      `[TypeError: createConsole needs \`authenticate\`: a function from a request to { user: { id } }.]`,
+    );
+  });
+
+  it('leaves the global Request and Response alone', async () => {
+    const before = [Request, Response];
+    const response = await fetch(request(await mount(shop().toolbox), 'visitor', {}, { cookie: 'user=ada' }));
+    expect(await response.json()).toEqual({ id: 'ada', caller: 'ada', may: [] });
+    expect([Request, Response]).toEqual(before);
+  });
+});
+
+describe('the data', () => {
+  it('holds no secret, also where a result or an error echoes one', async () => {
+    const { toolbox, call } = shop();
+    const { send } = consoleOf(toolbox);
+    const args = { orderId: 'A-1042', cardCode: 'x91z73' };
+    const { approvalId } = await call('refund_order', { ...args, amount: 90 });
+    const tried = (more, key) => send('try', { name: 'refund_order', key, args: JSON.stringify({ ...args, ...more }) });
+    const responses = [
+      await tried({ amount: 5 }, 'valid'),
+      await tried({ amount: 'x91z73' }, 'invalid'),
+      await send('try', { name: 'refund_order', key: 'unparsed', args: '{"cardCode":x91z73}' }),
+      await send('inbox'),
+      await send('approve', { id: approvalId }),
+      await send('records'),
+      await send('export', { format: 'csv' }),
+    ];
+    const texts = await Promise.all(responses.map((response) => response.text()));
+    expect(texts.filter((text) => text.includes('x91z73'))).toEqual([]);
+    expect(JSON.parse(texts[0])).toMatchObject({ text: expect.stringContaining('paid to [secret]'), redacted: true });
+  });
+
+  it('gives the very text that the model would read for wrong arguments', async () => {
+    const { toolbox, call } = shop();
+    const args = '{"orderId":"1042"}';
+    const { text } = await call('get_order', args);
+    const tried = await consoleOf(toolbox).ask('try', { name: 'get_order', args, key: 'k' });
+    expect(tried).toMatchObject({ status: 'invalid', text, redacted: false });
+  });
+
+  it('takes one of many decisions that come at once', async () => {
+    const { toolbox, call } = shop();
+    const { approvalId: id } = await call('refund_order', { orderId: 'A-1042', amount: 90 });
+    const { ask } = consoleOf(toolbox);
+    const answers = await Promise.all(Array.from({ length: 10 }, (_, i) => ask(i % 2 ? 'approve' : 'reject', { id })));
+    expect(answers.filter(({ ok }) => ok)).toHaveLength(1);
+    expect(await toolbox.audit.list({ kind: 'decision' })).toHaveLength(1);
+  });
+
+  it("gives the visitor's context and caller to a try", async () => {
+    const run = (_, { caller, context }) => [caller.id, context];
+    const tools = [defineTool({ name: 'who', description: '', effect: 'read', inputSchema: { type: 'object' }, run })];
+    const { ask } = consoleOf(createToolbox({ tools }), { ...DANA, caller: { id: 'bot' }, context: 'db' });
+    expect((await ask('try', { name: 'who', args: '{}', key: 'k' })).text).toBe('["bot","db"]');
+  });
+
+  it('shows a tool of a list that is too long for one request, and one that a rule hides', async () => {
+    const tools = Array.from({ length: 150 }, (_, i) =>
+      defineTool({
+        name: `get.${i}`,
+        description: 'Get it.',
+        effect: 'read',
+        inputSchema: { type: 'object' },
+        run() {},
+      }),
+    );
+    const { ask } = consoleOf(createToolbox({ tools, rules: [{ tools: 'get.0', action: 'deny' }] }));
+    const { comparison, offered } = await ask('tool', { name: 'get.149', api: 'openai-chat' });
+    expect(offered).toBe(true);
+    expect(comparison.sent.filter(({ changed }) => changed)[0].text).toBe('"name": "get_149",');
+    expect(await ask('tool', { name: 'get.0', api: 'gemini' })).toMatchObject({ offered: false });
+  });
+
+  it.each([1, 90, 3000, 100_000, 5_000_000])('plots each call once, over %i minutes', async (minutes) => {
+    const store = memoryStore();
+    const now = Date.now();
+    store.transact([], (transaction) => {
+      for (let i = 500; i > 0; i--) {
+        const time = new Date(now - (i / 500) * minutes * 60_000).toISOString();
+        transaction.record({ time, kind: 'call', outcome: 'ok', caller: 'a', tool: 't', key: String(i) });
+      }
+    });
+    const { toolbox } = shop({ store });
+    const { bars } = await consoleOf(toolbox).ask('activity', {});
+    expect(bars.length).toBeLessThanOrEqual(73);
+    expect(bars.reduce((total, { calls }) => total + (calls.ok ?? 0), 0)).toBe(500);
+    for (const { since, until, calls } of bars) {
+      expect(await toolbox.audit.list({ since, until, limit: 500 })).toHaveLength(calls.ok ?? 0);
+    }
+  });
+
+  it('walks the chain once for visitors who come together', async () => {
+    const store = memoryStore();
+    const { verify } = store;
+    const finish = [];
+    store.verify = () => new Promise((resolve) => finish.push(() => resolve(verify())));
+    const { ask } = consoleOf(shop({ store }).toolbox);
+    const answers = Promise.all([ask('chain', {}), ask('chain', { again: true }), ask('chain', {})]);
+    await vi.waitUntil(() => finish.length > 0);
+    finish[0]();
+    expect((await answers).map(({ ok }) => ok)).toEqual([true, true, true]);
+    expect(finish).toHaveLength(1);
+  });
+});
