@@ -43,6 +43,11 @@ export function possibleGroups(possible: readonly Node[]): Group[] {
   return groups;
 }
 
+/** What is certain is no longer merely possible: its branches then name keys only where they match. */
+export function without(possible: readonly Node[], certain: readonly Node[]): readonly Node[] {
+  return possible.length ? [...new Set(possible)].filter((node) => !certain.includes(node)) : possible;
+}
+
 /** The schemas that one node gives a property by name or pattern. */
 export function listedFor(node: Node, key: string): readonly Node[] {
   const named = node.properties?.get(key);

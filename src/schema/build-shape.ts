@@ -6,6 +6,7 @@ import {
   isStructural,
   possibleGroups,
   schemasFor,
+  without,
 } from './applicable.ts';
 import { breaks } from './bounds.ts';
 import { objectForm, type Parts } from './build-object.ts';
@@ -63,19 +64,19 @@ class ShapeBuilder implements Parts {
   shapeOf(roots: readonly Node[], possible: readonly Node[], pointer: string, outer = NOTHING_KNOWN): Shape {
     const group = flatten(roots);
     const known = learn(
-      possible.length ? { ...outer, possible: possible.filter((node) => !roots.includes(node)) } : outer,
+      possible.length ? { ...outer, possible: without(possible, roots) } : outer,
       group,
     );
     const written = (group.find((node) => node.asserts) ?? group[0])?.json ?? {};
     const place = roots[0]?.pointer ?? pointer;
-    const target = group.find((node) => node.ref)?.ref;
+    const direct = group.find((node) => node.ref)?.ref;
+    const target = direct ?? possibleTarget(known);
     if (!target) return this.#form(known, wordsFrom(group, place, written));
 
     // Words beside a reference stay with it, so that the definition can be shared.
     const referred = flatten(group.flatMap((node) => node.ref ?? NONE));
     const beside = group.filter((node) => !referred.includes(node));
-    const merged =
-      beside.some((node) => node.asserts || node.unions.length) || outer.facts.length + outer.unions.length > 0;
+    const merged = !direct || beside.some((node) => node.asserts || node.unions.length) || outer.facts.length + outer.unions.length > 0;
     const name = pointerSteps(target.pointer).at(-1) ?? 'Root';
     const definition = this.#define(
       name,
@@ -160,7 +161,7 @@ class ShapeBuilder implements Parts {
   #union(known: Knowledge, words: Facets): Shape {
     const [union, ...unions] = known.unions as [Union, ...Union[]];
     const combinations = known.combinations * union.branches.length;
-    const folded = (branches: Node[]): Knowledge => ({ ...known, unions, possible: [...known.possible, ...branches] });
+    const folded = (branches: Node[]): Knowledge => ({ ...known, unions, possible: [...new Set([...known.possible, ...branches])] });
 
     // "Give one of these keys" is a rule about one object, not a choice between shapes.
     const onlyRules =
@@ -197,6 +198,12 @@ function learn(known: Knowledge, group: Group): Knowledge {
     facts: [...new Set([...known.facts, ...group.filter((node) => node.asserts)])],
     unions: [...new Set([...known.unions, ...group.flatMap((node) => node.unions)])],
   };
+}
+
+/** A reference that only may apply can lead round in a circle too, so it needs a definition like any other. */
+function possibleTarget({ facts, possible }: Knowledge): Node | undefined {
+  if (!possible.length && !facts.some((node) => node.delegates)) return undefined;
+  return possibleGroups([...possible, ...conditionalsOf(facts)]).flat().find((node) => node.ref)?.ref;
 }
 
 function limited(words: Facets, known: Knowledge, type?: JsonType): Facets {

@@ -9,6 +9,7 @@ import {
   namedKeys,
   possibleGroups,
   schemasFor,
+  without,
 } from './applicable.ts';
 import { isObject, type Json, type JsonObject } from './json.ts';
 import { NONE, type Node, type Union } from './node.ts';
@@ -85,7 +86,7 @@ function inParts(
       if (strays.length >= MAX_PROBLEMS) break;
     } else if (typeof part === 'object') {
       const possible = maybe.length ? maybe.flatMap((other) => schemasFor(other, step)) : NONE;
-      strays = joined(strays, straysIn(part, certain, possible, run), step);
+      strays = joined(strays, straysIn(part, certain, without(possible, certain), run), step);
     }
   }
   return strays;
