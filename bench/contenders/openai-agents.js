@@ -5,7 +5,7 @@ import OpenAI from 'openai';
 setTracingDisabled(true);
 
 function agentOf({ definitions, fetch }, needsApproval) {
-  // Strict mode, its default, throws on a schema with a map.
+  // Strict mode, its default, throws on a schema with `oneOf`.
   const tools = definitions.map(({ name, description, inputSchema, run: execute }) =>
     tool({ name, description, parameters: inputSchema, strict: false, needsApproval, execute }),
   );

@@ -1,8 +1,6 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createAnthropic } from '@ai-sdk/anthropic';
-import { createOpenAI } from '@ai-sdk/openai';
 import {
   convertToModelMessages,
   generateText,
@@ -24,31 +22,25 @@ const PROMPT = [{ role: 'user', content: 'Go.' }];
 const ALLOW = { rules: [{ tools: 'refund', action: 'allow' }] };
 const refund = (amount = 80, id = 'call_1') => [[id, 'refund', { amount }]];
 
-const models = {
-  'openai-chat': (fetch) => createOpenAI({ apiKey: 'none', fetch }).chat('gpt-5'),
-  'openai-responses': (fetch) => createOpenAI({ apiKey: 'none', fetch }).responses('gpt-5'),
-  anthropic: (fetch) => createAnthropic({ apiKey: 'none', fetch })('claude-sonnet-4-5'),
-};
-
 /** One request of an app: the tools are made anew, and the history has been through JSON. */
-async function request(toolbox, turns, { history = PROMPT, api = 'openai-chat', settings, ...options } = {}) {
+async function request(toolbox, turns, { history = PROMPT, api = 'openai-chat', settings, lax, ...options } = {}) {
   const { tools, resume } = gatedTools(toolbox, api, { caller, conversationId: 'chat-1', ...options });
   const { status, messages, pending } = await resume(JSON.parse(JSON.stringify(history)));
   if (status === 'paused') return { status, pending };
-  const { fetch, requests } = fakeModel(turns);
+  const { model, sent, requests, texts } = fakeModel(api, turns, { lax });
   const result = await generateText({
-    model: models[api](fetch),
+    model,
     tools,
     messages,
     stopWhen: isStepCount(9),
     ...settings,
   });
-  const told = requests.at(-1).messages?.filter(({ role }) => role === 'tool');
   return {
     status,
     result,
     requests,
-    told: told?.map(({ content }) => content),
+    sent,
+    told: texts(),
     history: [...messages, ...result.responseMessages],
   };
 }
@@ -59,21 +51,24 @@ function answered(history, approved) {
 }
 
 describe('calls', () => {
-  test.each(Object.keys(models))('%s gets the compiled tools, and the handler the decoded call', async (api) => {
-    const { toolbox, ran } = shop();
-    const compiled = compileTools(toolbox.tools(), api);
-    const call = compiled.encode('orders.find', FIND_AS_MEANT);
-    const { requests } = await request(toolbox, [[['call_1', call.name, call.arguments]]], { api });
+  test.each(['anthropic', 'openai-responses', 'openai-chat'])(
+    '%s gets the compiled tools, and the handler the decoded call',
+    async (api) => {
+      const { toolbox, ran } = shop();
+      const compiled = compileTools(toolbox.tools(), api);
+      const call = compiled.encode('orders.find', FIND_AS_MEANT);
+      const { sent } = await request(toolbox, [[['call_1', call.name, call.arguments]]], { api });
 
-    expect(requests[0].tools).toMatchObject(compiled.tools);
-    expect(ran).toEqual([['orders.find', FIND_AS_MEANT]]);
-  });
+      expect(sent(0).tools).toMatchObject(compiled.tools);
+      expect(ran).toEqual([['orders.find', FIND_AS_MEANT]]);
+    },
+  );
 
   test('the model gets back what it wrote, and the handler has the caller and the context', async () => {
     const turns = [[['call_1', 'orders_find', FIND_AS_WRITTEN]]];
-    const { requests, told } = await request(shop().toolbox, turns, { context: { region: 'north' } });
+    const { sent, told } = await request(shop().toolbox, turns, { context: { region: 'north' } });
 
-    expect(JSON.parse(requests[1].messages[1].tool_calls[0].function.arguments)).toEqual(FIND_AS_WRITTEN);
+    expect(JSON.parse(sent(1).messages[1].tool_calls[0].function.arguments)).toEqual(FIND_AS_WRITTEN);
     expect(told).toEqual(['{"orders":["A-1"],"for":"user-7","region":"north"}']);
   });
 
@@ -89,22 +84,22 @@ describe('calls', () => {
   test('an unexpected error reaches the developer, and neither the model nor the SDK', async () => {
     const outcomes = [];
     const calls = ['Crash', 'Atlantis'].map((town) => [town, 'orders_find', { town }]);
-    const { requests, result } = await request(shop().toolbox, [calls], {
+    const { sent, result } = await request(shop().toolbox, [calls], {
       api: 'anthropic',
       onOutcome: (outcome) => outcomes.push(outcome),
     });
 
-    expect(requests[1].messages.at(-1).content).toMatchObject([
+    expect(sent(1).messages.at(-1).content).toMatchObject([
       { is_error: true, content: expect.stringContaining('internal error') },
       { is_error: true, content: 'We do not deliver to Atlantis.' },
     ]);
-    expect(JSON.stringify([requests, result.steps])).not.toContain('hunter2');
+    expect(JSON.stringify([sent(1), result.steps])).not.toContain('hunter2');
     expect(outcomes.map(({ error }) => error.message)).toContain('postgres://app:hunter2@db');
   });
 
   test('an image reaches the model as an image', async () => {
-    const { requests } = await request(shop().toolbox, [[['call_1', 'photo', {}]]], { api: 'anthropic' });
-    expect(requests[1].messages.at(-1).content[0].content).toContainEqual({
+    const { sent } = await request(shop().toolbox, [[['call_1', 'photo', {}]]], { api: 'anthropic' });
+    expect(sent(1).messages.at(-1).content[0].content).toContainEqual({
       type: 'image',
       source: { type: 'base64', media_type: 'image/png', data: 'iVBORw0KGgo=' },
     });
@@ -119,7 +114,7 @@ describe('calls', () => {
   test('a write in a stream that is cut off does not run', async () => {
     const { toolbox, ran } = shop(ALLOW);
     const { tools } = gatedTools(toolbox, 'openai-chat', { caller, conversationId: 'chat-1' });
-    const model = models['openai-chat'](fakeModel([refund()], { finish: 'length' }).fetch);
+    const { model } = fakeModel('openai-chat', [refund()], { stop: 'cut_off' });
 
     expect(await streamText({ model, tools, messages: PROMPT }).toolCalls).toHaveLength(1);
     expect(ran).toEqual([]);
@@ -138,8 +133,8 @@ describe('keys', () => {
 
   test('a call id that a server repeats names a new call in each step, request and conversation', async () => {
     const { toolbox, ran } = shop(ALLOW);
-    const { history } = await request(toolbox, [refund(), refund()]);
-    await request(toolbox, [refund()], { history: [...history, ...PROMPT] });
+    const { history } = await request(toolbox, [refund(), refund()], { lax: true });
+    await request(toolbox, [refund()], { history: [...history, ...PROMPT], lax: true });
     await request(toolbox, [refund()], { conversationId: 'chat-2' });
     expect(ran).toHaveLength(4);
   });
@@ -180,7 +175,7 @@ describe('approval', () => {
     for (const runs of [1, 2]) {
       const [{ approvalId }] = await toolbox.approvals.list();
       await toolbox.approvals.approve(approvalId, reviewer);
-      ({ history } = await request(toolbox, [refund()], { history }));
+      ({ history } = await request(toolbox, [refund()], { history, lax: true }));
       expect(ran).toHaveLength(runs);
     }
   });
@@ -204,9 +199,9 @@ describe('approval', () => {
     expect((await request(toolbox, [], { history })).status).toBe('paused');
 
     const { tools } = gatedTools(toolbox, 'openai-chat', { caller, conversationId: 'chat-1' });
-    const { fetch, requests } = fakeModel([]);
-    await generateText({ model: models['openai-chat'](fetch), tools, messages: history });
-    expect(requests[0].messages.at(-1).content).toContain('has not run');
+    const { model, sent } = fakeModel('openai-chat', []);
+    await generateText({ model, tools, messages: history });
+    expect(sent(0).messages.at(-1).content).toContain('has not run');
     expect(ran).toEqual([]);
   });
 
@@ -234,7 +229,7 @@ describe('approval', () => {
     const rules = [{ tools: 'refund', action: 'ask', approver: ({ by, caller }) => by.id === caller.id }];
     const { toolbox, ran } = shop({ rules });
     const { tools } = gatedTools(toolbox, 'openai-chat', { caller, conversationId: 'chat-1' });
-    const model = models['openai-chat'](fakeModel([refund()]).fetch);
+    const { model } = fakeModel('openai-chat', [refund()]);
     let message = {};
     const stream = toUIMessageStream({ stream: streamText({ model, tools, messages: PROMPT }).stream });
     for await (message of readUIMessageStream({ stream }));

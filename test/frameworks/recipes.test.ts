@@ -1,6 +1,5 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
-import { createOpenAI } from '@ai-sdk/openai';
 import { ChatOpenAICompletions } from '@langchain/openai';
 import { Agent, OpenAIResponsesModel, run, setTracingDisabled } from '@openai/agents';
 import { createAgent } from 'langchain';
@@ -20,27 +19,25 @@ setTracingDisabled(true);
 const frameworks = {
   'OpenAI Agents': {
     api: 'openai-responses',
-    run(toolbox, fetch) {
-      const model = new OpenAIResponsesModel(new OpenAI({ apiKey: 'none', fetch }), 'gpt-5');
+    run(toolbox, client) {
+      const model = new OpenAIResponsesModel(new OpenAI(client), 'gpt-5');
       return run(new Agent({ name: 'shop', model, tools: agentsTools(toolbox, { caller }) }), 'Go.');
     },
-    told: ({ input }) => input.at(-1).output,
   },
   LangChain: {
     api: 'openai-chat',
-    run(toolbox, fetch) {
-      const model = new ChatOpenAICompletions({ model: 'gpt-5', apiKey: 'none', configuration: { fetch } });
+    run(toolbox, client) {
+      const model = new ChatOpenAICompletions({ model: 'gpt-5', apiKey: client.apiKey, configuration: client });
       return createAgent({ model, tools: langchainTools(toolbox, { caller }) }).invoke({ messages: 'Go.' });
     },
-    told: ({ messages }) => messages.at(-1).content,
   },
 };
 
 describe.each(Object.entries(frameworks))('%s', (_, framework) => {
   async function call(toolbox, name, args) {
-    const { fetch, requests } = fakeModel([[['call_1', name, args]]]);
-    await framework.run(toolbox, fetch);
-    return { tools: requests[0].tools, told: framework.told(requests[1]) };
+    const { client, sent, texts } = fakeModel(framework.api, [[['call_1', name, args]]]);
+    await framework.run(toolbox, client);
+    return { tools: sent(0).tools, told: texts()[0] };
   }
 
   test('sends the compiled tools, and runs the decoded call', async () => {
@@ -75,8 +72,7 @@ describe.each(Object.entries(frameworks))('%s', (_, framework) => {
 
 test('the chat route pauses, and goes on after the approval', async () => {
   const { toolbox, ran } = shop();
-  const { fetch } = fakeModel([[['call_1', 'refund', { amount: 80 }]]]);
-  const model = createOpenAI({ apiKey: 'none', fetch }).chat('gpt-5');
+  const { model } = fakeModel('openai-chat', [[['call_1', 'refund', { amount: 80 }]]]);
   const messages = [{ id: 'm1', role: 'user', parts: [{ type: 'text', text: 'Go.' }] }];
   const post = () => chat(toolbox, model, caller, { id: 'chat-1', messages });
 
@@ -94,8 +90,10 @@ test.each([
   ['gift', 'tool-result'],
   ['hold', 'tool-approval-request'],
 ])('with strictTools, the label %s ends in a %s', async (key, type) => {
-  const { fetch } = fakeModel([[['call_1', 'label', { orderId: 'A-1', labels: [{ key, value: 'yes' }], note: null }]]]);
-  const { content } = await ask(createOpenAI({ apiKey: 'none', fetch })('gpt-5'), 'Go.');
+  const { model } = fakeModel('openai-responses', [
+    [['call_1', 'label', { orderId: 'A-1', labels: [{ key, value: 'yes' }], note: null }]],
+  ]);
+  const { content } = await ask(model, 'Go.');
   expect(content.at(-1).type).toBe(type);
 });
 

@@ -17,24 +17,23 @@ const PARSED = { ...FIND_AS_MEANT, limit: 10 };
 const PROMPT = [{ role: 'user', content: 'Go.' }];
 
 function settingsFor(tools, written = FIND_AS_WRITTEN) {
-  const { fetch, requests } = fakeModel([[['call_1', 'find', written]]]);
-  const model = createOpenAI({ apiKey: 'none', fetch }).chat('gpt-5');
-  return { requests, settings: { model, tools, messages: PROMPT, stopWhen: isStepCount(3) } };
+  const { model, sent } = fakeModel('openai-chat', [[['call_1', 'find', written]]]);
+  return { sent, settings: { model, tools, messages: PROMPT, stopWhen: isStepCount(3) } };
 }
 
 const compiled = (fields) => strictTools({ find: tool({ inputSchema, ...fields }) }, 'openai-chat');
 
 test('the schema is strict, execute gets the parsed input, and the model gets back what it wrote', async () => {
   const execute = vi.fn(() => 'Found.');
-  const { settings, requests } = settingsFor(compiled({ execute }));
+  const { settings, sent } = settingsFor(compiled({ execute }));
   await generateText(settings);
 
-  expect(requests[0].tools[0].function).toMatchObject({
+  expect(sent(0).tools[0].function).toMatchObject({
     strict: true,
     parameters: { required: ['town', 'limit', 'tags'], additionalProperties: false },
   });
   expect(execute).toHaveBeenCalledExactlyOnceWith(PARSED, expect.objectContaining({ toolCallId: 'call_1' }));
-  expect(JSON.parse(requests[1].messages[1].tool_calls[0].function.arguments)).toEqual(FIND_AS_WRITTEN);
+  expect(JSON.parse(sent(1).messages[1].tool_calls[0].function.arguments)).toEqual(FIND_AS_WRITTEN);
 });
 
 test.each([
@@ -43,22 +42,22 @@ test.each([
 ])('%s is refused', async (_, wrong, told) => {
   const execute = vi.fn();
   const plain = jsonSchema({ type: 'object', properties: { limit: { type: 'integer', minimum: 1 } } });
-  const { settings, requests } = settingsFor(compiled({ inputSchema: plain, execute }), wrong);
+  const { settings, sent } = settingsFor(compiled({ inputSchema: plain, execute }), wrong);
   await generateText(settings);
 
-  expect(requests[1].messages.at(-1).content).toContain(told);
+  expect(sent(1).messages.at(-1).content).toContain(told);
   expect(execute).not.toHaveBeenCalled();
 });
 
 test("the schema's own refinement is enforced before anyone is asked to approve", async () => {
   const [execute, needsApproval] = [vi.fn(), vi.fn()];
-  const { settings, requests } = settingsFor(compiled({ execute, needsApproval }), {
+  const { settings, sent } = settingsFor(compiled({ execute, needsApproval }), {
     ...FIND_AS_WRITTEN,
     town: 'Atlantis',
   });
   await generateText(settings);
 
-  expect(requests[1].messages.at(-1).content).toContain('No such town');
+  expect(sent(1).messages.at(-1).content).toContain('No such town');
   expect([execute.mock.calls, needsApproval.mock.calls]).toEqual([[], []]);
 });
 
@@ -70,14 +69,14 @@ test("a tool's hooks get the parsed input, also after a resume", async () => {
     execute: (input) => Object.assign(seen, { execute: input }),
     toModelOutput: ({ input }) => ({ type: 'text', value: input.tags.size }),
   });
-  const { settings, requests } = settingsFor(tools);
+  const { settings, sent } = settingsFor(tools);
   const first = await generateText(settings);
   const { approvalId } = first.content.find(({ type }) => type === 'tool-approval-request');
   const response = { role: 'tool', content: [{ type: 'tool-approval-response', approvalId, approved: true }] };
   await generateText({ ...settings, messages: structuredClone([...PROMPT, ...first.responseMessages, response]) });
 
   expect(seen).toEqual({ needsApproval: PARSED, onInputAvailable: PARSED, execute: PARSED });
-  expect(requests[1].messages.at(-1).content).toBe('large');
+  expect(sent(1).messages.at(-1).content).toBe('large');
 });
 
 test('inputOf gives toolApproval the parsed input', async () => {
