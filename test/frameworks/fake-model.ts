@@ -10,13 +10,11 @@ import { API_KEY, fakeApi, responseOf } from '../support/fake-api.ts';
 export function fakeModel(api, turns, { stop, lax } = {}) {
   const script = turns.map((calls) => ({ calls: calls.map(([id, name, args]) => ({ id, name, args })), stop }));
   const fake = fakeApi(api, [...script, 'Done.']);
-  async function fetch(url, init) {
-    // OpenAI Agents sends `include`, a field of the API that the fake doesn't know.
-    const { include: _, ...body } = JSON.parse(init.body);
-    if (!lax) return fake.fetch(url, { ...init, body: JSON.stringify(body) });
-    return Response.json(responseOf(api, script[fake.requests.push({ body }) - 1] ?? { text: 'Done.' }));
+  async function laxFetch(_, init) {
+    const played = fake.requests.push({ body: JSON.parse(init.body) });
+    return Response.json(responseOf(api, script[played - 1] ?? { text: 'Done.' }));
   }
-  const client = { apiKey: API_KEY, baseURL: 'http://127.0.0.1/v1', fetch };
+  const client = { apiKey: API_KEY, baseURL: 'http://127.0.0.1/v1', fetch: lax ? laxFetch : fake.fetch };
   const models = {
     'openai-chat': () => createOpenAI(client).chat('gpt-5'),
     'openai-responses': () => createOpenAI(client).responses('gpt-5'),

@@ -19,6 +19,7 @@ setTracingDisabled(true);
 const frameworks = {
   'OpenAI Agents': {
     api: 'openai-responses',
+    lax: true, // it sends optional fields of the API that the fake doesn't know
     run(toolbox, client) {
       const model = new OpenAIResponsesModel(new OpenAI(client), 'gpt-5');
       return run(new Agent({ name: 'shop', model, tools: agentsTools(toolbox, { caller }) }), 'Go.');
@@ -35,7 +36,7 @@ const frameworks = {
 
 describe.each(Object.entries(frameworks))('%s', (_, framework) => {
   async function call(toolbox, name, args) {
-    const { client, sent, texts } = fakeModel(framework.api, [[['call_1', name, args]]]);
+    const { client, sent, texts } = fakeModel(framework.api, [[['call_1', name, args]]], framework);
     await framework.run(toolbox, client);
     return { tools: sent(0).tools, told: texts()[0] };
   }
