@@ -1,8 +1,10 @@
+import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 
 const CHECKS = {
   validator: async (corpus) => (await import('./validator-suite.ts')).checkValidator(corpus),
   schemas: async (corpus, verbose) => (await import('./schemas.ts')).checkSchemas(corpus, verbose),
+  recordings: async (corpus) => (await import('./recordings.ts')).checkRecordings(join(corpus, 'recordings')),
 };
 
 const { values, positionals } = parseArgs({ options: { verbose: { type: 'boolean' } }, allowPositionals: true });

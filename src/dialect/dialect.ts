@@ -25,6 +25,8 @@ export interface Dialect {
   enumWithTypeList: boolean;
   /** Every object needs `properties`, and every array `items`. */
   explicitParts: boolean;
+  /** It reads `{}` as any value. */
+  emptySchema: boolean;
   /** The root schema's `description` reaches the model. */
   rootDescription: boolean;
   /** Levels of objects and arrays. Deeper values are sent as JSON text or, if the dialect is not closed, left open. */
@@ -87,7 +89,13 @@ const lenient = {
   schemaLimits: undefined,
 } satisfies Partial<Dialect>;
 
-const base: Dialect = { ...lenient, explicitParts: false, rootDescription: true, toolNames: PLAIN_NAME };
+const base: Dialect = {
+  ...lenient,
+  explicitParts: false,
+  emptySchema: true,
+  rootDescription: true,
+  toolNames: PLAIN_NAME,
+};
 
 const anthropic: Dialect = {
   ...base,
@@ -154,18 +162,16 @@ const azure: Partial<Dialect> = {
   schemaLimits: { ...OPENAI_LIMITS, properties: 100 },
 };
 
-// It turns every schema into a grammar, strict or not, and closes any object that is silent on extra keys.
+// It turns every schema into a grammar, strict or not, and its grammars have maps and free-form values.
 const llamaCpp: Partial<Dialect> = {
-  closed: true,
-  optional: true,
-  keywords: ['const', 'title', 'minLength', 'maxLength', 'format', ...COUNTS],
+  ...lenient,
+  keywords: ['const', 'additionalProperties', 'title', 'minLength', 'maxLength', 'format', ...COUNTS],
   formats: ['date-time', 'date', 'time', 'uuid'],
   recursion: 'none',
+  explicitParts: false,
+  emptySchema: false,
   maxDepth: 32,
-  schemaLimits: undefined,
-  requestLimits: undefined,
   stringToolChoice: true,
-  nonStrict: { strict: false },
 };
 
 /** Each API's own table, and overrides to pass as `dialect` for compatible servers. */

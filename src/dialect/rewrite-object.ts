@@ -117,6 +117,8 @@ export function rewriteObject(shape: ShapeOf<'object'>, depth: number, walk: Wal
   let schema = object.schema(shape.written);
   const others = open && keepsMaps ? walk.rewrite(open.shape, depth + 1) : undefined;
   if (open) delete schema.additionalProperties;
+  // Some grammars read an empty `properties` as "no keys at all".
+  if (open && !properties.length && !dialect.explicitParts) delete schema.properties;
   if (others && (properties.length || shape.written.additionalProperties || Object.keys(others.schema).length)) {
     schema.additionalProperties =
       Object.keys(others.schema).length || shape.written.additionalProperties !== true ? others.schema : true;

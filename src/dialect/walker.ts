@@ -95,7 +95,12 @@ export class Walker implements Walk {
       case 'never':
         return { schema: { type: 'null' } };
       case 'any':
-        if (!this.dialect.closed) return described(shape, { schema: {} }, this);
+        if (!this.dialect.closed)
+          return described(
+            shape,
+            { schema: this.dialect.emptySchema ? {} : { description: '(any JSON value)' } },
+            this,
+          );
         this.note(shape, 'json-text', 'An untyped value is sent as JSON text, as the API needs a type.');
         return described(
           shape,

@@ -306,6 +306,14 @@ test('a dialect can be overridden', () => {
   expect(sent(dialects.llamaCpp)).toMatchObject({ required: ['part'], properties: { part: integer } });
 });
 
+test('llama.cpp keeps maps and free-form values, in the spelling that its grammars read so', () => {
+  const stock = { type: 'object', additionalProperties: integer };
+  const schema = object({ stock, details: { type: 'object', properties: {} }, value: {} });
+  const { properties } = compile(schema, 'openai-chat', { dialect: dialects.llamaCpp }).schema;
+  const value = { description: '(any JSON value)' };
+  expect(properties).toEqual({ stock, details: { type: 'object', additionalProperties: value }, value });
+});
+
 test('misuse is thrown, and says what to do', () => {
   expect(() => compileTools([], 'openai')).toThrow('Use one of: anthropic, openai-responses');
   expect(() => compileTools({ tools: [] }, 'anthropic')).toThrow('parseTools');

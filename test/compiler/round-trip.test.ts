@@ -164,7 +164,7 @@ describe.each(TARGETS)('generated schemas on %s', (_, api, options) => {
         tried.back++;
       }
     });
-    fc.assert(law, { seed: SEED, numRuns: RUNS });
+    fc.assert(law, { seed: SEED, numRuns: RUNS, endOnFailure: true });
     expect(tried.forth).toBeGreaterThan(RUNS);
     expect(tried.back).toBeGreaterThan(RUNS);
   });
