@@ -53,16 +53,26 @@ export abstract class LineTransport implements Transport {
         void this.close();
         return;
       }
-      const message = messageIn(line);
-      if (message) this.receive(message);
-      else if (++this.#skipped <= MAX_REPORTS) {
+      if (!this.#deliver(line) && ++this.#skipped <= MAX_REPORTS) {
         const last = this.#skipped === MAX_REPORTS ? ' (no more will be reported)' : '';
         this.log(`Skipped a line that is not JSON-RPC${last}: ${clip(line.trim(), 200)}`);
       }
     });
   }
 
-  protected receive(message: JSONRPCMessage): void {
+  /** Tells whether the line was a message. The SDK checks the rest of its form, and may throw on a wild one. */
+  #deliver(line: string): boolean {
+    try {
+      const value: unknown = JSON.parse(line);
+      if (!isObject(value) || value.jsonrpc !== '2.0') return false;
+      this.receive(value as JSONRPCMessage, line);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  protected receive(message: JSONRPCMessage, _line: string): void {
     this.onmessage?.(message);
   }
 
@@ -76,15 +86,5 @@ export abstract class LineTransport implements Transport {
   protected flush(): void {
     if (this.#unsent) this.#output?.write(this.#unsent);
     this.#unsent = '';
-  }
-}
-
-/** The SDK checks the rest of a message's form. */
-function messageIn(line: string): JSONRPCMessage | undefined {
-  try {
-    const value: unknown = JSON.parse(line);
-    return isObject(value) && value.jsonrpc === '2.0' ? (value as JSONRPCMessage) : undefined;
-  } catch {
-    return undefined;
   }
 }

@@ -190,6 +190,16 @@ describe('results', () => {
     expect(await call('paint')).toMatchObject({ status: 'interrupted', text: expect.not.stringContaining('db.js') });
   });
 
+  test('a result with no content is empty, and one of the wrong form is a failure', async () => {
+    const replies = [{}, { structuredContent: { n: 1 } }, { content: [{ type: 'text', text: 7 }] }].map((result) => ({
+      result,
+    }));
+    const { call } = await gateway(mockServer({ replies, tools: [listed('a')] }, READS).entry);
+    expect(await call('a')).toMatchObject({ status: 'ok', text: 'Done. The tool returned nothing.' });
+    expect(await call('a')).toMatchObject({ status: 'ok', text: '{"n":1}' });
+    expect((await call('a')).status).toBe('failed');
+  });
+
   test('`meta` tells the server who asks, and `secrets` stay off the record', async () => {
     const fields = { ...READS, secrets: ['phrase'], meta: ({ caller }) => ({ 'example.com/user': caller.id }) };
     const server = mockServer({ tools: [listed('open', { phrase: { type: 'string' } })] }, fields);
@@ -200,6 +210,12 @@ describe('results', () => {
       _meta: { 'example.com/user': 'ann' },
     });
     expect(JSON.stringify(await toolbox.audit.list())).not.toContain('sesame');
+  });
+
+  test('a line that nests without end is noise too', async () => {
+    const noise = [`{"jsonrpc":"2.0","a":${'['.repeat(100_000)}${']'.repeat(100_000)}}`];
+    const { call } = await gateway(mockServer({ noise, tools: [listed('a')] }, READS).entry);
+    expect((await call('a')).status).toBe('ok');
   });
 
   test('mcp-stdout-noise: consuming', async () => {

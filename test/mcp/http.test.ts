@@ -147,6 +147,11 @@ test("an answer to a question decides only the caller's own call, as it was aske
   expect((await toolbox.call({ name: 'events' })).result).toEqual(['paid 1']);
 });
 
+test('a repeated key is refused, not resolved', async () => {
+  const body = '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"add","arguments":{"a":1,"a":2}}}';
+  expect(await (await mount().post(body)).text()).toContain('appears twice');
+});
+
 describe('sessions', () => {
   const start = async (post) => ({ 'mcp-session-id': (await post(HELLO)).headers.get('mcp-session-id') });
 

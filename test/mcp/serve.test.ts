@@ -203,6 +203,25 @@ describe('toolcrib serve', () => {
     expect(code).toBe(0);
   });
 
+  test('hands the gate the arguments as they were sent, and answers a malformed request', async () => {
+    const call = (id, args) =>
+      `{"jsonrpc":"2.0","id":${id},"method":"tools/call","params":{"name":"add","arguments":${args}}}\n`;
+    const sent = ['{"a":1,"a":2}', '{"a":1,"__proto__":{}}', '{"a":9007199254740993}', '{"sent":{"a":1}}'];
+    const input =
+      lines(hello, { id: 9, method: 'tools/call', params: 7 }) + sent.map((args, i) => call(i + 1, args)).join('');
+    const { stdout } = await toolcrib(project(config()), ['serve'], { input });
+    const replies = stdout
+      .trimEnd()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    expect(replies.sort((one, other) => one.id - other.id).slice(1)).toMatchObject([
+      ...['appears twice', '__proto__', 'a number beyond', '- sent:'].map((words) => ({
+        result: { isError: true, content: says(words) },
+      })),
+      { error: { code: -32600 } },
+    ]);
+  });
+
   test('takes the caller and the context from the config, and tells the operator what waits', async () => {
     const folder = project(
       config("export const context = 'db'; export const mcp = { authenticate: () => undefined };"),

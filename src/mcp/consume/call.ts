@@ -1,9 +1,13 @@
 import {
+  type CallToolRequest,
   type CallToolResult,
+  type Client,
   ProtocolError,
   ProtocolErrorCode,
+  type RequestOptions,
   SdkHttpError,
   type Tool as ServerTool,
+  specTypeSchemas,
 } from '@modelcontextprotocol/client';
 import { type ContentBlock, ToolError, toolContent } from '../../gate/content.ts';
 import { describeBlock } from '../../gate/present.ts';
@@ -40,20 +44,14 @@ export async function callUpstream(route: Route, args: unknown, call: RunContext
   if (upstream.trouble) throw notRun(down, upstream.trouble);
   if (!route.isCurrent()) throw notRun('the server has just changed or removed the tool.');
 
-  const { name, inputSchema } = definition;
-  const _meta = server.entry.meta?.(call);
+  const params = {
+    name: definition.name,
+    arguments: args as Record<string, unknown>,
+    _meta: server.entry.meta?.(call),
+  };
   const result = await upstream.use(async (client, drop) => {
     try {
-      return await client.callTool(
-        { name, arguments: args as Record<string, unknown>, ...(_meta && { _meta }) },
-        {
-          // The gate checks the result: the SDK needs the definition only for `x-mcp-header`.
-          toolDefinition: { name, inputSchema } as ServerTool,
-          timeout: NO_TIMEOUT,
-          signal: call.signal,
-          onprogress: ({ progress, total, message }) => call.progress({ progress, total, message }),
-        },
-      );
+      return await send(client, route, params, call);
     } catch (error) {
       if (error instanceof ProtocolError && REFUSALS.includes(error.code)) throw new ToolError(error.message);
       const status = error instanceof SdkHttpError ? error.status : 0;
@@ -70,6 +68,24 @@ export async function callUpstream(route: Route, args: unknown, call: RunContext
     }
   });
   return result ? resultOf(result) : callUpstream(route, args, call, true);
+}
+
+function send(
+  client: Client,
+  { server, definition }: Route,
+  params: CallToolRequest['params'],
+  call: RunContext,
+): Promise<CallToolResult> {
+  const { name, inputSchema } = definition;
+  const options: RequestOptions = {
+    timeout: NO_TIMEOUT,
+    signal: call.signal,
+    onprogress: ({ progress, total, message }) => call.progress({ progress, total, message }),
+  };
+  // Only the slower `callTool` mirrors `x-mcp-header` arguments. It gets no `outputSchema`, which the gate checks.
+  return 'url' in server.entry
+    ? client.callTool(params, { ...options, toolDefinition: { name, inputSchema } as ServerTool })
+    : client.request({ method: 'tools/call', params }, specTypeSchemas.CallToolResult, options);
 }
 
 function resultOf({ content, structuredContent, isError, _meta }: CallToolResult): unknown {

@@ -9,6 +9,8 @@ const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 60_000;
 /** Not every server announces its changes. */
 const RELIST_MS = 300_000;
+/** Announcements come in bursts. A call does not wait for this. */
+const GATHER_MS = 50;
 /** How often in a row a list is read that keeps changing meanwhile. */
 const MAX_ROUNDS = 3;
 
@@ -73,7 +75,7 @@ export class Upstream {
       }
       if (this.trouble) log('It is available now.');
       this.trouble = undefined;
-      this.#syncIn(this.current ? RELIST_MS : LAST_RETRY_MS);
+      this.#syncIn(this.current ? RELIST_MS : FIRST_RETRY_MS);
     } catch (error) {
       const why = link.explain(error);
       // A process that is slow to list may be busy with a write, so it is left running.
@@ -87,8 +89,8 @@ export class Upstream {
       log: this.#events.log,
       onLost: (why) => this.#drop(link, why),
       onListChanged: () => {
+        if (this.current) this.#syncIn(GATHER_MS);
         this.#changes++;
-        void this.sync();
       },
     });
     this.#link = link;

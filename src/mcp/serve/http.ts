@@ -5,6 +5,7 @@ import type { Toolbox } from '../../toolbox/types.ts';
 import { messageOf } from '../common.ts';
 import { type GuardOptions, isLoopback, listen, readBody, refusal, refuseForeign } from '../http-guard.ts';
 import { openDoor, type ServeOptions } from './options.ts';
+import { wrapArguments } from './sent-arguments.ts';
 import { announceChanges, serverFor } from './server.ts';
 import { Sessions } from './sessions.ts';
 
@@ -82,7 +83,9 @@ async function readMessage(request: Request): Promise<unknown> {
   const text = await readBody(request, MAX_BODY_BYTES);
   if (text instanceof Response) return text;
   try {
-    return JSON.parse(text);
+    const message: unknown = JSON.parse(text);
+    wrapArguments(message, text);
+    return message;
   } catch {
     const error = { code: -32700, message: 'Parse error: the body is not JSON' };
     return Response.json({ jsonrpc: '2.0', id: null, error }, { status: 400 });

@@ -15,6 +15,7 @@ import { messageOf, STATUS_KEY } from '../common.ts';
 import { hold, questionFor, takeAnswer } from './approval.ts';
 import type { Door, McpCall } from './options.ts';
 import { reporterFor } from './progress.ts';
+import { unwrapArguments } from './sent-arguments.ts';
 
 /** The SDK's server for one connection or one request. Each transport says who its caller is. */
 export function serverFor(door: Door, callerOf: (sdk: ServerContext) => Caller, listChanged = true): Server {
@@ -54,7 +55,7 @@ async function answer(
   const context = door.context && (await door.context(mcpCall));
   const reporter = reporterFor(mcp);
   const options: DoorOptions = { caller, context, wiring, signal: mcp.signal, onProgress: reporter?.running };
-  const call = { name, arguments: args, id: String(mcp.id) };
+  const call = { name, arguments: unwrapArguments(args), id: String(mcp.id) };
 
   const asked = mcp.requestState<string>();
   if (asked !== undefined) Object.assign(options, await takeAnswer(door, mcpCall, context, asked));

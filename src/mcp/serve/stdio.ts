@@ -1,15 +1,17 @@
-import type { JSONRPCMessage } from '@modelcontextprotocol/server';
+import { isJSONRPCRequest, type JSONRPCMessage, ProtocolErrorCode } from '@modelcontextprotocol/server';
 import { serveStdio as serveConnection } from '@modelcontextprotocol/server/stdio';
 import { checkIdentity } from '../../gate/passage.ts';
 import type { Caller } from '../../tool/tool.ts';
 import type { Toolbox } from '../../toolbox/types.ts';
 import { LineTransport } from '../line-transport.ts';
 import { openDoor, type ServeOptions } from './options.ts';
+import { wrapArguments } from './sent-arguments.ts';
 import { announceChanges, serverFor } from './server.ts';
 import { claimStdout } from './stdout.ts';
 
 /** How long the requests under way may take once the input has ended, as it does at once in a shell's pipe. */
 const DRAIN_MS = 2000;
+const MALFORMED = { code: ProtocolErrorCode.InvalidRequest, message: 'This is not a well-formed request.' };
 
 export interface StdioOptions extends ServeOptions {
   /** Who runs the client. `{ id: 'local' }` by default. */
@@ -54,12 +56,17 @@ class OwnTransport extends LineTransport {
     for (const stream of [process.stdin, process.stdout]) stream.on('error', () => this.close());
   }
 
-  protected override receive(message: JSONRPCMessage): void {
-    if ('method' in message) {
-      if (message.method === 'notifications/cancelled') this.#unanswered.delete(message.params?.requestId);
-      else if ('id' in message && message.method !== 'subscriptions/listen') this.#unanswered.add(message.id);
+  protected override receive(message: JSONRPCMessage, line: string): void {
+    if ('method' in message && 'id' in message) {
+      const { id, method } = message;
+      // The SDK would leave it unanswered.
+      if (!isJSONRPCRequest(message)) return void this.send({ jsonrpc: '2.0', id, error: MALFORMED });
+      if (method !== 'subscriptions/listen') this.#unanswered.add(id);
+      wrapArguments(message, line);
+    } else if ('method' in message && message.method === 'notifications/cancelled') {
+      this.#unanswered.delete(message.params?.requestId);
     }
-    super.receive(message);
+    super.receive(message, line);
   }
 
   override send(message: JSONRPCMessage): Promise<void> {
@@ -77,6 +84,8 @@ class OwnTransport extends LineTransport {
     this.flush();
     process.stdin.destroy();
     this.onclose?.();
-    onClosed();
+    // The process may exit next, and a pipe would lose what it has not yet taken.
+    this.#stdout.write('', () => onClosed());
+    await this.closed;
   }
 }
