@@ -1,3 +1,4 @@
+import { WRITES_ASK } from '../gate/rules.ts';
 import type { Approval } from '../gate/types.ts';
 import type { Toolbox } from '../toolbox/types.ts';
 import { action, TEXT } from './action.ts';
@@ -58,7 +59,10 @@ function explained(approval: Approval, toolbox: Toolbox) {
     fields: tool && fieldsOf(tool),
     asks: approval.rules.map((name) => ({
       name,
-      description: toolbox.rules.find((rule) => rule.name === name)?.description,
+      description:
+        name === WRITES_ASK.name
+          ? 'A write asks, unless a rule allows it.'
+          : toolbox.rules.find((rule) => rule.name === name)?.description,
     })),
   };
 }

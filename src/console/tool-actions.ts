@@ -5,6 +5,7 @@ import { refusal } from '../mcp/http-guard.ts';
 import { groupBy } from '../review/group-by.ts';
 import type { Finding } from '../review/lint/finding.ts';
 import { lintTools } from '../review/lint/lint-tools.ts';
+import { approvalOf, limitInWords, ruleInWords } from '../review/manifest/policy-words.ts';
 import { clip } from '../schema/rule-text.ts';
 import { fingerprintOf } from '../tool/fingerprint.ts';
 import type { Tool } from '../tool/tool.ts';
@@ -25,8 +26,9 @@ export const toolActions = {
       summary: clip(tool.description, SUMMARY_LENGTH),
       effect: tool.effect,
       rules: toolbox.policyOf(tool.name).rules.map(({ name, action }) => ({ name, action })),
-      severities: findingsOf(toolbox, tool).map(({ severity }) => severity),
+      severities: findingsOf(toolbox, tool.name).map(({ severity }) => severity),
     })),
+    findings: findingsOf(toolbox, ''),
     setAside: toolbox.setAside.map(({ name, reason }) => ({ name, reason })),
   })),
 
@@ -44,7 +46,7 @@ export const toolActions = {
         fingerprint: fingerprintOf(tool),
         offered: toolbox.tools().includes(tool),
         ...policyOf(toolbox, tool),
-        findings: findingsOf(toolbox, tool),
+        findings: findingsOf(toolbox, name),
         fields: fieldsOf(tool),
         example: examples?.[0],
         costs: APIS.map((each) => ({ api: each, tokens: tokensOf(sentForm(toolbox, tool, each)) })),
@@ -67,17 +69,17 @@ export const toolActions = {
   ),
 };
 
-function findingsOf(toolbox: Toolbox, tool: Tool): Finding[] {
-  return findingsIn(toolbox.tools({ all: true })).get(tool.name) ?? [];
+/** Findings on the set as a whole have no tool's name. */
+function findingsOf(toolbox: Toolbox, name: string): Finding[] {
+  return findingsIn(toolbox.tools({ all: true })).get(name) ?? [];
 }
 
 function policyOf(toolbox: Toolbox, tool: Tool) {
   const { rules, limits } = toolbox.policyOf(tool.name);
   return {
-    rules: rules.map(({ name, action, description, reason, when, callers }) => {
-      return { name, action, description: description ?? reason, always: !when && !callers };
-    }),
-    limits: limits.map(({ name, description }) => ({ name, description })),
+    approval: approvalOf(tool.effect, rules).text,
+    rules: rules.map((rule) => ({ name: rule.name, action: rule.action, words: ruleInWords(rule) })),
+    limits: limits.map((limit) => ({ name: limit.name, words: limitInWords(limit) })),
   };
 }
 

@@ -16,36 +16,29 @@ export function RuleBadge({ action }: { action: keyof typeof ACTIONS }) {
   return <Badge tone={ACTIONS[action].tone}>{ACTIONS[action].label}</Badge>;
 }
 
-export function Policy({ rules, limits, effect }: Tool) {
-  const fallback =
-    effect === 'write' ? 'waits for approval, since this tool writes' : 'runs, since this tool only reads';
+export function Policy({ approval, rules, limits }: Tool) {
   return (
     <Panel title="Rules and limits">
+      <p>{approval}</p>
       <ul class="entries">
-        {rules.map(({ name, action, description, always }) => (
+        {rules.map(({ name, action, words }) => (
           <li key={name}>
-            <RuleBadge action={action} /> <code>{name}</code>{' '}
-            <span class="faint">{always ? 'on every call' : 'on some calls'}</span>
-            {description && <p>{description}</p>}
+            <RuleBadge action={action} /> <code>{name}</code>
+            <p class="faint">{words}</p>
           </li>
         ))}
-        {limits.map(({ name, description }) => (
+        {limits.map(({ name, words }) => (
           <li key={name}>
             <Badge tone="info">Limit</Badge> <code>{name}</code>
-            {description && <p>{description}</p>}
+            <p class="faint">{words}</p>
           </li>
         ))}
       </ul>
-      <p class="faint">
-        {rules.length > 1 && 'Deny beats ask, and ask beats allow. '}
-        {!rules.some(({ always }) => always) &&
-          `${rules.length ? 'If no rule matches, a call' : 'With no rule, a call'} ${fallback}.`}
-      </p>
     </Panel>
   );
 }
 
-export function Findings({ findings }: Tool) {
+export function Findings({ findings }: Pick<Tool, 'findings'>) {
   const hints = findings.filter(({ severity }) => severity === 'hint');
   const faults = findings.filter(({ severity }) => severity !== 'hint');
   const list = (some: typeof findings) => (
@@ -61,11 +54,7 @@ export function Findings({ findings }: Tool) {
   );
   return (
     <Panel title="Lint">
-      {faults.length > 0 ? (
-        list(faults)
-      ) : (
-        <p class="faint">No errors or warnings in its name, description or schema.</p>
-      )}
+      {faults.length > 0 ? list(faults) : <p class="faint">No errors or warnings.</p>}
       {hints.length > 0 && (
         <details>
           <summary class="link">{counted(hints.length, 'hint')}</summary>

@@ -24,7 +24,7 @@ export function ToolPage({ params, visitor }: { params: Params; visitor: Answer<
                 See its calls
               </a>
             </Heading>
-            <div class="row traits">
+            <div class="row">
               <EffectBadge effect={tool.effect} />
               {tool.stage && <Badge tone="plain">{tool.stage}</Badge>}
               {!tool.offered && <Badge tone="bad">Hidden from every model by a rule</Badge>}

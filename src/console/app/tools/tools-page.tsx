@@ -4,7 +4,7 @@ import { Badge, EffectBadge, Empty, Heading, Loaded, Panel } from '../parts.tsx'
 import { linkTo, type Params } from '../route.ts';
 import type { Answer } from '../server.ts';
 import { counted, number } from '../words.ts';
-import { RuleBadge, SEVERITY_TONES } from './policy.tsx';
+import { Findings, RuleBadge, SEVERITY_TONES } from './policy.tsx';
 
 type Listed = Answer<'tools'>['tools'][number];
 
@@ -25,9 +25,10 @@ export function ToolsPage({ params }: { params: Params }) {
         />
       </Heading>
       <Loaded asked={asked}>
-        {({ tools, setAside }) => (
+        {({ tools, findings, setAside }) => (
           <>
             <Matches key={query} tools={tools} query={query} />
+            {findings.length > 0 && <Findings findings={findings} />}
             {setAside.length > 0 && (
               <Panel title="Set aside" aside={<p class="faint">Known by name, but never offered or run</p>}>
                 <ul class="entries">
