@@ -1,30 +1,50 @@
-// One file per entry point, plus shared chunks: Node imports a few files much faster than a hundred.
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
-import { build } from 'esbuild';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import * as esbuild from 'esbuild';
+import { build } from 'rolldown';
 
-rmSync('dist', { recursive: true, force: true });
-await build({
-  entryPoints: readdirSync('src')
+const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+const installed = Object.keys({ ...dependencies, ...peerDependencies });
+
+const { output } = await build({
+  input: readdirSync('src')
     .filter((name) => name.endsWith('.ts'))
     .map((name) => `src/${name}`),
-  outdir: 'dist',
-  chunkNames: '[name]-[hash]',
-  bundle: true,
-  splitting: true,
-  packages: 'external',
-  format: 'esm',
-  platform: 'node',
-  target: 'node20',
-  logLevel: 'warning',
-  // The console's app goes in as text, so that it is still there after a user has bundled their server.
-  define: {
-    CONSOLE_SCRIPT: await forBrowser('src/console/app/main.tsx'),
-    CONSOLE_STYLE: await forBrowser('src/console/app/styles/main.css'),
+  platform: 'neutral',
+  external: (id) => id.startsWith('node:') || installed.some((name) => id === name || id.startsWith(`${name}/`)),
+  transform: {
+    target: 'node20',
+    // The console's app goes in as text, so that it is still there after a user has bundled their server.
+    define: {
+      CONSOLE_SCRIPT: await forBrowser('src/console/app/main.tsx'),
+      CONSOLE_STYLE: await forBrowser('src/console/app/styles/main.css'),
+    },
+  },
+  checks: { ineffectiveDynamicImport: false, pluginTimings: false },
+  output: {
+    dir: 'dist',
+    cleanDir: true,
+    minifyInternalExports: false,
+    comments: { jsdoc: false },
+    // Node takes about as long to find a file as to run it, so all that these two entries need is in one.
+    codeSplitting: { groups: [{ name: 'core', test: /src[\\/](index|models)\.ts$/ }] },
   },
 });
+writeFileSync('dist/LICENSES.txt', licencesOf(output.flatMap((chunk) => chunk.moduleIds)));
+
+function licencesOf(files) {
+  const folders = new Set(files.flatMap((file) => /.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(file)?.[0] ?? []));
+  const notice = (folder) => {
+    const { name, version, license, author } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
+    const file = readdirSync(folder).find((each) => /^licen[cs]e/i.test(each));
+    if (!file && license !== 'MIT') throw new Error(`${name} has no licence file. Make it a dependency instead.`);
+    const mit = () => readFileSync('LICENSE', 'utf8').replace(/Copyright \(c\).*/, `Copyright (c) ${author}`);
+    return `${name} ${version}\n\n${file ? readFileSync(`${folder}/${file}`, 'utf8') : mit()}`;
+  };
+  return ['This package includes code of these others.\n', ...[...folders].map(notice)].join('\n');
+}
 
 async function forBrowser(entry) {
-  const { outputFiles } = await build({
+  const { outputFiles } = await esbuild.build({
     entryPoints: [entry],
     bundle: true,
     minify: true,
