@@ -51,7 +51,10 @@ function failure({ label, trials }: CaseResult): string[] {
   );
   const lines = Array.from(wrong, ([verdict, same]) => {
     const [{ calls, detail }] = same;
-    const said = [...calls.map(({ tool, args }) => `${tool} ${JSON.stringify(args)}`), ...(detail ? [detail] : [])];
+    const said = [
+      ...calls.map(({ tool, args }) => `${tool} ${typeof args === 'string' ? args : JSON.stringify(args)}`),
+      ...(detail ? [detail] : []),
+    ];
     const times = trials.length > 1 ? ` (${same.length} of ${trials.length})` : '';
     return `    ${inWords(verdict)}${times}${said.length ? `: ${said.join('; ').replaceAll('\n', ' ')}` : ''}`;
   });

@@ -1,5 +1,7 @@
+import { isSecretName } from '../gate/secrets.ts';
 import { formatPath } from '../schema/json.ts';
 import { resolve, type Shape } from '../schema/shape.ts';
+import type { ToolDefinition } from '../tool/tool.ts';
 
 export const MAX_FIELDS = 20_000;
 
@@ -71,5 +73,12 @@ function layersOf(shape: Shape): Shape[] {
 
 /** All that the schema says of a field in prose. */
 export function descriptionOf({ layers }: Field): string {
+  if (layers.length === 1) return layers[0]?.description?.trim() ?? '';
   return [...new Set(layers.flatMap(({ description }) => description?.trim() || []))].join('\n');
+}
+
+/** Whether the field's value is kept off the record. */
+export function isSecret(tool: ToolDefinition, { key, layers }: Field): boolean {
+  const isMarked = layers.some(({ written }) => written.writeOnly === true || written.format === 'password');
+  return isMarked || (key !== undefined && isSecretName(tool, key));
 }

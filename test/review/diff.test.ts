@@ -180,6 +180,22 @@ test('classes changes to a tool as a whole', () => {
   `);
 });
 
+test('a field that stops being a secret is more power', () => {
+  const [plain, secret] = [withA(string), withA({ ...string, writeOnly: true })];
+  expect([diff(secret, plain), diff(plain, secret)].map(kinds)).toEqual([['power'], ['compatible']]);
+  expect(diffTools([{ ...toolWith(plain), secrets: ['a'] }], [toolWith(plain)])[0]).toMatchObject({
+    kind: 'power',
+    path: 'a',
+  });
+});
+
+test('against a server, only what MCP carries is compared', () => {
+  const listed = toolWith(withA(string));
+  const ours = { ...listed, effect: 'read', secrets: ['a'], examples: [{ a: 'x' }] };
+  expect(diffTools([ours], [listed], { overMcp: true })).toEqual([]);
+  expect(kinds(diffTools([ours], [{ ...listed, readOnlyHint: false }], { overMcp: true }))).toEqual(['power']);
+});
+
 test('never calls a breaking edit compatible, and shows no false witness', () => {
   const random = seeded(7);
   const verdicts = { breaking: 0, undecided: 0, compatible: 0 };

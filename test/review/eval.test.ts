@@ -80,6 +80,28 @@ test('a model that stops answering ends the run, and what was measured is kept',
   await expect(evaluate({ ...options, model: failingFrom(0) })).rejects.toThrow('No credit left.');
 });
 
+test('a forced call leaves out the cases that expect none', async () => {
+  const model = rightBelow(1);
+  const send = vi.spyOn(model, 'send');
+  const report = await evaluate({
+    model,
+    tools,
+    cases: [...numbered(1), { prompt: 'Hi', calls: [] }],
+    forceCall: true,
+  });
+  expect([report.cases.length, send.mock.calls.map(([request]) => request.toolChoice)]).toEqual([1, ['required']]);
+});
+
+test('a call that the server could not read is not counted as no call', async () => {
+  const model = scriptedModel(() => {
+    throw new ModelError('Unreadable.', { kind: 'mistake' });
+  });
+  expect(await evaluate({ model, tools, cases: numbered(1) })).toMatchObject({
+    verdicts: { wrong_arguments: 1 },
+    confusion: [{ expected: 'get_order', called: '(unreadable)', count: 1 }],
+  });
+});
+
 test('an abort keeps what was measured', async () => {
   const stop = new AbortController();
   const options = { tools, cases: numbered(9), concurrency: 1, signal: stop.signal };

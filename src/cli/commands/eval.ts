@@ -13,6 +13,7 @@ interface Options extends ModelOptions {
   repeats: number;
   concurrency: number;
   limit?: number;
+  forceCall?: boolean;
   threshold?: number;
 }
 
@@ -27,6 +28,7 @@ export function registerEval(program: Command, session: Session): void {
     .option('--repeats <n>', 'how often to ask each case', parseCount, 1)
     .option('--concurrency <n>', 'requests at once', parseCount, 4)
     .option('--limit <n>', 'ask only the first n cases', parseCount)
+    .option('--force-call', 'make the model call some tool, and skip the cases that expect none')
     .option('--threshold <share>', 'exit 1 if fewer answers are right, such as 0.9 or 90%', parseShare)
     .option('--answers <file>', "a BFCL file's answers (default: in possible_answer/ beside it)")
     .action((file: string, options: Options) => runEval(file, options, session));
@@ -38,7 +40,7 @@ async function runEval(file: string, options: Options, session: Session): Promis
   const { evaluate } = await import('../../review/eval/evaluate.ts');
   const { compareEvals } = await import('../../review/eval/report.ts');
   const { openModel } = await import('../model.ts');
-  const { repeats, concurrency, threshold } = options;
+  const { repeats, concurrency, forceCall, threshold } = options;
 
   const loaded = loadCases(file, options);
   const suite = { ...loaded, cases: loaded.cases.slice(0, options.limit) };
@@ -49,14 +51,22 @@ async function runEval(file: string, options: Options, session: Session): Promis
   const sets = [bringsTools ? { name: file, definitions: [] } : await session.source(options.source)];
   if (options.against) sets.push(await session.source(options.against));
   // A mistake in the second set must not come to light after the first was paid for.
-  for (const { definitions } of sets) casesFor(suite, definitions);
+  const cases = sets.flatMap(({ definitions }) => casesFor(suite, definitions, forceCall));
 
   const model = await openModel(options);
-  const bar = progressBar(sets.length * suite.cases.length * repeats);
+  const bar = progressBar(cases.length * repeats);
   const runs: (EvalReport & { source: string })[] = [];
   try {
     for (const { name, definitions: tools } of sets) {
-      const settings = { model, tools, repeats, concurrency, signal: session.signal, onProgress: bar.advance };
+      const settings = {
+        model,
+        tools,
+        repeats,
+        concurrency,
+        forceCall,
+        signal: session.signal,
+        onProgress: bar.advance,
+      };
       runs.push({ source: name, ...(await evaluate({ ...suite, ...settings })) });
       if (runs.at(-1)?.stopped) break;
     }

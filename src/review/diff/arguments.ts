@@ -10,6 +10,8 @@ import { type Gap, gapsBetween } from './gaps.ts';
 import { Sampler, take } from './samples.ts';
 
 const MAX_CALLS_TRIED = 1_000;
+const MAX_NARROWINGS_TOLD = 200;
+const MAX_VAIN_SEARCHES = 10;
 const UNPROVEN = 'No call was found that this breaks, but there may be one.';
 
 /**
@@ -26,40 +28,51 @@ export function diffArguments(before: Schema, after: Schema, examples: readonly 
     return [{ kind: 'undecided', path: '', message: 'The schema changed, and is too complex to compare.' }];
   }
 
-  const judge = (steps: string, message: string, calls: Iterable<Json>): Difference => {
-    const witness = firstValid(before, calls, (call) => problemsOf(after, call).length > 0);
-    const path = pathOf(steps);
-    return witness
-      ? { kind: 'breaking', path, message, witness }
-      : { kind: 'undecided', path, message: `${message} ${UNPROVEN}` };
-  };
-  const differences = losses.gaps.map(({ steps, lost, values }) => judge(steps, lost, values(new Sampler())));
-
-  // A call that the new shape refuses too would show another change, not this one.
-  const admitted = losses.doubts.length
-    ? [...examples, ...take(new Sampler().values(before.shape), MAX_CALLS_TRIED)].filter((call) =>
-        admits(after.shape, call),
-      )
-    : [];
-  for (const { steps, keyword } of losses.doubts) {
-    const difference = judge(steps, `What "${keyword}" asks here changed.`, admitted);
-    const told = !difference.witness && losses.gaps.some((gap) => gap.steps.startsWith(steps));
-    if (!told) differences.push(difference);
-  }
-
-  // One edit can leave a gap in each direction, and is told once.
-  const lost = new Set(losses.gaps.map(({ steps, topic }) => `${steps} ${topic}`));
-  const doubted = ({ steps }: { steps: string }) => losses.doubts.some((doubt) => steps.startsWith(doubt.steps));
-  const reported = [...losses.gaps, ...gains.gaps];
-  const widenings = [
-    ...gains.gaps.filter((gap) => !lost.has(`${gap.steps} ${gap.topic}`) && !doubted(gap)),
-    ...gains.doubts
-      .filter((doubt) => !doubted(doubt) && !reported.some(({ steps }) => steps === doubt.steps))
-      .map(({ steps, keyword }) => ({ steps, gained: `What "${keyword}" asked here is no longer asked.` })),
-  ];
-  for (const { steps, gained } of widenings)
-    differences.push({ kind: 'compatible', path: pathOf(steps), message: gained });
+  const differences = [...narrowings(before, after, losses, examples), ...widenings(losses, gains)];
   return [...new Map(differences.map((each) => [`${each.kind} ${each.path} ${each.message}`, each])).values()];
+}
+
+function narrowings(
+  before: Schema,
+  after: Schema,
+  { gaps, doubts }: Findings,
+  examples: readonly Json[],
+): Difference[] {
+  let vainSearches = 0;
+  const judge = (steps: string, message: string, calls: Iterable<Json>): Difference => {
+    const witness =
+      vainSearches < MAX_VAIN_SEARCHES && firstValid(before, calls, (call) => problemsOf(after, call).length > 0);
+    const path = pathOf(steps);
+    if (witness) return { kind: 'breaking', path, message, witness };
+    vainSearches++;
+    return { kind: 'undecided', path, message: `${message} ${UNPROVEN}` };
+  };
+  const told = gaps.slice(0, MAX_NARROWINGS_TOLD);
+  const differences = told.map(({ steps, lost, values }) => judge(steps, lost, values(new Sampler())));
+  const untold = gaps.length - told.length;
+  if (untold) differences.push({ kind: 'undecided', path: '', message: `${untold} more changes may break calls.` });
+  if (!doubts.length) return differences;
+
+  // A call that the new shape refuses too would show a gap, and not the doubt.
+  const guesses = [...examples, ...take(new Sampler().values(before.shape), MAX_CALLS_TRIED)];
+  const admitted = guesses.filter((call) => admits(after.shape, call));
+  for (const { steps, keyword } of doubts) {
+    const difference = judge(steps, `What "${keyword}" asks here changed.`, admitted);
+    if (difference.witness || !told.some((gap) => gap.steps.startsWith(steps))) differences.push(difference);
+  }
+  return differences;
+}
+
+/** One edit can leave a gap in each direction, and is told once. Nothing is called compatible inside a doubt. */
+function widenings(losses: Findings, gains: Findings): Difference[] {
+  const lost = new Set(losses.gaps.map(({ steps, topic }) => `${steps} ${topic}`));
+  const withGaps = new Set([...losses.gaps, ...gains.gaps].map(({ steps }) => steps));
+  const lifted = gains.doubts
+    .filter(({ steps }) => !withGaps.has(steps))
+    .map(({ steps, keyword }) => ({ steps, gained: `What "${keyword}" asked here is no longer asked.` }));
+  return [...gains.gaps.filter(({ steps, topic }) => !lost.has(`${steps} ${topic}`)), ...lifted]
+    .filter(({ steps }) => !losses.doubts.some((doubt) => steps.startsWith(doubt.steps)))
+    .map(({ steps, gained }) => ({ kind: 'compatible', path: pathOf(steps), message: gained }));
 }
 
 interface Findings {

@@ -50,8 +50,9 @@ export function doubtsBetween(fromRoots: Group, toRoots: Group): Doubt[] {
     for (const condition of asked) if (!kept.has(keyOf(condition))) doubts.push({ steps, keyword: condition.keyword });
     // A key that the old version refused has no values to lose.
     const takesAnyKey = !listsProperties(from) || from.some(letsOtherKeysIn) || from.some((node) => node.delegates);
+    const named = new Set(namedKeys(from));
     for (const { step, key, within } of partsOf([...from, ...to])) {
-      const existed = key === undefined || takesAnyKey || namedKeys(from).includes(key);
+      const existed = key === undefined || takesAnyKey || named.has(key);
       if (existed && within(to).length) places.push([within(from), within(to), steps + step]);
     }
   }

@@ -1,6 +1,7 @@
 import { canonical, equal, type Json } from '../../schema/json.ts';
 import type { ParsedDefinition } from '../../tool/layouts.ts';
 import { checkExamples, definitionFault, outputSchemaOf, schemaOf } from '../../tool/schemas.ts';
+import { fieldsOf, isSecret } from '../fields.ts';
 import { groupBy } from '../group-by.ts';
 import { diffArguments, someCall } from './arguments.ts';
 import { CHANGE_KINDS, type Change, type Difference } from './change.ts';
@@ -73,6 +74,7 @@ function diffTool(was: ParsedDefinition, now: ParsedDefinition, { overMcp = fals
     ...diffEffects(was, now, overMcp),
     ...reworded('description', was.description, now.description),
     ...diffSchemas(was, now),
+    ...diffSecrets(was, overMcp ? { ...now, secrets: was.secrets } : now),
     ...(overMcp ? [] : ours()),
   ];
 }
@@ -105,6 +107,23 @@ function diffSchemas(was: ParsedDefinition, now: ParsedDefinition): Difference[]
     ...diffWords(before.shape, after.shape),
   ];
   return [...(sameInput ? [] : inArguments()), ...(sameOutput ? [] : diffResults(was, now))];
+}
+
+function diffSecrets(was: ParsedDefinition, now: ParsedDefinition): Difference[] {
+  const same = equal(was.inputSchema, now.inputSchema) && equal(was.secrets, now.secrets);
+  if (same || definitionFault(was) || definitionFault(now)) return [];
+  const secrecyIn = (tool: ParsedDefinition) =>
+    Array.from(
+      groupBy(fieldsOf(schemaOf(tool).shape), ({ path }) => path),
+      ([path, fields]) => [path, fields.some((field) => isSecret(tool, field))] as const,
+    );
+  const before = new Map(secrecyIn(was));
+  return secrecyIn(now).flatMap(([path, secret]) => {
+    if (before.get(path) !== !secret) return [];
+    return secret
+      ? whole('compatible', 'Now a secret.', { path })
+      : whole('power', 'No longer a secret, so its value goes on the record.', { path });
+  });
 }
 
 function diffResults(was: ParsedDefinition, now: ParsedDefinition): Difference[] {

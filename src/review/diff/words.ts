@@ -53,7 +53,6 @@ function wordsOn(shape: Shape): [keyword: string, text: string][] {
   const words: Record<string, Json | undefined> = {
     ...shape.annotations,
     format: shape.bounds.find((bound) => isOnlyTold(bound, type))?.limit,
-    'writeOnly mark': shape.written.writeOnly || undefined,
   };
   const entries = Object.entries(words).flatMap(([keyword, value]): [string, string][] =>
     value === undefined ? [] : [[keyword, canonical(value)]],

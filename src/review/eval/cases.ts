@@ -59,7 +59,7 @@ function readSuite({ value: root, positionOf }: DataFile): EvalSuite {
   }
 
   const optionalText = (owner: JsonObject, path: Path, key: string) =>
-    owner[key] === undefined ? undefined : textAt(owner, path, key);
+    (owner[key] ?? '') === '' ? undefined : textAt(owner, path, key);
 
   function callAt(call: JsonObject, path: Path): ExpectedCall {
     const { args = {} } = call;

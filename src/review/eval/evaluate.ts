@@ -12,6 +12,8 @@ export interface EvalOptions extends EvalSuite {
   model: Model;
   /** Offered with every case that has no tools of its own. No handler runs. */
   tools?: Iterable<ToolDefinition>;
+  /** Makes the model call some tool, and leaves out the cases that expect no call. */
+  forceCall?: boolean;
   /** How often each case is asked. Once, by default. */
   repeats?: number;
   /** How many requests are under way at once. 4 by default. */
@@ -23,12 +25,12 @@ export interface EvalOptions extends EvalSuite {
 
 /** Asks a model each case and scores its calls. Throws if a case could never pass, or if the model never answers. */
 export async function evaluate(options: EvalOptions): Promise<EvalReport> {
-  const { model, repeats = 1, concurrency = 4, signal, onProgress } = options;
+  const { model, repeats = 1, concurrency = 4, forceCall, signal, onProgress } = options;
   if (![repeats, concurrency].every((amount) => Number.isInteger(amount) && amount > 0)) {
     throw new TypeError('`repeats` and `concurrency` are whole numbers above 0.');
   }
   const commonTools = [...(options.tools ?? [])];
-  const runs = casesFor(options, commonTools).map((entry) => ({ entry, trials: [] as Trial[] }));
+  const runs = casesFor(options, commonTools, forceCall).map((entry) => ({ entry, trials: [] as Trial[] }));
   const total = runs.length * repeats;
   const usage = { inputTokens: 0, outputTokens: 0 };
   const errors: unknown[] = [];
@@ -37,7 +39,14 @@ export async function evaluate(options: EvalOptions): Promise<EvalReport> {
 
   async function ask({ prompt, system, calls, tools = commonTools }: EvalSuite['cases'][number]): Promise<Trial> {
     try {
-      const asked = await askModel({ model, tools, prompt, system, signal });
+      const asked = await askModel({
+        model,
+        tools,
+        prompt,
+        system,
+        toolChoice: forceCall ? 'required' : 'auto',
+        signal,
+      });
       usage.inputTokens += asked.usage.inputTokens;
       usage.outputTokens += asked.usage.outputTokens;
       failuresInARow = 0;

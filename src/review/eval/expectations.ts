@@ -12,8 +12,11 @@ import { isMatcher, patternFault } from './match.ts';
 
 export const labelOf = ({ name, prompt }: EvalCase) => name ?? clip(prompt, 80);
 
-/** The suite's cases in the names that `tools` use. Throws if one expects what these tools can't be asked. */
-export function casesFor({ cases, aliases = {} }: EvalSuite, tools: readonly ToolDefinition[]): EvalCase[] {
+/** The cases to ask, in the names that `tools` use. Throws if one expects what these tools can't be asked. */
+export function casesFor(suite: EvalSuite, tools: readonly ToolDefinition[], forceCall = false): EvalCase[] {
+  const { aliases = {} } = suite;
+  const cases = suite.cases.filter(({ calls }) => calls.length || !forceCall);
+  if (!cases.length) throw new TypeError(`There is no case${forceCall ? ' that expects a call' : ''} to ask.`);
   const byName = new Map(tools.map((tool) => [tool.name, tool]));
   const translate = ({ tool, args = {} }: ExpectedCall): Required<ExpectedCall> => {
     const alias = byName.has(tool) ? undefined : own(aliases, tool);

@@ -23,6 +23,7 @@ export interface EvalReport {
   stopped?: string;
 }
 
+const UNREADABLE = '(unreadable)';
 const Z_95 = 1.959964;
 
 const shareRight = ({ trials }: CaseResult) =>
@@ -62,7 +63,10 @@ function confusionOf(cases: readonly CaseResult[]): EvalReport['confusion'] {
   const pairs = cases.flatMap(({ expected, trials }) =>
     trials
       .filter(({ verdict }) => verdict !== 'no_answer')
-      .map(({ calls }) => ({ expected: joined(expected), called: joined(calls) })),
+      .map(({ calls, detail }) => ({
+        expected: joined(expected),
+        called: joined(calls) ?? (detail ? UNREADABLE : null),
+      })),
   );
   return Array.from(groupBy(pairs, (pair) => JSON.stringify(pair)).values(), (same) => ({
     ...same[0],

@@ -47,7 +47,7 @@ export function score(expected: readonly ExpectedCall[], { calls: made, stop, re
   const want = expected.find((want, i) => ![...pairs.values()].includes(i) && sameTool(want, wrong));
   const detail = wrong.decoded.ok
     ? `Not as expected: ${mismatchedKeys(want?.args ?? {}, wrong.decoded.args).join(', ')}.`
-    : wrong.decoded.error;
+    : wrong.decoded.error.replace(/^.*\n/, '');
   return { verdict: 'wrong_arguments', calls, detail };
 }
 

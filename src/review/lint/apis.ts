@@ -82,14 +82,12 @@ function* flawsUnder(
   }
 }
 
-function* wordNotes({ tool, fields }: Subject, notes: readonly Note[]): Generator<Flaw> {
+function* wordNotes({ tool, paths }: Subject, notes: readonly Note[]): Generator<Flaw> {
   const kindOf = ({ code, message }: Note) => (code === 'described' || code === 'renamed' ? message : code);
   for (const group of groupBy(notes, kindOf).values()) {
     const [first] = group;
     const { code } = first;
-    const pointers = new Set(group.map(({ pointer }) => pointer));
-    const paths = fields.filter(({ layers }) => layers.some(({ pointer }) => pointers.has(pointer)));
-    const where = listed([...new Set(paths.map(({ path }) => path || 'the arguments'))]);
+    const where = listed([...new Set(group.flatMap(({ pointer }) => paths.get(pointer) ?? []))]);
     const flaw = (rule: Flaw['rule'], reason: string, fix: string): Flaw => ({
       rule,
       pointer: inSchema(first),

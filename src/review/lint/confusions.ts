@@ -75,12 +75,11 @@ export function* checkMentions(subjects: readonly Subject[], others: readonly st
   const names = [...subjects.map(({ tool }) => tool.name), ...others];
   // A gateway puts a prefix on its tools' names, and not on the mentions of them.
   const endings = (words: string[]) => words.slice(0, 4).map((_, i) => words.slice(i).join(''));
-  const known = new Set(names.flatMap((name) => endings(wordsOf(name))));
-  for (const { fields } of subjects) {
-    for (const { key, layers } of fields) {
-      const values = layers.flatMap((layer) => (layer.kind === 'enum' ? layer.values : []));
-      for (const word of [key, ...values]) if (typeof word === 'string') known.add(nameKey(word));
-    }
+  const tools = new Set(names.flatMap((name) => endings(wordsOf(name))));
+  const keysAndValues = new Set<unknown>();
+  for (const { key, layers } of subjects.flatMap(({ fields }) => fields)) {
+    keysAndValues.add(key);
+    for (const layer of layers) if (layer.kind === 'enum') for (const value of layer.values) keysAndValues.add(value);
   }
   for (const subject of subjects) {
     const texts = [
@@ -90,7 +89,7 @@ export function* checkMentions(subjects: readonly Subject[], others: readonly st
     const told = new Set<string>();
     for (const { text, pointer } of texts) {
       for (const name of mentionsIn(text)) {
-        if (known.has(nameKey(name)) || told.size === told.add(name).size) continue;
+        if (tools.has(nameKey(name)) || keysAndValues.has(name) || told.size === told.add(name).size) continue;
         const guesses = names.length <= MAX_SEARCHED_FOR_GUESS ? nearest(name, names, 2) : [];
         const near = guesses.filter((guess) => guess !== subject.tool.name);
         const fix = `Correct the name${near.length ? ` (${listed(near)}?)` : ''}, add the tool, or drop the mention.`;
@@ -105,6 +104,7 @@ export function* checkMentions(subjects: readonly Subject[], others: readonly st
 
 /** Names that are called a tool, or that start with a verb and stand where a tool would. */
 function* mentionsIn(text: string): Generator<string> {
+  if (!/[a-z\d](?:[_-][a-z\d]|[A-Z])/.test(text)) return;
   for (const [, used, called] of text.matchAll(MENTION)) {
     const words = wordsOf(used ?? called ?? '');
     const [first = ''] = words;

@@ -66,6 +66,8 @@ export interface Subject {
   /** Unless it can't be used. */
   schema?: Schema;
   fields: Field[];
+  /** What to call the field that a pointer into the schema leads to. */
+  paths: Map<string, string>;
 }
 
 export const inSchema = ({ pointer }: { pointer: string }) => `/inputSchema${pointer}`;

@@ -92,7 +92,11 @@ function subjectOf(tool: ParsedDefinition, stems: Map<string, Term[]>): Subject 
   const terms = termsOf(description, stems);
   const schema = definitionFault(tool) ? undefined : schemaOf(tool);
   const fields = schema ? fieldsOf(schema.shape) : [];
-  return { tool, description, terms, isEnglish: isEnglish(description, terms), schema, fields };
+  const paths = new Map<string, string>();
+  for (const { path, layers } of fields) {
+    for (const { pointer } of layers) if (!paths.has(pointer)) paths.set(pointer, path || 'the arguments');
+  }
+  return { tool, description, terms, isEnglish: isEnglish(description, terms), schema, fields, paths };
 }
 
 function* ownFlaws(subject: Subject): Generator<Flaw> {

@@ -2,6 +2,7 @@ import { type Group, listedFor, possibleGroups } from '../../schema/applicable.t
 import type { Json, JsonObject } from '../../schema/json.ts';
 import { CHECKS, COMBINERS, STRUCTURE } from '../../schema/keywords.ts';
 import { nearest } from '../../schema/nearest.ts';
+import type { Node } from '../../schema/node.ts';
 import { clip } from '../../schema/rule-text.ts';
 import { readSchema, type Schema } from '../../schema/schema.ts';
 import { admits, type Shape } from '../../schema/shape.ts';
@@ -59,6 +60,9 @@ function unsatisfiable(json: JsonObject): Group {
   }
 }
 
+const goesDeeper = (node: Node) =>
+  node.properties || node.additionalProperties || node.items || node.prefixItems.length || node.delegates;
+
 function* unknownRequired(rootGroup: Group): Generator<Flaw> {
   const places = new Map<string, Group>([['', rootGroup]]);
   for (const place of places.values()) {
@@ -80,7 +84,7 @@ function* unknownRequired(rootGroup: Group): Generator<Flaw> {
     }
     for (const { within } of partsOf(nodes)) {
       const part = within(nodes);
-      if (part.length && places.size < MAX_FIELDS) places.set(idOf(part), part);
+      if (part.some(goesDeeper) && places.size < MAX_FIELDS) places.set(idOf(part), part);
     }
   }
 }

@@ -1,9 +1,8 @@
-import { isSecretName } from '../../gate/secrets.ts';
 import type { Json } from '../../schema/json.ts';
 import { resolve, type Shape } from '../../schema/shape.ts';
 import { schemaOf } from '../../tool/schemas.ts';
 import type { ToolDefinition } from '../../tool/tool.ts';
-import { descriptionOf, type Field, fieldsOf } from '../fields.ts';
+import { descriptionOf, type Field, fieldsOf, isSecret } from '../fields.ts';
 
 export interface ManifestInput {
   /** Such as `stops[].town`. Empty for a condition on the inputs as a whole. */
@@ -25,14 +24,13 @@ export function inputsOf(tool: ToolDefinition): ManifestInput[] {
   const inputs = fields.map((field): ManifestInput => {
     const { path, key, required, layers } = field;
     const fallback = layers.find(({ annotations }) => annotations?.default !== undefined)?.annotations?.default;
-    const isMarked = layers.some(({ written }) => written.writeOnly === true || written.format === 'password');
     return {
       name: path,
       takes: takes(field),
       ...(key !== undefined && { required }),
       description: descriptionOf(field),
       ...(fallback !== undefined && { default: fallback }),
-      ...((isMarked || (key !== undefined && isSecretName(tool, key))) && { secret: true }),
+      ...(isSecret(tool, field) && { secret: true }),
     };
   });
   return [...new Map(inputs.map((input) => [JSON.stringify(input), input])).values()];
