@@ -4,7 +4,7 @@ import type { AuditStats, RecordOutcome } from '../store/record.ts';
 
 const { minute, hour, day } = PERIODS;
 const MAX_BARS = 72;
-const STEPS = [minute, 5 * minute, 15 * minute, hour, 3 * hour, 6 * hour, 12 * hour, day, 7 * day];
+const STEPS = [minute, 5 * minute, 15 * minute, hour, 3 * hour, 6 * hour, 12 * hour];
 
 /** The calls of one stretch of time. */
 export interface Bar {

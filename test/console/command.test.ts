@@ -24,8 +24,12 @@ async function startConsole(cwd, flags = []) {
 
 it('listens on loopback, wants its own token for data, and stops cleanly', async () => {
   const cwd = fraudReview();
-  const [{ child, url, token }, other] = await Promise.all([startConsole(cwd, ['--caller', 'bot']), startConsole(cwd)]);
+  const [{ child, url, token }, other] = await Promise.all([
+    startConsole(cwd, ['--caller', 'bot']),
+    startConsole(cwd, ['--host', 'localhost']),
+  ]);
   expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/#token=[\w-]{32}$/);
+  expect(new URL(other.url).hostname).toBe('localhost');
   const ask = (headers) => fetch(request(url, 'visitor', {}, headers));
   expect((await ask({})).status).toBe(401);
   expect((await ask({ 'x-toolcrib-token': other.token })).status).toBe(401);

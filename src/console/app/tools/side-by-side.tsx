@@ -46,7 +46,7 @@ export function SideBySide({ tool, api, onChoose }: { tool: Answer<'tool'>; api:
             <p>
               {message}{' '}
               <span class="faint">
-                {places.slice(0, NAMED_PLACES).join(', ')}
+                {places.length > 0 && `In ${places.slice(0, NAMED_PLACES).join(', ')}`}
                 {places.length > NAMED_PLACES && ` and ${number(places.length - NAMED_PLACES)} more`}
               </span>
             </p>
