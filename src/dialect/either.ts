@@ -32,6 +32,8 @@ export function either(schemas: JsonObject[], dialect: Dialect, compact: boolean
 
 /** The schema with one more branch. Its words stay on the outside. */
 export function withBranch(schema: JsonObject, branch: JsonObject, dialect: Dialect): JsonObject {
+  const plain = typeof schema.type === 'string' && schema.type !== 'null' && !membersOf(schema);
+  if (plain && branch.type === 'null') return { ...schema, type: [schema.type as string, 'null'] };
   const words: JsonObject = {};
   const rest: JsonObject = {};
   for (const keyword in schema) (WORDS.includes(keyword) ? words : rest)[keyword] = schema[keyword] as Json;

@@ -6,7 +6,7 @@ import type { Dialect } from './dialect.ts';
 import type { WireSchema } from './entry.ts';
 import { measure, type Size } from './measure.ts';
 import { type Settings, type Shared, Walker } from './walker.ts';
-import type { RewriteCode } from './wire.ts';
+import type { Rewrite } from './wire.ts';
 
 const MAX_WALKS = 40;
 
@@ -19,7 +19,8 @@ export interface Optional {
 export interface Rewritten {
   schema: WireSchema;
   codec?: Codec;
-  notes: { pointer: string; code: RewriteCode; message: string }[];
+  /** A shape that is written out several times has its notes as often. */
+  notes: Rewrite[];
   size: Size;
   /** Only where the dialect counts them. */
   optionals: Optional[];
@@ -50,7 +51,7 @@ export function rewrite(source: Schema, dialect: Dialect, nullable: readonly num
       continue;
     }
     const unchanged = !codec && equal(schema, source.json);
-    const notes = unchanged ? [] : [...walker.notes.values()];
+    const notes = unchanged ? [] : walker.notes;
     return {
       schema: (unchanged ? source.json : schema) as WireSchema,
       codec,

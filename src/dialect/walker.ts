@@ -10,7 +10,7 @@ import { rewriteArray } from './rewrite-array.ts';
 import { rewriteEnum } from './rewrite-enum.ts';
 import { rewriteObject } from './rewrite-object.ts';
 import { rewriteUnion, wrap } from './rewrite-union.ts';
-import type { RewriteCode, Walk, Wire } from './wire.ts';
+import type { Rewrite, RewriteCode, Walk, Wire } from './wire.ts';
 
 const SKETCH_LENGTH = 1000;
 /** How many shapes may be written a second time, where there is no `$ref` to share them. */
@@ -41,7 +41,7 @@ export interface Shared {
 /** One pass over a shape, making its wire schema and codec. */
 export class Walker implements Walk {
   readonly dialect: Dialect;
-  readonly notes = new Map<string, { pointer: string; code: RewriteCode; message: string }>();
+  readonly notes: Rewrite[] = [];
   /** Each optional property, with the unions that it would add as a nullable one. */
   readonly optionals: { within: Shared; cost: number }[] = [];
   readonly top: Shared = { ref: '#', depth: 0, cut: false, users: [] };
@@ -120,7 +120,7 @@ export class Walker implements Walk {
   }
 
   note({ pointer }: Pick<Facets, 'pointer'>, code: RewriteCode, message: string): void {
-    this.notes.set(code + pointer, { pointer, code, message });
+    this.notes.push({ pointer, code, message });
   }
 
   chooseNullable(cost: () => number): boolean {

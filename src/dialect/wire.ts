@@ -26,6 +26,12 @@ export type RewriteCode =
   | 'json-text'
   | 'left-open';
 
+export interface Rewrite {
+  pointer: string;
+  code: RewriteCode;
+  message: string;
+}
+
 /** What the rewriting of each kind of shape needs of the walk that it is part of. */
 export interface Walk {
   readonly dialect: Dialect;

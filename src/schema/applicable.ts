@@ -20,18 +20,16 @@ export function flatten(roots: readonly Node[], followRefs = true): Group {
 }
 
 /** The nodes that apply only under some condition: `if`, `then`, `else` and dependent schemas. */
-export function conditionalsOf(group: Group): Node[] {
-  return group.flatMap((node) =>
-    node.delegates
-      ? [node.if, node.then, node.else, ...node.dependentSchemas.map(([, schema]) => schema)].filter(
-          (part) => part !== undefined,
-        )
-      : [],
-  );
+export function conditionalsOf(group: Group): readonly Node[] {
+  if (!group.some((node) => node.delegates)) return NONE;
+  return group
+    .flatMap((node) => [node.if, node.then, node.else, ...node.dependentSchemas.map(([, schema]) => schema)])
+    .filter((part) => part !== undefined);
 }
 
 /** A group for each node that may or may not apply, and for each condition or branch inside those. */
-export function possibleGroups(possible: readonly Node[]): Group[] {
+export function possibleGroups(possible: readonly Node[]): readonly Group[] {
+  if (!possible.length) return NONE;
   const roots = new Set(possible);
   const groups: Group[] = [];
   for (const root of roots) {
@@ -57,15 +55,19 @@ export function listedFor(node: Node, key: string): readonly Node[] {
 }
 
 /** The schemas that a group gives a property or an item. */
-export function schemasFor(group: Group, step: string | number): Node[] {
-  const schemas: Node[] = [];
+export function schemasFor(group: Group, step: string | number): readonly Node[] {
+  let schemas: readonly Node[] = NONE;
   for (const node of group) {
     const listed = typeof step === 'string' ? listedFor(node, step) : node.prefixItems.slice(step, step + 1);
     const otherwise = typeof step === 'string' ? node.additionalProperties : node.items;
-    if (listed.length) schemas.push(...listed);
-    else if (otherwise) schemas.push(otherwise);
+    const given = listed.length || !otherwise ? listed : [otherwise];
+    schemas = schemas.length ? [...schemas, ...given] : given;
   }
   return schemas;
+}
+
+export function possibleFor(maybe: readonly Group[], step: string | number): readonly Node[] {
+  return maybe.length ? maybe.flatMap((group) => schemasFor(group, step)) : NONE;
 }
 
 /** The keys that a node names without giving them a schema. */
@@ -79,9 +81,10 @@ export function mentions(group: Group, key: string): boolean {
 }
 
 export function namedKeys(group: Group): string[] {
-  return [
-    ...new Set([...group.flatMap((node) => [...(node.properties?.keys() ?? NONE)]), ...group.flatMap(mentionedKeys)]),
-  ];
+  const keys = new Set<string>();
+  for (const { properties } of group) for (const key of properties?.keys() ?? NONE) keys.add(key);
+  for (const node of group) for (const key of mentionedKeys(node)) keys.add(key);
+  return [...keys];
 }
 
 /** Whether a key that the group doesn't name is stray. */

@@ -1,5 +1,13 @@
-import { type Group, leftoverSchemas, listsProperties, mentions, namedKeys, schemasFor } from './applicable.ts';
-import { wordsFrom } from './facets.ts';
+import {
+  type Group,
+  leftoverSchemas,
+  listsProperties,
+  mentions,
+  namedKeys,
+  possibleFor,
+  schemasFor,
+} from './applicable.ts';
+import { formed, wordsFrom } from './facets.ts';
 import { NONE, type Node } from './node.ts';
 import type { Pattern } from './pattern.ts';
 import { type Facets, type MapPart, type Property, resolve, type Shape } from './shape.ts';
@@ -12,14 +20,16 @@ export interface Parts {
 const isNever = (shape: Shape) => resolve(shape).kind === 'never';
 
 /** The shape of an object under `facts`. The groups in `maybe` apply only under some condition. */
-export function objectForm(facts: Group, maybe: Group[], facets: Facets, parts: Parts): Shape {
+export function objectForm(facts: Group, maybe: readonly Group[], facets: Facets, parts: Parts): Shape {
   const closed = listsProperties(facts);
-  const required = new Set(facts.flatMap((node) => node.required));
+  const required = new Set<string>();
+  for (const node of facts) for (const key of node.required) required.add(key);
   const maps = mapsOf(facts, closed ? maybe : [], facets.pointer, parts);
 
   if (!closed && maps.length === 1 && !maps[0]?.keys && resolve(maps[0]?.shape as Shape).kind === 'any') {
     const needs = required.size ? [{ keyword: 'required', text: `with the keys ${[...required].join(', ')}` }] : [];
-    return { ...facets, rules: [...needs, ...facets.rules], kind: 'object', properties: NONE, maps };
+    facets.rules = [...needs, ...facets.rules];
+    return formed(facets, { kind: 'object', properties: NONE, maps });
   }
 
   const properties: Property[] = [];
@@ -28,12 +38,12 @@ export function objectForm(facts: Group, maybe: Group[], facets: Facets, parts: 
     if (!isNever(shape)) properties.push({ key, shape, required: required.has(key) });
     else if (required.has(key)) return { ...facets, pointer: shape.pointer, kind: 'never' };
   }
-  return { ...facets, kind: 'object', properties, maps };
+  return formed(facets, { kind: 'object', properties, maps });
 }
 
-function propertyShape(key: string, facts: Group, maybe: Group[], pointer: string, parts: Parts): Shape {
+function propertyShape(key: string, facts: Group, maybe: readonly Group[], pointer: string, parts: Parts): Shape {
   const certain = schemasFor(facts, key);
-  const possible = maybe.flatMap((group) => schemasFor(group, key));
+  const possible = possibleFor(maybe, key);
   if (certain.length) return parts.shapeOf(certain, possible, pointer);
 
   const untyped = (group: Group) => mentions(group, key) && !schemasFor(group, key).length;
@@ -55,9 +65,12 @@ function propertyShape(key: string, facts: Group, maybe: Group[], pointer: strin
 }
 
 /** What the keys that are not properties may hold. */
-function mapsOf(facts: Group, maybe: Group[], pointer: string, parts: Parts): MapPart[] {
+function mapsOf(facts: Group, maybe: readonly Group[], pointer: string, parts: Parts): MapPart[] {
   if (facts.some((node) => node.additionalProperties?.allowsNothing && !node.patternProperties.length)) return [];
   const all = maybe.length ? [...facts, ...maybe.flat()] : facts;
+  const opens = (node: Node) =>
+    node.additionalProperties || node.patternProperties.length || node.unevaluatedProperties;
+  if (listsProperties(facts) && !all.some(opens)) return [];
   const patterned = all.flatMap((node) => node.patternProperties);
   const others = [
     ...patterned.map(([, schema]) => schema),

@@ -4,6 +4,7 @@ import {
   flatten,
   type Group,
   isStructural,
+  possibleFor,
   possibleGroups,
   schemasFor,
   without,
@@ -11,7 +12,7 @@ import {
 import { breaks } from './bounds.ts';
 import { objectForm, type Parts } from './build-object.ts';
 import { SchemaError } from './errors.ts';
-import { limitsFrom, wordsFrom } from './facets.ts';
+import { addLimits, formed, wordsFrom } from './facets.ts';
 import { type JsonType, pointerSteps, typeOf } from './json.ts';
 import { closingNode, NONE, type Node, objectNode, type Union } from './node.ts';
 import { anyOfRule, oneOfRule, type Rule } from './rule-text.ts';
@@ -38,9 +39,10 @@ interface Knowledge {
 
 const NOTHING_KNOWN: Knowledge = { facts: NONE, unions: NONE, possible: NONE, rules: NONE, combinations: 1 };
 
-export function buildShape(rootGroup: Group): Shape {
+/** The root is never a reference, but `#` may refer to it: then it is `referred`. */
+export function buildShape(rootGroup: Group, referred = false): Shape {
   try {
-    return new ShapeBuilder().root(rootGroup);
+    return new ShapeBuilder().root(rootGroup, referred);
   } catch (error) {
     throw error instanceof RangeError ? tooComplex() : error;
   }
@@ -53,20 +55,23 @@ class ShapeBuilder implements Parts {
   readonly #definitions = new Map<string, Definition>();
   #count = 0;
 
-  /** The root is never a reference, but `#` may refer to it. */
-  root(roots: Group): Shape {
+  root(roots: Group, referred: boolean): Shape {
     const group = flatten(roots);
     const known = learn(NOTHING_KNOWN, group);
     const words = wordsFrom(group, '', known.facts[0]?.json ?? {});
-    return group.length === 1 ? this.#define('Root', false, known, words, group).shape : this.#form(known, words);
+    return referred && group.length === 1
+      ? this.#define('Root', false, known, words, group).shape
+      : this.#form(known, words);
   }
 
   shapeOf(roots: readonly Node[], possible: readonly Node[], pointer: string, outer = NOTHING_KNOWN): Shape {
+    const [only] = roots;
+    if (roots.length === 1 && only && !only.delegates && !possible.length && outer === NOTHING_KNOWN) {
+      const alone = { facts: roots, unions: NONE, possible, rules: NONE, combinations: 1 };
+      return this.#form(alone, wordsFrom(roots, only.pointer, only.json));
+    }
     const group = flatten(roots);
-    const known = learn(
-      possible.length ? { ...outer, possible: without(possible, roots) } : outer,
-      group,
-    );
+    const known = learn(possible.length ? { ...outer, possible: without(possible, roots) } : outer, group);
     const written = (group.find((node) => node.asserts) ?? group[0])?.json ?? {};
     const place = roots[0]?.pointer ?? pointer;
     const direct = group.find((node) => node.ref)?.ref;
@@ -76,7 +81,10 @@ class ShapeBuilder implements Parts {
     // Words beside a reference stay with it, so that the definition can be shared.
     const referred = flatten(group.flatMap((node) => node.ref ?? NONE));
     const beside = group.filter((node) => !referred.includes(node));
-    const merged = !direct || beside.some((node) => node.asserts || node.unions.length) || outer.facts.length + outer.unions.length > 0;
+    const merged =
+      !direct ||
+      beside.some((node) => node.asserts || node.unions.length) ||
+      outer.facts.length + outer.unions.length > 0;
     const name = pointerSteps(target.pointer).at(-1) ?? 'Root';
     const definition = this.#define(
       name,
@@ -121,30 +129,26 @@ class ShapeBuilder implements Parts {
       );
 
     const implied = impliedTypes(facts);
-    if (!implied.length) return { ...limited(words, known), kind: 'any' };
+    if (!implied.length) return formed(limited(words, known), { kind: 'any' });
     const typed = implied.map((type) => this.#typed(type, known, bare()));
     return unionOf([...typed, { ...bare(), kind: 'any', except: implied }], 'untyped', words);
   }
 
   #typed(type: JsonType, known: Knowledge, words: Facets): Shape {
     const facets = limited(words, known, type);
-    if (type !== 'object' && type !== 'array') return { ...facets, kind: 'scalar', type };
+    if (type !== 'object' && type !== 'array') return formed(facets, { kind: 'scalar', type });
     const maybe = possibleGroups([...known.possible, ...conditionalsOf(known.facts)]);
     return type === 'object'
       ? objectForm(known.facts, maybe, facets, this)
-      : { ...facets, ...this.#array(known.facts, maybe, facets) };
+      : formed(facets, this.#array(known.facts, maybe, facets));
   }
 
-  #array(facts: Group, maybe: Group[], { pointer, bounds }: Facets): ArrayForm {
+  #array(facts: Group, maybe: readonly Group[], { pointer, bounds }: Facets): ArrayForm {
     const leftover =
       maybe.length || facts.some((node) => node.contains) ? [] : facts.flatMap((node) => node.unevaluatedItems ?? NONE);
     const itemAt = (i: number) => {
       const certain = schemasFor(facts, i);
-      return this.shapeOf(
-        certain.length ? certain : leftover,
-        maybe.flatMap((group) => schemasFor(group, i)),
-        pointer,
-      );
+      return this.shapeOf(certain.length ? certain : leftover, possibleFor(maybe, i), pointer);
     };
     const listed = Math.max(0, ...facts.map((node) => node.prefixItems.length));
     const most = Math.min(...bounds.filter(({ keyword }) => keyword === 'maxItems').map(({ limit }) => Number(limit)));
@@ -161,7 +165,11 @@ class ShapeBuilder implements Parts {
   #union(known: Knowledge, words: Facets): Shape {
     const [union, ...unions] = known.unions as [Union, ...Union[]];
     const combinations = known.combinations * union.branches.length;
-    const folded = (branches: Node[]): Knowledge => ({ ...known, unions, possible: [...new Set([...known.possible, ...branches])] });
+    const folded = (branches: Node[]): Knowledge => ({
+      ...known,
+      unions,
+      possible: [...new Set([...known.possible, ...branches])],
+    });
 
     // "Give one of these keys" is a rule about one object, not a choice between shapes.
     const onlyRules =
@@ -191,25 +199,25 @@ class ShapeBuilder implements Parts {
   }
 }
 
-function learn(known: Knowledge, group: Group): Knowledge {
-  if (known === NOTHING_KNOWN && group.length === 1 && !group[0]?.delegates) return { ...known, facts: group };
-  return {
-    ...known,
-    facts: [...new Set([...known.facts, ...group.filter((node) => node.asserts)])],
-    unions: [...new Set([...known.unions, ...group.flatMap((node) => node.unions)])],
-  };
+function learn({ facts, unions, possible, rules, combinations }: Knowledge, group: Group): Knowledge {
+  const newUnions = group
+    .filter((node) => node.unions.length)
+    .flatMap((node) => node.unions.filter((union) => !unions.includes(union)));
+  const newFacts = group.filter((node) => node.asserts && !facts.includes(node));
+  return { facts: [...facts, ...newFacts], unions: [...unions, ...newUnions], possible, rules, combinations };
 }
 
 /** A reference that only may apply can lead round in a circle too, so it needs a definition like any other. */
 function possibleTarget({ facts, possible }: Knowledge): Node | undefined {
   if (!possible.length && !facts.some((node) => node.delegates)) return undefined;
-  return possibleGroups([...possible, ...conditionalsOf(facts)]).flat().find((node) => node.ref)?.ref;
+  return possibleGroups([...possible, ...conditionalsOf(facts)])
+    .flat()
+    .find((node) => node.ref)?.ref;
 }
 
-function limited(words: Facets, known: Knowledge, type?: JsonType): Facets {
-  const { bounds, rules } = limitsFrom(known.facts, type);
-  if (!bounds.length && !rules.length && !known.rules.length) return words;
-  return { ...words, bounds, rules: type === 'null' ? rules : [...known.rules, ...rules] };
+function limited(words: Facets, { facts, rules }: Knowledge, type?: JsonType): Facets {
+  if (type !== 'null') words.rules = rules;
+  return addLimits(words, facts, type);
 }
 
 function commonTypes(facts: Group): readonly JsonType[] | undefined {
@@ -239,18 +247,20 @@ function isUntypedObject(facts: Group): boolean {
   return !facts.some((node) => node.types || node.values) && impliedTypes(facts).join() === 'object';
 }
 
-function enumOf({ facts, rules }: Knowledge, types: readonly JsonType[] | undefined, words: Facets): Shape {
-  const [first, ...others] = facts.flatMap((node) => (node.values ? [node.values] : []));
+function enumOf(known: Knowledge, types: readonly JsonType[] | undefined, words: Facets): Shape {
+  const { facts } = known;
+  const [first, ...others] = facts.map((node) => node.values).filter((values) => values !== undefined);
   const values = [...new Set(first)].filter((value) => {
     const type = typeOf(value);
     const inBounds = !facts.some((node) => node.bounds.some((bound) => breaks(bound, value, type)));
     return (!types || allowsType(types, type)) && inBounds && others.every((members) => isAmong(members, value));
   });
   if (!values.length) return { ...words, kind: 'never' };
-  return { ...words, rules: [...rules, ...limitsFrom(facts).rules], kind: 'enum', values, types };
+  // The members already keep the bounds.
+  return formed(Object.assign(limited(words, known), { bounds: NONE }), { kind: 'enum', values, types });
 }
 
 function unionOf(candidates: Shape[], from: (Shape & { kind: 'union' })['from'], words: Facets): Shape {
   const branches = candidates.filter((branch) => resolve(branch).kind !== 'never');
-  return branches.length ? { ...words, kind: 'union', branches, from } : { ...words, kind: 'never' };
+  return formed(words, branches.length ? { kind: 'union', branches, from } : { kind: 'never' });
 }

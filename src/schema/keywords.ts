@@ -55,7 +55,11 @@ function limitValues(node: Node, values: Json[]): void {
   node.values = node.values?.filter((value) => values.some((other) => equal(value, other))) ?? values;
 }
 
+const PLAIN_TYPES = new Map<Json, JsonType[]>(JSON_TYPES.map((type) => [type, [type]]));
+
 const type: Keyword = (node, value, pointer, reader) => {
+  node.types = PLAIN_TYPES.get(value);
+  if (node.types) return;
   const types = (Array.isArray(value) ? value : [value]).map((name) => {
     const type = typeNamed(name) ?? unknownType(name, pointer);
     if (type !== name)
@@ -216,7 +220,7 @@ export const COMBINERS: Record<string, Keyword> = {
 };
 
 /** The keywords that tell a reader about a value, besides `description`. */
-export const ANNOTATIONS = [
+export const ANNOTATIONS = new Set([
   'title',
   'default',
   'examples',
@@ -224,10 +228,10 @@ export const ANNOTATIONS = [
   'deprecated',
   'contentEncoding',
   'contentMediaType',
-];
+]);
 
 /** The keywords that are read along with another, or by name. */
-export const COMPANIONS = [
+export const COMPANIONS = new Set([
   'description',
   'nullable',
   'minContains',
@@ -235,4 +239,4 @@ export const COMPANIONS = [
   '$defs',
   'definitions',
   'writeOnly',
-];
+]);

@@ -21,6 +21,9 @@ export class Node {
   /** As the author wrote it. */
   readonly json: JsonObject;
 
+  /** `title`, `default`, `examples` and the like. */
+  annotations?: JsonObject;
+
   /** An empty list allows no value. */
   types?: readonly JsonType[];
   values?: readonly Json[];

@@ -25,17 +25,13 @@ export interface Remark {
 
 type Link = [from: Node, reference: string, pointer: string, dynamic: boolean];
 
-const KEYWORDS = new Map(Object.entries({ ...CHECKS, ...STRUCTURE, ...COMBINERS }));
-const PASSIVE = new Set([...ANNOTATIONS, ...COMPANIONS]);
-const DELEGATING = new Set([
-  ...Object.keys(COMBINERS),
-  '$dynamicRef',
-  '$recursiveRef',
-  'not',
-  'if',
-  'dependencies',
-  'dependentSchemas',
-]);
+const DELEGATING = ['$dynamicRef', '$recursiveRef', 'not', 'if', 'dependencies', 'dependentSchemas'];
+const KEYWORDS = new Map(
+  Object.entries({ ...CHECKS, ...STRUCTURE, ...COMBINERS }).map(([keyword, read]) => {
+    const combines = keyword in COMBINERS;
+    return [keyword, { read, asserts: !combines, delegates: combines || DELEGATING.includes(keyword) }];
+  }),
+);
 
 /** Reads one document into linked nodes. Throws a `SchemaError` at its first fault. */
 export class SchemaReader implements Reader {
@@ -106,16 +102,18 @@ export class SchemaReader implements Reader {
     const refOnly = this.#oldDraft && json.$ref !== undefined;
     for (const keyword in json) {
       const value = json[keyword];
-      // Serialisers write null for a keyword that was never set.
-      if (PASSIVE.has(keyword) || value === undefined || (value === null && keyword !== 'const')) continue;
-      const readKeyword = KEYWORDS.get(keyword);
-      if (!readKeyword || (refOnly && keyword !== '$ref') || this.#isSwitchedOff(keyword)) {
-        if (!this.ignored.has(keyword)) this.ignored.set(keyword, pointer);
-        continue;
-      }
-      readKeyword(node, value, `${pointer}/${keyword}`, this);
-      node.asserts ||= !(keyword in COMBINERS);
-      node.delegates ||= DELEGATING.has(keyword);
+      if (value === undefined || COMPANIONS.has(keyword)) continue;
+      const known = KEYWORDS.get(keyword);
+      if (known && !(refOnly && keyword !== '$ref') && !this.#isSwitchedOff(keyword)) {
+        // Serialisers write null for a keyword that was never set.
+        if (value === null && keyword !== 'const') continue;
+        known.read(node, value, `${pointer}/${keyword}`, this);
+        node.asserts ||= known.asserts;
+        node.delegates ||= known.delegates;
+      } else if (ANNOTATIONS.has(keyword)) {
+        node.annotations ??= {};
+        node.annotations[keyword] = value;
+      } else if (!this.ignored.has(keyword)) this.ignored.set(keyword, pointer);
     }
   }
 

@@ -32,7 +32,10 @@ export function readSchema(json: JsonObject, options: ReadOptions & { role?: Sch
     throw new SchemaError('', 'Expected a JSON Schema, such as {"type": "object", "properties": {}}.');
   const { root, nodes, quirks, ignored } = new SchemaReader(json, options);
   const rootGroup = role === 'result' ? [root] : asArguments(root);
-  const shape = buildShape(rootGroup);
+  const shape = buildShape(
+    rootGroup,
+    nodes.some((node) => node.ref === root),
+  );
   if (role === 'arguments' && resolve(shape).kind === 'never') {
     throw new SchemaError(
       shape.pointer,

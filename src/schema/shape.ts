@@ -9,17 +9,17 @@ import { isAmong } from './validation.ts';
  * What a schema's values look like, with `allOf`, `nullable` and drafts resolved.
  * A shape admits every valid value. It may admit more, and then its `rules` say what else is asked.
  */
-export type Shape = Facets &
-  (
-    | { kind: 'never' }
-    | { kind: 'any'; except?: readonly JsonType[] }
-    | { kind: 'scalar'; type: Exclude<JsonType, 'array' | 'object'> }
-    | EnumForm
-    | ArrayForm
-    | ObjectForm
-    | UnionForm
-    | { kind: 'ref'; definition: Definition }
-  );
+export type Shape = Facets & Form;
+
+export type Form =
+  | { kind: 'never' }
+  | { kind: 'any'; except?: readonly JsonType[] }
+  | { kind: 'scalar'; type: Exclude<JsonType, 'array' | 'object'> }
+  | EnumForm
+  | ArrayForm
+  | ObjectForm
+  | UnionForm
+  | { kind: 'ref'; definition: Definition };
 
 export interface Facets {
   pointer: string;

@@ -7,6 +7,7 @@ import {
   listsProperties,
   mentions,
   namedKeys,
+  possibleFor,
   possibleGroups,
   schemasFor,
   without,
@@ -85,8 +86,7 @@ function inParts(
       strays = joined(strays, [{ kind: 'stray', path: [step], known }]);
       if (strays.length >= MAX_PROBLEMS) break;
     } else if (typeof part === 'object') {
-      const possible = maybe.length ? maybe.flatMap((other) => schemasFor(other, step)) : NONE;
-      strays = joined(strays, straysIn(part, certain, without(possible, certain), run), step);
+      strays = joined(strays, straysIn(part, certain, without(possibleFor(maybe, step), certain), run), step);
     }
   }
   return strays;
@@ -100,7 +100,8 @@ function namingOf(
   maybe: readonly Group[],
   run: Validation,
 ): readonly Node[] | undefined {
-  const fitting = (schemas: Node[]) => schemas.length > 0 && schemas.every((schema) => run.fits(schema, value));
+  const fitting = (schemas: readonly Node[]) =>
+    schemas.length > 0 && schemas.every((schema) => run.fits(schema, value));
   const declared = [...maybe.map((other) => schemasFor(other, key)), leftoverSchemas(group)].find(fitting);
   const mentioned =
     mentions(group, key) || maybe.some((other) => mentions(other, key) && !schemasFor(other, key).length);

@@ -45,21 +45,18 @@ export interface ToolSpec<Name extends string, Input, Result>
   examples?: readonly object[];
 }
 
-const FIELDS = [
+// A tool that is made from another keeps its `parse`.
+const OPTIONAL_FIELDS = ['outputSchema', 'strict', 'examples', 'secrets', 'stage', 'alwaysLoaded', 'parse'] as const;
+const FIELDS = new Set([
   'name',
   'description',
   'effect',
   'inputSchema',
-  'outputSchema',
-  'strict',
-  'examples',
-  'secrets',
-  'stage',
-  'alwaysLoaded',
+  ...OPTIONAL_FIELDS,
   'run',
   'present',
   'timeout',
-];
+]);
 
 /** Defines a tool, with the handler's argument types inferred from its schema. Throws if the definition is broken. */
 export function defineTool<const Name extends string, const Input extends SchemaInput, Result>(
@@ -68,23 +65,20 @@ export function defineTool<const Name extends string, const Input extends Schema
   const { inputSchema, outputSchema } = spec;
   // A misspelt `secrets` or `outputSchema` would switch a safeguard off in silence.
   for (const field in spec) {
-    const [meant] = FIELDS.includes(field)
-      ? []
-      : /^(parameters|schema)$/.test(field)
-        ? ['inputSchema']
-        : nearest(field, FIELDS, 1);
+    if (FIELDS.has(field)) continue;
+    const [meant] = /^(parameters|schema)$/.test(field) ? ['inputSchema'] : nearest(field, FIELDS, 1);
     if (meant && !(meant in spec)) throw refusal(spec, `"${field}" is not a field of a tool. Did you mean "${meant}"?`);
   }
-  const definition = {
-    ...spec,
-    inputSchema: isStandardSchema(inputSchema)
-      ? emit(spec, inputSchema, 'input')
-      : trust(expandShorthand(inputSchema as JsonObject)),
-    outputSchema: isStandardSchema(outputSchema)
-      ? emit(spec, outputSchema, 'output')
-      : trust(outputSchema as JsonObject),
-  } as ToolDefinition;
-  const tool = joinTool(definition, spec as Handler);
+  const input = isStandardSchema(inputSchema)
+    ? emit(spec, inputSchema, 'input')
+    : trust(expandShorthand(inputSchema as JsonObject));
+  const output = isStandardSchema(outputSchema)
+    ? emit(spec, outputSchema, 'output')
+    : trust(outputSchema as JsonObject);
+  const tool = joinTool(
+    Object.assign({}, spec, { inputSchema: input, outputSchema: output }) as ToolDefinition,
+    spec as Handler,
+  );
   const [fault] = tool.examples ? checkExamples(tool).faults : [];
   if (fault) throw refusal(spec, fault);
   if (isStandardSchema(inputSchema)) tool.parse = parserOf(inputSchema);
@@ -101,33 +95,17 @@ export function joinTool(definition: ToolDefinition, handler: Handler & { effect
     );
   }
   if (typeof handler.run !== 'function') throw refusal(definition, 'It has no handler. Add run(args) { ... }.');
-  const {
-    name,
-    description = '',
-    inputSchema,
-    outputSchema,
-    strict,
-    examples,
-    secrets,
-    stage,
-    alwaysLoaded,
-  } = definition;
+  const { name, description = '', inputSchema, secrets } = definition;
   if (secrets !== undefined && !(Array.isArray(secrets) && secrets.every((field) => typeof field === 'string'))) {
     throw refusal(definition, '"secrets" must be a list of field names.');
   }
-  const { run, present, timeout } = handler;
-  const tool: Tool = { name, description, effect, inputSchema, run: run.bind(handler) };
-  const extras = {
-    outputSchema,
-    strict,
-    examples,
-    secrets,
-    stage,
-    alwaysLoaded,
-    timeout,
-    present: present?.bind(handler),
-  };
-  for (const [field, value] of Object.entries(extras)) if (value !== undefined) Object.assign(tool, { [field]: value });
+  const tool: Tool = { name, description, effect, inputSchema, run: handler.run.bind(handler) };
+  for (const field of OPTIONAL_FIELDS) {
+    const value = (definition as Tool)[field];
+    if (value !== undefined) Object.assign(tool, { [field]: value });
+  }
+  if (handler.present) tool.present = handler.present.bind(handler);
+  if (handler.timeout !== undefined) tool.timeout = handler.timeout;
   const fault = definitionFault(tool);
   if (fault) throw refusal(definition, fault.message, fault.pointer);
   return tool;

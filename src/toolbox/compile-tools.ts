@@ -1,11 +1,9 @@
 import { type WireTools, wireTools } from '../api/wire-tools.ts';
 import { checkArguments } from '../dialect/arguments.ts';
-import { encodeWith } from '../dialect/codec.ts';
+import { type Codec, encodeWith } from '../dialect/codec.ts';
 import { type Dialect, dialects } from '../dialect/dialect.ts';
 import { APIS, type Api, type Entry, type WireSchema } from '../dialect/entry.ts';
 import { renames } from '../dialect/names.ts';
-import type { Rewritten } from '../dialect/rewrite.ts';
-import type { RewriteCode } from '../dialect/wire.ts';
 import { inWireOrder } from '../dialect/wire-likeness.ts';
 import { SchemaError } from '../schema/errors.ts';
 import { isObject, type Json, type JsonObject } from '../schema/json.ts';
@@ -16,7 +14,10 @@ import { describeProblems } from '../schema/wording.ts';
 import { checkExamples, definitionFault, schemaOf } from '../tool/schemas.ts';
 import type { ToolDefinition } from '../tool/tool.ts';
 import type { Wiring } from '../tool/wiring.ts';
-import { type Choice, nonStrict, planStrictness, rewriteTool } from './plan-strictness.ts';
+import { type Note, notesOn } from './compile-notes.ts';
+import { type Choice, nonStrict, planStrictness, rewriteTool, type Sent } from './plan-strictness.ts';
+
+export type { Note };
 
 export interface CompileOptions {
   /** Overrides of the API's rules, for a compatible server. */
@@ -31,15 +32,6 @@ export interface CompileOptions {
 
 /** The choices of one compile that depend on the whole set. Plain JSON. */
 export type Plan = { name: string; wireName?: string; strict: boolean; nullable?: number[] }[];
-
-/** Something that was rewritten, sent non-strict or set aside, and why. */
-export interface Note {
-  tool: string;
-  /** A JSON Pointer into the tool's input schema. */
-  pointer: string;
-  code: RewriteCode | 'set-aside' | 'not-strict' | 'quirk' | 'keyword-dropped' | 'example-dropped';
-  message: string;
-}
 
 export interface Compiled<A extends Api = Api> extends Wiring {
   /** The `tools` of a request to this API. */
@@ -71,27 +63,27 @@ export function compileTools<A extends Api>(
 ): Compiled<A> {
   if (!APIS.includes(api)) throw new TypeError(`Unknown API ${JSON.stringify(api)}. Use one of: ${APIS.join(', ')}.`);
   const dialect: Dialect = { ...dialects[api], ...options.dialect };
-  const notes: Note[] = [];
-  const sound = soundDefinitions(definitions as Iterable<ToolDefinition>, notes);
+  const setAside: Note[] = [];
+  const sound = soundDefinitions(definitions as Iterable<ToolDefinition>, setAside);
   const chosen = options.plan ? followPlan(sound, dialect, options.plan) : makePlan(sound, dialect, options);
 
   const entries: Entry[] = [];
   const plan: Plan = [];
-  const byWireName = new Map<string, Pick<Rewritten, 'schema' | 'codec'> & { definition: ToolDefinition }>();
+  const byWireName = new Map<string, { definition: ToolDefinition; codec?: Codec; sent: Sent }>();
+  const wireNames = new Map<string, string>();
   for (const { definition, wireName, choice } of chosen) {
     const { name } = definition;
     if (choice instanceof SchemaError) {
-      notes.push({ tool: name, pointer: choice.pointer, code: 'set-aside', message: choice.message });
+      setAside.push({ tool: name, pointer: choice.pointer, code: 'set-aside', message: choice.message });
       continue;
     }
-    entries.push(entryOf(definition, wireName, choice, dialect, notes));
-    plan.push({
-      name,
-      strict: choice.strict,
-      ...(wireName !== name && { wireName }),
-      ...(choice.nullable && { nullable: choice.nullable }),
-    });
-    byWireName.set(wireName, { definition, schema: choice.rewritten.schema, codec: choice.rewritten.codec });
+    const step: Plan[number] = { name, strict: choice.strict };
+    if (wireName !== name) step.wireName = wireName;
+    if (choice.nullable) step.nullable = choice.nullable;
+    plan.push(step);
+    entries.push(entryOf(definition, wireName, choice, dialect));
+    byWireName.set(wireName, { definition, codec: choice.rewritten.codec, sent: choice });
+    wireNames.set(name, wireName);
   }
   if (entries.length > (dialect.maxTools ?? Infinity)) {
     throw new RangeError(
@@ -99,11 +91,18 @@ export function compileTools<A extends Api>(
     );
   }
 
-  const wireNames = new Map(entries.map(({ name, wireName }) => [name, wireName]));
+  let notes: Note[] | undefined;
   return {
     tools: wireTools(api, entries),
     entries,
-    notes,
+    // Most programs never read them.
+    get notes() {
+      notes ??= [
+        ...setAside,
+        ...[...byWireName].flatMap(([wireName, { definition, sent }]) => notesOn(definition, wireName, sent)),
+      ];
+      return notes;
+    },
     plan,
     find: (wireName) => byWireName.get(wireName),
     wireNameOf: (name) => wireNames.get(name),
@@ -116,7 +115,7 @@ export function compileTools<A extends Api>(
         ? describeProblems(problemsOf(schemaOf(tool.definition), value))
         : '- expected an object';
       if (wrong) throw new TypeError(`Only valid arguments can be encoded. Correct these for ${name}:\n${wrong}`);
-      return { name: wireName, arguments: onTheWire(value, tool) };
+      return { name: wireName, arguments: onTheWire(value, tool.sent) };
     },
     decode(call) {
       const tool = byWireName.get(call.name);
@@ -173,46 +172,26 @@ function followPlan(sound: Map<string, ToolDefinition>, dialect: Dialect, plan: 
   });
 }
 
-function entryOf(
-  definition: ToolDefinition,
-  wireName: string,
-  choice: Exclude<Choice, SchemaError>,
-  dialect: Dialect,
-  notes: Note[],
-): Entry {
-  const { name: tool } = definition;
-  const { rewritten, strict, whyNotStrict } = choice;
-  const source = schemaOf(definition);
+function entryOf(definition: ToolDefinition, wireName: string, sent: Sent, dialect: Dialect): Entry {
+  const { schema } = sent.rewritten;
   const entry: Entry = {
-    name: tool,
+    name: definition.name,
     wireName,
     description: definition.description ?? '',
-    schema: rewritten.schema,
-    strict,
+    schema,
+    strict: sent.strict,
   };
-  const note = (code: Note['code'], message: string, pointer = '') => notes.push({ tool, pointer, code, message });
-
-  if (wireName !== tool) note('renamed', `The tool is sent as "${wireName}", as the API doesn't take its name.`);
-  if (whyNotStrict) note('not-strict', `Sent non-strict; its calls are still checked here. ${whyNotStrict}`);
-  for (const { pointer, message } of source.quirks) note('quirk', message, pointer);
-  for (const [keyword, pointer] of source.ignored)
-    note('keyword-dropped', `"${keyword}" is left out, as it says nothing of the arguments.`, pointer);
-  for (const { code, message, pointer } of rewritten.notes) note(code, message, pointer);
-
-  if (!dialect.rootDescription && rewritten.schema.description) {
-    const { description, ...schema } = rewritten.schema;
-    entry.schema = schema as WireSchema;
+  if (!dialect.rootDescription && schema.description) {
+    const { description, ...rest } = schema;
+    entry.schema = rest as WireSchema;
     if (!entry.description.includes(String(description)))
       entry.description = `${entry.description} ${description}`.trimStart();
   }
-  if (definition.examples) {
-    const { valid, faults } = checkExamples(definition);
-    for (const fault of faults) note('example-dropped', fault);
-    if (valid.length) entry.examples = valid.map((example) => onTheWire(example, rewritten));
-  }
+  const examples = definition.examples && checkExamples(definition).valid;
+  if (examples?.length) entry.examples = examples.map((example) => onTheWire(example, sent));
   return entry;
 }
 
-function onTheWire(args: Json, { schema, codec }: Pick<Rewritten, 'schema' | 'codec'>): JsonObject {
-  return inWireOrder(encodeWith(codec, args), schema) as JsonObject;
+function onTheWire(args: Json, { rewritten }: Sent): JsonObject {
+  return inWireOrder(encodeWith(rewritten.codec, args), rewritten.schema) as JsonObject;
 }

@@ -5,9 +5,15 @@ import { SchemaError } from '../schema/errors.ts';
 import { schemaOf } from '../tool/schemas.ts';
 import type { ToolDefinition } from '../tool/tool.ts';
 
-/** How one tool goes out, or why it can't. */
-export type Choice =
-  { rewritten: Rewritten; strict: boolean; nullable?: number[]; whyNotStrict?: string } | SchemaError;
+/** How one tool goes out. */
+export interface Sent {
+  rewritten: Rewritten;
+  strict: boolean;
+  nullable?: number[];
+  whyNotStrict?: string;
+}
+
+export type Choice = Sent | SchemaError;
 
 export function rewriteTool(definition: ToolDefinition, dialect: Dialect, nullable?: number[]): Choice {
   try {
@@ -40,7 +46,7 @@ export function planStrictness(
 
   const strictOrWhyNot = (definition: ToolDefinition): Choice | string => {
     if (definition.strict === false) return 'The tool asks for that, with strict: false.';
-    if (admitted >= room) return `The request already has ${room} strict tools, which is all that it can take.`;
+    if (admitted >= room) return `The request has reached its limit of strict tools (${room}).`;
     const choice = rewriteTool(definition, dialect);
     if (choice instanceof SchemaError) return choice.message;
     return overSchemaLimit(choice.rewritten, dialect.schemaLimits) ?? budget?.admit(choice.rewritten) ?? choice;

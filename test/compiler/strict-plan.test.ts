@@ -73,7 +73,7 @@ test('strict: false, maxStrict and a schema over the size limits each give a non
     [
       "Sent non-strict; its calls are still checked here. The tool asks for that, with strict: false.",
       "Sent non-strict; its calls are still checked here. It has 1001 enum values, and strict mode takes 1000.",
-      "Sent non-strict; its calls are still checked here. The request already has 1 strict tools, which is all that it can take.",
+      "Sent non-strict; its calls are still checked here. The request has reached its limit of strict tools (1).",
     ]
   `);
 });

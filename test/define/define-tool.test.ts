@@ -140,6 +140,10 @@ describe.each([
     expect(when.mock.calls[0][0].args).toEqual(outcome.result);
   });
 
+  test('is still enforced by a tool that is made from this one', async () => {
+    expect((await call(defineTool({ ...tool, name: 'copy' }), { id: 'no' })).status).toBe('invalid');
+  });
+
   test.each([
     [{ id: 1042 }, 'id: got the number 1042'],
     [{ id: 'a', limit: 51 }, 'at most 50'],
