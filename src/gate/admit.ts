@@ -6,6 +6,7 @@ import {
   claimRow,
   newApprovalId,
   type Place,
+  type Run,
   rowsOf,
   saveClaim,
   statusOf,
@@ -149,7 +150,7 @@ function ask(transaction: Transaction, call: ValidCall, standing: Standing, rule
     expiresAt: isoTime(transaction.now + Math.min(...lives)),
   };
   Object.assign(facts, { approvalId: approval.approvalId, rule: approval.rule });
-  saveClaim(transaction, { ...claimOf(call, standing), approval }, site.keyTtlMs);
+  saveClaim(transaction, claimOf(call, standing, approval), site.keyTtlMs);
   return approval;
 }
 
@@ -169,26 +170,23 @@ function start(
     handlerKey: ticket.handlerKey,
     leaseUntil: now + ticket.leaseMs,
   };
-  const claim: Claim = {
-    ...claimOf(call, standing),
-    editedDigest: approval && standing.editedDigest,
-    approval: approval && { ...approval, status: 'used' },
-    run,
-  };
+  const claim = claimOf(call, standing, approval && { ...approval, status: 'used' }, run);
   saveClaim(transaction, claim, passage.site.keyTtlMs);
   if (tool.effect === 'write') transaction.record(passage.entry('intent', 'started', now));
 }
 
-function claimOf({ passage, tool }: ValidCall, { id, digest }: Standing): Claim {
-  const { caller, key, facts } = passage;
+function claimOf({ passage, tool }: ValidCall, standing: Standing, approval: Claim['approval'], run?: Run): Claim {
   return {
-    id,
-    digest,
+    id: standing.id,
+    digest: standing.digest,
+    editedDigest: approval?.editedArgs && standing.editedDigest,
     tool: tool.name,
     effect: tool.effect,
-    caller: caller.id,
-    key,
-    conversationId: facts.conversationId,
+    caller: passage.caller.id,
+    key: passage.key,
+    conversationId: passage.facts.conversationId,
+    approval,
+    run,
   };
 }
 

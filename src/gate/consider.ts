@@ -1,4 +1,5 @@
 import { checkArguments } from '../dialect/arguments.ts';
+import type { JsonObject } from '../schema/json.ts';
 import { fingerprintOf } from '../tool/fingerprint.ts';
 import { schemaOf } from '../tool/schemas.ts';
 import { admit } from './admit.ts';
@@ -9,6 +10,7 @@ import type { End, ValidCall } from './passage.ts';
 import { judge, objection } from './rules.ts';
 import { AGAIN, closedApproval, NOT_STARTED, noteApproval, repeatOf, type Standing, standingOf } from './standing.ts';
 import { ABORTED, unlessAborted } from './time.ts';
+import { toJson } from './to-json.ts';
 import type { Approval } from './types.ts';
 import { denied, invalid, parse } from './validate.ts';
 
@@ -49,7 +51,7 @@ export async function consider(call: ValidCall): Promise<End> {
     }
     if (approval) noteApproval(passage, approval);
     const admitted = await admit(call, { standing, approval, asks: ruling.asks, lapsed });
-    if (admitted !== AGAIN) return 'status' in admitted ? admitted : execute(call, input.args, admitted);
+    if (admitted !== AGAIN) return 'status' in admitted ? admitted : await execute(call, input.args, admitted);
   }
 }
 
@@ -61,7 +63,7 @@ async function rule(
 ) {
   const { site, caller, facts, options } = passage;
   // The user's code may change what it is given, and a call that is considered again needs its arguments as they came.
-  let json = standing ? structuredClone(args) : args;
+  let json = standing ? (toJson(args) as JsonObject) : args;
   if (approval?.editedArgs) {
     const checked = checkArguments(schemaOf(tool), withSecrets(approval.editedArgs, args));
     if (!checked.ok) return invalid(passage, checked.fields, checked.error, checked.recordedError);

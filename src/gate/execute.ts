@@ -43,7 +43,7 @@ export async function execute(call: ValidCall, value: unknown, ticket: Ticket): 
     });
   }
   if (stop === ABORTED) run.abort(options.signal?.reason);
-  return finish(execution, stop, 'call');
+  return await finish(execution, stop, 'call');
 }
 
 async function finish(execution: Execution, stop: Stop, kind: 'call' | 'late'): Promise<End> {
@@ -78,7 +78,7 @@ async function store(
       const before = lease.update(transaction, { end: kept, leaseUntil: 0 });
       if (!goesOn(stop)) lease.freePlaces(transaction);
       // An earlier try went through, though its answer was lost.
-      if (before?.end && !before.settled) return { ...end, recorded: true };
+      if (before?.end && !before.settled) return { recorded: true, ...end };
       return passage.record(transaction, end, as);
     });
   lease.stopRenewing();

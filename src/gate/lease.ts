@@ -32,8 +32,11 @@ export class Lease {
     const { claim: held, runId } = this.#ticket;
     const claim = held && claimIn(transaction.get(claimRow(held.id)));
     if (claim?.run?.id !== runId) return undefined;
-    if (!claim.run.end) saveClaim(transaction, { ...claim, run: { ...claim.run, ...change } }, this.#site.keyTtlMs);
-    return claim.run;
+    const before = claim.run;
+    if (before.end) return before;
+    claim.run = Object.assign({}, before, change);
+    saveClaim(transaction, claim, this.#site.keyTtlMs);
+    return before;
   }
 
   freePlaces(transaction: Transaction): void {

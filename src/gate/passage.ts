@@ -91,7 +91,7 @@ export class Passage {
     const entry = this.entry(kind, outcome, transaction.now);
     if (end.status !== 'ok') entry.reason = clip(this.safeTextOf(end), MAX_REASON);
     transaction.record(entry);
-    return { ...end, recorded: true };
+    return { recorded: true, ...end };
   }
 }
 

@@ -80,6 +80,12 @@ function driverOver(database: Database.Database): Driver {
     },
     async close() {
       statements.clear();
+      try {
+        // The driver lets go of the file only when its statements are collected. This leaves the file whole by itself.
+        database.exec('PRAGMA wal_checkpoint(TRUNCATE)');
+      } catch {
+        // Another process is at work, or we may only read. Nothing is lost: the log stays.
+      }
       database.close();
     },
   };

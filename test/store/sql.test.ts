@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { readdirSync, statSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { createToolbox } from 'toolcrib';
 import { sqliteStore } from 'toolcrib/store';
@@ -129,6 +129,17 @@ test.skipIf(process.platform === 'win32')("SQLite's files are private to their o
   const modes = readdirSync(dirname(path)).map((file) => statSync(join(dirname(path), file)).mode & 0o777);
   expect(modes).toEqual([0o600, 0o600, 0o600]);
   await toolbox.close();
+});
+
+test('once it is closed, the SQLite file is whole without its log', async () => {
+  const { open, path } = await DATABASES.sqlite();
+  const toolbox = createToolbox({ tools: [spyTool('look', 'read')], store: open() });
+  await toolbox.call(look);
+  await toolbox.close();
+  copyFileSync(path, `${path}.copy`);
+  const copy = createToolbox({ tools: [], store: sqliteStore(`${path}.copy`) });
+  expect(await copy.audit.verify()).toMatchObject({ ok: true, records: 1 });
+  await copy.close();
 });
 
 test('a file that is no database is named, and left as it is', async () => {
