@@ -139,6 +139,7 @@ const parts = {
           'deep page': () => audit.list({ before: 5000 }),
           'one conversation': () => audit.list({ conversationId: 'chat-7' }),
           'caller and outcome': () => audit.list({ caller: 'user-7', outcome: 'invalid' }),
+          'caller, tool and ok': () => audit.list({ caller: 'user-7', tool: 'tool_8', outcome: 'ok' }),
           'a tool with no calls': () => audit.list({ tool: 'none', kind: 'call' }),
           'the first day': () => audit.list({ until: start + 86_400_000 }),
           'since the first day': () => audit.list({ since: start + 86_400_000 }),

@@ -45,19 +45,31 @@ async function* rowsWhere(query: Query, conditions: Condition[], order: 'oldest'
 const textOf = (conditions: Condition[]) => conditions.map(([text]) => text).join(' AND ');
 const valuesOf = (conditions: Condition[]) => conditions.map(([, value]) => value);
 
+/** The outcomes and kinds that most records have. */
+const COMMON = ['ok', 'started', 'call', 'intent'];
+
+/** Only the condition that is likely to be narrowest may use its index: with no statistics, SQLite chooses badly. */
+function equalities({ caller, tool, outcome, kind, conversationId: conversation }: AuditFilter): Condition[] {
+  const wanted = Object.entries({ conversation, outcome, kind, caller, tool }).flatMap(([column, value]) => {
+    const common = (column === 'outcome' || column === 'kind') && COMMON.includes(value ?? '');
+    return value === undefined ? [] : { column, value, common };
+  });
+  const narrowest = wanted.find(({ common }) => !common) ?? wanted[0];
+  return wanted.map((each) => {
+    const { column, value } = each;
+    // The index on `kind` leaves out calls, and is used only by a query that says the same.
+    const indexed = column === 'kind' && value !== 'call' ? "kind = ? AND kind <> 'call'" : `${column} = ?`;
+    return [each === narrowest ? indexed : `${column} || '' = ?`, toColumn(value)];
+  });
+}
+
 export async function* readRecords(
   query: Query,
   filter: AuditFilter,
   order: 'oldest' | 'newest',
 ): AsyncGenerator<AuditRecord> {
-  const { caller, tool, outcome, kind, conversationId: conversation, before = Number.POSITIVE_INFINITY } = filter;
-  const conditions = Object.entries({ caller, tool, outcome, kind, conversation }).flatMap(
-    ([column, value]): Condition[] => {
-      // The index on `kind` leaves out the commonest one, and is used only by a query that says the same.
-      const hint = column === 'kind' && value !== 'call' ? " AND kind <> 'call'" : '';
-      return value === undefined ? [] : [[`${column} = ?${hint}`, toColumn(value)]];
-    },
-  );
+  const { before = Number.POSITIVE_INFINITY } = filter;
+  const conditions = equalities(filter);
   // Records that are written while we read are left out, or a busy store would never be read to its end.
   let [first, last] = [0, Math.min(before - 1, await lastSeq(query))];
   if (filter.since !== undefined || filter.until !== undefined) {
