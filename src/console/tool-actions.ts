@@ -1,5 +1,6 @@
 import { APIS } from '../dialect/entry.ts';
 import { maskedPaths } from '../gate/edits.ts';
+import { hides } from '../gate/rules.ts';
 import type { Verdict } from '../gate/types.ts';
 import { refusal } from '../mcp/http-guard.ts';
 import { groupBy } from '../review/group-by.ts';
@@ -44,7 +45,7 @@ export const toolActions = {
         effect,
         stage,
         fingerprint: fingerprintOf(tool),
-        offered: toolbox.tools().includes(tool),
+        offered: !toolbox.policyOf(name).rules.some((rule) => hides(rule, undefined)),
         ...policyOf(toolbox, tool),
         findings: findingsOf(toolbox, name),
         fields: fieldsOf(tool),

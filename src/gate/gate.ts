@@ -1,15 +1,17 @@
 import { memoryStore } from '../store/memory.ts';
 import type { Store } from '../store/store.ts';
+import type { Wiring } from '../tool/wiring.ts';
 import { approve, mayApprove } from './approvals.ts';
 import { claimIdOf, claimRow, storedHashKey } from './claims.ts';
 import { cross } from './cross.ts';
+import { unwrap } from './deferral.ts';
 import { lookUp } from './look-up.ts';
 import { ANONYMOUS, Passage } from './passage.ts';
 import type { Registry } from './registry.ts';
 import type { Settings, Site } from './site.ts';
 import { within } from './time.ts';
 import { traced } from './tracing.ts';
-import type { Gate } from './types.ts';
+import type { Gate, ToolCall } from './types.ts';
 import { readArguments } from './validate.ts';
 
 export interface OpenGate {
@@ -41,6 +43,8 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
     },
   };
 
+  const targetOf = (call: ToolCall, wiring?: Wiring) => lookUp(registry, unwrap(registry.deferral, { call, wiring }));
+
   const gate: Gate = {
     async call(call, options = {}) {
       if (closing) throw new Error('This toolbox is closed.');
@@ -60,8 +64,9 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
       const tool = registry.get(name);
       return tool !== undefined && registry.mayPause(tool);
     },
+    toolOf: (call, wiring) => targetOf(call, wiring)?.tool,
     redact(call, wiring) {
-      const target = lookUp(registry, call, wiring);
+      const target = targetOf(call, wiring);
       return target && readArguments(target).shown;
     },
     sources: registry.sources,

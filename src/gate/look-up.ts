@@ -1,26 +1,28 @@
 import type { Codec } from '../dialect/codec.ts';
 import { nearest } from '../schema/nearest.ts';
+import type { Repair } from '../schema/repair.ts';
 import { clip } from '../schema/rule-text.ts';
 import { fingerprintOf } from '../tool/fingerprint.ts';
 import type { Caller, Tool } from '../tool/tool.ts';
-import type { Wiring } from '../tool/wiring.ts';
+import { type Addressed, CALL_TOOL, SEARCH_TOOLS } from './deferral.ts';
 import { type End, MAX_NAME } from './passage.ts';
 import type { Registry } from './registry.ts';
-import type { ToolCall } from './types.ts';
 
 /** The tool that a call is for, its arguments as they came, and how to decode them. */
 export interface Target {
   tool: Tool;
   raw: unknown;
   codec?: Codec;
+  /** Those made on the way to the arguments. */
+  repairs?: Repair[];
 }
 
-/** With a `wiring`, the name is the one that the model saw. This is the only step that reads a call's name. */
-export function lookUp(registry: Registry, call: ToolCall, wiring: Wiring | undefined): Target | undefined {
+/** With a `wiring`, the name is the one that the model saw. */
+export function lookUp(registry: Registry, { call, wiring, repairs }: Addressed): Target | undefined {
   const raw = call.arguments;
   if (!wiring) {
     const tool = registry.get(call.name);
-    return tool && { tool, raw };
+    return tool && { tool, raw, repairs };
   }
   const shown = wiring.find(call.name);
   const tool = shown && registry.get(shown.definition.name);
@@ -29,7 +31,7 @@ export function lookUp(registry: Registry, call: ToolCall, wiring: Wiring | unde
 }
 
 /** Why `lookUp` found nothing. */
-export function notFound(registry: Registry, { name }: ToolCall, wiring: Wiring | undefined, caller: Caller): End {
+export function notFound(registry: Registry, { call: { name }, wiring }: Addressed, caller: Caller): End {
   const quoted = JSON.stringify(clip(name, MAX_NAME));
   const shown = wiring?.find(name)?.definition;
   if (shown && registry.get(shown.name)) {
@@ -38,13 +40,19 @@ export function notFound(registry: Registry, { name }: ToolCall, wiring: Wiring 
   }
   if (shown) return { status: 'unknown_tool', suggestions: [], text: `The tool ${quoted} is no longer available.` };
 
-  const names = registry
-    .visibleTo(caller)
-    .flatMap((tool) => (wiring ? (wiring.wireNameOf(tool.name) ?? []) : tool.name));
+  const visible = registry.visibleTo(caller);
+  if (registry.deferral && visible.some((tool) => tool.name === name && !tool.alwaysLoaded)) {
+    return {
+      status: 'unknown_tool',
+      suggestions: [CALL_TOOL],
+      text: `${quoted} can only be run through ${CALL_TOOL}.`,
+    };
+  }
+  const names = visible.flatMap((tool) => (wiring ? (wiring.wireNameOf(tool.name) ?? []) : tool.name));
   const near = nearest(clip(name, MAX_NAME), names, 3);
   const suggestions = near.length === 0 && names.length <= 10 ? names : near;
   const list = suggestions.map((each) => JSON.stringify(each)).join(near.length > 0 ? ' or ' : ', ');
-  const advice =
-    near.length > 0 ? `Did you mean ${list}?` : list ? `The tools are ${list}.` : 'Use one that you were given.';
+  const otherwise = registry.deferral ? `Find one with ${SEARCH_TOOLS}.` : 'Use one that you were given.';
+  const advice = near.length > 0 ? `Did you mean ${list}?` : list ? `The tools are ${list}.` : otherwise;
   return { status: 'unknown_tool', suggestions, text: `There is no tool named ${quoted}. ${advice}` };
 }

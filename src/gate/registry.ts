@@ -1,5 +1,6 @@
 import { nearest } from '../schema/nearest.ts';
 import type { Caller, SetAside, Tool, ToolSource } from '../tool/tool.ts';
+import type { Deferral } from './deferral.ts';
 import type { NamedLimit, NamedRule, Policy } from './policy.ts';
 import { matchesGlob, patternsOf } from './read-policy.ts';
 import { hides } from './rules.ts';
@@ -15,6 +16,7 @@ export class Registry {
   readonly rules: readonly NamedRule[];
   readonly limits: readonly NamedLimit[];
   readonly sources: readonly ToolSource[];
+  readonly deferral: Deferral | undefined;
   all: readonly Tool[] = [];
   setAside: readonly SetAside[] = [];
   readonly #fixed: Tool[];
@@ -22,14 +24,22 @@ export class Registry {
   readonly #listeners = new Set<() => void>();
   readonly #policies = new Map<string, Policy>();
   readonly #views = new Map<string, readonly Tool[]>();
+  readonly #offers = new WeakMap<readonly Tool[], readonly Tool[]>();
   #byName = new Map<string, Tool>();
 
-  constructor(members: readonly (Tool | ToolSource)[], rules: readonly NamedRule[], limits: readonly NamedLimit[]) {
+  constructor(
+    members: readonly (Tool | ToolSource)[],
+    rules: readonly NamedRule[],
+    limits: readonly NamedLimit[],
+    deferral?: Deferral,
+  ) {
+    this.deferral = deferral;
     this.rules = rules;
     this.limits = limits;
     this.sources = members.filter(isSource);
     this.#fixed = members.filter((member): member is Tool => !isSource(member));
     for (const tool of this.#fixed) checkTool(tool);
+    if (deferral) this.#fixed.push(deferral.search, deferral.call);
     const [twin] = this.#gather();
     if (twin) throw new TypeError(`Two tools are named "${twin.name}". Rename one of them.`);
     for (const rule of rules) this.#checkNamed(rule, 'Rule');
@@ -55,7 +65,7 @@ export class Registry {
       else byName.set(tool.name, tool);
     }
     this.#byName = byName;
-    this.all = Object.freeze([...byName.values()]);
+    this.all = Object.freeze([...byName.values()].filter((tool) => tool !== this.deferral?.call));
     this.setAside = Object.freeze([...this.sources.flatMap((source) => source.setAside), ...twins]);
     this.#policies.clear();
     this.#views.clear();
@@ -64,6 +74,9 @@ export class Registry {
 
   #checkNamed({ name, tools }: NamedRule | NamedLimit, kind: string): void {
     for (const pattern of patternsOf(tools)) {
+      if (pattern === this.deferral?.call.name) {
+        throw new TypeError(`${kind} "${name}" names "${pattern}", which only carries other calls. Name those tools.`);
+      }
       if (pattern === '*' || this.#byName.has(pattern)) continue;
       const names = [...this.all, ...this.setAside].map((tool) => tool.name);
       if (names.some((each) => matchesGlob(pattern, each))) continue;
@@ -104,6 +117,19 @@ export class Registry {
       this.#views.set(id, view);
     }
     return view;
+  }
+
+  /** What this caller's model is sent: in a deferred toolbox, the tools that are always loaded and the way to the rest. */
+  offeredTo(caller: Caller | undefined): readonly Tool[] {
+    const visible = this.visibleTo(caller);
+    if (!this.deferral) return visible;
+    let offer = this.#offers.get(visible);
+    if (!offer) {
+      const loaded = visible.filter((tool) => tool.alwaysLoaded);
+      offer = Object.freeze(loaded.includes(this.deferral.search) ? [...loaded, this.deferral.call] : loaded);
+      this.#offers.set(visible, offer);
+    }
+    return offer;
   }
 
   subscribe(listener: () => void): () => void {

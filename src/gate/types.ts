@@ -9,7 +9,7 @@ import type {
   Verification,
 } from '../store/record.ts';
 import type { Store } from '../store/store.ts';
-import type { Caller, Context, Progress, ToolSource } from '../tool/tool.ts';
+import type { Caller, Context, Progress, Tool, ToolSource } from '../tool/tool.ts';
 import type { Wiring } from '../tool/wiring.ts';
 import type { Outcome, Pending } from './outcome.ts';
 import type { Approver } from './policy.ts';
@@ -166,6 +166,8 @@ export interface Gate {
   confirm(approvalId: string, decision: Deciding): Promise<Decided>;
   /** Whether a call to this tool (by the author's name) is a write or may ask. A turn with none such needs no keys. */
   mayPause(name: string): boolean;
+  /** The tool that a call would run. For a deferred toolbox's `call_tool`, that is the one named inside. */
+  toolOf(call: ToolCall, wiring?: Wiring): Tool | undefined;
   /** A call's arguments, decoded and without secrets; `undefined` if the tool is unknown or they don't parse. */
   redact(call: ToolCall, wiring?: Wiring): JsonObject | undefined;
   readonly sources: readonly ToolSource[];

@@ -5,6 +5,7 @@ import { clip } from '../schema/rule-text.ts';
 import { fingerprintOf } from '../tool/fingerprint.ts';
 import { schemaOf } from '../tool/schemas.ts';
 import type { Tool } from '../tool/tool.ts';
+import { unwrap } from './deferral.ts';
 import { lookUp, notFound, type Target } from './look-up.ts';
 import { type End, MAX_NAME, type Passage, type ValidCall } from './passage.ts';
 import type { NamedRule } from './policy.ts';
@@ -16,9 +17,10 @@ import { within } from './time.ts';
 const MAX_LISTED = 20;
 
 /** Checks a call's arguments, and makes the copy of them that may be stored and shown. */
-export function readArguments({ tool, raw, codec }: Target) {
+export function readArguments({ tool, raw, codec, repairs }: Target) {
   const schema = schemaOf(tool);
   const checked = checkArguments(schema, raw, codec);
+  if (checked.ok && repairs) checked.repairs.unshift(...repairs);
   const secrets = new Secrets(tool);
   const shown = checked.args && secrets.hideInArguments(checked.args, schema, checked.ok ? undefined : checked.strays);
   // A check that gave up early, with too many wrong fields or with none, has not found every stray key.
@@ -28,13 +30,15 @@ export function readArguments({ tool, raw, codec }: Target) {
 
 /** The steps that need neither the store nor the user's code: look up, parse, decode and validate. */
 export function validate(passage: Passage): ValidCall | End {
-  const { site, call, caller, facts, options } = passage;
-  const target = lookUp(site.registry, call, options.wiring);
+  const { site, caller, facts, options } = passage;
+  const addressed = unwrap(site.registry.deferral, { call: passage.call, wiring: options.wiring });
+  const target = lookUp(site.registry, addressed);
   if (!target) {
-    facts.tool = options.wiring?.find(call.name)?.definition.name ?? facts.tool;
+    const { call, wiring } = addressed;
+    facts.tool = wiring?.find(call.name)?.definition.name ?? clip(call.name, MAX_NAME);
     facts.argsLength = lengthOf(call.arguments);
     passage.say({ step: 'look_up', passed: false });
-    return notFound(site.registry, call, options.wiring, caller);
+    return notFound(site.registry, addressed, caller);
   }
   const { tool } = target;
   facts.tool = tool.name;

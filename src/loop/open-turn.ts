@@ -35,7 +35,7 @@ export async function advanceTurn(
   async function send(call: OpenCall, hold: boolean): Promise<Outcome | undefined> {
     const id = `${turn.id}:${places.get(call)}`;
     let refusal = withdraw ?? (list.stale.has(call.name) ? STALE : undefined);
-    const writes = isWrite(wiring, call);
+    const writes = isWrite(gate, wiring, call);
     // That the store has no trace of a call proves nothing: it may be another store, or one that was in memory.
     if (call.unsure && (writes || refusal) && !(await gate.knows(id, options.caller))) refusal = UNKNOWN;
     if (writes && !refusal) {
@@ -62,7 +62,7 @@ export async function advanceTurn(
   }
 
   try {
-    await sendInOrder(wiring, waiting, send);
+    await sendInOrder(gate, wiring, waiting, send);
   } finally {
     for (const call of waiting) {
       const outcome = ended.get(call);

@@ -105,13 +105,13 @@ async function sendTurn(
 ): Promise<Outcome[]> {
   const withdraw = withdrawalFor(turn.stop);
   const turnKey = !withdraw && needsKeys(gate, wiring, turn.calls) ? given : undefined;
-  if (turnKey === '' && turn.calls.some((call) => isWrite(wiring, call))) {
+  if (turnKey === '' && turn.calls.some((call) => isWrite(gate, wiring, call))) {
     throw new TypeError(
       'This response has no id, and its calls include a write. Pass answer(response, { key }), with a key that is new for each response and the same when you repeat it.',
     );
   }
   const outcomes = new Map<Call, Outcome>();
-  await sendInOrder(wiring, turn.calls, async (call, hold) => {
+  await sendInOrder(gate, wiring, turn.calls, async (call, hold) => {
     const key = turnKey ? `${turnKey}:${turn.calls.indexOf(call)}` : undefined;
     const outcome = await gate.call(call, { key, wiring, hold, withdraw, ...options });
     outcomes.set(call, outcome);

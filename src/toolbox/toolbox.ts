@@ -1,5 +1,6 @@
 import { approve, getApproval, listApprovals, reject } from '../gate/approvals.ts';
 import { auditOf } from '../gate/audit.ts';
+import { deferral } from '../gate/deferral.ts';
 import { openGate } from '../gate/gate.ts';
 import { interruptedOf } from '../gate/interrupted.ts';
 import type { Rule, ToolPattern } from '../gate/policy.ts';
@@ -24,6 +25,7 @@ const OPTIONS: Record<keyof ToolboxOptions, true> = {
   hashKey: true,
   tracing: true,
   embed: true,
+  deferred: true,
 };
 
 /** Puts tools behind one gate: every call is checked, ruled on, limited and recorded. */
@@ -39,13 +41,14 @@ export function createToolbox<T extends Tools, const Patterns extends readonly T
   }
   const rules = readRules((options.rules ?? []) as readonly Rule[]);
   const settings = settingsOf(options, rules);
-  const registry = new Registry(members, rules, readLimits(options.limits ?? []));
+  const deferred = options.deferred ? deferral((query, given) => search(query, given)) : undefined;
+  const registry: Registry = new Registry(members, rules, readLimits(options.limits ?? []), deferred);
   const search = lazySearch(registry, options.embed);
   const { site, gate, close } = openGate(registry, settings, options);
 
   const toolbox: Toolbox = {
     call: gate.call,
-    tools: ({ caller, all } = {}) => (all ? registry.all : registry.visibleTo(caller)),
+    tools: ({ caller, all } = {}) => (all ? registry.all : registry.offeredTo(caller)),
     search,
     for: (api, forOptions) => forApi(toolbox, api, forOptions),
     subscribe: (listener) => registry.subscribe(listener),

@@ -32,13 +32,18 @@ export function pendingOf(outcomes: readonly Outcome[]): Pending[] {
     .map(({ approvalId, tool, args, rule, expiresAt }) => ({ approvalId, tool, args, rule, expiresAt }));
 }
 
-export const isWrite = (wiring: Wiring, call: Call): boolean => wiring.find(call.name)?.definition.effect === 'write';
+/** A tool that has gone is still what the model was told it is. */
+const definitionOf = (gate: Gate, wiring: Wiring, call: Call) =>
+  gate.toolOf(call, wiring) ?? wiring.find(call.name)?.definition;
+
+export const isWrite = (gate: Gate, wiring: Wiring, call: Call): boolean =>
+  definitionOf(gate, wiring, call)?.effect === 'write';
 
 /** A key costs a row in the store, so only a turn that may write or pause uses them. */
 export function needsKeys(gate: Gate, wiring: Wiring, calls: readonly Call[]): boolean {
   return calls.some((call) => {
-    const found = wiring.find(call.name);
-    return found !== undefined && gate.mayPause(found.definition.name);
+    const definition = definitionOf(gate, wiring, call);
+    return definition !== undefined && gate.mayPause(definition.name);
   });
 }
 
@@ -47,17 +52,18 @@ export function needsKeys(gate: Gate, wiring: Wiring, calls: readonly Call[]): b
  * The writes after one that waits for approval are sent with `hold`: they can ask too, but can't overtake it.
  */
 export async function sendInOrder<C extends Call>(
+  gate: Gate,
   wiring: Wiring,
   calls: readonly C[],
   send: (call: C, hold: boolean) => Promise<Outcome | undefined>,
 ): Promise<void> {
-  const reads = calls.filter((call) => !isWrite(wiring, call));
+  const reads = calls.filter((call) => !isWrite(gate, wiring, call));
   let hold = false;
   for (const call of calls) {
     if (call === reads[0]) {
       // Even if one throws, none is left running behind our back.
       const settled = await Promise.allSettled(reads.map((read) => send(read, false)));
       for (const each of settled) if (each.status === 'rejected') throw each.reason;
-    } else if (isWrite(wiring, call) && (await send(call, hold))?.status === 'pending') hold = true;
+    } else if (isWrite(gate, wiring, call) && (await send(call, hold))?.status === 'pending') hold = true;
   }
 }

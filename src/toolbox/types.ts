@@ -37,6 +37,8 @@ export interface ToolboxOptions<T extends Tools = Tools, Patterns extends readon
   tracing?: boolean | 'arguments';
   /** With an embedding function, `search` ranks by meaning as well as by words. */
   embed?: Embed;
+  /** A model gets only the tools marked `alwaysLoaded`, and a fixed pair with which to find and call the rest. */
+  deferred?: boolean;
 }
 
 /** A set of tools behind one gate. */
@@ -46,8 +48,8 @@ export interface Toolbox {
   /** The tools in one API's form, and a way to answer its responses: for your own loop. */
   for<A extends Api>(api: A, options?: ForOptions): ApiTools<A>;
   /**
-   * The tools that can be used now: the same array until something changes. Those that a rule hides from `caller`,
-   * or from everyone, are left out unless `all` is set.
+   * The tools that a model is sent now: the same array until something changes. Unless `all` is set, it leaves out
+   * those that a rule hides from `caller` or from everyone, and those that are deferred.
    */
   tools(options?: { caller?: Caller; all?: boolean }): readonly Tool[];
   /** The tools that match `query` best, best first: at most `limit`, 5 by default, and none hidden from `caller`. */

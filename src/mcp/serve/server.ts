@@ -72,9 +72,9 @@ async function answer(
   }
 
   if (outcome.status !== 'ok') return refusalOf(outcome);
-  const { tool, listed } = tools.get(name) ?? {};
+  const listed = tools.get(name)?.listed;
   const content = outcome.content as CallToolResult['content'];
-  if (outcome.data === undefined || tool?.present) return { content };
+  if (outcome.data === undefined || door.gate.toolOf(call, wiring)?.present) return { content };
   return server.projectCallToolResult({ content, structuredContent: outcome.data }, listed?.outputSchema);
 }
 

@@ -13,6 +13,9 @@ export function lazySearch(registry: Registry, embed: Embed | undefined): Toolbo
     loading ??= import('./tool-search.ts').then(({ ToolSearch }) => new ToolSearch(embed));
     const ranking = await loading;
     const visible = new Set(registry.visibleTo(caller));
-    return ranking.search(registry.all, query, { limit, visible: (tool) => visible.has(tool) });
+    return ranking.search(registry.all, query, {
+      limit,
+      visible: (tool) => visible.has(tool) && tool !== registry.deferral?.search,
+    });
   };
 }
