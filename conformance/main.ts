@@ -4,6 +4,8 @@ import { parseArgs } from 'node:util';
 const CHECKS = {
   validator: async (corpus) => (await import('./validator-suite.ts')).checkValidator(corpus),
   schemas: async (corpus, verbose) => (await import('./schemas.ts')).checkSchemas(corpus, verbose),
+  diff: async (corpus) => (await import('./diff.ts')).checkDiff(corpus),
+  lint: async (corpus) => (await import('./lint.ts')).checkLint(corpus),
   deferral: async (corpus) => (await import('./deferral.ts')).checkDeferral(corpus),
   recordings: async (corpus) => (await import('./recordings.ts')).checkRecordings(join(corpus, 'recordings')),
 };

@@ -1,6 +1,5 @@
 import { memoryStore } from '../store/memory.ts';
 import type { Store } from '../store/store.ts';
-import type { Wiring } from '../tool/wiring.ts';
 import { approve, mayApprove } from './approvals.ts';
 import { claimIdOf, claimRow, storedHashKey } from './claims.ts';
 import { cross } from './cross.ts';
@@ -11,8 +10,7 @@ import type { Registry } from './registry.ts';
 import type { Settings, Site } from './site.ts';
 import { within } from './time.ts';
 import { traced } from './tracing.ts';
-import type { Gate, ToolCall } from './types.ts';
-import { readArguments } from './validate.ts';
+import type { Gate } from './types.ts';
 
 export interface OpenGate {
   site: Site;
@@ -43,8 +41,6 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
     },
   };
 
-  const targetOf = (call: ToolCall, wiring?: Wiring) => lookUp(registry, unwrap(registry.deferral, { call, wiring }));
-
   const gate: Gate = {
     async call(call, options = {}) {
       if (closing) throw new Error('This toolbox is closed.');
@@ -64,11 +60,7 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
       const tool = registry.get(name);
       return tool !== undefined && registry.mayPause(tool);
     },
-    toolOf: (call, wiring) => targetOf(call, wiring)?.tool,
-    redact(call, wiring) {
-      const target = targetOf(call, wiring);
-      return target && readArguments(target).shown;
-    },
+    toolOf: (call, wiring) => lookUp(registry, unwrap(registry.deferral, { call, wiring }))?.tool,
     sources: registry.sources,
     useDefaultStore(open) {
       if (!given.store && store)

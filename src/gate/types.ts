@@ -168,9 +168,6 @@ export interface Gate {
   mayPause(name: string): boolean;
   /** The tool that a call would run. For a deferred toolbox's `call_tool`, that is the one named inside. */
   toolOf(call: ToolCall, wiring?: Wiring): Tool | undefined;
-  /** A call's arguments, decoded and without secrets; `undefined` if the tool is unknown or they don't parse. */
-  redact(call: ToolCall, wiring?: Wiring): JsonObject | undefined;
-  readonly sources: readonly ToolSource[];
   /** Gives a toolbox that was made without a store this one. Call it before first use. */
   useDefaultStore(open: () => Store): void;
 }

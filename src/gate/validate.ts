@@ -17,7 +17,7 @@ import { within } from './time.ts';
 const MAX_LISTED = 20;
 
 /** Checks a call's arguments, and makes the copy of them that may be stored and shown. */
-export function readArguments({ tool, raw, codec, repairs }: Target) {
+function readArguments({ tool, raw, codec, repairs }: Target) {
   const schema = schemaOf(tool);
   const checked = checkArguments(schema, raw, codec);
   if (checked.ok && repairs) checked.repairs.unshift(...repairs);
