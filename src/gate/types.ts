@@ -168,6 +168,7 @@ export interface Gate {
   mayPause(name: string): boolean;
   /** The tool that a call would run. For a deferred toolbox's `call_tool`, that is the one named inside. */
   toolOf(call: ToolCall, wiring?: Wiring): Tool | undefined;
+  readonly sources: readonly ToolSource[];
   /** Gives a toolbox that was made without a store this one. Call it before first use. */
   useDefaultStore(open: () => Store): void;
 }
