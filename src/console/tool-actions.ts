@@ -39,13 +39,15 @@ export const toolActions = {
       const tool = toolNamed(toolbox, name);
       if (!tool) return refusal(404, `This toolbox has no tool named ${JSON.stringify(name)}.`);
       const { description, effect, stage, examples } = tool;
+      const offered = !toolbox.policyOf(name).rules.some((rule) => hides(rule, undefined));
       return {
         name,
         description,
         effect,
         stage,
         fingerprint: fingerprintOf(tool),
-        offered: !toolbox.policyOf(name).rules.some((rule) => hides(rule, undefined)),
+        offered,
+        deferred: offered && !toolbox.tools().includes(tool),
         ...policyOf(toolbox, tool),
         findings: findingsOf(toolbox, name),
         fields: fieldsOf(tool),

@@ -56,6 +56,11 @@ inChromium('the tools pages', () => {
     }
   });
 
+  it('says that a deferred tool is not sent', async () => {
+    const page = await open(`${await mount(shop({ deferred: true }).toolbox)}#/tool?name=get_order`, { user: 'ada' });
+    await reading(page.locator('main')).toContain('This tool is deferred');
+  });
+
   it('marks each rewrite, and explains it', async () => {
     const { page, panel } = await visit('tool?name=book_courier&api=openai-responses');
     const written = panel('What the author wrote');

@@ -12,6 +12,12 @@ export function SideBySide({ tool, api, onChoose }: { tool: Answer<'tool'>; api:
   const { written, sent, strict, notes } = comparison;
   return (
     <Panel title="What the model is told" aside={<p class="faint">Token counts are estimates</p>}>
+      {tool.deferred && (
+        <p class="notice info">
+          This tool is deferred: a model finds it by search, and reads it as the author wrote it. The forms below are
+          what it would be sent if the tool were always loaded.
+        </p>
+      )}
       <div class="choices" role="radiogroup" aria-label="API">
         {costs.map(({ api: each, tokens }) => (
           <label key={each}>
