@@ -4,6 +4,7 @@ import type { AuditEntry } from '../store/record.ts';
 import { fingerprintOf } from '../tool/fingerprint.ts';
 import type { Tool } from '../tool/tool.ts';
 import { storable } from './admit.ts';
+import { checkFilter } from './audit.ts';
 import { type Claim, claimIdIn, claimIn, claimRow, rowsOf, STARTED, saveClaim, statusOf } from './claims.ts';
 import { allMasked, checkEdit } from './edits.ts';
 import { checkIdentity, MAX_REASON } from './passage.ts';
@@ -27,6 +28,7 @@ type Decider = Deciding & Candidate;
 export const refusal = (code: Refusal['code'], message: string): Refusal => ({ ok: false, code, message });
 
 export async function listApprovals(site: Site, filter: ApprovalFilter = {}): Promise<Approval[]> {
+  checkFilter(filter, ['status', 'caller', 'tool', 'conversationId', 'limit']);
   const { status = 'pending', caller, tool, conversationId, limit } = filter;
   if (status !== 'all' && !APPROVAL_STATUSES.includes(status)) {
     throw new TypeError(`"${status}" is no status of an approval. Use ${APPROVAL_STATUSES.join(', ')} or all.`);
@@ -61,6 +63,9 @@ export async function getApproval(site: Site, approvalId: string): Promise<Appro
 }
 
 export async function approve(site: Site, approvalId: string, decider: Decider & { args?: unknown }): Promise<Decided> {
+  // To ignore an edit would approve the very arguments that it was meant to replace.
+  const misnamed = ['arguments', 'editedArgs'].find((field) => field in decider);
+  if (misnamed) throw new TypeError(`Give edited arguments as \`args\`, not as \`${misnamed}\`.`);
   const claim = await undecided(site, approvalId, decider);
   if ('ok' in claim) return claim;
   const { approval } = claim;

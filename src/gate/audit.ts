@@ -33,7 +33,10 @@ export function auditOf(site: Site): Audit {
           : `${JSON.stringify(record)}\n`;
       }
     },
-    stats: async (filter = {}) => site.store().stats(filter),
+    async stats(filter = {}) {
+      refuseUnknownFields(filter, ['by', 'tool', 'since', 'until'], 'The filter');
+      return site.store().stats(filter);
+    },
     verify: async ({ checkpoint } = {}) => {
       if (checkpoint && !(Number.isInteger(checkpoint.seq) && typeof checkpoint.hash === 'string')) {
         throw new TypeError('A checkpoint is { seq, hash }, as an earlier `verify` returned it.');
@@ -44,8 +47,15 @@ export function auditOf(site: Site): Audit {
 }
 
 /** A filter that was ignored would show one caller's records as another's. */
+export function checkFilter(filter: { caller?: string }, fields: readonly string[]): void {
+  refuseUnknownFields(filter, fields, 'The filter');
+  if (filter.caller !== undefined && typeof filter.caller !== 'string') {
+    throw new TypeError("A filter's `caller` is an id, such as 'user-7'.");
+  }
+}
+
 function checked(filter: AuditFilter): AuditFilter {
-  refuseUnknownFields(filter, FILTERS, 'The filter');
+  checkFilter(filter, FILTERS);
   for (const [field, known] of [
     ['outcome', RECORD_OUTCOMES],
     ['kind', RECORD_KINDS],

@@ -47,12 +47,16 @@ export function deferral(
       const found = await find(query, { limit, caller });
       if (found.length === 0) return 'No tool matches. Search again with other words.';
       let room = MAX_FOUND_LENGTH;
-      return found
-        .map(({ name, description, inputSchema, examples }) => ({ name, description, inputSchema, examples }))
-        .filter((tool, i) => {
-          room -= JSON.stringify(tool).length;
+      const texts = found
+        .map(({ name, description, inputSchema, examples }) =>
+          JSON.stringify({ name, description, inputSchema, examples }),
+        )
+        .filter((text, i) => {
+          room -= text.length;
           return i === 0 || room >= 0;
         });
+      // As data, the schema of a parameter named `password` would pass for a secret, and a repeat would get it masked.
+      return `[${texts.join(',')}]`;
     },
   });
   const call = defineTool({

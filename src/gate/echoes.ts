@@ -3,12 +3,31 @@ const SHORT = 4;
 /** This much of a longer secret's beginning is an echo already. That also keeps the search linear. */
 const TELLING = 32;
 
-/** A secret as it is, and as it looks in JSON, in JSON within JSON, in a URL and in a form. */
+/** A secret as it is; as it looks in JSON, in JSON within JSON, in a URL and in a form; and bare of spaces and scheme. */
 export function spellingsOf(secret: string): string[] {
   const inJson = (text: string) => JSON.stringify(text).slice(1, -1);
   const inUrl = encodeURIComponent(secret.replace(/\p{Surrogate}/gu, '\uFFFD'));
   const inForm = new URLSearchParams({ _: secret }).toString().slice('_='.length);
-  return [secret, inJson(secret), inJson(inJson(secret)), inUrl, inForm];
+  const bare = secret.trim().replace(/^(bearer|basic|token) +/i, '') || secret;
+  return [secret, inJson(secret), inJson(inJson(secret)), inUrl, inForm, bare];
+}
+
+const FIELD = /"([\w .-]{1,64})"\s*:\s*/g;
+/** A string, also one that was cut off, or a number. */
+const SCALAR = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?\d[\d.]*/y;
+
+/** Replaces the values of fields in JSON that is held as text. The JSON need not be whole, nor all of the text. */
+export function replaceFields(text: string, isSecret: (name: string) => boolean, mask: string): string {
+  if (!text.includes('"')) return text;
+  let replaced = '';
+  let copied = 0;
+  for (const { 0: field, 1: name = '', index } of text.matchAll(FIELD)) {
+    SCALAR.lastIndex = index + field.length;
+    if (index < copied || !isSecret(name) || !SCALAR.test(text)) continue;
+    replaced += `${text.slice(copied, index)}${field}"${mask}"`;
+    copied = SCALAR.lastIndex;
+  }
+  return replaced + text.slice(copied);
 }
 
 /** Replaces each of the sorted spellings in one pass over the text, however many there are. */

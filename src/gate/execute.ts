@@ -112,7 +112,8 @@ async function interpret(execution: Execution, stop: Stop): Promise<Presented> {
   try {
     return withEditsTold(execution, await present(execution, stop.value, value));
   } catch (error) {
-    return { end: { status: 'failed', text: `${unusable(tool.effect)} ${passage.refer(error)}`, error } };
+    const text = `${unusable(tool.effect)} ${passage.refer(error)}`;
+    return withEditsTold(execution, { end: { status: 'failed', text, error } });
   }
 }
 

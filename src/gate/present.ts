@@ -77,6 +77,7 @@ export function unusable(effect: 'read' | 'write'): string {
 function render(value: unknown, secrets: Secrets, schema?: Schema): Rendering {
   if (isToolContent(value)) return renderBlocks(value.blocks, value.data, secrets, schema);
   if (value === undefined) return { text: NOTHING, safeText: NOTHING };
+  if (typeof value === 'function') throw new TypeError('The result is a function. Call it, and return what it gives.');
   const json = toJson(value);
   const safeJson = secrets.hideIn(json, schema);
   const text = textOf(json);

@@ -3,7 +3,7 @@ import type { Schema } from '../schema/schema.ts';
 import { markedSecrets } from '../schema/secret-fields.ts';
 import { schemaOf } from '../tool/schemas.ts';
 import type { ToolDefinition } from '../tool/tool.ts';
-import { replaceEchoes, spellingsOf } from './echoes.ts';
+import { replaceEchoes, replaceFields, spellingsOf } from './echoes.ts';
 
 /** What stands where a secret was. */
 export const MASK = '[secret]';
@@ -15,10 +15,13 @@ const WELL_KNOWN = new RegExp(
     '(pass[-_ ]?(word|wd|phrase|code)|secret|credentials?|(api|private|secret|access|signing)[-_ ]?key)$',
     // A token that pages through a list opens nothing.
     '(?<!(page|next|continuation|pagination|cursor|sync)[-_ ]?)token$',
-    '^(authorization|cookie|pwd|pin|otp|cvv|cvc)$',
+    '^((proxy|set|card|current|old|new)[-_ ]?)?(authorization|cookie|pwd|pin|otp|cv[vc]2?)$',
   ].join('|'),
   'i',
 );
+
+/** Other text is left whole, or a command could hide its tail from an approver behind `"token":"`. */
+const JSON_TEXT = /^[\s[]*\{\s*"/;
 
 /** Whether fields of this name hold secrets: the tool lists it, or it is well known and not `writeOnly: false`. */
 export function isSecretName(tool: ToolDefinition | undefined, name: string): boolean {
@@ -36,14 +39,14 @@ export function marksSecrets(tool: ToolDefinition): boolean {
 
 /** Learns the secrets of one call, and keeps them out of all that is stored or shown. */
 export class Secrets {
-  readonly #tool: ToolDefinition | undefined;
+  readonly #isSecret: (name: string) => boolean;
   #values: Set<string> | undefined;
   #sorted: string[] | undefined;
   /** Whether a value had a secret field, even an empty one. */
   found = false;
 
   constructor(tool?: ToolDefinition) {
-    this.#tool = tool;
+    this.#isSecret = (name) => isSecretName(tool, name);
   }
 
   /** A copy of arguments without their secrets, nor the values of stray keys. */
@@ -60,8 +63,19 @@ export class Secrets {
     return this.#values ? this.#maskEchoes(copy, true) : copy;
   }
 
-  /** The text without the secrets learnt so far. */
+  /** The text without the secrets learnt so far, nor the secret fields of any JSON in it. */
   scrub(text: string): string {
+    return this.#scrubFields(this.#scrubEchoes(text));
+  }
+
+  /** Their values are not learnt: any free text could then keep the other arguments off the record. */
+  #scrubFields(text: string): string {
+    const scrubbed = replaceFields(text, this.#isSecret, MASK);
+    if (scrubbed !== text) this.found = true;
+    return scrubbed;
+  }
+
+  #scrubEchoes(text: string): string {
     if (!this.#values) return text;
     this.#sorted ??= [...this.#values].sort();
     return replaceEchoes(text, this.#sorted, MASK);
@@ -78,12 +92,13 @@ export class Secrets {
   }
 
   #maskNamed(value: Json): Json {
+    if (typeof value === 'string') return JSON_TEXT.test(value) ? this.#scrubFields(value) : value;
     if (typeof value !== 'object' || value === null) return value;
     if (Array.isArray(value)) return value.map((item) => this.#maskNamed(item));
     const copy: JsonObject = {};
     for (const key of Object.keys(value)) {
       const item = value[key] as Json;
-      const secret = item !== null && typeof item !== 'boolean' && isSecretName(this.#tool, key);
+      const secret = item !== null && typeof item !== 'boolean' && this.#isSecret(key);
       if (secret) this.#learn(item);
       put(copy, key, secret ? MASK : this.#maskNamed(item));
     }
@@ -91,12 +106,12 @@ export class Secrets {
   }
 
   #maskEchoes(value: Json, numbers: boolean): Json {
-    if (typeof value === 'string') return value === MASK ? value : this.scrub(value);
+    if (typeof value === 'string') return value === MASK ? value : this.#scrubEchoes(value);
     if (typeof value === 'number') return numbers && this.#values?.has(String(value)) ? MASK : value;
     if (Array.isArray(value)) return value.map((item) => this.#maskEchoes(item, numbers));
     if (!isObject(value)) return value;
     return Object.fromEntries(
-      Object.entries(value).map(([key, item]) => [this.scrub(key), this.#maskEchoes(item, numbers)]),
+      Object.entries(value).map(([key, item]) => [this.#scrubEchoes(key), this.#maskEchoes(item, numbers)]),
     );
   }
 
@@ -106,7 +121,9 @@ export class Secrets {
     else if (typeof secret !== 'boolean' && secret !== '' && secret !== MASK) {
       this.#values ??= new Set();
       this.#sorted = undefined;
-      for (const spelling of spellingsOf(String(secret))) this.#values.add(spelling);
+      // A secret may be JSON itself, such as a key file, and its echo has then lost its secret fields.
+      const forms = new Set([String(secret), this.#scrubFields(String(secret))]);
+      for (const spelling of [...forms].flatMap(spellingsOf)) this.#values.add(spelling);
     }
   }
 }

@@ -45,6 +45,9 @@ export function toJson(root: unknown): Json {
       // An error's message is for the developer, unless it is a ToolError.
       if (value instanceof Error) return isToolError(value) ? value.message : '[error]';
       if (value instanceof ArrayBuffer || value instanceof Uint8Array) return `[${value.byteLength} bytes]`;
+      if (ArrayBuffer.isView(value) && Symbol.iterator in value) return convert([...(value as Int32Array)]);
+      if (value instanceof String || value instanceof Number || value instanceof Boolean)
+        return convert(value.valueOf());
       if (value instanceof RegExp) return String(value);
       if (value instanceof Map && [...value.keys()].every((key) => typeof key === 'string')) {
         return convert(Object.fromEntries(value));

@@ -60,13 +60,14 @@ export function validate(passage: Passage): ValidCall | End {
     passage.say({ step: 'validate', passed: true, args: shown, repairs: facts.repairs });
     return { passage, tool, args: checked.args, shown: shown as JsonObject };
   }
-  // An error about the arguments would describe a tool that this caller is not meant to see.
-  const hiding = site.registry.policyOf(tool.name).rules.find((rule) => hides(rule, caller));
-  return hiding ? denied(passage, hiding) : invalid(passage, checked.fields, checked.error, checked.recordedError);
+  return invalid(passage, checked.fields, checked.error, checked.recordedError);
 }
 
 export function invalid(passage: Passage, fields: string[], text: string, recordedText = text): End {
-  const { facts, secrets } = passage;
+  const { site, caller, facts, secrets } = passage;
+  // An error about the arguments would describe a tool that this caller is not meant to see.
+  const hiding = site.registry.policyOf(facts.tool).rules.find((rule) => hides(rule, caller));
+  if (hiding) return denied(passage, hiding);
   facts.fields = fields.slice(0, MAX_LISTED).map((field) => clip(secrets.scrub(field), MAX_NAME));
   passage.say({ step: 'validate', passed: false, args: facts.args, fields: facts.fields });
   return { status: 'invalid', fields, text, safeText: secrets.scrub(recordedText) };

@@ -41,6 +41,23 @@ onEveryStore((setUp) => {
     };
   }
 
+  test('a misnamed filter or edit is refused, not ignored', async () => {
+    const { owner, id, approvals } = await paused(80);
+    await expect(approvals.list({ callerId: 'ann' })).rejects.toThrow('unknown field "callerId"');
+    await expect(approvals.list({ caller })).rejects.toThrow('is an id');
+    await expect(owner.audit.list({ caller })).rejects.toThrow('is an id');
+    await expect(owner.audit.stats({ caller: 'ann' })).rejects.toThrow('unknown field "caller"');
+    await expect(approvals.approve(id, { ...reviewer, arguments: { amount: 1 } })).rejects.toThrow('as `args`');
+    expect((await approvals.get(id)).status).toBe('pending');
+  });
+
+  test('the model is told of an edit, also when the result cannot be used', async () => {
+    const tools = [spyTool('refund', 'write', { inputSchema, run: () => [Promise.resolve()] })];
+    const { id, approvals, resume } = await paused(80, { tools });
+    await approvals.approve(id, { ...reviewer, args: { amount: 1 } });
+    expect((await resume()).text).toMatch(/^An approver changed the arguments.*\nThe tool ran and took effect/);
+  });
+
   test('a call is approved from another process days later, and runs once when its owner comes back', async () => {
     const { refund, owner, open, id, pending, approvals, resume } = await paused(80);
     expect(await resume()).toEqual(pending);

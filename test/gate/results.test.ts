@@ -23,6 +23,7 @@ test.each([
   ['maps and sets', [new Map([['a', new Set([1])]]), new Map([[1, 2]])], '[{"a":[1]},[[1,2]]]'],
   ['a cycle', cycle, '{"name":"a","self":"[circular]"}'],
   ['a shared object', [shared, shared], '[{"n":1},{"n":1}]'],
+  ['typed arrays and boxed values', [new Float32Array([1, 2]), Object('a'), Object(1)], '[[1,2],"a",1]'],
   ['bytes', { file: Buffer.from('abc') }, '{"file":"[3 bytes]"}'],
   ['errors and code', { reason: new Error('db-9 is down'), run: () => 1 }, '{"reason":"[error]"}'],
   ['a key named __proto__', JSON.parse('{"__proto__":1}'), '{"__proto__":1}'],
@@ -34,6 +35,13 @@ test('a result that is not data is a clear error, and a write says that it took 
   const outcome = await outcomeOf({ rows: [Promise.resolve(1)] }, { effect: 'write' });
   expect(outcome.error.message).toMatchInlineSnapshot(`"The Promise at rows[0] is not data. Await or read it first."`);
   expect(outcome.text).toMatch(/^The tool ran and took effect, so do not repeat the call/);
+});
+
+test('a handler that returns a function has failed', async () => {
+  expect(await outcomeOf(() => 1)).toMatchObject({
+    status: 'failed',
+    error: { message: expect.stringContaining('is a function') },
+  });
 });
 
 test('a long result is cut, and the model is told', async () => {

@@ -1,5 +1,6 @@
 import { createToolbox } from 'toolcrib';
 import { expect, test } from 'vitest';
+import { z } from 'zod';
 import { latch, spyTool } from '../support/stores.ts';
 
 const rule = (action, more) => ({ name: action, tools: '*', action, ...more });
@@ -96,4 +97,14 @@ test('a tool that a caller may never use is left out of their list, of suggestio
       text: 'This call is not allowed. Do not try it again.',
     });
   }
+});
+
+test("a schema's own parse does not describe a hidden tool", async () => {
+  const inputSchema = z.object({ code: z.string().refine(() => false, 'Codes begin with VAULT.') });
+  const rules = [{ name: 'hidden', tools: 'open', action: 'deny' }];
+  const toolbox = createToolbox({ tools: [spyTool('open', 'read', { inputSchema })], rules });
+  expect(await toolbox.call({ name: 'open', arguments: { code: 'a' } })).toMatchObject({
+    status: 'denied',
+    rule: 'hidden',
+  });
 });

@@ -109,6 +109,36 @@ test.each([
   expect(all).not.toContain('hunter2');
 });
 
+test.each([
+  ['an argument', { user: '{"Password" : "hunter2 \\" hunter2"}' }, () => ''],
+  ['an argument that is cut off and not valid', { hosts: '[{"apiKey":"hunter2' }, () => ''],
+  ['a result', {}, () => JSON.stringify({ access_token: SECRET }, null, 2)],
+  ['a block', {}, () => toolContent([{ type: 'text', text: '{"iban":"hunter2"}' }])],
+  ['an error', {}, () => Promise.reject(new Error('401 for {"new_pin":"hunter2"}'))],
+  ['the echo of a key file', { phrase: '{"secret":"x","id":"hunter2"}' }, ({ phrase }) => phrase],
+])('a secret field of JSON text in %s is not kept', async (_, args, run) => {
+  const { all } = await traces({ arguments: args }, { run });
+  expect(all).toContain('[secret]');
+  expect(all).not.toContain('hunter2');
+});
+
+test('JSON text keeps its other fields, and cannot hide another argument', async () => {
+  const inputSchema = { to: 'string', memo: 'string' };
+  const args = { to: 'GB29', memo: '{"token":"GB29","pin":1234,"n":1}' };
+  const { record } = await traces({ arguments: args }, { inputSchema, secrets: [] });
+  expect(record.args).toEqual({ to: 'GB29', memo: '{"token":"[secret]","pin":"[secret]","n":1}' });
+});
+
+test('a command cannot hide a part of itself behind the name of a secret', async () => {
+  const user = `echo '"token":"'; rm -r data; echo '"'`;
+  expect((await traces({ arguments: { user } })).record.args).toEqual({ user });
+});
+
+test.each(['Bearer hunter2', ' hunter2\n'])('the secret %j is known when it is echoed bare', async (apiKey) => {
+  const { record } = await traces({ arguments: { apiKey } }, { run: () => 'hunter2 has expired.' });
+  expect(record.result).toBe('[secret] has expired.');
+});
+
 test('a short secret is masked where it stands alone, and never hides a number from an approver', async () => {
   const { record } = await traces({ arguments: { iban: '12', count: 12 } }, { run: () => 'Code 12 failed at 1234.' });
   expect(record).toMatchObject({ args: { iban: '[secret]', count: 12 }, result: 'Code [secret] failed at 1234.' });

@@ -120,6 +120,14 @@ test("the pair's names are taken, and a rule on the envelope is refused", () => 
   );
 });
 
+test('a repeated search gives the same schemas, also where a parameter is a secret', async () => {
+  const toolbox = createToolbox({ tools: [extra('clock', { inputSchema: { password: 'string' } })], deferred: true });
+  const find = () => toolbox.call({ name: 'search_tools', arguments: { query: 'time' } }, { key: 'k' });
+  const { text } = await find();
+  expect(JSON.parse(text)[0].inputSchema.properties).toEqual({ password: { type: 'string' } });
+  expect((await find()).text).toBe(text);
+});
+
 test('a search leaves out whole tools rather than cut one', async () => {
   const tools = Array.from({ length: 5 }, (_, i) => extra(`clock_${i}`, { description: 'time '.repeat(2000) }));
   const { text } = await createToolbox({ tools, deferred: true }).call({
