@@ -6,6 +6,8 @@ import { judge, mutate, seeded, toolWith, validatorOf, validCalls } from '../tes
 
 const EDITS_PER_SCHEMA = 10;
 const CALLS_TRIED = 100;
+/** What diff says when only its last trial of sample calls has found a break. */
+const MISSED_BY_PROOF = 'A call that was valid no longer is.';
 
 interface Subject {
   id: string;
@@ -40,9 +42,11 @@ function check(label: string, subjects: Subject[]): boolean {
     const calls = validCalls(schema, random, CALLS_TRIED, published);
     for (let i = 0; i < EDITS_PER_SCHEMA; i++) {
       const edited = mutate(schema, random);
-      const { said, breaks, fault } = judge(schema, edited, calls, diffTools([toolWith(schema)], [toolWith(edited)]));
+      const changes = diffTools([toolWith(schema)], [toolWith(edited)]);
+      const { said, breaks, fault } = judge(schema, edited, calls, changes);
       (breaks ? broken : unbroken)[said]++;
       if (fault) faults.push(`${id}: ${fault}`);
+      if (changes.some(({ message }) => message === MISSED_BY_PROOF)) faults.push(`${id}: the proof missed a break`);
     }
     const reordered = diffTools([toolWith(schema)], [toolWith({ ...reversed(schema), $comment: 'The same.' })]);
     if (reordered.length) faults.push(`${id}: key order counted as a change: ${JSON.stringify(reordered[0])}`);

@@ -76,6 +76,15 @@ test.each([
     { additionalProperties: true, properties: { b: false } },
   ],
   [
+    'one of several untyped branches is narrowed',
+    ...[number, integer].map((b) => ({
+      anyOf: [
+        { properties: { b }, required: ['b'] },
+        { properties: { c: string }, required: ['c'], additionalProperties: false },
+      ],
+    })),
+  ],
+  [
     'an untyped object loses a property that it requires',
     { properties: { b: string }, required: ['b'], additionalProperties: false },
     { properties: {}, required: ['b'], additionalProperties: false },

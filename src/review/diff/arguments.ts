@@ -10,6 +10,7 @@ import { type Gap, gapsBetween } from './gaps.ts';
 import { Sampler, take } from './samples.ts';
 
 const MAX_CALLS_TRIED = 1_000;
+const MAX_CALLS_IN_TRIAL = 200;
 const MAX_NARROWINGS_TOLD = 200;
 const MAX_VAIN_SEARCHES = 10;
 const UNPROVEN = 'No call was found that this breaks, but there may be one.';
@@ -51,10 +52,15 @@ function narrowings(
   const differences = told.map(({ steps, lost, values }) => judge(steps, lost, values(new Sampler())));
   const untold = gaps.length - told.length;
   if (untold) differences.push({ kind: 'undecided', path: '', message: `${untold} more changes may break calls.` });
-  if (!doubts.length) return differences;
+  if (gaps.length && !doubts.length) return differences;
 
-  // A call that the new shape refuses too would show a gap, and not the doubt.
   const guesses = [...examples, ...take(new Sampler().values(before.shape), MAX_CALLS_TRIED)];
+  if (!doubts.length) {
+    // The proof rests on how shapes are built, so "compatible" must also survive a trial with the validator.
+    const trial = judge('', 'A call that was valid no longer is.', take(guesses, MAX_CALLS_IN_TRIAL));
+    return trial.witness ? [trial] : [];
+  }
+  // A call that the new shape refuses too would show a gap, and not the doubt.
   const admitted = guesses.filter((call) => admits(after.shape, call));
   for (const { steps, keyword } of doubts) {
     const difference = judge(steps, `What "${keyword}" asks here changed.`, admitted);

@@ -78,14 +78,13 @@ function conditionsOn(group: Group, isChoice = isPlainChoice): Condition[] {
     const isRefused = (key: string) => resolve(buildShape(schemasFor(group, key))).kind === 'never';
     for (const key of namedKeys(group).filter(isRefused)) add('properties', () => key);
   }
-
-  // These depend on the keywords beside them, so nothing about the value may change.
-  const whole = (meaning: Meaning) => String([...new Set(group.map(meaning))].sort());
   if (group.some(hasParts) && !group.some((node) => node.types)) {
-    if (group.some((node) => node.items || node.prefixItems.length) && namedKeys(group).length) add('type', whole);
     for (const { keyword, text } of group.flatMap((node) => node.bounds)) add(keyword, () => text);
     for (const key of group.flatMap((node) => node.required)) add('required', () => key);
   }
+
+  // These depend on the keywords beside them, so nothing about the value may change.
+  const whole = (meaning: Meaning) => String([...new Set(group.map(meaning))].sort());
   for (const node of group) {
     if (node.patternProperties.length) add('patternProperties', whole);
     if (node.unevaluatedProperties) add('unevaluatedProperties', whole);

@@ -32,16 +32,13 @@ function split(shape: ReturnType<typeof resolve>): readonly Form[] {
     case 'never':
       return NONE;
     case 'any':
-      return EVERY_FORM.map((form) =>
-        form.kind === 'enum' ? form : { ...form, bounds: shape.bounds.filter((b) => appliesTo(b, typeOfForm(form))) },
-      );
-    case 'union': {
-      if (shape.from !== 'untyped') return shape.branches.flatMap(formsOf);
-      const described = shape.branches.slice(0, -1).flatMap(formsOf);
-      // With no branch left, it described an object that nothing can satisfy.
-      const kinds = described.length ? described.map(({ kind }) => kind) : ['object'];
-      return [...described, ...EVERY_FORM.filter(({ kind }) => !kinds.includes(kind))];
-    }
+      return EVERY_FORM.flatMap((form): Form | [] => {
+        if (form.kind === 'enum') return form;
+        const type = typeOfForm(form);
+        return shape.except?.includes(type) ? [] : { ...form, bounds: shape.bounds.filter((b) => appliesTo(b, type)) };
+      });
+    case 'union':
+      return shape.branches.flatMap(formsOf);
     case 'scalar':
       if (shape.type !== 'boolean' && shape.type !== 'null') return [shape];
       return [{ ...BLANK, kind: 'enum', values: shape.type === 'null' ? [null] : [true, false] }];

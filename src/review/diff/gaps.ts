@@ -39,7 +39,7 @@ class Comparison {
 
   between(fromShape: Shape, toShape: Shape): Gap[] {
     const [from, to] = [resolve(fromShape), resolve(toShape)];
-    if (to.kind === 'any' && !to.bounds.length) return [];
+    if (to.kind === 'any' && !to.except && !to.bounds.length) return [];
     const results = this.#results.get(from) ?? new Map<Shape, Gap[]>();
     const earlier = results.get(to);
     if (earlier) return earlier.slice(0, GAPS_RETOLD);

@@ -30,6 +30,7 @@ function* undescribed({ fields, description }: Subject): Generator<Flaw> {
   const isToldIn = (text: string, key: string) =>
     [`${key}:`, `${key} (`, `${key} -`, `\`${key}\``, `'${key}'`, `"${key}"`].some((mention) => text.includes(mention));
   const isTag = ({ layers: [only] }: Field) => only?.kind === 'enum' && only.values.length === 1;
+  const isOnlyRequired = ({ shape, parent }: Field) => parent?.layers.some(({ pointer }) => pointer === shape.pointer);
   // A part of a described value is often clear from that description.
   const isCovered = ({ parent }: Field): boolean => !!parent?.path && (!!descriptionOf(parent) || isCovered(parent));
   const bare = fields.filter(
@@ -37,6 +38,7 @@ function* undescribed({ fields, description }: Subject): Generator<Flaw> {
       field.key !== undefined &&
       !descriptionOf(field) &&
       !isTag(field) &&
+      !isOnlyRequired(field) &&
       !isCovered(field) &&
       !isToldIn(description, field.key) &&
       !field.layers.some((layer) => layer.kind === 'object' && layer.properties.length),

@@ -10,7 +10,7 @@ const QUOTED = String.raw`["'\`][\w.+-]{1,40}["'\`]`;
 const VALUE = String.raw`(?:${QUOTED}|\w[\w.+-]{0,39}(?<!\.))`;
 const listOf = (value: string) => String.raw`(${value}(?:(?:,? or |, and |, ?| ?\| ?)${value})+)`;
 const LEAD =
-  '(?:one of(?: the following)?|either|(?:must|can|could|should) be|(?:options|choices)(?: are|:)|' +
+  '(?:one of(?: the following)?|either|(?:must|can|could) be|(?:options|choices)(?: are|:)|' +
   '(?:valid|allowed|possible|accepted|supported|available) (?:values|options)(?: are)?)';
 /** A list counts only if its clause ends with it. */
 const END = String.raw`(?=[\])]|\.(?:\s|$)| \(default|[;\n]|$)`;

@@ -2,7 +2,7 @@ import type { Json } from '../../schema/json.ts';
 import { resolve, type Shape } from '../../schema/shape.ts';
 import { schemaOf } from '../../tool/schemas.ts';
 import type { ToolDefinition } from '../../tool/tool.ts';
-import { descriptionOf, type Field, fieldsOf, isSecret } from '../fields.ts';
+import { descriptionOf, type Field, fieldsOf, isSecret, MAX_FIELDS } from '../fields.ts';
 
 export interface ManifestInput {
   /** Such as `stops[].town`. Empty for a condition on the inputs as a whole. */
@@ -20,8 +20,8 @@ export interface ManifestInput {
 const SCALARS = { string: 'text', number: 'a number', integer: 'a whole number', boolean: 'yes or no', null: 'null' };
 
 export function inputsOf(tool: ToolDefinition): ManifestInput[] {
-  const fields = fieldsOf(schemaOf(tool).shape).filter(needsRow);
-  const inputs = fields.map((field): ManifestInput => {
+  const fields = fieldsOf(schemaOf(tool).shape);
+  const inputs = fields.filter(needsRow).map((field): ManifestInput => {
     const { path, key, required, layers } = field;
     const fallback = layers.find(({ annotations }) => annotations?.default !== undefined)?.annotations?.default;
     return {
@@ -33,6 +33,8 @@ export function inputsOf(tool: ToolDefinition): ManifestInput[] {
       ...(isSecret(tool, field) && { secret: true }),
     };
   });
+  if (fields.length >= MAX_FIELDS)
+    inputs.push({ name: '', takes: 'more inputs than are listed here', description: '' });
   return [...new Map(inputs.map((input) => [JSON.stringify(input), input])).values()];
 }
 
@@ -58,7 +60,7 @@ function takes({ layers }: Field): string {
 function formInWords(shape: Shape): string | undefined {
   switch (shape.kind) {
     case 'any':
-      return 'anything';
+      return shape.except ? 'any other kind of value' : 'anything';
     case 'scalar':
       return SCALARS[shape.type];
     case 'enum':
