@@ -53,6 +53,18 @@ test('lint gives file and line, and fails on warnings only when asked to', async
   });
 });
 
+test('lint of a deferred toolbox says nothing of its size, nor of search_tools', async () => {
+  const folder = project({
+    'toolcrib.config.js': `
+      import { createToolbox, defineTool } from 'toolcrib';
+      const tool = (_, i) =>
+        defineTool({ name: 'get_part' + i, description: 'Return part ' + i, effect: 'read', inputSchema: {}, run() {} });
+      export default createToolbox({ tools: Array.from({ length: 21 }, tool), deferred: true });`,
+  });
+  const { findings } = JSON.parse((await toolcrib(folder, ['lint', '--json'])).stdout);
+  expect(new Set(findings.map(({ tool }) => tool.replace(/\d+$/, '')))).toEqual(new Set(['get_part']));
+});
+
 test('diff fails on any difference, unless --fail-on narrows it', async () => {
   const folder = project({
     'old.yaml': TOOLS,

@@ -28,11 +28,12 @@ export function registerLint(program: Command, session: Session): void {
     .addOption(new Option('--fail-on <severity>', 'exit 1 for this or worse').choices(SEVERITIES).default('error'))
     .option('--no-hints', 'leave hints out')
     .action(async (name: string | undefined, options: Options) => {
-      const { definitions, setAside, positionOf } = await session.source(name);
+      const { definitions, setAside, positionOf, toolbox } = await session.source(name);
       const { lintTools } = await import('../../review/lint/lint-tools.ts');
+      const { rulesOffFor } = await import('../../review/lint/deferred.ts');
       const dialect = await loadDialect(options.dialect);
       const findings = lintTools(definitions, {
-        off: options.off,
+        off: [...(options.off ?? []), ...rulesOffFor(toolbox)],
         apis: options.for,
         dialect,
         setAside,

@@ -22,32 +22,30 @@ const REWRITES: Partial<Record<Note['code'], string>> = {
   described: 'None needed, unless you send the schema without toolcrib.',
 };
 
-type ApiFlaw = Flaw & { subject?: Subject; apis: readonly Api[] };
+type ApiFlaw = Flaw & { apis: readonly Api[] };
 
-/** `subjects` are usable, and have distinct names. A flaw that several APIs share is told once. */
-export function* checkApis(
-  subjects: readonly Subject[],
-  apis: readonly Api[],
-  overrides?: Partial<Dialect>,
-): Generator<[Subject | undefined, Flaw]> {
-  const dialectOf = (api: Api): Dialect => ({ ...dialects[api], ...overrides });
-  const families = groupBy(apis, (api) => JSON.stringify({ ...dialects[api], maxTools: undefined }));
-  const flaws = [
-    ...apis.flatMap((api) => tooMany(subjects, api, dialectOf(api))),
-    ...[...families.values()].flatMap((family) => [...flawsUnder(subjects, family, dialectOf(family[0]))]),
-  ];
-  const alike = groupBy(
-    flaws,
-    ({ subject, rule, pointer, reason }) => `${subject?.tool.name} ${rule} ${pointer} ${reason}`,
-  );
-  for (const same of alike.values()) {
-    const [{ subject, rule, pointer, reason, fix }] = same;
-    const names = new Set(same.flatMap((flaw) => flaw.apis));
-    yield [subject, { rule, pointer, reason: `For ${[...names].join(', ')}: ${reason}`, fix }];
-  }
+/** Checks a usable tool as if it were alone: which ones a request has room for depends on the request. */
+export function apiCheck(apis: readonly Api[], overrides?: Partial<Dialect>): (subject: Subject) => Flaw[] {
+  const alike = groupBy(apis, (api) => JSON.stringify({ ...dialects[api], maxTools: undefined }));
+  const families = [...alike.values()].map((family) => ({ family, dialect: { ...dialects[family[0]], ...overrides } }));
+  return (subject) => toldOnce(families.flatMap(({ family, dialect }) => flawsUnder(subject, family, dialect)));
 }
 
-function tooMany({ length }: readonly Subject[], api: Api, { maxTools, requestLimits, strict }: Dialect): ApiFlaw[] {
+/** Whether one request can take this many tools. */
+export function checkCount(length: number, apis: readonly Api[], overrides?: Partial<Dialect>): Flaw[] {
+  return toldOnce(apis.flatMap((api) => tooMany(length, api, { ...dialects[api], ...overrides })));
+}
+
+/** A flaw that several APIs share is told once. */
+function toldOnce(flaws: readonly ApiFlaw[]): Flaw[] {
+  return [...groupBy(flaws, ({ rule, pointer, reason }) => `${rule} ${pointer} ${reason}`).values()].map((same) => {
+    const [{ rule, pointer, reason, fix }] = same;
+    const names = new Set(same.flatMap((flaw) => flaw.apis));
+    return { rule, pointer, reason: `For ${[...names].join(', ')}: ${reason}`, fix };
+  });
+}
+
+function tooMany(length: number, api: Api, { maxTools, requestLimits, strict }: Dialect): ApiFlaw[] {
   const fix = 'Offer fewer tools, or create the toolbox with deferred: true.';
   const past = (most: number | undefined, what: string): ApiFlaw[] =>
     most && length > most
@@ -64,22 +62,9 @@ function tooMany({ length }: readonly Subject[], api: Api, { maxTools, requestLi
   return [...past(maxTools, 'tools'), ...past(strict ? requestLimits?.tools : undefined, 'strict tools')];
 }
 
-function* flawsUnder(
-  subjects: readonly Subject[],
-  apis: readonly [Api, ...Api[]],
-  dialect: Dialect,
-): Generator<ApiFlaw> {
-  // Each tool is judged as if it were alone: which ones a request has room for depends on the request.
-  const { notes } = compileTools(
-    subjects.map(({ tool }) => tool),
-    apis[0],
-    { dialect: { ...dialect, maxTools: undefined, requestLimits: undefined } },
-  );
-  const notesOf = groupBy(notes, ({ tool }) => tool);
-  for (const subject of subjects) {
-    const own = notesOf.get(subject.tool.name) ?? [];
-    for (const flaw of [...wordNotes(subject, own), ...overBudget(subject, dialect)]) yield { ...flaw, subject, apis };
-  }
+function flawsUnder(subject: Subject, apis: readonly [Api, ...Api[]], dialect: Dialect): ApiFlaw[] {
+  const { notes } = compileTools([subject.tool], apis[0], { dialect: { ...dialect, requestLimits: undefined } });
+  return [...wordNotes(subject, notes), ...overBudget(subject, dialect)].map((flaw) => ({ ...flaw, apis }));
 }
 
 function* wordNotes({ tool, paths }: Subject, notes: readonly Note[]): Generator<Flaw> {

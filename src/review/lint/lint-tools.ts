@@ -9,7 +9,7 @@ import type { SetAside, ToolDefinition } from '../../tool/tool.ts';
 import { type Term, termsOf } from '../../toolbox/search/words.ts';
 import { fieldsOf } from '../fields.ts';
 import { groupBy } from '../group-by.ts';
-import { checkApis } from './apis.ts';
+import { apiCheck, checkCount } from './apis.ts';
 import { checkLookalikes, checkMentions } from './confusions.ts';
 import { checkDescription } from './descriptions.ts';
 import { isEnglish } from './english.ts';
@@ -36,27 +36,45 @@ const CHECKS = [checkPoison, checkName, checkDescription, checkParameters, check
 
 /** What could mislead a model, or a reviewer, in a set of definitions. In the tools' order, the gravest first. */
 export function lintTools(definitions: Iterable<ParsedDefinition>, options: LintOptions = {}): Finding[] {
+  const steps = lintInSteps(definitions, options);
+  for (;;) {
+    const step = steps.next();
+    if (step.done) return step.value;
+  }
+}
+
+/** `lintTools`, with a pause after each tool, so that a server can do other work meanwhile. */
+export function* lintInSteps(
+  definitions: Iterable<ParsedDefinition>,
+  options: LintOptions = {},
+): Generator<void, Finding[]> {
   const { apis = APIS, setAside = [], positionOf } = options;
   const isOff = readOff(options.off ?? []);
   const stems = new Map<string, Term[]>();
-  const subjects = Array.from(definitions, (tool) => subjectOf(tool, stems));
-  const flaws = new Map<Subject | undefined, Flaw[]>(subjects.map((subject) => [subject, [...ownFlaws(subject)]]));
-  flaws.set(undefined, []);
+  const subjects: Subject[] = [];
+  const flaws = new Map<Subject | undefined, Flaw[]>();
+  for (const tool of definitions) {
+    const subject = subjectOf(tool, stems);
+    subjects.push(subject);
+    flaws.set(subject, [...ownFlaws(subject)]);
+    yield;
+  }
 
   const byName = [...groupBy(subjects, ({ tool }) => tool.name).values()];
   const distinct = byName.map(([first]) => first);
   const usable = distinct.filter(({ schema }) => schema);
   for (const twin of byName.flatMap((group) => group.slice(1))) flaws.get(twin)?.push(DUPLICATE);
-  for (const [subject, flaw] of [
-    ...checkLookalikes(distinct),
-    ...checkMentions(
-      subjects,
-      setAside.map(({ name }) => name),
-    ),
-    ...checkApis(usable, apis, options.dialect),
-  ]) {
-    flaws.get(subject)?.push(flaw);
+  const others = setAside.map(({ name }) => name);
+  for (const check of [checkLookalikes(distinct), checkMentions(subjects, others)]) {
+    for (const [subject, flaw] of check) flaws.get(subject)?.push(flaw);
+    yield;
   }
+  const checkApis = apiCheck(apis, options.dialect);
+  for (const subject of usable) {
+    flaws.get(subject)?.push(...checkApis(subject));
+    yield;
+  }
+  flaws.set(undefined, checkCount(usable.length, apis, options.dialect));
 
   const findingsOf = (tool: string, found: readonly Flaw[], definition?: ToolDefinition): Finding[] =>
     // A definition that several fields refer to has its flaws told once.
