@@ -11,8 +11,9 @@ import type { ForOptions } from '../toolbox/for-api.ts';
 import { needsKeys, replyOf } from '../toolbox/turn-calls.ts';
 import { gateOf, type Toolbox } from '../toolbox/types.ts';
 import { declarationOf } from './declaration.ts';
-import { keyOf } from './history.ts';
-import { type Door, type Resumed, resume } from './resume.ts';
+import { pausedCalls, placeOf } from './history.ts';
+import { approvalKeys, type Door, immediateKey } from './keys.ts';
+import { type Resumed, resume } from './resume.ts';
 
 export interface GatedOptions extends ForOptions {
   /** New for each conversation, and the same on each of its requests: the `id` of a chat, or a random one. */
@@ -63,10 +64,15 @@ function gatedTool(
     name: entry.wireName,
     arguments: input as Json,
   });
-  const keyFor = (input: unknown, delivery: Delivery) =>
-    needsKeys(gate, door.wiring, [callOf(input, delivery)])
-      ? keyOf(door.conversationId, delivery.toolCallId, delivery.messages)
-      : undefined;
+  const isKeyed = (input: unknown, delivery: Delivery) => needsKeys(gate, door.wiring, [callOf(input, delivery)]);
+  const resumedAt = ({ toolCallId, messages }: Delivery) =>
+    pausedCalls(messages).find(({ call }) => call.toolCallId === toolCallId)?.place;
+
+  async function keyFor(delivery: Delivery): Promise<string> {
+    const place = resumedAt(delivery);
+    if (place) return (await approvalKeys(gate, door, place)).last;
+    return immediateKey(door, delivery.toolCallId, delivery.messages);
+  }
 
   return {
     // The schema has no `validate`, so wrong arguments reach the gate, and the record.
@@ -74,12 +80,16 @@ function gatedTool(
     // Unlike the `toolApproval` option, this travels with the tool and can't be forgotten. It starts no handler:
     // in a stream it is asked before the turn has ended.
     async needsApproval(input, delivery) {
-      const key = keyFor(input, delivery);
-      if (key === undefined) return false;
-      return (await gate.call(callOf(input, delivery), { ...door, key, probe: true })).status === 'pending';
+      if (!isKeyed(input, delivery)) return false;
+      const waits = async (key: string) =>
+        (await gate.call(callOf(input, delivery), { ...door, key, probe: true })).status === 'pending';
+      const resumed = resumedAt(delivery);
+      const { last, next } = await approvalKeys(gate, door, resumed ?? placeOf(delivery.toolCallId, delivery.messages));
+      // A repeated request joins the approval that still waits.
+      return (await waits(last)) || (!resumed && next !== last && waits(next));
     },
     async execute(input, delivery) {
-      const key = keyFor(input, delivery);
+      const key = isKeyed(input, delivery) ? await keyFor(delivery) : undefined;
       const outcome = await gate.call(callOf(input, delivery), { ...door, key, signal: delivery.abortSignal });
       if (onOutcome) notify(onOutcome, outcome);
       return { status: outcome.status, ...replyOf(outcome) };

@@ -1,18 +1,22 @@
 import type { ModelMessage, ToolApprovalResponse, ToolCallPart } from 'ai';
+import { sha256 } from '../tool/sha256.ts';
 
 type Part = Exclude<ModelMessage['content'], string>[number];
 
 const partsOf = (messages: readonly ModelMessage[]): Part[] =>
   messages.flatMap<Part>(({ content }) => (typeof content === 'string' ? [] : content));
 
-/**
- * A call's key. The SDK keeps nothing of ours between a pause and its resume, so the key comes from the history.
- * Some servers repeat call ids, and the number of results that an id already has tells those calls apart: it is the
- * same when the call is made and when it is resumed. The arguments stay out of it, since they may hold secrets.
- */
-export function keyOf(conversationId: string, toolCallId: string, messages: readonly ModelMessage[]): string {
+/** What is known of a call both when it is made and when it is resumed: its id, and how many results that id has. */
+export function placeOf(toolCallId: string, messages: readonly ModelMessage[]): string {
   const earlier = partsOf(messages).filter((part) => part.type === 'tool-result' && part.toolCallId === toolCallId);
-  return JSON.stringify([conversationId, toolCallId, earlier.length]);
+  return JSON.stringify([toolCallId, earlier.length]);
+}
+
+/** Tells histories apart by the lengths of their texts. The texts stay out of it, since they may hold secrets. */
+export function outlineOf(messages: readonly ModelMessage[]): string {
+  const sizeOf = (part: Part) => (part.type === 'text' ? part.text.length : part.type);
+  const sizes = messages.map(({ content }) => (typeof content === 'string' ? content.length : content.map(sizeOf)));
+  return sha256(sizes.join(';')).slice(0, 16);
 }
 
 /** A call for which the SDK has asked for approval, and which has no result. */
@@ -20,13 +24,13 @@ export interface PausedCall {
   call: ToolCallPart;
   /** The SDK's id for its request, which is not the id of the gate's approval. */
   requestId: string;
-  key: string;
+  place: string;
   /** What the client answered, if it has. */
   response?: ToolApprovalResponse;
 }
 
 /** The paused calls of the turn with which the history ends. */
-export function pausedCalls(conversationId: string, messages: readonly ModelMessage[]): PausedCall[] {
+export function pausedCalls(messages: readonly ModelMessage[]): PausedCall[] {
   const turn = messages.findLastIndex(({ role }) => role !== 'tool');
   const parts = partsOf(messages.slice(turn));
   const calls = parts.filter((part) => part.type === 'tool-call');
@@ -40,7 +44,7 @@ export function pausedCalls(conversationId: string, messages: readonly ModelMess
       const response = responses.find(({ approvalId }) => approvalId === requestId);
       // The SDK gives a call that the client refused its result at once, and the gate has yet to hear of that.
       if (!call || (answered.has(toolCallId) && response?.approved !== false)) return [];
-      return { call, requestId, response, key: keyOf(conversationId, toolCallId, messages.slice(0, turn)) };
+      return { call, requestId, response, place: placeOf(toolCallId, messages.slice(0, turn)) };
     });
 }
 

@@ -2,13 +2,10 @@ import type { ModelMessage, ToolApprovalResponse } from 'ai';
 import type { Outcome, Pending } from '../gate/outcome.ts';
 import { ANONYMOUS } from '../gate/passage.ts';
 import type { DoorOptions } from '../gate/types.ts';
-import type { Wiring } from '../tool/wiring.ts';
 import { notRun, pendingOf } from '../toolbox/turn-calls.ts';
 import { gateOf, type Toolbox } from '../toolbox/types.ts';
 import { type PausedCall, pausedCalls, withResponses } from './history.ts';
-
-/** One conversation's way into a toolbox. */
-export type Door = DoorOptions & { conversationId: string; wiring: Wiring };
+import { approvalKeys, type Door } from './keys.ts';
 
 export interface Resumed {
   /** `paused`: don't call the model yet. `continue`: call it with `messages`. */
@@ -19,14 +16,15 @@ export interface Resumed {
 
 /** Tells the gate what the client decided, and the SDK which of the calls no longer wait. */
 export async function resume(toolbox: Toolbox, door: Door, messages: readonly ModelMessage[]): Promise<Resumed> {
-  const paused = pausedCalls(door.conversationId, messages).filter(({ call }) => door.wiring.find(call.toolName));
+  const paused = pausedCalls(messages).filter(({ call }) => door.wiring.find(call.toolName));
   const waiting: Outcome[] = [];
   const responses: ToolApprovalResponse[] = [];
   for (const each of paused) {
-    const outcome = await stillWaiting(toolbox, door, each);
+    const { last: key, next } = await approvalKeys(gateOf(toolbox), door, each.place);
+    const outcome = await stillWaiting(toolbox, { ...door, key }, each);
     if (outcome) waiting.push(outcome);
     // A request that the gate doesn't know came from the app's own `toolApproval`, and is not ours to answer.
-    else if (!each.response && (await gateOf(toolbox).knows(each.key, door.caller))) {
+    else if (!each.response && key !== next) {
       // To the SDK this only means "call execute". The gate then runs the call, or says why it won't.
       responses.push({ type: 'tool-approval-response', approvalId: each.requestId, approved: true });
     }
@@ -37,10 +35,10 @@ export async function resume(toolbox: Toolbox, door: Door, messages: readonly Mo
 }
 
 async function stillWaiting(toolbox: Toolbox, door: Door, paused: PausedCall): Promise<Outcome | undefined> {
-  const { call, key, response } = paused;
+  const { call, response } = paused;
   const gate = gateOf(toolbox);
   const send = (options: DoorOptions) =>
-    gate.call({ id: call.toolCallId, name: call.toolName, arguments: call.input }, { ...door, key, ...options });
+    gate.call({ id: call.toolCallId, name: call.toolName, arguments: call.input }, { ...door, ...options });
 
   if (response?.approved === false) {
     await send({ withdraw: notRun('the user declined it.') });

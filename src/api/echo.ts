@@ -17,10 +17,20 @@ export function echoName(name: string): string {
   return name.replace(/[^\w-]/g, '_').slice(0, 128) || '_';
 }
 
+/** Far past what the gate accepts, and far short of what overflows `JSON.stringify`. */
+export const MAX_ECHO_DEPTH = 500;
+
+export function nestsDeeper(value: Json, depth: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return depth === 0 || Object.values(value).some((child) => nestsDeeper(child, depth - 1));
+}
+
+/** Gives `undefined` for text that is no JSON object, or one too deep to be written again. */
 export function parseObject(text: string): JsonObject | undefined {
   try {
     const value: Json = JSON.parse(text);
-    return isObject(value) ? value : undefined;
+    const tooDeep = text.length > 2 * MAX_ECHO_DEPTH && nestsDeeper(value, MAX_ECHO_DEPTH);
+    return isObject(value) && !tooDeep ? value : undefined;
   } catch {
     return undefined;
   }

@@ -2,6 +2,7 @@ import type { Api } from '../dialect/entry.ts';
 import { isObject, type Json } from '../schema/json.ts';
 import { anthropicFormat } from './anthropic/format.ts';
 import { bedrockFormat } from './bedrock/format.ts';
+import { MAX_ECHO_DEPTH, nestsDeeper } from './echo.ts';
 import { geminiFormat } from './gemini/format.ts';
 import { ollamaFormat } from './ollama/format.ts';
 import { chatFormat } from './openai-chat/format.ts';
@@ -16,14 +17,6 @@ export const formats: Record<Api, Format> = {
   bedrock: bedrockFormat,
   ollama: ollamaFormat,
 };
-
-/** Far past what the gate accepts, and far short of what overflows `JSON.stringify`. */
-const MAX_ECHO_DEPTH = 500;
-
-function nestsDeeper(value: Json, depth: number): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return depth === 0 || Object.values(value).some((child) => nestsDeeper(child, depth - 1));
-}
 
 /** Reads a response, or gives `undefined` if it is none of this API. `ids` holds the call ids in use. */
 export function readTurn(api: Api, response: unknown, ids: Set<string>): Turn | undefined {

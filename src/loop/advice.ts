@@ -45,7 +45,7 @@ function adviceFor(
   if (forced && status === 400 && /tool.?choice/i.test(message)) {
     return "This model doesn't allow a forced tool choice. Use toolChoice 'auto': strict tools still hold each call to its schema.";
   }
-  if (kind === 'too_strict')
+  if (kind === 'too_strict' && entries.some((entry) => entry.strict))
     return "This conversation's tool list is fixed. Start a new one, which will use fewer strict tools.";
   if (kind === 'transient') return `Try again ${retryAfterMs ? `in ${inWords(retryAfterMs)}` : 'later'}.`;
   const tool = toolAtFault(message, entries);

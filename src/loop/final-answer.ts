@@ -1,6 +1,11 @@
+import { asObject, asObjects } from '../api/fields.ts';
 import type { Answered, Call, Reply } from '../api/turn.ts';
-import { formatPath, type Json } from '../schema/json.ts';
-import { defineTool, type SchemaInput } from '../tool/define-tool.ts';
+import type { FromSchema } from '../schema/infer.ts';
+import { formatPath, type Json, type JsonObject } from '../schema/json.ts';
+import { typeNamed } from '../schema/type-names.ts';
+import { type ArgsOf, defineTool, type SchemaInput } from '../tool/define-tool.ts';
+import { expandShorthand } from '../tool/shorthand.ts';
+import { isStandardSchema, jsonSchemaOf, parserOf } from '../tool/standard-schema.ts';
 import type { Tool } from '../tool/tool.ts';
 import { cached } from '../toolbox/compile-cache.ts';
 import type { ToolList } from './tool-list.ts';
@@ -17,12 +22,55 @@ const NOT_ALONE: Reply = {
   isError: true,
 };
 
+/** The type of the answer that an `output` schema gives. */
+export type OutputOf<S> = S extends { '~standard': unknown }
+  ? ArgsOf<S>
+  : IsBare<S> extends true
+    ? FromSchema<S>
+    : ArgsOf<S>;
+
+type ScalarKeyword = 'type' | 'description' | 'format' | 'pattern' | `${'min' | 'max'}${'imum' | 'Length'}`;
+
+/** Tells the schema of a list or a scalar from the shorthand for an object with a field called `type`. */
+type IsBare<S> = S extends { type: 'array'; items: object } | { enum: readonly unknown[] }
+  ? true
+  : S extends { type: string }
+    ? keyof S extends ScalarKeyword
+      ? true
+      : false
+    : false;
+
+type Accepted = { output: unknown /** As the model wrote it. */; answer: Json };
+
+function describesObject({ type, anyOf, oneOf, ...rest }: JsonObject): boolean {
+  if (type !== undefined) return typeNamed(type) === 'object';
+  return !('enum' in rest || 'const' in rest) && asObjects(anyOf ?? oneOf).every(describesObject);
+}
+
+const wrapped = new WeakSet<Tool>();
+
+/** Arguments are always an object, so a list or a scalar is asked for as the one field `answer`. */
+function answerTool(output: SchemaInput): Tool {
+  const define = (inputSchema: SchemaInput): Tool =>
+    defineTool({ name: FINAL_ANSWER, description: DESCRIPTION, effect: 'read', inputSchema, run() {} });
+  const json = isStandardSchema(output) ? jsonSchemaOf(output, 'input') : expandShorthand(output as JsonObject);
+  if (describesObject(json)) return define(output);
+  const { $schema, ...inner } = json;
+  // With an id of its own, the schema stays the root of its references.
+  const answer = JSON.stringify(inner).includes('"$ref"') ? { $id: 'answer', ...inner } : inner;
+  const tool = define({ ...($schema && { $schema }), type: 'object', properties: { answer }, required: ['answer'] });
+  const parse = isStandardSchema(output) ? parserOf(output) : (value: Json) => ({ ok: true as const, value });
+  tool.parse = (args) => parse(asObject(args).answer ?? null);
+  wrapped.add(tool);
+  return tool;
+}
+
 const tools = new WeakMap<SchemaInput, { tool: Tool; lists: WeakMap<readonly Tool[], Tool[]> }>();
 
 /** A toolbox's list and the tool for the final answer: the same array each time, so that it is compiled once. */
 export function withFinalAnswer(list: readonly Tool[], output: SchemaInput): readonly Tool[] {
   const { tool, lists } = cached(tools, output, () => ({
-    tool: defineTool({ name: FINAL_ANSWER, description: DESCRIPTION, effect: 'read', inputSchema: output, run() {} }),
+    tool: answerTool(output),
     lists: new WeakMap(),
   }));
   return cached(lists, list, () => {
@@ -53,11 +101,18 @@ export async function readAnswer(list: ToolList, answer: Json): Promise<{ output
   return { error: `Correct these and call ${FINAL_ANSWER} again:\n${lines.join('\n')}` };
 }
 
+/** Reads a reply in text as the tool's arguments, or else as the list or scalar itself. */
+export async function readTextAnswer(list: ToolList, text: string): Promise<Accepted | undefined> {
+  const bare = wrapped.has(list.compiled.find(FINAL_ANSWER)?.definition as Tool) ? [{ answer: text.trim() }] : [];
+  for (const answer of text.trim() ? [text, ...bare] : []) {
+    const read = await readAnswer(list, answer);
+    if ('output' in read) return { ...read, answer };
+  }
+  return undefined;
+}
+
 /** Replies to the final answers among a turn's calls, and gives the output if one was accepted. */
-export async function takeAnswer(
-  list: ToolList,
-  calls: (Call & Partial<Answered>)[],
-): Promise<{ output: unknown; answer: Json } | undefined> {
+export async function takeAnswer(list: ToolList, calls: (Call & Partial<Answered>)[]): Promise<Accepted | undefined> {
   for (const call of calls) {
     if (call.name !== FINAL_ANSWER) continue;
     if (calls.length > 1) {

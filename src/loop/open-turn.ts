@@ -8,7 +8,7 @@ import type { ToolList } from './tool-list.ts';
 export interface Door {
   gate: Gate;
   list: ToolList;
-  options: Omit<CallOptions, 'key' | 'onVerdict'>;
+  options: Pick<CallOptions, 'caller' | 'context' | 'signal' | 'conversationId'>;
   emit: Emit | undefined;
   /** Gains the outcomes, in the order asked. */
   outcomes: Outcome[];
@@ -24,6 +24,7 @@ export async function advanceTurn(
   turn: OpenTurn,
   { resumed }: { resumed: boolean },
 ): Promise<void> {
+  const { caller, context, signal, conversationId } = options;
   const { withdraw } = turn;
   const wiring = list.compiled;
   const places = new Map(turn.calls.map((call, place) => [call, place]));
@@ -37,7 +38,7 @@ export async function advanceTurn(
     let refusal = withdraw ?? (list.stale.has(call.name) ? STALE : undefined);
     const writes = isWrite(gate, wiring, call);
     // That the store has no trace of a call proves nothing: it may be another store, or one that was in memory.
-    if (call.unsure && (writes || refusal) && !(await gate.knows(id, options.caller))) refusal = UNKNOWN;
+    if (call.unsure && (writes || refusal) && !(await gate.knows(id, caller))) refusal = UNKNOWN;
     if (writes && !refusal) {
       if (!saved) await checkpoint();
       saved = true;
@@ -50,7 +51,10 @@ export async function advanceTurn(
       hold: held,
       withdraw: refusal,
       onVerdict: emit && verdictListener(emit, id, held),
-      ...options,
+      caller,
+      context,
+      signal,
+      conversationId,
     });
     // The store is down. It may know that this call ran, so the model is told nothing yet.
     if (resumed && outcome.status === 'not_run' && outcome.error) throw outcome.error;

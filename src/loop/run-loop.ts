@@ -6,7 +6,7 @@ import type { Outcome } from '../gate/outcome.ts';
 import { ANONYMOUS } from '../gate/passage.ts';
 import { ABORTED } from '../gate/time.ts';
 import type { Json } from '../schema/json.ts';
-import type { ArgsOf, SchemaInput } from '../tool/define-tool.ts';
+import type { SchemaInput } from '../tool/define-tool.ts';
 import { notRun, pendingOf, withdrawalFor } from '../toolbox/turn-calls.ts';
 import { gateOf } from '../toolbox/types.ts';
 import { type Conversation, checkpointOf, conversationFor, type OpenTurn } from './conversation.ts';
@@ -15,7 +15,9 @@ import {
   ASK_FOR_ANSWER,
   checkFinalAnswer,
   FINAL_ANSWER,
+  type OutputOf,
   readAnswer,
+  readTextAnswer,
   takeAnswer,
   withFinalAnswer,
 } from './final-answer.ts';
@@ -40,7 +42,7 @@ const ABORT: End = { status: 'aborted', reason: 'The signal was aborted.' };
  */
 export async function runLoop<const Output extends SchemaInput | undefined = undefined>(
   options: LoopOptions<Output>,
-): Promise<LoopResult<Output extends undefined ? undefined : ArgsOf<Output>>> {
+): Promise<LoopResult<Output extends undefined ? undefined : OutputOf<Output>>> {
   return new Run(options).toEnd() as never;
 }
 
@@ -114,10 +116,13 @@ class Run {
   #tell(event: LoopEvent): void {
     if (event.type === 'text' || event.type === 'step' || event.type === 'retry')
       this.#textHeard = event.type === 'text';
+    const note = (error: unknown) => this.#listenerErrors.push(error);
     try {
-      this.#options.onEvent?.(event);
+      const told = this.#options.onEvent?.(event);
+      // Left alone, the rejection of an async listener would end the process.
+      if (told instanceof Promise) told.catch(note);
     } catch (error) {
-      this.#listenerErrors.push(error);
+      note(error);
     }
   }
 
@@ -219,8 +224,8 @@ class Run {
     }
     if (!this.#options.output) return this.#done({});
     // A model that writes the answer as text has still given it.
-    const read = turn.text.trim() ? await readAnswer(this.#list, turn.text) : {};
-    if ('output' in read) return this.#done(read);
+    const read = await readTextAnswer(this.#list, turn.text);
+    if (read) return this.#done(read);
     this.#say(ASK_FOR_ANSWER);
     return this.#waste(`gave no valid ${FINAL_ANSWER}`);
   }

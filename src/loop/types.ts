@@ -23,12 +23,12 @@ export interface LoopOptions<Output extends SchemaInput | undefined = SchemaInpu
   maxSteps?: number;
   /** `'auto'` by default. `'required'` and a named tool hold for the first turn after a prompt, `'none'` for all. */
   toolChoice?: ToolChoice;
-  /** An object schema for a typed final answer. */
+  /** The schema of a typed final answer. */
   output?: Output;
   stream?: boolean;
   signal?: AbortSignal;
-  /** If it throws, the run ends with that error once the turn's calls are done. */
-  onEvent?(event: LoopEvent): void;
+  /** It is not awaited. If it throws or rejects, the run ends with that error once the turn's calls are done. */
+  onEvent?(event: LoopEvent): unknown;
   /** Awaited before each turn's writes. Resume from what it was given, and a crash repeats no write. */
   onCheckpoint?(conversation: Conversation): unknown;
 }

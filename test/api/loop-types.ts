@@ -39,3 +39,15 @@ export async function betaApi(
   const api = toolbox.for('anthropic');
   return [api.tools, (await api.answer(response)).messages];
 }
+
+export async function bareOutput(
+  toolbox: Toolbox,
+): Promise<[string[]?, number?, { type: string; note: string }?, string[]?]> {
+  const options = { model: openaiChat({ model: 'm', fetch }), toolbox, prompt: 'Which?' };
+  return [
+    (await runLoop({ ...options, output: { type: 'array', items: { type: 'string' } } })).output,
+    (await runLoop({ ...options, output: { type: 'integer', minimum: 0 } })).output,
+    (await runLoop({ ...options, output: { type: 'string', note: 'string' } })).output,
+    (await runLoop({ ...options, output: z.array(z.string()) })).output,
+  ];
+}

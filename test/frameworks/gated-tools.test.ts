@@ -139,6 +139,29 @@ describe('keys', () => {
     expect(ran).toHaveLength(4);
   });
 
+  const pruned = (turns) =>
+    Array.from({ length: turns }, () => [...PROMPT, { role: 'assistant', content: 'Done.' }]).flat();
+
+  test('a repeated call id names a new call in a history that keeps no results', async () => {
+    const { toolbox, ran } = shop(ALLOW);
+    for (const turns of [0, 1, 1, 2]) await request(toolbox, [refund()], { history: [...pruned(turns), ...PROMPT] });
+    expect(ran).toHaveLength(3);
+  });
+
+  test('so it does for a call that needs approval, though the history is cut again before the resume', async () => {
+    const { toolbox, ran } = shop();
+    for (const runs of [1, 2, 3]) {
+      const ask = () => request(toolbox, [refund()], { history: [...pruned(1), ...PROMPT] });
+      await ask();
+      const { history } = await ask();
+      const waiting = await toolbox.approvals.list();
+      expect(waiting).toHaveLength(1);
+      await toolbox.approvals.approve(waiting[0].approvalId, reviewer);
+      for (const from of [2, 0]) await request(toolbox, [], { history: history.slice(from) });
+      expect(ran).toHaveLength(runs);
+    }
+  });
+
   test('a conversation must have an id', () => {
     expect(() => gatedTools(shop().toolbox, 'anthropic', { caller })).toThrowErrorMatchingInlineSnapshot(
       `[TypeError: gatedTools needs a \`conversationId\`, to keep a write from running twice. Pass the chat's id, or crypto.randomUUID() for a new conversation.]`,

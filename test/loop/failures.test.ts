@@ -191,7 +191,7 @@ describe("a model's mistakes", () => {
     const deep = `${'{"a":'.repeat(20_000)}1${'}'.repeat(20_000)}`;
     const body = `{"stop_reason":"tool_use","content":[{"type":"tool_use","id":"a","name":"get_order","input":${deep}}]}`;
     const { result } = await run('anthropic', [new Response(body), 'Sorry.']);
-    expect(saved(result.conversation).messages).toHaveLength(2);
+    expect([saved(result.conversation).messages.length, ...statusesOf(result)]).toEqual([4, 'invalid']);
   });
 
   test('a Responses turn that used the whole output limit is cut off, whatever its status', async () => {

@@ -71,12 +71,35 @@ describe('output', () => {
     expect([result.status, result.output]).toEqual(['cut_off', undefined]);
   });
 
-  test('is fixed for a conversation, and must be an object', async () => {
+  test('is fixed for a conversation', async () => {
     const { conversation } = await run(fakeApi('anthropic', ['Hi.']), { output: undefined });
     await expect(run(fakeApi('anthropic', []), { conversation })).rejects.toThrow(
       'keeps the output schema that it began with',
     );
-    await expect(run(fakeApi('anthropic', []), { output: z.array(z.string()) })).rejects.toThrow('object');
+  });
+
+  test.each(APIS)('%s: may be a list, with references', async (api) => {
+    const item = { type: 'object', properties: { id: { type: 'string' } }, required: ['id'] };
+    const output = { type: 'array', items: { $ref: '#/$defs/item' }, $defs: { item } };
+    const fake = fakeApi(api, [
+      { calls: [answer({ answer: [{ id: 1 }] })] },
+      { calls: [answer({ answer: [{ id: 'A' }] })] },
+    ]);
+    expect(await run(fake, { output })).toMatchObject({ output: [{ id: 'A' }], steps: 2 });
+    expect(fake.requests[0].text).not.toContain('"$id"');
+  });
+
+  test.each([
+    [z.array(z.string()), '["A"]', ['A']],
+    [z.string().transform((text) => text.length), 'Late.', 5],
+    [z.enum(['yes', 'no']), '{"answer":"no"}', 'no'],
+    [z.object({ id: z.string() }).nullable(), '{"answer":null}', null],
+    [{ type: 'integer' }, '7', 7],
+  ])('that is no object is taken from text too, and again on resume: %#', async (output, text, value) => {
+    const fake = fakeApi('openai-chat', [text]);
+    const { conversation, output: first } = await run(fake, { output });
+    const resumed = await run(fake, { output, conversation: saved(conversation), prompt: undefined });
+    expect([first, resumed.output]).toEqual([value, value]);
   });
 });
 

@@ -8,6 +8,8 @@ const stops: Record<string, Stop> = {
   end_turn: 'complete',
   stop_sequence: 'complete',
   pause_turn: 'unfinished',
+  compaction: 'unfinished',
+  server_timeout: 'cut_off',
   max_tokens: 'cut_off',
   model_context_window_exceeded: 'cut_off',
   refusal: 'refused',
@@ -39,7 +41,8 @@ export const anthropicFormat: Format = {
 
   read(response, ids) {
     if (!Array.isArray(response.content)) return undefined;
-    const reason = asText(response.stop_reason);
+    // While a message streams its reason is null. A terse server leaves the field out.
+    const reason = response.stop_reason === undefined ? 'end_turn' : asText(response.stop_reason);
     const stop = stopOf(stops, reason);
     const calls: Call[] = [];
     const content = withoutRepeats(asObjects(response.content), (block) =>

@@ -22,6 +22,9 @@ export function assembleAnthropic(listener: StreamListener): Assembler {
     if (delta.type === 'citations_delta') block.citations = [...asObjects(block.citations), asObject(delta.citation)];
     if (delta.type === 'thinking_delta') block.thinking = asText(block.thinking) + asText(delta.thinking);
     if (delta.type === 'signature_delta') block.signature = asText(block.signature) + asText(delta.signature);
+    if (delta.type === 'compaction_delta') {
+      for (const field of ['content', 'encrypted_content']) if (field in delta) block[field] = delta[field] ?? null;
+    }
     if (delta.type === 'text_delta') {
       block.text = asText(block.text) + asText(delta.text);
       listener.text(asText(delta.text));

@@ -7,6 +7,7 @@ const stops: Record<string, Stop> = {
   tool_use: 'complete',
   end_turn: 'complete',
   stop_sequence: 'complete',
+  '': 'complete',
   max_tokens: 'cut_off',
   model_context_window_exceeded: 'cut_off',
   content_filtered: 'refused',

@@ -26,7 +26,7 @@ export const ollamaFormat: Format = {
     const reason = response.done === false ? 'not done' : asText(response.done_reason);
     return {
       id: '',
-      messages: [calls.length ? { ...message, tool_calls: echoed } : message],
+      messages: [{ role: 'assistant', ...message, ...(calls.length > 0 && { tool_calls: echoed }) }],
       calls,
       text: asText(message.content),
       stop: stopOf(stops, reason),

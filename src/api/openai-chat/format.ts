@@ -53,7 +53,7 @@ export const chatFormat: Format = {
       const call = { ...callOf(each), id: claimId(ids, each.id) };
       calls.push(call);
       const repaired = { name: echoName(call.name), arguments: echoText(call.arguments) };
-      return { ...each, id: call.id, function: { ...asObject(each.function), ...repaired } };
+      return { type: 'function', ...each, id: call.id, function: { ...asObject(each.function), ...repaired } };
     });
     const text = chatText(message.content) + asText(message.refusal);
     const reason = asText(message.refusal) ? 'refusal' : asText(choice.finish_reason);

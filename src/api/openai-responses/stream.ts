@@ -4,25 +4,46 @@ import type { Assembler, StreamListener } from '../request.ts';
 
 export function assembleResponses(listener: StreamListener): Assembler {
   const items: JsonObject[] = [];
+  const calls: JsonObject[] = [];
   /** Each call's number, by its item's id and by its place, since servers leave out one or the other. */
-  const calls = new Map<Json | undefined, number>();
-  let started = 0;
+  const numbers = new Map<Json | undefined, number>();
+  let text = '';
   let response: JsonObject | undefined;
+
+  function addArguments(event: JsonObject): void {
+    const number = numbers.get(event.output_index ?? event.item_id) ?? calls.length - 1;
+    const call = calls[number];
+    if (!call) return;
+    call.arguments = event.arguments ?? asText(call.arguments) + asText(event.delta);
+    listener.callText(number, asText(event.delta));
+  }
+
+  /** Items are whole when they are done and in the last event. A terse server gives them only in pieces. */
+  function withPieces(output: JsonObject[]): JsonObject[] {
+    const lacks = (type: string) => !output.some((item) => item.type === type);
+    const message = { type: 'message', role: 'assistant', content: [{ type: 'output_text', text }] };
+    return [...output, ...(text && lacks('message') ? [message] : []), ...(lacks('function_call') ? calls : [])];
+  }
 
   return {
     add(event) {
       switch (event.type) {
         case 'response.output_text.delta':
+          text += asText(event.delta);
+          return listener.text(asText(event.delta));
         case 'response.refusal.delta':
           return listener.text(asText(event.delta));
         case 'response.output_item.added': {
           const item = asObject(event.item);
           if (item.type !== 'function_call') return;
-          calls.set(item.id, started).set(event.output_index, started);
-          return listener.callStart(started++, asText(item.name));
+          numbers.set(item.id, calls.length).set(event.output_index, calls.length);
+          listener.callStart(calls.length, asText(item.name));
+          calls.push(item);
+          return;
         }
         case 'response.function_call_arguments.delta':
-          return listener.callText(calls.get(event.output_index ?? event.item_id) ?? started - 1, asText(event.delta));
+        case 'response.function_call_arguments.done':
+          return addArguments(event);
         case 'response.output_item.done':
           items.push(asObject(event.item));
           return;
@@ -36,12 +57,10 @@ export function assembleResponses(listener: StreamListener): Assembler {
       if (!response) return undefined;
       // The last event has the order, but may lack what the items had when done, such as encrypted reasoning.
       const listed = asObjects(response.output);
-      if (listed.length < items.length) return { ...response, output: items };
       const reasoning = new Map(items.filter((item) => item.type === 'reasoning').map((item) => [item.id, item]));
-      return {
-        ...response,
-        output: listed.map((item) => (item.type === 'reasoning' && reasoning.get(item.id)) || item),
-      };
+      const whole = (item: JsonObject) => (item.type === 'reasoning' && reasoning.get(item.id)) || item;
+      const isListed = listed.length > 0 && listed.length >= items.length;
+      return { ...response, output: isListed ? listed.map(whole) : withPieces(items) };
     },
   };
 }

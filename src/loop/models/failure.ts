@@ -8,8 +8,8 @@ const MAX_MESSAGE_LENGTH = 1000;
 const MISTAKE = /tool_use_failed|error parsing tool call|Failed to parse (input|tool call)/;
 const TOO_STRICT =
   /grammar is too large|too complex for compilation|too many strict tools|too many (optional parameters|parameters with union types)|strict: Extra inputs/i;
-/** These don't pass with time, whatever their status. */
-const LASTING = /insufficient_quota|billing|spend(ing)? limit|usage limit/i;
+/** These don't pass with time, whatever their status. A passing rate limit may link to a billing page. */
+const LASTING = /insufficient_quota|(?<!\/)billing|spend(ing)? limit|usage limit/i;
 const OUR_FAULT = /invalid|authentication|permission|not_found|too_large|context_length|validation/i;
 
 export const brokenResponse = (): ModelError =>
@@ -40,8 +40,8 @@ function kindOf(
   if (TOO_STRICT.test(words)) return 'too_strict';
   const shouldRetry = headers?.get('x-should-retry');
   if (shouldRetry) return shouldRetry === 'true' ? 'transient' : 'fatal';
-  if (codes.includes('rate_limit')) return LASTING.test(message) && !waits ? 'fatal' : 'transient';
-  if (LASTING.test(words) && !waits) return 'fatal';
+  if (LASTING.test(waits ? codes : words)) return 'fatal';
+  if (codes.includes('rate_limit')) return 'transient';
   if (status === undefined) return OUR_FAULT.test(codes) ? 'fatal' : 'transient';
   return status >= 500 || [408, 409, 429].includes(status) ? 'transient' : 'fatal';
 }

@@ -5,8 +5,8 @@ import type { Api } from '../../dialect/entry.ts';
 import type { JsonObject } from '../../schema/json.ts';
 import { type Model, ModelError, type ModelRequest, type ModelSettings } from '../model.ts';
 import { brokenResponse, failureOf, isFailure, safeToShow } from './failure.ts';
-import { checkBody, closingOf, openingOf, withBody } from './request-body.ts';
-import { type Framing, jsonLines, readBody } from './response-body.ts';
+import { checkBody, openingOf, requestText, withBody } from './request-body.ts';
+import { type Framing, readBody } from './response-body.ts';
 
 export interface ModelOptions extends ModelSettings {
   model: string;
@@ -103,10 +103,18 @@ export function httpModel(endpoint: Endpoint, options: ModelOptions): Model {
 
   async function readStream(response: Response, request: ModelRequest, listener: StreamListener): Promise<JsonObject> {
     const assembler = endpoint.assemble(listener);
-    const feed = endpoint.framing((text, name) => assembler.add(checked(parse(text), name)));
-    await readBody(response, request, feed);
+    // Some servers answer whole when asked to stream, so the text is kept until its first event.
+    let unframed: string | undefined = '';
+    const feed = endpoint.framing((text, name) => {
+      unframed = undefined;
+      assembler.add(checked(parse(text), name));
+    });
+    await readBody(response, request, (piece) => {
+      if (unframed !== undefined) unframed += piece;
+      feed(piece);
+    });
     feed('\n\n');
-    return checked(assembler.response());
+    return checked(unframed ? parse(unframed) : assembler.response());
   }
 
   async function readWhole(response: Response, request: ModelRequest): Promise<JsonObject> {
@@ -123,15 +131,12 @@ export function httpModel(endpoint: Endpoint, options: ModelOptions): Model {
 
   async function send(request: ModelRequest): Promise<JsonObject> {
     const { listener, signal } = request;
-    const text = openingFor(request) + closingOf(request.messages);
+    const text = requestText(openingFor(request), request.messages);
     try {
       // A redirect is not followed, since it would carry the key to another host.
       const init: RequestInit = { method: 'POST', headers: { ...headers }, body: text, signal, redirect: 'manual' };
       const response = await (options.fetch ?? fetch)(listener ? urls.streamed : urls.whole, init);
-      // Some servers answer whole when asked to stream. One JSON line is a stream of lines too.
-      const isWhole = () =>
-        endpoint.framing !== jsonLines && /application\/json/.test(response.headers.get('content-type') ?? '');
-      const streams = listener && response.ok && !isWhole();
+      const streams = listener && response.ok;
       const whole = await (streams ? readStream(response, request, listener) : readWhole(response, request));
       return endpoint.mend?.(whole, body) ?? whole;
     } catch (error) {

@@ -19,22 +19,28 @@ export function withBody(request: JsonObject, body: JsonObject): JsonObject {
   return merged;
 }
 
+const CLOSING = ']}';
+
 /** A request as JSON text, open at the point where its history goes. */
 export function openingOf(request: JsonObject, historyField: string): string {
   const { [historyField]: first, ...rest } = request;
   const leading = asObjects(first);
   const text = JSON.stringify({ ...rest, [historyField]: leading });
-  return text.slice(0, -']}'.length) + (leading.length ? ',' : '');
+  return text.slice(0, -CLOSING.length) + (leading.length ? ',' : '');
 }
 
-const histories = new WeakMap<readonly JsonObject[], { count: number; text: string }>();
+const lastSent = new WeakMap<readonly JsonObject[], { opening: string; count: number; text: string }>();
 
-/** The rest of that text. A history only grows, so each message is serialised once. */
-export function closingOf(messages: readonly JsonObject[]): string {
-  const history = histories.get(messages) ?? { count: 0, text: '' };
-  histories.set(messages, history);
-  for (; history.count < messages.length; history.count++) {
-    history.text += (history.count ? ',' : '') + JSON.stringify(messages[history.count]);
-  }
-  return `${history.text}]}`;
+/**
+ * The whole text. A history only grows, so a request is the last one with the new messages added.
+ * Sending a text makes it one piece in memory, which is quicker to copy than all its messages are to join again.
+ */
+export function requestText(opening: string, messages: readonly JsonObject[]): string {
+  const last = lastSent.get(messages);
+  const known = last?.opening === opening ? last : undefined;
+  let text = known ? known.text.slice(0, -CLOSING.length) : opening;
+  for (let i = known?.count ?? 0; i < messages.length; i++) text += (i ? ',' : '') + JSON.stringify(messages[i]);
+  text += CLOSING;
+  lastSent.set(messages, { opening, count: messages.length, text });
+  return text;
 }

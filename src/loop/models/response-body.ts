@@ -25,7 +25,12 @@ export async function readBody(
   request: ModelRequest,
   onText: (piece: string) => void,
 ): Promise<void> {
-  if (!response.body) return;
+  if (response.body === null) return;
+  if (!response.body?.getReader) {
+    throw new ModelError("The model's fetch must give a standard Response, such as Response.json(body).", {
+      kind: 'fatal',
+    });
+  }
   const reader = response.body.getReader();
   const decoder = new TextDecoder();
   const cancel = () => void reader.cancel().catch(() => {});

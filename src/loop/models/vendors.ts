@@ -1,6 +1,6 @@
 import { anthropicRequest } from '../../api/anthropic/request.ts';
 import { assembleAnthropic } from '../../api/anthropic/stream.ts';
-import { asCount, asObject } from '../../api/fields.ts';
+import { asCount, asObject, asObjects } from '../../api/fields.ts';
 import { geminiRequest } from '../../api/gemini/request.ts';
 import { assembleGemini } from '../../api/gemini/stream.ts';
 import { ollamaRequest } from '../../api/ollama/request.ts';
@@ -87,6 +87,12 @@ export function openaiChat(options: ModelOptions): Model {
   return httpModel(endpoint, options);
 }
 
+/** Only a chunk of a stream is unfinished for want of a reason. A terse server leaves it out of a whole response too. */
+function withFinishReason(response: JsonObject): JsonObject {
+  const [candidate] = asObjects(response.candidates);
+  return candidate ? { ...response, candidates: [{ finishReason: 'STOP', ...candidate }] } : response;
+}
+
 /** Gemini's generateContent API. */
 export function gemini(options: ModelOptions): Model {
   const endpoint: Endpoint = {
@@ -104,6 +110,7 @@ export function gemini(options: ModelOptions): Model {
     framing: serverSentEvents,
     argumentsKey: /"args"\s*:\s*/g,
     assemble: assembleGemini,
+    mend: withFinishReason,
   };
   return httpModel(endpoint, options);
 }
