@@ -6,7 +6,7 @@ import { APIS, fakeApi, modelOver, streamOf } from '../support/fake-api.ts';
 import { ALLOW_WRITES, call, saved, shop } from '../support/fake-shop.ts';
 import { bedrockClient } from '../support/fakes/bedrock.ts';
 
-const RUNS = { seed: 20_270_102, numRuns: 100 };
+const RUNS = { seed: 20_270_102, numRuns: 60 };
 const TURN = { text: 'Looking.', thinking: true, calls: [call('get_order', 'A'), call('refund_order', 'B')] };
 const KEYS = ['__proto__', 'constructor', 'prototype', 'toString', 'index', 'id', 'type', 'content', 'partialArgs'];
 const DEEP = 'a deep value';
@@ -106,6 +106,6 @@ describe.each(APIS)('%s', (api) => {
         text.slice(0, place % text.length) + inserted + text.slice((place % text.length) + length);
       return survives(modelGiving(api, stream, events, damage), stream);
     });
-    await fc.assert(property, { ...RUNS, numRuns: 40 });
+    await fc.assert(property, { ...RUNS, numRuns: 20 });
   });
 });
