@@ -1,32 +1,62 @@
-// What the examples share. The flags and the trace are those of `toolcrib run`.
-import { Command } from 'commander';
-import type { LoopResult, Toolbox } from 'toolcrib';
+// What the examples share: the choice of a model, a trace, and a look at the audit.
+import { parseArgs } from 'node:util';
+import { dialects, type LoopEvent, type LoopResult, type Toolbox } from 'toolcrib';
+import { anthropic, bedrock, gemini, type ModelOptions, ollama, openaiChat, openaiResponses } from 'toolcrib/models';
 import { scriptedModel } from 'toolcrib/testing';
-import { openModel } from '../src/cli/model.ts';
-import { addModelOptions, type ModelOptions } from '../src/cli/options.ts';
-import { describeError, print, table, warn } from '../src/cli/output.ts';
-import { traceTo } from '../src/cli/trace.ts';
 
 process.on('uncaughtException', (error) => {
-  warn(`error: ${describeError(error)}`);
+  console.error(`error: ${error.message}`);
   process.exit(2);
 });
 
-export const trace = traceTo(print);
+const MODELS = {
+  anthropic,
+  'openai-responses': openaiResponses,
+  'openai-chat': openaiChat,
+  gemini,
+  ollama,
+  async bedrock({ model, baseURL }: ModelOptions) {
+    const { BedrockRuntime } = await import('@aws-sdk/client-bedrock-runtime');
+    return bedrock({ model, client: new BedrockRuntime({ endpoint: baseURL }) });
+  },
+};
+const DIALECTS = { azure: dialects.azure, 'llama.cpp': dialects.llamaCpp };
 
-/** The model named by `--model API:ID` and `--base-url`, or else one that plays the script. */
+/** A model's text could hold control codes for the terminal. */
+const print = (text: string) => console.log(text.replace(/(?!\n)[\p{Cc}\p{Bidi_C}]/gu, '\ufffd'));
+
+/** The model named by `--model API:ID`, `--base-url` and `--dialect`, or else one that plays the script. */
 export async function chooseModel(prompt: string, script: Parameters<typeof scriptedModel>[0]) {
-  const command = addModelOptions(new Command(), { required: false }).parse();
-  const { model, ...server } = command.opts<Partial<ModelOptions>>();
-  if (!model && Object.keys(server).length > 0) command.error('error: add --model API:ID to name the model.');
+  const text = { type: 'string' } as const;
+  const flags = parseArgs({ options: { model: text, 'base-url': text, dialect: text } }).values;
+  if (Object.keys(flags).length === 0) {
+    print(
+      'The model is scripted; the compiler, the gate and the audit are real. For a real model, add --model API:ID.',
+    );
+    print(`\n> ${prompt}\n`);
+    return scriptedModel(script);
+  }
+  const [, api, model = ''] = /^(.+?):(.+)$/.exec(flags.model ?? '') ?? [];
+  const open = pick(MODELS, api, 'Add --model API:ID, where API');
+  const dialect = flags.dialect ? pick(DIALECTS, flags.dialect, 'The dialect') : undefined;
+  const baseURL = flags['base-url'];
+  print(`The model is ${flags.model}.\n\n> ${prompt}\n`);
+  return open({ model, dialect, baseURL, apiKey: (baseURL && process.env.TOOLCRIB_API_KEY) || undefined });
+}
 
-  print(
-    model
-      ? `The model is ${model.api}:${model.id}.`
-      : 'The model is scripted; the compiler, the gate and the audit are real. For a real model, add --model API:ID.',
-  );
-  print(`\n> ${prompt}\n`);
-  return model ? openModel({ model, ...server }) : scriptedModel(script);
+function pick<T extends object>(choices: T, name: string | undefined, subject: string): T[keyof T] {
+  if (name && Object.hasOwn(choices, name)) return choices[name as keyof T];
+  throw new Error(`${subject} is one of ${Object.keys(choices).join(', ')}.`);
+}
+
+/** Prints a line for each call and each result. */
+export function trace(event: LoopEvent) {
+  if (event.type !== 'call' && event.type !== 'result') return;
+  const detail =
+    event.type === 'call'
+      ? `(${JSON.stringify(event.args) ?? '...'})`
+      : ` -> ${event.status}: ${event.text.replace(/\s+/g, ' ')}`;
+  print(`${event.stage ?? 'TOOL'} | tool_${event.type} | ${event.tool}${detail}`);
 }
 
 /** Prints the answer, and what the audit says of the run. */
@@ -34,10 +64,9 @@ export async function showResult({ status, reason, text }: LoopResult, toolbox: 
   print(`\n${status === 'done' ? text : `The run ended as ${status}. ${reason ?? ''}`}\n`);
   if (status !== 'done') process.exitCode = 1;
 
-  const rows = [];
-  for await (const { seq, caller, tool, outcome, approver } of toolbox.audit.records()) {
-    rows.push(['', String(seq), caller, tool, approver ? `${outcome}, approver ${approver}` : outcome]);
-  }
   const { ok } = await toolbox.audit.verify();
-  print([`Audit (the chain ${ok ? 'verifies' : 'is broken'}):`, ...table(rows)].join('\n'));
+  print(`Audit (the chain ${ok ? 'verifies' : 'is broken'}):`);
+  for await (const { seq, caller, tool, outcome, approver } of toolbox.audit.records()) {
+    print(`  ${seq}  ${caller}  ${tool}  ${outcome}${approver ? `, approver ${approver}` : ''}`);
+  }
 }

@@ -44,6 +44,11 @@ export function describeError(error: unknown): string {
   return error instanceof Error && !process.env.TOOLCRIB_DEBUG ? error.message.trim() : inspect(error);
 }
 
+/** The same for an error as the record keeps it: as text, with its stack. */
+export function describeRecorded(error: string): string {
+  return process.env.TOOLCRIB_DEBUG ? error : (error.split(/\n\s+at /)[0] as string);
+}
+
 /** A reader that leaves early, such as `head`, is no error, and must not end a call halfway. */
 export function ignoreClosedPipes(): void {
   for (const stream of [process.stdout, process.stderr]) {

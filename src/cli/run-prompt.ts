@@ -9,7 +9,7 @@ import { askOperator, atTerminal } from './ask-operator.ts';
 import { openModel } from './model.ts';
 import { commandLine, howToDecide } from './next-steps.ts';
 import type { ModelOptions } from './options.ts';
-import { print, warn } from './output.ts';
+import { describeRecorded, print, warn } from './output.ts';
 import { EXIT, type Session } from './session.ts';
 import { makeStateFolder } from './state-folder.ts';
 import { traceTo } from './trace.ts';
@@ -75,7 +75,7 @@ export async function runPrompt(prompt: string | undefined, options: RunOptions,
 /** The errors that the model wasn't shown. They come from the record, where they hold no secret. */
 async function warnOfErrors(toolbox: Toolbox, { id }: Conversation, since: Date): Promise<void> {
   for await (const { tool, error } of toolbox.audit.records({ conversationId: id, since })) {
-    if (error) warn(`${tool} failed: ${process.env.TOOLCRIB_DEBUG ? error : error.split('\n')[0]}`);
+    if (error) warn(`${tool} failed: ${describeRecorded(error)}`);
   }
 }
 

@@ -1,3 +1,4 @@
+import { userInfo } from 'node:os';
 import type { Toolbox } from '../toolbox/types.ts';
 import type { Config } from './config.ts';
 import { findConfig } from './find-config.ts';
@@ -8,7 +9,7 @@ export const EXIT = { fine: 0, findings: 1, couldNotRun: 2 } as const;
 
 /** The person at the terminal, as an approver. Not the caller of `call` and `run`. */
 export const OPERATOR = {
-  id: `operator:${process.env.USER ?? process.env.USERNAME ?? 'unknown'}`,
+  id: `operator:${process.env.USER || userName()}`,
   operator: true,
 } as const;
 
@@ -92,5 +93,14 @@ export class Session {
     } finally {
       await this.close();
     }
+  }
+}
+
+function userName(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container may run as a user id that has no name.
+    return String(process.getuid?.());
   }
 }

@@ -3,6 +3,7 @@ import type { ParsedDefinition } from '../tool/layouts.ts';
 import type { SetAside, ToolDefinition } from '../tool/tool.ts';
 import type { Toolbox } from '../toolbox/types.ts';
 import { isModule } from './find-config.ts';
+import { warn } from './output.ts';
 
 /** The definitions behind a SOURCE argument. */
 export interface Source {
@@ -36,5 +37,7 @@ export async function openSource(name: string): Promise<Source> {
     };
   }
   const { readToolFile } = await import('../files/tool-file.ts');
-  return { name, setAside: [], ...readToolFile(name) };
+  const { builtIns, ...file } = readToolFile(name);
+  if (builtIns.length) warn(`${name}: left out the provider's own tools: ${builtIns.join(', ')}`);
+  return { name, setAside: [], ...file };
 }

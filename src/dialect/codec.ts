@@ -77,6 +77,7 @@ export function pairs(values: Codec | undefined): Codec {
     decode(sent, trail) {
       const wire = unquoted(sent, trail, 'array');
       if (!Array.isArray(wire)) return mismatch(wire, trail, 'array');
+      trail.reshaped = true;
       const map: JsonObject = {};
       wire.forEach((pair, i) => {
         if (

@@ -84,7 +84,7 @@ const lenient = {
   recursion: 'any',
   describedRefs: true,
   enumWithTypeList: true,
-  maxDepth: 64,
+  maxDepth: Infinity,
   enumStrings: undefined,
   schemaLimits: undefined,
 } satisfies Partial<Dialect>;
@@ -107,6 +107,7 @@ const anthropic: Dialect = {
   maxMinItems: 1,
   recursion: 'none',
   enumWithTypeList: false,
+  maxDepth: 64,
   keys: { refused: /[^\w.-]/, maxLength: 64 },
   requestLimits: { tools: 20, optionals: 24, unions: 16 },
   nonStrict: lenient,

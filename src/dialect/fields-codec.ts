@@ -107,6 +107,7 @@ export function positions(object: Codec): Codec {
   return {
     encode: (tuple) => object.encode({ ...(tuple as unknown as JsonObject) }),
     decode(wire, trail) {
+      trail.reshaped = true;
       const byIndex = object.decode(wire, trail);
       if (!isObject(byIndex)) return mismatch(byIndex, trail, 'object');
       if (Object.keys(byIndex).some((key, i) => key !== String(i))) {

@@ -6,6 +6,9 @@ import { either } from './either.ts';
 import type { Walk, Wire } from './wire.ts';
 import { type Lookup, overlap, unlikeness } from './wire-likeness.ts';
 
+/** Comparing every pair grows with the square. Past this many, all branches are taken to look alike. */
+const MAX_COMPARED_BRANCHES = 300;
+
 interface Branch extends Wire {
   shape: Shape;
   tagged?: boolean;
@@ -44,7 +47,8 @@ export function wrap(wireKey: string, { schema, codec }: Wire): Required<Wire> {
 
 /** Two branches may look alike only if they decode alike. */
 function tagLookAlikes(branches: Branch[], shape: Shape, walk: Walk): void {
-  const clash = (a: Branch, b: Branch) => a !== b && a.codec !== b.codec && overlap(a.schema, b.schema, walk.lookup);
+  const clash = (a: Branch, b: Branch) =>
+    branches.length > MAX_COMPARED_BRANCHES || (a.codec !== b.codec && overlap(a.schema, b.schema, walk.lookup));
   // Rewritten branches first: the tag then spares the plain one. Tagging can make a new clash, with an open object.
   for (let changed = true; changed; ) {
     changed = false;

@@ -9,6 +9,8 @@ import { type Settings, type Shared, Walker } from './walker.ts';
 import type { Rewrite } from './wire.ts';
 
 const MAX_WALKS = 40;
+/** How many shapes a schema may gain when its definitions are written once for each depth. */
+const MAX_GROWTH = 5000;
 
 /** An optional property. As a nullable one it would free `uses` optionals, and spend `uses * cost` unions. */
 export interface Optional {
@@ -30,9 +32,19 @@ export interface Rewritten {
 export function rewrite(source: Schema, dialect: Dialect, nullable: readonly number[] = []): Rewritten {
   let settings: Settings = { dialect, nullable, maxDepth: dialect.maxDepth, perDepth: false };
   let earlierSchema: JsonObject | undefined;
+  let room = Infinity;
+  const startOver = (maxDepth: number) => {
+    settings = { dialect, nullable, maxDepth: Math.floor(maxDepth), perDepth: true };
+    earlierSchema = undefined;
+  };
   for (let walks = 0; walks < MAX_WALKS; walks++) {
     const walker = new Walker(settings);
     const { schema: root, codec } = walker.root(source.shape);
+    if (walks === 0) room = 2 * walker.written + MAX_GROWTH;
+    if (walker.written > room) {
+      startOver(settings.maxDepth / 2);
+      continue;
+    }
     const definitions = [...walker.shared.values()].slice(1);
     const $defs = definitions.map(({ ref, wire }) => [ref.slice('#/$defs/'.length), wire?.schema]);
     const schema = $defs.length ? { ...root, $defs: Object.fromEntries($defs) } : root;
@@ -46,8 +58,9 @@ export function rewrite(source: Schema, dialect: Dialect, nullable: readonly num
     const size = measure(root, walker.lookup);
     const cutWhereShared = !settings.perDepth && definitions.some(({ cut }) => cut);
     if (size.depth > dialect.maxDepth || cutWhereShared) {
-      settings = { dialect, nullable, maxDepth: settings.maxDepth - (settings.perDepth ? 1 : 0), perDepth: true };
-      earlierSchema = undefined;
+      // Tags and lists of pairs add levels of their own.
+      const shallower = walks < MAX_WALKS / 2 ? settings.maxDepth - 1 : settings.maxDepth / 2;
+      startOver(settings.perDepth ? shallower : settings.maxDepth);
       continue;
     }
     const unchanged = !codec && equal(schema, source.json);

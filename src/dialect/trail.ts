@@ -60,6 +60,7 @@ export class Trail {
     const path = [...this.#wirePath, ...rest];
     if (rest.length) return { ...problem, path };
     if (problem.kind === 'missing' && this.reshaped) return { ...problem, path, types: [], values: [] };
+    if (problem.kind === 'rule' && this.reshaped) return { ...problem, path, got: undefined };
     if (problem.kind === 'mismatch' && this.spell) return { ...problem, path, values: problem.values.map(this.spell) };
     return { ...problem, path };
   }

@@ -47,6 +47,8 @@ export class Walker implements Walk {
   readonly top: Shared = { ref: '#', depth: 0, cut: false, users: [] };
   readonly shared = new Map<string, Shared>([['#', this.top]]);
   recursive = false;
+  /** How many shapes it has written. */
+  written = 0;
 
   readonly #settings: Settings;
   readonly #variants = new Map<Definition, Shared[]>();
@@ -82,6 +84,7 @@ export class Walker implements Walk {
   }
 
   rewrite(shape: Shape, depth: number): Wire {
+    this.written++;
     if (this.#repeating) this.#repeated++;
     switch (shape.kind) {
       case 'scalar':

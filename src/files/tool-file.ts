@@ -5,6 +5,8 @@ import { type DataFile, FileError, type Position, readDataFile } from './data-fi
 
 export interface ToolFile {
   definitions: ParsedDefinition[];
+  /** The providers' own tools in the file, such as `web_search`. They have no definition. */
+  builtIns: string[];
   /**
    * Where one of `definitions` is written, or a part of it. `pointer` is a JSON Pointer into the definition as parsed,
    * whatever the file's layout: `/description`, `/inputSchema/properties/orderId`.
@@ -20,10 +22,12 @@ export function loadTools(path: string | URL): ParsedDefinition[] {
 /** `loadTools`, with positions. */
 export function readToolFile(path: string | URL): ToolFile {
   const file = readDataFile(path);
-  const tools = toolsIn(file);
+  const found = toolsIn(file);
+  const tools = found.filter((tool) => 'definition' in tool);
   const byDefinition = new Map<ToolDefinition, FoundTool>(tools.map((tool) => [tool.definition, tool]));
   return {
     definitions: tools.map((tool) => tool.definition),
+    builtIns: found.flatMap((tool) => ('builtIn' in tool ? tool.builtIn : [])),
     positionOf(definition, pointer = '') {
       const tool = byDefinition.get(definition);
       if (!tool) throw new Error(`This ${definition.name} is not one of the file's own definitions.`);
@@ -37,7 +41,7 @@ export function readToolFile(path: string | URL): ToolFile {
   };
 }
 
-function toolsIn(file: DataFile): FoundTool[] {
+function toolsIn(file: DataFile) {
   try {
     return findTools(file.value);
   } catch (error) {

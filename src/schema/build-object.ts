@@ -1,4 +1,5 @@
 import {
+  flatten,
   type Group,
   leftoverSchemas,
   listsProperties,
@@ -24,7 +25,7 @@ export function objectForm(facts: Group, maybe: readonly Group[], facets: Facets
   const closed = listsProperties(facts);
   const required = new Set<string>();
   for (const node of facts) for (const key of node.required) required.add(key);
-  const maps = mapsOf(facts, closed ? maybe : [], facets.pointer, parts);
+  const maps = namesEveryKey(facts) ? [] : mapsOf(facts, closed ? maybe : [], facets.pointer, parts);
 
   if (!closed && maps.length === 1 && !maps[0]?.keys && resolve(maps[0]?.shape as Shape).kind === 'any') {
     const needs = required.size ? [{ keyword: 'required', text: `with the keys ${[...required].join(', ')}` }] : [];
@@ -90,6 +91,15 @@ function mapsOf(facts: Group, maybe: readonly Group[], pointer: string, parts: P
   return maps.filter(({ shape }) => !isNever(shape));
 }
 
+/** TypeBox writes a record's keys as `^(.*)$`. That misses a key with a line break, which is not worth a second map. */
 function matchesEveryKey({ source }: Pattern): boolean {
-  return /^(\^?(\.\*)?|\.\*\$)$/.test(source);
+  return /^\^?((\.\*|\(\.\*\))\$?)?$/.test(source);
+}
+
+/** Whether `propertyNames` allows only keys that are named anyway, as in Zod's record with enum keys. */
+function namesEveryKey(facts: Group): boolean {
+  const allowed = flatten(facts.flatMap((node) => node.propertyNames ?? NONE)).find((node) => node.values)?.values;
+  if (!allowed) return false;
+  const named = new Set<unknown>(namedKeys(facts));
+  return allowed.every((key) => named.has(key));
 }

@@ -65,6 +65,12 @@ export class SchemaReader implements Reader {
         `The schema has more than ${MAX_SUBSCHEMAS} subschemas. Split the tool, or share repeated parts through $defs.`,
       );
     }
+    if (isLibrarySchema(json)) {
+      throw new SchemaError(
+        pointer,
+        "This is a library's schema, where JSON Schema is expected. Write the whole schema with that library, as in z.object({ ... }), and give it to defineTool.",
+      );
+    }
     if (typeof json !== 'boolean' && !isObject(json)) {
       throw new SchemaError(
         pointer,
@@ -80,6 +86,8 @@ export class SchemaReader implements Reader {
     }
     this.#readKeywords(node);
     this.#nesting--;
+    // How Zod 3 and Go's generators spell `false`.
+    if (node.not && !node.not.asserts && !node.not.delegates) forbidAll(node);
     if (json.nullable === true) node = orNull(node);
     this.#byJson.set(json, node);
     return node;
@@ -157,6 +165,15 @@ export class SchemaReader implements Reader {
 function hasValidationVocabulary(metaschema: Json | undefined): boolean {
   if (!isObject(metaschema) || !isObject(metaschema.$vocabulary)) return true;
   return Object.keys(metaschema.$vocabulary).some((uri) => uri.endsWith('/validation'));
+}
+
+/**
+ * Zod's or Valibot's own object has a `type`, so it would pass for JSON Schema, with all its checks lost.
+ * The JSON Schema that Zod emits has a `~standard` too, but hidden, on a plain object.
+ */
+function isLibrarySchema(value: unknown): boolean {
+  if (!(value instanceof Object && '~standard' in value)) return false;
+  return Object.getPrototypeOf(value) !== Object.prototype || Object.keys(value).includes('~standard');
 }
 
 function forbidAll(node: Node): void {

@@ -32,7 +32,13 @@ function unionRule(union: Union, howMany: string): string {
 
 export const oneOfRule = (union: Union) => unionRule(union, 'exactly one');
 export const anyOfRule = (union: Union) => unionRule(union, 'at least one');
-export const propertyNamesRule = (node: Node) => `keys matching ${quote(node)}`;
+
+export function propertyNamesRule(node: Node): string {
+  if (node.ref && !node.asserts) return propertyNamesRule(node.ref);
+  return node.values
+    ? `keys among ${clip(node.values.map(canonical).join(', '), 2 * MAX_QUOTED)}`
+    : `keys matching ${quote(node)}`;
+}
 
 export function notRule(node: Node): string {
   const names = requiredOnly(node);

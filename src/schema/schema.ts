@@ -28,7 +28,8 @@ export interface Schema {
 /** Reads a schema of any draft. Throws a `SchemaError` if it can't be used. */
 export function readSchema(json: JsonObject, options: ReadOptions & { role?: Schema['role'] } = {}): Schema {
   const { role = 'arguments' } = options;
-  if (!isObject(json))
+  // ArkType's schemas are functions. The reader has better words for those.
+  if (!isObject(json) && typeof json !== 'function')
     throw new SchemaError('', 'Expected a JSON Schema, such as {"type": "object", "properties": {}}.');
   const { root, nodes, quirks, ignored } = new SchemaReader(json, options);
   const rootGroup = role === 'result' ? [root] : asArguments(root);

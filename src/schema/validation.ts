@@ -5,7 +5,7 @@ import { TooCostly } from './errors.ts';
 import { equal, isObject, type Json, type JsonObject, typeOf } from './json.ts';
 import { NONE, type Node, type Union } from './node.ts';
 import { joined, MAX_PROBLEMS, type Problem } from './problem.ts';
-import { containsRule, notRule, oneOfRule, propertyNamesRule } from './rule-text.ts';
+import { clip, containsRule, notRule, oneOfRule, propertyNamesRule } from './rule-text.ts';
 import { allowsType } from './type-names.ts';
 
 type Problems = readonly Problem[];
@@ -13,6 +13,7 @@ type Problems = readonly Problem[];
 /** The keys or indexes that some keyword has dealt with, for `unevaluatedProperties` and `unevaluatedItems`. */
 type Evaluated = Set<string | number>;
 
+const MAX_QUOTED_KEYS = 200;
 const STEPS_BEFORE_MEMO = 500;
 const FREE_STEPS = 100_000;
 const STEPS_PER_CHARACTER = 50;
@@ -101,17 +102,23 @@ export class Validation {
         problems = joined(problems, this.#extra(node.additionalProperties, node, object, key), key);
       }
       if (listed.length || node.additionalProperties) evaluated?.add(key);
-      if (node.propertyNames && !this.fits(node.propertyNames, key)) {
-        problems = joined(problems, [{ kind: 'rule', path: [key], expected: propertyNamesRule(node.propertyNames) }]);
-      }
       if (problems.length >= MAX_PROBLEMS) return problems;
     }
+    if (node.propertyNames) problems = joined(problems, this.#keys(node.propertyNames, object));
     for (const key of node.required) if (!Object.hasOwn(object, key)) problems = joined(problems, missing(node, key));
     for (const [because, keys] of node.dependentRequired) {
       if (!Object.hasOwn(object, because)) continue;
       for (const key of keys) if (!Object.hasOwn(object, key)) problems = joined(problems, missing(node, key, because));
     }
     return problems;
+  }
+
+  /** A wrong key is a fault of the object: on the wire it may be no key, but a string in a list of pairs. */
+  #keys(names: Node, object: JsonObject): Problems {
+    const wrong = Object.keys(object).filter((key) => !this.fits(names, key));
+    if (!wrong.length) return NONE;
+    const quoted = clip(wrong.map((key) => JSON.stringify(key)).join(' or '), MAX_QUOTED_KEYS);
+    return [{ kind: 'rule', path: NONE, expected: `${propertyNamesRule(names)}, but not ${quoted}` }];
   }
 
   #items(node: Node, items: Json[], evaluated?: Evaluated): Problems {
@@ -182,13 +189,19 @@ function broken(got: Json, expected: string): Problems {
   return [{ kind: 'rule', path: NONE, got, expected }];
 }
 
-function expectation(node: Node | undefined) {
-  return { types: node?.values ? NONE : (node?.types ?? NONE), values: node?.values ?? NONE };
+function expectation(node: Node) {
+  return { types: node.values ? NONE : (node.types ?? NONE), values: node.values ?? NONE };
 }
 
 function missing(owner: Node, key: string, because?: string): Problems {
-  const typed = flatten(listedFor(owner, key)).find((node) => node.types || node.values);
-  return [{ kind: 'missing', path: [key], because, ...expectation(typed) }];
+  const typedIn = (nodes: readonly Node[]) => flatten(nodes).find((node) => node.types || node.values);
+  const group = flatten(listedFor(owner, key));
+  const typed = typedIn(group);
+  const branches = typed ? [typed] : (group.find((node) => node.unions.length)?.unions[0]?.branches ?? NONE);
+  const known = branches.flatMap((branch) => typedIn([branch]) ?? NONE);
+  const expected = known.length === branches.length ? known.map(expectation) : [];
+  const types = [...new Set(expected.flatMap(({ types }) => types))];
+  return [{ kind: 'missing', path: [key], because, types, values: expected.flatMap(({ values }) => values) }];
 }
 
 function markOptional(problems: Problems, owner: Node, key: string): Problems {

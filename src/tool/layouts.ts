@@ -17,6 +17,13 @@ export interface FoundTool {
   shorthand: boolean;
 }
 
+/** A tool that a provider defines, such as `web_search`. It has no schema to compile or check. */
+export interface FoundBuiltIn {
+  builtIn: string;
+}
+
+type Found = FoundTool | FoundBuiltIn;
+
 /** Data that holds no tools in a known layout. */
 export class LayoutError extends Error {
   override name = 'LayoutError';
@@ -62,17 +69,19 @@ const FIELD_KEYS = new Set(FIELDS.flatMap(([, field]) => field.spellings));
 const LIST_KEYS = ['tools', 'functionDeclarations', 'function_declarations', 'functions'];
 const REPLY_KEYS = ['result', 'toolConfig'];
 const ENVELOPE_KEYS = ['function', 'toolSpec'];
+const BUILT_IN_KEY = /^(google|code_?execution|url_?context|file_?search|computer_?use|retrieval|systemTool)/i;
 
 /**
  * Reads tool definitions in any common layout: Anthropic, OpenAI, MCP, Gemini, Bedrock, or keyed by name; alone, in a
- * list or under `tools`. Throws if the layout is unknown. Schemas are not checked here.
+ * list or under `tools`. A provider's own tools, such as `web_search`, are left out.
+ * Throws if the layout is unknown. Schemas are not checked here.
  */
 export function parseTools(value: unknown): ParsedDefinition[] {
-  return findTools(value).map((found) => found.definition);
+  return findTools(value).flatMap((found) => ('definition' in found ? found.definition : []));
 }
 
-/** `parseTools`, with the place of everything found. */
-export function findTools(value: unknown): FoundTool[] {
+/** `parseTools`, with the place of everything found, and with the providers' own tools that it leaves out. */
+export function findTools(value: unknown): Found[] {
   if (Array.isArray(value)) return readList(value, []);
   if (!isObject(value)) {
     throw new LayoutError([], 'Expected a tool definition, a list of them, or an object keyed by tool name.');
@@ -109,15 +118,25 @@ function envelopeKeyOf(object: JsonObject): string | undefined {
   });
 }
 
-function readList(list: Json[], path: Path): FoundTool[] {
+function readList(list: Json[], path: Path): Found[] {
   return list.flatMap((entry, index) => readEntry(objectAt(entry, [...path, index]), [...path, index]));
 }
 
 /** A tool, a group of tools, or a mark between tools such as Bedrock's `cachePoint`. */
-function readEntry(entry: JsonObject, path: Path): FoundTool[] {
+function readEntry(entry: JsonObject, path: Path): Found[] {
   const listKey = listKeyOf(entry);
   if (listKey) return readList(entry[listKey] as Json[], [...path, listKey]);
-  return isObject(entry.cachePoint) ? [] : [readTool(entry, path)];
+  if (isObject(entry.cachePoint)) return [];
+  const builtIn = builtInName(entry);
+  return [builtIn ? { builtIn } : readTool(entry, path)];
+}
+
+/** Anthropic and OpenAI mark theirs with a `type`; Gemini and Bedrock, with a key. */
+function builtInName(entry: JsonObject): string | undefined {
+  const { type } = entry;
+  if (entry.name === undefined && type === undefined) return Object.keys(entry).find((key) => BUILT_IN_KEY.test(key));
+  const ownTool = type === 'function' || type === 'custom' || entry.description || schemaIn(entry);
+  return isText(type) && !ownTool && type !== 'object' ? type : undefined;
 }
 
 function readKeyed(tools: JsonObject, path: Path): FoundTool[] {
@@ -205,7 +224,7 @@ function refuseLostSchema(tool: JsonObject, path: Path): void {
   if (isText(tool.type) && tool.type !== 'function' && (tool.type !== 'custom' || tool.format)) {
     throw new LayoutError(
       path,
-      `A tool of type ${JSON.stringify(tool.type)} is defined by its provider, not by a schema. Keep it out of this list.`,
+      `A tool of type ${JSON.stringify(tool.type)} has no JSON Schema. Give it an inputSchema, or keep it out of this list.`,
     );
   }
 }

@@ -53,6 +53,11 @@ export function definitionFault(definition: ToolDefinition): Fault | undefined {
     return { pointer: '', message: 'It has no name. Give it one, such as "get_order".' };
   if (description != null && typeof description !== 'string')
     return { pointer: '', message: 'Its description must be a string.' };
+  if (definition.inputSchema === undefined)
+    return {
+      pointer: '',
+      message: 'It has no inputSchema. For no arguments, give {}; read other layouts with parseTools.',
+    };
   return faultIn(() => schemaOf(definition), '') ?? faultIn(() => outputSchemaOf(definition), 'In outputSchema: ');
 }
 

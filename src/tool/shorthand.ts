@@ -16,6 +16,7 @@ const SHARED_WITH_PARAMETERS = new Set([...Object.keys(CHECKS), 'title', 'descri
 export function expandShorthand(parameters: JsonObject): JsonObject {
   if (!isObject(parameters) || (parameters.properties !== undefined && !typeNamed(parameters.properties)))
     return parameters;
+  if ('~standard' in parameters) return parameters;
   const entries = Object.entries(parameters);
   const isParameter = (value: Json) =>
     typeNamed(value) !== undefined || (isObject(value) && typeNamed(value.type) !== undefined);

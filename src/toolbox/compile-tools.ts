@@ -4,20 +4,19 @@ import { type Codec, encodeWith } from '../dialect/codec.ts';
 import { type Dialect, dialects } from '../dialect/dialect.ts';
 import { APIS, type Api, type Entry, type WireSchema } from '../dialect/entry.ts';
 import { renames } from '../dialect/names.ts';
+import type { RewriteCode } from '../dialect/wire.ts';
 import { inWireOrder } from '../dialect/wire-likeness.ts';
 import { SchemaError } from '../schema/errors.ts';
 import { isObject, type Json, type JsonObject } from '../schema/json.ts';
-import { nearest } from '../schema/nearest.ts';
 import { problemsOf } from '../schema/problems.ts';
-import { clip } from '../schema/rule-text.ts';
 import { describeProblems } from '../schema/wording.ts';
 import { checkExamples, definitionFault, schemaOf } from '../tool/schemas.ts';
+import { expandShorthand } from '../tool/shorthand.ts';
 import type { ToolDefinition } from '../tool/tool.ts';
+import { unknownTool } from '../tool/unknown-tool.ts';
 import type { Wiring } from '../tool/wiring.ts';
-import { type Note, notesOn } from './compile-notes.ts';
+import { notesOn } from './compile-notes.ts';
 import { type Choice, nonStrict, planStrictness, rewriteTool, type Sent } from './plan-strictness.ts';
-
-export type { Note };
 
 export interface CompileOptions {
   /** Overrides of the API's rules, for a compatible server. */
@@ -32,6 +31,15 @@ export interface CompileOptions {
 
 /** The choices of one compile that depend on the whole set. Plain JSON. */
 export type Plan = { name: string; wireName?: string; strict: boolean; nullable?: number[] }[];
+
+/** Something that was rewritten, sent non-strict or set aside, and why. */
+export interface Note {
+  tool: string;
+  /** A JSON Pointer into the tool's input schema. */
+  pointer: string;
+  code: RewriteCode | 'set-aside' | 'not-strict' | 'quirk' | 'keyword-dropped' | 'example-dropped';
+  message: string;
+}
 
 export interface Compiled<A extends Api = Api> extends Wiring {
   /** The `tools` of a request to this API. */
@@ -109,7 +117,7 @@ export function compileTools<A extends Api>(
     encode(name, args) {
       const wireName = wireNames.get(name) ?? '';
       const tool = byWireName.get(wireName);
-      if (!tool) throw new TypeError(unknownTool(name, wireNames.keys()));
+      if (!tool) throw new TypeError(unknownTool(name, [...wireNames.keys()]).text);
       const value: Json = JSON.parse(JSON.stringify(args ?? {}));
       const wrong = isObject(value)
         ? describeProblems(problemsOf(schemaOf(tool.definition), value))
@@ -119,7 +127,7 @@ export function compileTools<A extends Api>(
     },
     decode(call) {
       const tool = byWireName.get(call.name);
-      if (!tool) return { ok: false, error: unknownTool(call.name, byWireName.keys()) };
+      if (!tool) return { ok: false, error: unknownTool(call.name, [...byWireName.keys()]).text };
       const checked = checkArguments(schemaOf(tool.definition), call.arguments, tool.codec);
       return checked.ok
         ? { ok: true, name: tool.definition.name, args: checked.args }
@@ -128,17 +136,20 @@ export function compileTools<A extends Api>(
   };
 }
 
-export function unknownTool(name: string, known: Iterable<string>): string {
-  const guesses = nearest(String(name), known);
-  return `There is no tool named ${JSON.stringify(clip(String(name), 128))}.${guesses.length ? ` Did you mean ${guesses.join(' or ')}?` : ''}`;
-}
+const unknownToolText = (name: string, known: Iterable<string>) => unknownTool(name, [...known]).text;
+
+export { unknownToolText as unknownTool };
 
 function soundDefinitions(definitions: Iterable<ToolDefinition>, notes: Note[]): Map<string, ToolDefinition> {
   if (typeof definitions?.[Symbol.iterator] !== 'function') {
     throw new TypeError('compileTools takes a list of definitions. Read other layouts with parseTools first.');
   }
   const sound = new Map<string, ToolDefinition>();
-  for (const definition of definitions) {
+  for (const given of definitions) {
+    if (!isObject(given as unknown))
+      throw new TypeError(`Expected a tool definition, but the list holds ${String(given)}.`);
+    const inputSchema = expandShorthand(given.inputSchema);
+    const definition = inputSchema === given.inputSchema ? given : { ...given, inputSchema };
     const taken = sound.has(definition.name)
       ? { pointer: '', message: 'An earlier tool has this name. Rename one of them.' }
       : undefined;

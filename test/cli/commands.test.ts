@@ -47,6 +47,15 @@ describe('init', () => {
 });
 
 describe('compile', () => {
+  test("names the provider's own tools that it leaves out", async () => {
+    const folder = project({ 'body.json': JSON.stringify({ tools: [{ type: 'web_search' }, { name: 'get_time' }] }) });
+    expect(await toolcrib(folder, ['compile', 'body.json', '--for', 'gemini'])).toMatchObject({
+      stdout: expect.stringContaining('1 tool for gemini'),
+      stderr: "body.json: left out the provider's own tools: web_search\n",
+      code: 0,
+    });
+  });
+
   const closed = (properties, required) => ({ type: 'object', properties, required, additionalProperties: false });
   const tools = [
     { name: 'get_order', description: 'Get.', inputSchema: closed({ id: { type: 'string', pattern: '^A' } }, ['id']) },
@@ -124,7 +133,14 @@ describe('call', () => {
   test("keeps an unexpected error apart from the model's text", async () => {
     const { stdout, stderr } = await toolcrib(bank().folder, ['call', 'get_balance', '{"account":"broken"}']);
     expect(stdout).not.toContain('db-3');
-    expect(stderr).toBe('status: failed\ncause: connection to db-3 lost\n');
+    expect(stderr).toBe('status: failed\ncause: Error: connection to db-3 lost\n');
+  });
+
+  test.each([[[]], [['--json']]])('keeps a secret out of that error, with %j', async (flags) => {
+    const args = '{"amount":-1,"password":"hunter2-hunter2"}';
+    const { stdout, stderr } = await toolcrib(bank().folder, ['call', 'pay', args, ...flags]);
+    expect(stdout + stderr).toContain('bad amount for');
+    expect(stdout + stderr).not.toContain('hunter2');
   });
 
   test('with --key, a write runs once', async () => {

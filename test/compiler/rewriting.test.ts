@@ -292,6 +292,63 @@ test('published quirks with one reading are read', () => {
   expect(codes).toContain('keyword-dropped');
 });
 
+describe("generators' habits", () => {
+  const wireOf = (schema, api) => compile(object({ a: schema }), api).schema.properties.a;
+
+  test.each(APIS)("on %s, Zod 3's `not: {}` for undefined adds no branch", (api) => {
+    expect(wireOf({ anyOf: [{ not: {} }, { type: 'string' }] }, api)).toEqual({ anyOf: [{ type: 'string' }] });
+  });
+
+  test("Go's `additionalProperties: { not: {} }` closes the object", () => {
+    const tool = compile(object({ city: { type: 'string' } }, { additionalProperties: { not: {} } }), 'anthropic');
+    expect(Object.keys(tool.schema.properties)).toEqual(['city']);
+    expect(tool.decode({ city: 'Oslo', cty: 1 }).error).toContain('did you mean "city"');
+  });
+
+  test.each(APIS)("on %s, TypeBox's record is a plain map", (api) => {
+    const value = { type: 'number' };
+    expect(wireOf({ type: 'object', patternProperties: { '^(.*)$': value } }, api)).toEqual(
+      wireOf({ type: 'object', additionalProperties: value }, api),
+    );
+  });
+
+  const record = { type: 'object', propertyNames: { enum: ['x', 'y'] }, additionalProperties: { type: 'number' } };
+
+  test("Zod's record with enum keys has just those fields", () => {
+    const tool = compile(object({ a: { ...record, required: ['x', 'y'] } }));
+    expect(tool.encode({ a: { x: 1, y: 2 } })).toEqual({ a: { x: 1, y: 2 } });
+  });
+
+  test('a key that a map refuses is named', () => {
+    expect(compile(object({ a: record })).decode({ a: [{ key: 'z', value: 1 }] }).error).toMatchInlineSnapshot(`
+      "The arguments are not valid, so nothing ran. Correct them and call again:
+      - a: expected keys among "x", "y", but not "z""
+    `);
+  });
+
+  test('a missing union says what it takes, and a short tuple is not called an array', () => {
+    const size = { anyOf: [{ const: 'S' }, { const: 'L' }, { type: 'integer' }] };
+    const at = { type: 'array', prefixItems: [{ type: 'number' }, { type: 'number' }], minItems: 2, items: false };
+    expect(compile(object({ size, at })).decode({ at: { item_1: 1 } }).error).toMatchInlineSnapshot(`
+      "The arguments are not valid, so nothing ran. Correct them and call again:
+      - at: expected at least 2 items
+      - size: missing, expected one of "S", "L" or an integer"
+    `);
+  });
+});
+
+test('the branches of a very large union are tagged without comparing them', () => {
+  const branch = (_, i) => object({ kind: { const: `k${i}` }, note: { type: 'string' } }, { required: ['kind'] });
+  const tool = compile(object({ a: { oneOf: Array.from({ length: 301 }, branch) } }));
+  const wire = tool.encode({ a: { kind: 'k7' } });
+  expect(wire).toEqual({ a: { option_8: { kind: 'k7', note: null } } });
+  expect(tool.decode(wire).args).toEqual({ a: { kind: 'k7' } });
+});
+
+test('the shorthand is read, not taken for a tool with no arguments', () => {
+  expect(compile({ orderId: 'string' }).schema.required).toEqual(['orderId']);
+});
+
 test('a dialect can be overridden', () => {
   const schema = object(
     { code: { type: 'string', pattern: '^[A-Z]+$' }, part: { $ref: '#/$defs/Part' } },

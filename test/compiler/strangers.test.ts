@@ -1,4 +1,5 @@
 // Each of these would run for hours, or fill the memory, if its guard were missing.
+import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { compileTools, defineTool } from 'toolcrib';
 import { describe, expect, test } from 'vitest';
@@ -79,6 +80,18 @@ test('schemas past the limits are refused', () => {
   expect(refusalOf(chain(100, (next) => next))).toContain('More than 64 references');
   expect(refusalOf(chain(10_000, (next) => object({ a: next })))).toMatch(/expand too far|too deep/);
   expect(refusalOf(object({ a: { type: 'string', pattern: '((a{999}){999}){999}' } }))).toContain('linear time');
+});
+
+// Unions and conditions that refer back to the root, so that hundreds of shapes reach one another.
+test.each(['gemini', 'anthropic'])('a tangle of recursion is not written out for every level that %s takes', (api) => {
+  const { tools, decode, encode } = compile(
+    JSON.parse(readFileSync(new URL('tangle.json', import.meta.url), 'utf8')),
+    api,
+  );
+  expect(JSON.stringify(tools).length).toBeLessThan(2_000_000);
+  expect(judgeTools(api, tools)).toEqual([]);
+  const args = { a: { other_fields: ['<null>', 1], b: [1, null] } };
+  expect(decode(encode(args)).args).toEqual(args);
 });
 
 test('many unions that hold together do not multiply', () => {

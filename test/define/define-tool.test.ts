@@ -51,7 +51,7 @@ test('a bad definition fails at once, naming the tool, the place and the fix', (
       "Tool "get_order", at /properties/id/minLength: "minLength" must be a number.",
       "Tool "get_order", at /properties/id/type: Unknown type "text". Use one of: string, number, integer, boolean, array, object, null.",
       "Tool "get_order", at /type: Arguments are always an object. Use "type": "object", and make this a property of it.",
-      "Tool "get_order": Expected a JSON Schema, such as {"type": "object", "properties": {}}.",
+      "Tool "get_order": It has no inputSchema. For no arguments, give {}; read other layouts with parseTools.",
       "Tool "get_order", at /type: In outputSchema: Unknown type "thing". Did you mean "string"?",
       "Tool "get_order": It needs an effect. Add effect: 'read' if it changes nothing, and otherwise effect: 'write'.",
       "Tool "get_order": It has no handler. Add run(args) { ... }.",
@@ -162,4 +162,27 @@ test.each([
   const tool = define({ inputSchema });
   expect((await call(tool, { code: 'ABC' })).status).toBe('ok');
   expect((await call(tool, { code: '123' })).status).toBe('invalid');
+});
+
+describe("a library's schema where JSON Schema is expected", () => {
+  const define = (inputSchema) => () =>
+    defineTool({ name: 'pay', description: '', effect: 'read', inputSchema, run() {} });
+
+  test.each([
+    ['Zod', z.object({ amount: z.number().max(50) })],
+    ['Valibot', v.pipe(v.number(), v.maxValue(50))],
+    ['ArkType', type('number<=50')],
+  ])('is refused, as the checks of %s would be lost', (_, part) => {
+    const message = /at \/properties\/a: This is a library's schema.*z\.object/;
+    expect(define({ a: part })).toThrow(message);
+    expect(define({ type: 'object', properties: { a: part } })).toThrow(message);
+    expect(compileTools([{ name: 'pay', inputSchema: part }], 'anthropic').notes).toMatchObject([
+      { code: 'set-aside', message: expect.stringContaining('defineTool') },
+    ]);
+  });
+
+  test('but the JSON Schema that Zod emits is taken', () => {
+    const inputSchema = z.toJSONSchema(z.object({ a: z.string() }));
+    expect(compileTools([{ name: 'pay', inputSchema }], 'anthropic').entries[0].schema.required).toEqual(['a']);
+  });
 });

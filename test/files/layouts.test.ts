@@ -121,6 +121,15 @@ test.each([[{ type: 'object', properties: { a: { $ref: '#/nowhere' } } }], ['oop
   },
 );
 
+test.each([
+  { type: 'web_search_20250305', name: 'web_search', max_uses: 3 },
+  { type: 'image_generation', input_fidelity: 'high' },
+  { googleSearch: {} },
+  { systemTool: { name: 'nova_grounding' } },
+])("leaves a provider's own tool out of a saved request: %j", (builtIn) => {
+  expect(parseTools({ model: 'm', tools: [builtIn, definition] })).toEqual([definition]);
+});
+
 test('says where and why it refuses', () => {
   const refusal = (value) => {
     try {
@@ -142,7 +151,7 @@ test('says where and why it refuses', () => {
       [{ ...definition, effect: 'readonly' }],
       [{ ...definition, secrets: 'pin' }],
       [{ ...definition, secret: ['pin'] }],
-      [{ type: 'web_search_20250305', name: 'web_search' }],
+      [{ type: 'custom', name: 'sql', description: 'Run SQL.', format: { type: 'text' } }],
     ].map(refusal),
   ).toMatchInlineSnapshot(`
     [
@@ -157,7 +166,7 @@ test('says where and why it refuses', () => {
       "[0].effect: Expected "read" or "write".",
       "[0].secrets: Expected a list of field names.",
       "[0].secret: Unknown field. Did you mean secrets?",
-      "[0]: A tool of type "web_search_20250305" is defined by its provider, not by a schema. Keep it out of this list.",
+      "[0]: A tool of type "custom" has no JSON Schema. Give it an inputSchema, or keep it out of this list.",
     ]
   `);
 });

@@ -1,12 +1,12 @@
 import { text as readAll } from 'node:stream/consumers';
 import type { Command } from 'commander';
-import { isToolError } from '../../gate/content.ts';
 import type { Outcome } from '../../gate/outcome.ts';
 import { toJson } from '../../gate/to-json.ts';
 import type { Caller } from '../../tool/tool.ts';
+import type { Toolbox } from '../../toolbox/types.ts';
 import { howToDecide } from '../next-steps.ts';
 import { callerOption } from '../options.ts';
-import { describeError, warn } from '../output.ts';
+import { describeError, describeRecorded, warn } from '../output.ts';
 import { EXIT, type Session } from '../session.ts';
 
 interface CallOptions {
@@ -24,17 +24,31 @@ export function registerCall(program: Command, session: Session): void {
     .option('--key <key>', 'names this call: a write runs once, however often the command is repeated')
     .action(async (name: string, json: string, options: CallOptions) => {
       const { toolbox, caller, context } = await session.config();
+      const since = new Date();
       const outcome = await toolbox.call(
         { name, arguments: json === '-' ? await readAll(process.stdin) : json },
         { caller: options.caller ?? caller, context, key: options.key, signal: session.signal },
       );
       if (outcome.status !== 'ok') session.exitCode = EXIT.findings;
-      const unexpected = isToolError(outcome.error) ? outcome.error.cause : outcome.error;
-      const error = unexpected === undefined ? undefined : describeError(unexpected);
+      const error = outcome.error === undefined ? undefined : await causeOf(outcome, toolbox, since);
       const result = outcome.status === 'ok' ? toJson(outcome.result) : undefined;
       session.report({ ...outcome, result, error }, () => [outcome.text]);
       if (!session.json) for (const line of remarks(outcome, error, session)) warn(line);
     });
+}
+
+/** An error's message may quote a secret argument, so it is read from the record, where it holds none. */
+async function causeOf(
+  { status, tool, key, error }: Outcome,
+  toolbox: Toolbox,
+  since: Date,
+): Promise<string | undefined> {
+  // The store itself failed, before any handler saw the arguments.
+  if (status === 'not_run') return describeError(error);
+  for await (const record of toolbox.audit.records({ tool, kind: 'call', since })) {
+    if (record.key === key && record.error) return describeRecorded(record.error);
+  }
+  return undefined;
 }
 
 /** What the developer should know beyond the text for the model. */
