@@ -1,10 +1,15 @@
 import type { Audit } from '../gate/types.ts';
-import { PERIODS } from '../store/query.ts';
-import type { AuditStats, RecordOutcome } from '../store/record.ts';
+import { PERIODS, summarise, type Tally, tally } from '../store/query.ts';
+import type { AuditFilter, AuditStats, RecordOutcome } from '../store/record.ts';
 
 const { minute, hour, day } = PERIODS;
 const MAX_BARS = 72;
 const STEPS = [minute, 5 * minute, 15 * minute, hour, 3 * hour, 6 * hour, 12 * hour];
+/** The store keeps no counts by caller or conversation. Their calls are read, the latest first, up to this many. */
+const MAX_READ = 10_000;
+const READ_AT_ONCE = 1000;
+
+type Filter = Pick<AuditFilter, 'tool' | 'caller' | 'conversationId'> & { since?: string; until?: string };
 
 /** The calls of one stretch of time. */
 export interface Bar {
@@ -16,20 +21,52 @@ export interface Bar {
 export interface Activity extends Omit<AuditStats, 'timeline'> {
   /** Of equal length, with none left out. */
   bars: Bar[];
+  /** There are earlier calls, which were not counted. */
+  partial: boolean;
 }
 
 /** Calls over time, at a grain that suits the span, and the tools and fields that were most often wrong. */
-export async function activityOf(
-  audit: Audit,
-  filter: { tool?: string; since?: string; until?: string },
-): Promise<Activity> {
-  const until = filter.until ? Date.parse(filter.until) : Date.now() + 1;
-  const since = filter.since ? Date.parse(filter.since) : Math.min(await firstTime(audit), until - 30 * minute);
-  const finest = (until - since) / MAX_BARS;
-  const step = STEPS.find((length) => length >= finest) ?? Math.ceil(finest / day) * day;
-  const by = step < hour ? 'minute' : step < day ? 'hour' : 'day';
-  const { timeline, tools, fields } = await audit.stats({ ...filter, by });
+export function activityOf(audit: Audit, { caller, conversationId, ...span }: Filter): Promise<Activity> {
+  const counted = caller === undefined && conversationId === undefined;
+  return counted ? fromCounts(audit, span) : fromRecords(audit, { ...span, caller, conversationId });
+}
 
+async function fromCounts(audit: Audit, filter: Filter): Promise<Activity> {
+  const scale = scaleOf(filter, await firstTime(audit), Date.now());
+  const by = scale.step < hour ? 'minute' : scale.step < day ? 'hour' : 'day';
+  return { ...plotted(await audit.stats({ ...filter, by }), scale), partial: false };
+}
+
+async function fromRecords(audit: Audit, filter: Filter): Promise<Activity> {
+  const tallies: Tally[] = [];
+  let before: number | undefined;
+  for (let read = 0; read < MAX_READ && (read === 0 || before !== undefined); read += READ_AT_ONCE) {
+    const calls = await audit.list({ ...filter, kind: 'call', before, limit: READ_AT_ONCE + 1 });
+    const page = calls.slice(0, READ_AT_ONCE);
+    tallies.push(...tally(page, minute));
+    before = calls.length > page.length ? page.at(-1)?.seq : undefined;
+  }
+  const partial = before !== undefined;
+  const stats = summarise(tallies, tallies);
+  const [first = Date.now(), last = first] = [0, -1]
+    .map((i) => stats.timeline.at(i))
+    .map((at) => at && Date.parse(at.time));
+  // Time that was not counted must not look like time with no calls.
+  return {
+    ...plotted(stats, scaleOf(partial ? { until: filter.until } : filter, first, filter.since ? Date.now() : last)),
+    partial,
+  };
+}
+
+/** The span that was asked for, or else from the first call to the last, and the length of one bar. */
+function scaleOf(filter: Filter, first: number, last: number) {
+  const until = filter.until ? Date.parse(filter.until) : last + 1;
+  const since = filter.since ? Date.parse(filter.since) : Math.min(first, until - 30 * minute);
+  const finest = (until - since) / MAX_BARS;
+  return { since, until, step: STEPS.find((length) => length >= finest) ?? Math.ceil(finest / day) * day };
+}
+
+function plotted({ timeline, tools, fields }: AuditStats, { since, until, step }: ReturnType<typeof scaleOf>) {
   const first = Math.floor(since / step) * step;
   const bars = Array.from({ length: Math.max(1, Math.ceil((until - first) / step)) }, (_, i): Bar => {
     const start = first + i * step;

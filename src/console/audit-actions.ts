@@ -10,14 +10,8 @@ const CHUNK_LENGTH = 65_536;
 const SLOW_CHECK_MS = 1000;
 const CHECK_LIFE = 50;
 
-const SPAN = { tool: TEXT, since: TIME, until: TIME };
-const FILTER = {
-  ...SPAN,
-  caller: TEXT,
-  conversationId: TEXT,
-  outcome: { enum: [...RECORD_OUTCOMES] },
-  kind: { enum: [...RECORD_KINDS] },
-};
+const SCOPE = { tool: TEXT, caller: TEXT, conversationId: TEXT, since: TIME, until: TIME };
+const FILTER = { ...SCOPE, outcome: { enum: [...RECORD_OUTCOMES] }, kind: { enum: [...RECORD_KINDS] } };
 const SEQ = { type: 'integer', minimum: 0 } as const;
 
 export const auditActions = {
@@ -26,7 +20,7 @@ export const auditActions = {
     return { records: found.slice(0, PAGE_SIZE), more: found.length > PAGE_SIZE };
   }),
 
-  activity: action({ properties: SPAN, required: [] }, (filter, { toolbox }) => activityOf(toolbox.audit, filter)),
+  activity: action({ properties: SCOPE, required: [] }, (filter, { toolbox }) => activityOf(toolbox.audit, filter)),
 
   export: action(
     { properties: { ...FILTER, format: { enum: ['csv', 'jsonl'] } }, required: ['format'] },

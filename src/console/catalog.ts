@@ -1,4 +1,8 @@
-import { APIS, type Api, type Entry } from '../dialect/entry.ts';
+import { setImmediate } from 'node:timers/promises';
+import { dialects } from '../dialect/dialect.ts';
+import type { Api, Entry } from '../dialect/entry.ts';
+import { obeys } from '../dialect/names.ts';
+import { CALL_TOOL } from '../gate/deferral.ts';
 import type { Tool } from '../tool/tool.ts';
 import { type Compiled, compileTools, type Note } from '../toolbox/compile-tools.ts';
 import type { Toolbox } from '../toolbox/types.ts';
@@ -14,15 +18,27 @@ export function perList<T>(workOut: (tools: readonly Tool[]) => T): (tools: read
 
 const byName = perList((tools) => new Map(tools.map((tool) => [tool.name, tool])));
 
+/** `call_tool` is sent to the model, and may be on the record, though it is not among all the tools. */
 export function toolNamed(toolbox: Toolbox, name: string): Tool | undefined {
-  return byName(toolbox.tools({ all: true })).get(name);
+  return byName(toolbox.tools({ all: true })).get(name) ?? byName(toolbox.tools()).get(name);
 }
 
-// A list that is too long for one request still has a form for each of its tools.
-const compiled = perList((tools) => {
-  const forAll = APIS.map((api) => [api, compileTools(tools, api, { dialect: { maxTools: Infinity } })]);
-  return Object.fromEntries(forAll) as Record<Api, Compiled>;
-});
+/** Whether a model must search for the tools that are not always loaded. */
+export function isDeferred(toolbox: Toolbox): boolean {
+  return toolbox.tools().some((tool) => tool.name === CALL_TOOL && !toolbox.tools({ all: true }).includes(tool));
+}
+
+const compilations = perList(() => new Map<Api, Promise<Compiled>>());
+
+/** Each compile has a turn of the event loop to itself, since the console may share its process with a server. */
+function compiled(tools: readonly Tool[], api: Api): Promise<Compiled> {
+  const known = compilations(tools);
+  // A list that is too long for one request still has a form for each of its tools.
+  const result =
+    known.get(api) ?? setImmediate().then(() => compileTools(tools, api, { dialect: { maxTools: Infinity } }));
+  known.set(api, result);
+  return result;
+}
 
 /** One tool as one API gets it. With no `entry`, it is set aside there. */
 export interface Sent {
@@ -31,10 +47,12 @@ export interface Sent {
   notes: Note[];
 }
 
-/** The tool is compiled along with the others, since its name and strictness on the wire depend on them. */
-export function sentForm(toolbox: Toolbox, tool: Tool, api: Api): Sent {
+export async function sentForm(toolbox: Toolbox, tool: Tool, api: Api): Promise<Sent> {
   const offered = toolbox.tools();
-  const { entries, notes } = compiled(offered.includes(tool) ? offered : [tool])[api];
+  const { requestLimits, toolNames } = dialects[api];
+  // The other tools matter only where they compete with this one: to be strict, or for a name that it must be given.
+  const competes = offered.includes(tool) && (requestLimits !== undefined || !obeys(tool.name, toolNames));
+  const { entries, notes } = await compiled(competes ? offered : [tool], api);
   return {
     api,
     entry: entries.find(({ name }) => name === tool.name),

@@ -1,37 +1,40 @@
-import { APIS } from '../dialect/entry.ts';
+import { APIS, type Api } from '../dialect/entry.ts';
 import { maskedPaths } from '../gate/edits.ts';
 import { hides } from '../gate/rules.ts';
 import type { Verdict } from '../gate/types.ts';
 import { refusal } from '../mcp/http-guard.ts';
-import { groupBy } from '../review/group-by.ts';
-import type { Finding } from '../review/lint/finding.ts';
-import { lintTools } from '../review/lint/lint-tools.ts';
 import { approvalOf, limitInWords, ruleInWords } from '../review/manifest/policy-words.ts';
 import { clip } from '../schema/rule-text.ts';
 import { fingerprintOf } from '../tool/fingerprint.ts';
 import type { Tool } from '../tool/tool.ts';
 import type { Toolbox } from '../toolbox/types.ts';
 import { action, NO_INPUT, TEXT } from './action.ts';
-import { perList, sentForm, toolNamed } from './catalog.ts';
+import { isDeferred, type Sent, sentForm, toolNamed } from './catalog.ts';
 import { compare, tokensOf } from './comparison.ts';
 import { fieldsOf } from './fields.ts';
+import { findingsIn } from './findings.ts';
 
 const SUMMARY_LENGTH = 400;
 
-const findingsIn = perList((tools) => groupBy(lintTools(tools), ({ tool }) => tool));
-
 export const toolActions = {
-  tools: action(NO_INPUT, async (_, { toolbox }) => ({
-    tools: toolbox.tools({ all: true }).map((tool) => ({
-      name: tool.name,
-      summary: clip(tool.description, SUMMARY_LENGTH),
-      effect: tool.effect,
-      rules: toolbox.policyOf(tool.name).rules.map(({ name, action }) => ({ name, action })),
-      severities: findingsOf(toolbox, tool.name).map(({ severity }) => severity),
-    })),
-    findings: findingsOf(toolbox, ''),
-    setAside: toolbox.setAside.map(({ name, reason }) => ({ name, reason })),
-  })),
+  tools: action(NO_INPUT, async (_, { toolbox }) => {
+    const tools = toolbox.tools({ all: true });
+    const findingsOf = await findingsIn(toolbox);
+    const deferred = isDeferred(toolbox);
+    return {
+      deferred,
+      tools: tools.map((tool) => ({
+        name: tool.name,
+        summary: clip(tool.description, SUMMARY_LENGTH),
+        effect: tool.effect,
+        alwaysLoaded: deferred && tool.alwaysLoaded === true,
+        rules: toolbox.policyOf(tool.name).rules.map(({ name, action }) => ({ name, action })),
+        severities: findingsOf(tool.name).map(({ severity }) => severity),
+      })),
+      findings: findingsOf(''),
+      setAside: toolbox.setAside.map(({ name, reason }) => ({ name, reason })),
+    };
+  }),
 
   tool: action(
     { properties: { name: TEXT, api: { enum: [...APIS] } }, required: ['name', 'api'] },
@@ -40,6 +43,8 @@ export const toolActions = {
       if (!tool) return refusal(404, `This toolbox has no tool named ${JSON.stringify(name)}.`);
       const { description, effect, stage, examples } = tool;
       const offered = !toolbox.policyOf(name).rules.some((rule) => hides(rule, undefined));
+      const forms = {} as Record<Api, Sent>;
+      for (const each of APIS) forms[each] = await sentForm(toolbox, tool, each);
       return {
         name,
         description,
@@ -48,12 +53,13 @@ export const toolActions = {
         fingerprint: fingerprintOf(tool),
         offered,
         deferred: offered && !toolbox.tools().includes(tool),
-        ...policyOf(toolbox, tool),
-        findings: findingsOf(toolbox, name),
+        // Rules and limits apply to the call that `call_tool` carries.
+        policy: toolbox.tools({ all: true }).includes(tool) ? policyOf(toolbox, tool) : undefined,
+        findings: (await findingsIn(toolbox))(name),
         fields: fieldsOf(tool),
         example: examples?.[0],
-        costs: APIS.map((each) => ({ api: each, tokens: tokensOf(sentForm(toolbox, tool, each)) })),
-        comparison: compare(tool, sentForm(toolbox, tool, api)),
+        costs: APIS.map((each) => ({ api: each, tokens: tokensOf(forms[each]) })),
+        comparison: compare(tool, forms[api]),
       };
     },
   ),
@@ -71,11 +77,6 @@ export const toolActions = {
     },
   ),
 };
-
-/** Findings on the set as a whole have no tool's name. */
-function findingsOf(toolbox: Toolbox, name: string): Finding[] {
-  return findingsIn(toolbox.tools({ all: true })).get(name) ?? [];
-}
 
 function policyOf(toolbox: Toolbox, tool: Tool) {
   const { rules, limits } = toolbox.policyOf(tool.name);

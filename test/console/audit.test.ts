@@ -57,6 +57,7 @@ inChromium('the audit pages', () => {
     await page.getByLabel('Caller').fill('agent-9');
     await page.keyboard.press('Enter');
     await count(rows).toBe(4);
+    await reading(page.locator('.legend')).toBe('Succeeded 1 Wrong arguments 1 Interrupted 1');
     await page.getByLabel('Kind').selectOption('call');
     await count(rows).toBe(3);
     for (const [button, format] of [

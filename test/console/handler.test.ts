@@ -197,6 +197,43 @@ describe('the data', () => {
     }
   });
 
+  it("plots one conversation, and the latest of a busy caller's calls", async () => {
+    const store = memoryStore({ maxRecords: 20_000 });
+    const start = Date.parse('2020-01-01T00:00:00Z');
+    const entry = (second, more) => {
+      const time = new Date(start + second * 1000).toISOString();
+      return { time, kind: 'call', outcome: 'ok', caller: 'busy', tool: 'get_order', key: `k${second}`, ...more };
+    };
+    await store.transact([], (change) => {
+      change.record(entry(0, { caller: 'ann', conversationId: 'talk', outcome: 'invalid', fields: ['orderId'] }));
+      change.record(entry(600, { caller: 'ann', conversationId: 'talk' }));
+      for (let i = 0; i <= 10_000; i++) change.record(entry(1000 + i));
+    });
+    const { ask } = consoleOf(shop({ store }).toolbox);
+    const talk = await ask('activity', { conversationId: 'talk' });
+    expect(talk).toMatchObject({ partial: false, fields: [{ tool: 'get_order', field: 'orderId', wrong: 1 }] });
+    expect(talk.bars.filter(({ calls }) => Object.keys(calls).length > 0)).toEqual([
+      { since: '2020-01-01T00:00:00.000Z', until: '2020-01-01T00:01:00.000Z', calls: { invalid: 1 } },
+      { since: '2020-01-01T00:10:00.000Z', until: '2020-01-01T00:11:00.000Z', calls: { ok: 1 } },
+    ]);
+    for (const [since, partial] of [
+      [undefined, true],
+      [entry(1001).time, false],
+    ]) {
+      const busy = await ask('activity', { caller: 'busy', since });
+      expect([busy.partial, busy.bars.reduce((sum, { calls }) => sum + (calls.ok ?? 0), 0)]).toEqual([partial, 10_000]);
+    }
+  });
+
+  it('does not tell a deferred toolbox that it has too many tools', async () => {
+    const tools = Array.from({ length: 21 }, (_, i) =>
+      defineTool({ name: `get_${i}`, description: 'Return it.', effect: 'read', inputSchema: {}, run() {} }),
+    );
+    const rulesOf = async (deferred) =>
+      (await consoleOf(createToolbox({ tools, deferred })).ask('tools')).findings.map(({ rule }) => rule);
+    expect([await rulesOf(false), await rulesOf(true)]).toEqual([['too-many-tools'], []]);
+  });
+
   it('walks the chain once for visitors who come together', async () => {
     const store = memoryStore();
     const { verify } = store;

@@ -56,8 +56,13 @@ inChromium('the tools pages', () => {
     }
   });
 
-  it('says that a deferred tool is not sent', async () => {
-    const page = await open(`${await mount(shop({ deferred: true }).toolbox)}#/tool?name=get_order`, { user: 'ada' });
+  it('explains a deferred toolbox, and shows the pair of tools that a model starts with', async () => {
+    const page = await open(`${await mount(shop({ deferred: true }).toolbox)}#/tools`, { user: 'ada' });
+    await reading(page.locator('tr', { hasText: 'Always loaded' })).toMatch(/^search_tools [^|]* No findings$/);
+    await follow(page, 'call_tool');
+    await reading(page.locator('main')).toMatch(/only carries a call to another.*What Anthropic is sent/);
+    await page.goBack();
+    await follow(page, 'get_order');
     await reading(page.locator('main')).toContain('This tool is deferred');
   });
 

@@ -64,7 +64,7 @@ export function ApprovalCard({ approval, description, fields, asks, gone, allowe
         <DecisionForm label="Reject this call" danger task={task} onSubmit={submit} onCancel={() => goTo('back')}>
           <label class="field">
             Reason
-            <input required value={reason} onInput={(event) => setReason(event.currentTarget.value)} />
+            <input required pattern=".*\S.*" value={reason} onInput={(event) => setReason(event.currentTarget.value)} />
             <small>The model reads this, and it goes on the record.</small>
           </label>
         </DecisionForm>

@@ -94,6 +94,12 @@ export function InterruptedCard({
           ],
           ['Started', `${timeOf(startedAt)} UTC`],
           [
+            'What happened',
+            <a key="record" href={linkTo('audit', { tool, caller, span: 'between', since: startedAt })}>
+              See the records from then on
+            </a>,
+          ],
+          [
             'Key',
             <>
               <code>{handlerKey}</code>

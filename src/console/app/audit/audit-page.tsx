@@ -24,11 +24,7 @@ export function AuditPage({ params }: { params: Params }) {
       </Heading>
       <Chain key={`chain ${round}`} />
       <Filters params={params} onChange={(changes) => location.assign(linkWith(changes))} />
-      {filter.caller || filter.conversationId || filter.kind ? (
-        <p class="faint">There is no plot for this filter: calls are counted by time, tool and outcome only.</p>
-      ) : (
-        <Activity key={round} filter={filter} linkWith={linkWith} />
-      )}
+      {(filter.kind ?? 'call') === 'call' && <Activity key={round} filter={filter} linkWith={linkWith} />}
       <Panel title="Records" aside={<Export filter={filter} />}>
         <RecordList key={JSON.stringify([filter, round])} filter={filter}>
           {filtered ? (
@@ -48,14 +44,14 @@ export function AuditPage({ params }: { params: Params }) {
 }
 
 function Activity({ filter, linkWith }: { filter: Filter; linkWith(changes: Params): string }) {
-  const { tool, since, until, outcome } = filter;
-  const asked = useAnswer('activity', { tool, since, until });
+  const { outcome, kind, ...scope } = filter;
+  const asked = useAnswer('activity', scope);
   if (asked.answer?.bars.every(({ calls }) => Object.keys(calls).length === 0)) return null;
   return (
     <Loaded asked={asked}>
-      {({ bars, tools, fields }) => (
+      {({ bars, partial, tools, fields }) => (
         <>
-          <Chart bars={bars} only={outcome} linkWith={linkWith} />
+          <Chart bars={bars} partial={partial} only={outcome} linkWith={linkWith} />
           <Mistakes tools={tools} fields={fields} linkWith={linkWith} />
         </>
       )}

@@ -8,6 +8,7 @@ import { counted, number, OUTCOMES, timeOf } from '../words.ts';
 
 interface Props {
   bars: Bar[];
+  partial: boolean;
   /** Plots this outcome alone. */
   only?: RecordOutcome;
   linkWith(changes: Params): string;
@@ -18,7 +19,7 @@ const minuteOf = (iso: string) => timeOf(iso).slice(0, 16);
 const compact = new Intl.NumberFormat('en', { notation: 'compact' }).format;
 
 /** Calls over time, stacked by outcome. The legend gives the figures: of the bar in focus, or else of them all. */
-export function Chart({ bars, only, linkWith }: Props) {
+export function Chart({ bars, partial, only, linkWith }: Props) {
   const [pointed, setPointed] = useState<string>();
   const callsIn = (some: Bar[], outcome: RecordOutcome) => sum(some.map(({ calls }) => calls[outcome] ?? 0));
   const seen = (Object.keys(OUTCOMES) as RecordOutcome[]).filter((outcome) => callsIn(bars, outcome) > 0);
@@ -84,6 +85,12 @@ export function Chart({ bars, only, linkWith }: Props) {
           </li>
         ))}
       </ul>
+      {partial && (
+        <p class="faint">
+          Only the latest {counted(sum(seen.map((outcome) => callsIn(bars, outcome))), 'call')} are counted, here and in
+          the rankings. Choose a time to see earlier ones.
+        </p>
+      )}
     </Panel>
   );
 }

@@ -10,7 +10,11 @@ const FIRST_ROWS = 5;
 const percent = new Intl.NumberFormat('en', { style: 'percent', maximumSignificantDigits: 2 }).format;
 
 /** What the model gets wrong most often, which tells whose descriptions to improve. */
-export function Mistakes({ tools, fields, linkWith }: Omit<Activity, 'bars'> & { linkWith(changes: Params): string }) {
+export function Mistakes({
+  tools,
+  fields,
+  linkWith,
+}: Pick<Activity, 'tools' | 'fields'> & { linkWith(changes: Params): string }) {
   return (
     <div class="columns">
       <Ranking
@@ -50,7 +54,7 @@ function Ranking({ title, none, rows }: RankingProps) {
   const most = rows[0]?.wrong ?? 1;
   const toggle = rows.length > FIRST_ROWS && (
     <button type="button" class="link" onClick={() => setAll(!all)}>
-      {all ? 'Show fewer' : `Show ${rows.length}`}
+      {all ? 'Show fewer' : `Show ${rows.length - FIRST_ROWS} more`}
     </button>
   );
   return (

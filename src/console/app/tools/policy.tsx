@@ -16,7 +16,15 @@ export function RuleBadge({ action }: { action: keyof typeof ACTIONS }) {
   return <Badge tone={ACTIONS[action].tone}>{ACTIONS[action].label}</Badge>;
 }
 
-export function Policy({ approval, rules, limits }: Tool) {
+export function Policy({ policy }: Tool) {
+  if (!policy) {
+    return (
+      <Panel title="Rules and limits">
+        <p>This tool only carries a call to another, which meets that tool's own rules and limits.</p>
+      </Panel>
+    );
+  }
+  const { approval, rules, limits } = policy;
   return (
     <Panel title="Rules and limits">
       <p>{approval}</p>

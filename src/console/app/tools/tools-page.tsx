@@ -25,8 +25,15 @@ export function ToolsPage({ params }: { params: Params }) {
         />
       </Heading>
       <Loaded asked={asked}>
-        {({ tools, findings, setAside }) => (
+        {({ deferred, tools, findings, setAside }) => (
           <>
+            {deferred && (
+              <p class="notice info">
+                This toolbox is deferred. A model starts with the tools that are marked as always loaded. It finds any
+                other with <a href={linkTo('tool', { name: 'search_tools' })}>search_tools</a>, and runs it with{' '}
+                <a href={linkTo('tool', { name: 'call_tool' })}>call_tool</a>.
+              </p>
+            )}
             <Matches key={query} tools={tools} query={query} />
             {findings.length > 0 && <Findings findings={findings} />}
             {setAside.length > 0 && (
@@ -102,13 +109,14 @@ function Matches({ tools, query }: { tools: Listed[]; query: string }) {
   );
 }
 
-function Row({ name, summary, effect, rules, severities }: Listed) {
+function Row({ name, summary, effect, alwaysLoaded, rules, severities }: Listed) {
   return (
     <tr>
       <td>
         <a class="name" href={linkTo('tool', { name })}>
           {name}
-        </a>
+        </a>{' '}
+        {alwaysLoaded && <Badge tone="info">Always loaded</Badge>}
         <p class="summary">{summary || 'No description.'}</p>
       </td>
       <td>
