@@ -9,6 +9,8 @@ interface OpenCall {
   id: string;
   name: string;
   text: string;
+  /** Whether `text` ends in a brace. Looking there for each fragment would copy it each time. */
+  closed?: boolean;
   /** The name came again with no arguments: an idle repeat, or the start of a second call. */
   namedAgain?: boolean;
   /** Such as Gemini's thought signature. */
@@ -49,10 +51,10 @@ function startsCall(open: OpenCall, id: string, name: string, text: string): boo
   if (id && open.id && id !== open.id) return name !== '';
   if (!name || !open.name) return false;
   if (name !== open.name) return true;
-  return /^\s*\{/.test(text) && isWhole(open.text);
+  return /^\s*\{/.test(text) && isWhole(open);
 }
 
-const isWhole = (text: string) => text.trimEnd().endsWith('}') && parseObject(text) !== undefined;
+const isWhole = ({ closed, text }: OpenCall) => closed === true && parseObject(text) !== undefined;
 
 export function assembleChat(listener: StreamListener): Assembler {
   const head: JsonObject = {};
@@ -72,7 +74,7 @@ export function assembleChat(listener: StreamListener): Assembler {
     const name = asText(givenName) || (call?.namedAgain ? call.name : '');
     if (call) call.namedAgain = name === call.name && !text;
     // Some servers end a call by sending all of it again, which must not make a second one.
-    if (call && id && id === call.id && text === call.text && isWhole(text)) return;
+    if (call && id && id === call.id && text === call.text && isWhole(call)) return;
     if (!call || startsCall(call, id, name, text)) {
       call = { number: calls.length, id: '', name: '', text: '', extra: { type: 'function' } };
       calls.push(call);
@@ -85,6 +87,7 @@ export function assembleChat(listener: StreamListener): Assembler {
     }
     accumulate(call.extra, extra);
     call.text += text;
+    if (text.trim()) call.closed = text.trimEnd().endsWith('}');
     listener.callText(call.number, text);
   }
 
