@@ -2,21 +2,27 @@ import { type Driver, LOCK_TIMEOUT_MS, type Sql, sqlFrom, type Value } from './s
 import { type SqlStoreOptions, sqlStore } from './sql-store.ts';
 import type { Store } from './store.ts';
 
-interface Connection {
-  query(config: { text: string; values?: Value[] }): Promise<{ rows: unknown[] }>;
+interface ErrorSource {
   on(event: 'error', listener: () => void): unknown;
   removeListener(event: 'error', listener: () => void): unknown;
 }
 
+interface Connection extends ErrorSource {
+  query(config: { text: string; values?: Value[] }): Promise<{ rows: unknown[] }>;
+  release(destroy?: boolean): void;
+}
+
 /** What the store needs of a `Pool` from the `pg` package. */
-export interface PostgresPool extends Connection {
-  connect(): Promise<Connection & { release(destroy?: boolean): void }>;
+export interface PostgresPool extends ErrorSource {
+  connect(): Promise<Connection>;
 }
 
 /** A statement takes at most 65,535 parameters. */
 const MAX_TUPLES = 2000;
 /** A server that has vanished sends no error. */
 const QUERY_TIMEOUT_MS = 30_000;
+/** By default a pool waits for ever, also when the requests that wait for us hold all of its connections. */
+const CONNECT_TIMEOUT_MS = 10_000;
 
 // Every commit extends the one chain, so writers take turns. A writer that freezes is thrown out by the server.
 const BEGIN = `BEGIN ISOLATION LEVEL READ COMMITTED;
@@ -31,32 +37,50 @@ export function postgresStore(pool: PostgresPool, options: SqlStoreOptions = {})
   return sqlStore(async () => driverOver(pool), options);
 }
 
+// A connection that breaks emits an error, which ends the process if no one listens. The next query reports it.
+const ignore = () => {};
+
 function driverOver(pool: PostgresPool): Driver {
-  // A connection that breaks emits an error, which ends the process if no one listens. The next query reports it.
-  const ignore = () => {};
   pool.on('error', ignore);
   return {
     sequenceType: 'BIGINT',
-    query: sqlOver(pool).query,
-    async exclusive(work) {
-      const connection = await pool.connect();
-      const sql = sqlOver(connection);
-      connection.on('error', ignore);
-      try {
+    query: (text, values) => withConnection(pool, (sql) => sql.query(text, values)),
+    exclusive: (work) =>
+      withConnection(pool, async (sql) => {
         await sql.query(BEGIN);
         const result = await work(sql);
         await sql.query('COMMIT');
-        connection.removeListener('error', ignore);
-        connection.release();
         return result;
-      } catch (error) {
-        // To drop the connection rolls back, whatever state it is in.
-        connection.release(true);
-        throw error;
-      }
-    },
+      }),
     close: async () => void pool.removeListener('error', ignore),
   };
+}
+
+async function withConnection<T>(pool: PostgresPool, work: (sql: Sql) => Promise<T>): Promise<T> {
+  const connection = await connect(pool);
+  connection.on('error', ignore);
+  try {
+    const result = await work(sqlOver(connection));
+    connection.removeListener('error', ignore);
+    connection.release();
+    return result;
+  } catch (error) {
+    // To drop the connection rolls back, whatever state it is in.
+    connection.release(true);
+    throw error;
+  }
+}
+
+function connect(pool: PostgresPool): Promise<Connection> {
+  const connecting = pool.connect();
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => {
+      connecting.then((late) => late.release(), ignore);
+      const advice = 'Check the server. If your requests hold connections, give the store a pool of its own.';
+      reject(new Error(`The pool gave no connection within ${CONNECT_TIMEOUT_MS} ms. ${advice}`));
+    }, CONNECT_TIMEOUT_MS);
+    connecting.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
 }
 
 function sqlOver(connection: Connection): Sql {

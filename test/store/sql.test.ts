@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import { copyFileSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { createToolbox } from 'toolcrib';
-import { sqliteStore } from 'toolcrib/store';
-import { expect, test, vi } from 'vitest';
+import { postgresStore, sqliteStore } from 'toolcrib/store';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { project } from '../support/cli.ts';
-import { ALLOW_ALL, DATABASES, DAY, onStores, spyTool, travel } from '../support/stores.ts';
+import { ALLOW_ALL, DATABASES, DAY, latch, onStores, spyTool, travel } from '../support/stores.ts';
 
 const look = { name: 'look' };
 
@@ -151,4 +151,22 @@ test('a file that is no database is named, and left as it is', async () => {
     error: { message: `Can't open the store at ${path}: file is not a database` },
   });
   expect(statSync(path).size).toBe(1000);
+});
+
+test('a pool with no connection to give is a store that is down, and gets back one that comes late', async () => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => vi.useRealTimers());
+  const [asked, connection, release] = [latch(), latch(), vi.fn()];
+  const pool = { connect: () => asked.resolve() ?? connection, on() {}, removeListener() {} };
+  const tool = spyTool('look', 'read');
+  const calling = createToolbox({ tools: [tool], store: postgresStore(pool) }).call({ name: 'look' });
+  await asked;
+  let outcome = null;
+  calling.then((ended) => (outcome = ended));
+  while (!outcome) await vi.advanceTimersByTimeAsync(10_000);
+  expect(outcome).toMatchObject({ status: 'not_run', error: { message: expect.stringContaining('no connection') } });
+  expect(tool.runs).toEqual([]);
+  connection.resolve({ release });
+  await vi.advanceTimersByTimeAsync(0);
+  expect(release).toHaveBeenCalled();
 });
