@@ -122,7 +122,7 @@ function awaitApproval(
     if (status === 'expired') return AGAIN;
     return status === 'pending' ? call.passage.record(transaction, pending(approval)) : undefined;
   }
-  const inDoubt = Object.values(twins.started).some((since) => since <= now);
+  const inDoubt = twins.started.some(([, since]) => since <= now);
   const rules = inDoubt ? [...asks.filter((rule) => rule !== WRITES_ASK), UNSETTLED_WRITE] : [...asks];
   if (lapsed && rules.length === 0) rules.push({ ...WRITES_ASK, name: lapsed.rule });
   if (rules.length === 0) return undefined;

@@ -49,7 +49,7 @@ export interface Twins {
   /** The keys of approvals that a call with no key may join, and when each expires. */
   waiting: [key: string, until: number][];
   /** The writes that started and are not known to have ended: from when each claim is in doubt. */
-  started: Record<string, number>;
+  started: [claimId: string, since: number][];
 }
 
 /** The list of writes that started and are not known to have ended. Other claims are listed by their approval's status. */
@@ -96,7 +96,7 @@ export function claimIn(row: Row | undefined): Claim | undefined {
 }
 
 export function twinsIn(row: Row | undefined): Twins {
-  return row ? JSON.parse(row.value) : { waiting: [], started: {} };
+  return row ? JSON.parse(row.value) : { waiting: [], started: [] };
 }
 
 export function statusOf(approval: Approval, now: number): ApprovalStatus {
@@ -129,8 +129,8 @@ export function saveClaim(transaction: Transaction, claim: Claim, keyTtlMs: numb
   });
   for (const digest of digestsOf(claim)) {
     changeTwins(transaction, digest, (twins) => {
-      if (unsettled) twins.started[id] = run.abandoned ? 0 : run.leaseUntil;
-      else delete twins.started[id];
+      twins.started = twins.started.filter(([each]) => each !== id);
+      if (unsettled) twins.started.push([id, run.abandoned ? 0 : run.leaseUntil]);
       const others = twins.waiting.filter(([each]) => each !== key);
       // A rejected call keeps waiting, until its owner has been told.
       if (approval?.status === 'pending') twins.waiting = [...others, [key, Date.parse(approval.expiresAt)]];
@@ -140,11 +140,12 @@ export function saveClaim(transaction: Transaction, claim: Claim, keyTtlMs: numb
 }
 
 export function changeTwins(transaction: Transaction, digest: string, change: (twins: Twins) => void): void {
-  const row = transaction.get(twinsRow(digest));
+  const id = twinsRow(digest);
+  const row = transaction.get(id);
   const twins = twinsIn(row);
   change(twins);
   twins.waiting = twins.waiting.filter(([, until]) => until > transaction.now).slice(-MAX_WAITING);
-  const expiresAt = Object.keys(twins.started).length ? NEVER : Math.max(0, ...twins.waiting.map(([, until]) => until));
-  if (expiresAt > 0) transaction.set(twinsRow(digest), { value: JSON.stringify(twins), expiresAt });
-  else if (row) transaction.set(twinsRow(digest), undefined);
+  const expiresAt = twins.started.length > 0 ? NEVER : Math.max(0, ...twins.waiting.map(([, until]) => until));
+  if (expiresAt > 0) transaction.set(id, { value: JSON.stringify(twins), expiresAt });
+  else if (row) transaction.set(id, undefined);
 }

@@ -25,7 +25,7 @@ export async function cross(passage: Passage): Promise<Outcome> {
     const recording =
       end.recorded ||
       options.probe ||
-      site.store().transact([], (transaction) => void passage.record(transaction, end));
+      site.store().transact([], (transaction) => transaction.record(passage.entryFor(end, 'call', transaction.now)));
     if (isThenable(recording)) await recording;
   } catch (error) {
     end = end.status === 'ok' || end.status === 'failed' ? withheld(passage, error) : { error, ...end };

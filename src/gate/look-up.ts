@@ -1,9 +1,9 @@
 import type { Codec } from '../dialect/codec.ts';
-import { nearest } from '../schema/nearest.ts';
 import type { Repair } from '../schema/repair.ts';
 import { clip } from '../schema/rule-text.ts';
 import { fingerprintOf } from '../tool/fingerprint.ts';
 import type { Caller, Tool } from '../tool/tool.ts';
+import { unknownTool } from '../tool/unknown-tool.ts';
 import { type Addressed, CALL_TOOL, SEARCH_TOOLS } from './deferral.ts';
 import { type End, MAX_NAME } from './passage.ts';
 import type { Registry } from './registry.ts';
@@ -49,10 +49,6 @@ export function notFound(registry: Registry, { call: { name }, wiring }: Address
     };
   }
   const names = visible.flatMap((tool) => (wiring ? (wiring.wireNameOf(tool.name) ?? []) : tool.name));
-  const near = nearest(clip(name, MAX_NAME), names, 3);
-  const suggestions = near.length === 0 && names.length <= 10 ? names : near;
-  const list = suggestions.map((each) => JSON.stringify(each)).join(near.length > 0 ? ' or ' : ', ');
-  const otherwise = registry.deferral ? `Find one with ${SEARCH_TOOLS}.` : 'Use one that you were given.';
-  const advice = near.length > 0 ? `Did you mean ${list}?` : list ? `The tools are ${list}.` : otherwise;
-  return { status: 'unknown_tool', suggestions, text: `There is no tool named ${quoted}. ${advice}` };
+  const otherwise = registry.deferral && `Find one with ${SEARCH_TOOLS}.`;
+  return { status: 'unknown_tool', ...unknownTool(clip(name, MAX_NAME), names, otherwise) };
 }

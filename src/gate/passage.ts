@@ -86,11 +86,14 @@ export class Passage {
     return { time: isoTime(now), kind, outcome, caller: this.caller.id, key: this.key, ...this.facts };
   }
 
-  record(transaction: Transaction, end: End, kind: RecordKind = 'call'): End {
-    const outcome = end.status === 'denied' && end.cause !== 'rule' ? end.cause : end.status;
-    const entry = this.entry(kind, outcome, transaction.now);
+  entryFor(end: End, kind: RecordKind, now: number): AuditEntry {
+    const entry = this.entry(kind, end.status === 'denied' && end.cause !== 'rule' ? end.cause : end.status, now);
     if (end.status !== 'ok') entry.reason = clip(this.safeTextOf(end), MAX_REASON);
-    transaction.record(entry);
+    return entry;
+  }
+
+  record(transaction: Transaction, end: End, kind: RecordKind = 'call'): End {
+    transaction.record(this.entryFor(end, kind, transaction.now));
     return { recorded: true, ...end };
   }
 }

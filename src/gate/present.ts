@@ -1,5 +1,4 @@
 import { equal, isObject, type Json } from '../schema/json.ts';
-import { parseJson } from '../schema/parse-json.ts';
 import { problemsOf } from '../schema/problems.ts';
 import { clip } from '../schema/rule-text.ts';
 import type { Schema } from '../schema/schema.ts';
@@ -53,17 +52,19 @@ export async function present({ passage, tool }: ValidCall, result: unknown, arg
   const content = blocks && capBlocks(blocks, site.maxResultLength);
 
   const end: End = { status: 'ok', result, text: cut(text), safeText: cut(safeText) };
-  if (structured) end.data = whole.json;
+  if (structured) end.data = whole.json ?? null;
   if (content) end.content = content;
   const toKeep = (): End => {
     const extras = {
       result: isToolContent(result)
         ? { blocks: scrubBlocks(result.blocks, secrets), data: whole.safeJson }
         : whole.safeJson,
-      data: structured ? whole.safeJson : undefined,
+      data: structured ? (whole.safeJson ?? null) : undefined,
       content: content && scrubBlocks(content, secrets),
     };
-    const small = JSON.stringify(extras).length <= MAX_KEPT;
+    // A plain result has been made into text already.
+    const plain = !structured && !content && !isToolContent(result);
+    const small = (plain ? whole.safeText : JSON.stringify(extras)).length <= MAX_KEPT;
     return { status: 'ok', text: cut(safeText), result: undefined, ...(small && extras) };
   };
   return { end, toKeep };
@@ -91,19 +92,26 @@ const textOf = (json: Json) => (typeof json === 'string' ? json : JSON.stringify
 function renderBlocks(given: readonly ContentBlock[], data: unknown, secrets: Secrets, schema?: Schema): Rendering {
   const blocks = toJson(given) as ContentBlock[];
   const structured = data === undefined ? undefined : render(data, secrets, schema);
-  if (structured && !blocks.some((block) => block.type === 'text' && says(block.text, structured.json))) {
-    blocks.push({ type: 'text', text: structured.text });
-  }
+  if (structured && !says(blocks, structured.json)) blocks.push({ type: 'text', text: structured.text });
   const text = blocks.length > 0 ? blocks.map(describeBlock).join('\n') : NOTHING;
   const plain = blocks.every(({ type }) => type === 'text');
   return { ...structured, text, safeText: secrets.scrub(text), blocks: plain ? undefined : blocks };
 }
 
-/** Whether a text is this data again, as servers send it for older clients. */
-function says(text: string, data: Json | undefined): boolean {
-  if (text === data || (isObject(data) && equal(Object.values(data), [text]))) return true;
-  const parsed = parseJson(text);
-  return parsed.ok && equal(parsed.value, data);
+/** Whether the blocks are this data again, as servers send it for older clients. Some wrap it in a single field. */
+function says(blocks: readonly ContentBlock[], data: Json | undefined): boolean {
+  const fields = isObject(data) ? Object.values(data) : [];
+  const isData = (said: unknown) => equal(said as Json, data) || equal([said as Json], fields);
+  return isData(blocks) || blocks.some((block) => block.type === 'text' && readingsOf(block.text).some(isData));
+}
+
+function readingsOf(text: string): unknown[] {
+  try {
+    // Not `parseJson`: a long integer must be rounded here as it was in the data.
+    return [text, JSON.parse(text)];
+  } catch {
+    return [text];
+  }
 }
 
 /** A block as a model reads it where only text is possible. */

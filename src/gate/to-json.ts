@@ -2,11 +2,32 @@ import { formatPath, type Json, type JsonObject, put } from '../schema/json.ts';
 import { isToolError } from './content.ts';
 
 const MAX_DEPTH = 200;
+/** Objects that refer to each other, as an ORM's do, unfold into a tree that grows exponentially. */
+const MAX_REPEATED_VALUES = 5_000_000;
+/** Repeats are counted only past this many objects, so that a usual result pays nothing for it. */
+const UNCOUNTED_OBJECTS = 1000;
+const MAX_LISTED_BYTES = 2 ** 20;
 
 /** Like a trip through JSON text, but a value that it would lose or refuse gets a form that a model can read. */
 export function toJson(root: unknown): Json {
   const ancestors: object[] = [];
   const path: (string | number)[] = [];
+
+  let objects = 0;
+  let repeatedValues = 0;
+  let seen: Set<object> | undefined;
+
+  function countRepeats(value: object): void {
+    seen ??= new Set();
+    if (seen.has(value))
+      repeatedValues += 1 + (value instanceof Map || value instanceof Set ? value.size : Object.keys(value).length);
+    else seen.add(value);
+    if (repeatedValues > MAX_REPEATED_VALUES) {
+      throw new TypeError(
+        'The value holds the same objects too many times over. Return only the fields that are needed.',
+      );
+    }
+  }
 
   function child(step: string | number, value: unknown): Json | undefined {
     path.push(step);
@@ -28,6 +49,7 @@ export function toJson(root: unknown): Json {
         if (value === null) return null;
         if (ancestors.includes(value)) return '[circular]';
         if (ancestors.length >= MAX_DEPTH) throw new TypeError(`The value is nested over ${MAX_DEPTH} levels deep.`);
+        if (++objects > UNCOUNTED_OBJECTS) countRepeats(value);
         ancestors.push(value);
         const json = convertObject(value);
         ancestors.pop();
@@ -39,13 +61,16 @@ export function toJson(root: unknown): Json {
   }
 
   function convertObject(value: object): Json | undefined {
-    if (Array.isArray(value)) return Array.from(value, (item, index) => child(index, item) ?? null);
+    if (Array.isArray(value)) return [...value].map((item, index) => child(index, item) ?? null);
     const plain = Object.getPrototypeOf(value) === Object.prototype;
     if (!plain) {
       // An error's message is for the developer, unless it is a ToolError.
       if (value instanceof Error) return isToolError(value) ? value.message : '[error]';
-      if (value instanceof ArrayBuffer || value instanceof Uint8Array) return `[${value.byteLength} bytes]`;
-      if (ArrayBuffer.isView(value) && Symbol.iterator in value) return convert([...(value as Int32Array)]);
+      if (value instanceof ArrayBuffer || ArrayBuffer.isView(value)) {
+        const listed =
+          Symbol.iterator in value && !(value instanceof Uint8Array) && value.byteLength <= MAX_LISTED_BYTES;
+        return listed ? convert([...(value as Int32Array)]) : `[${value.byteLength} bytes]`;
+      }
       if (value instanceof String || value instanceof Number || value instanceof Boolean)
         return convert(value.valueOf());
       if (value instanceof RegExp) return String(value);

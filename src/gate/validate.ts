@@ -1,5 +1,6 @@
 import { checkArguments } from '../dialect/arguments.ts';
 import { formatPath, type JsonObject } from '../schema/json.ts';
+import { copyJson } from '../schema/parse-json.ts';
 import { MAX_PROBLEMS } from '../schema/problem.ts';
 import { clip } from '../schema/rule-text.ts';
 import { fingerprintOf } from '../tool/fingerprint.ts';
@@ -98,11 +99,9 @@ export async function parse(
   };
 }
 
+/** An object that is not JSON, or is past the limits, has none: to measure it might take any amount of memory. */
 function lengthOf(raw: unknown): number | undefined {
-  try {
-    return typeof raw === 'string' ? raw.length : JSON.stringify(raw ?? {}).length;
-  } catch {
-    // They are not JSON, so they have no length.
-    return undefined;
-  }
+  if (typeof raw === 'string') return raw.length;
+  const reading = copyJson(raw ?? {});
+  return reading.ok ? JSON.stringify(reading.value).length : undefined;
 }

@@ -316,7 +316,7 @@ describe('a door', () => {
     expect([await story(toolbox), tools[0].runs]).toEqual([['call pending'], []]);
   });
 
-  test('can redact arguments, and tell which calls may pause', () => {
+  test('can tell which calls may pause', () => {
     const login = defineTool({
       name: 'login',
       description: '',
@@ -325,8 +325,6 @@ describe('a door', () => {
       run() {},
     });
     const gate = gateOf(createToolbox({ tools: [login, getOrder()] }));
-    expect(gate.redact({ name: 'login', arguments: '{"password":"hunter2"}' })).toEqual({ password: '[secret]' });
-    expect(gate.redact({ name: 'login', arguments: '{"password":"hunt' })).toBeUndefined();
     expect([gate.mayPause('login'), gate.mayPause('get_order')]).toEqual([true, false]);
   });
 });

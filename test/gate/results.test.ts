@@ -44,6 +44,22 @@ test('a handler that returns a function has failed', async () => {
   });
 });
 
+test('many rows that share an object are cut like any long result', async () => {
+  expect((await outcomeOf(Array(100_000).fill(shared))).text).toMatch(/\[Cut: .* of 800001 characters/);
+});
+
+test.each([
+  ['its blocks', [image], { content: [image] }],
+  ['a long integer', [{ type: 'text', text: '{"id": 1234567890123456789}' }], { id: Number('1234567890123456789') }],
+  ['a wrapped list', [{ type: 'text', text: '[1, 2]' }], { result: [1, 2] }],
+])('data that repeats %s is not said twice', async (_, blocks, data) => {
+  expect(await outcomeOf(toolContent(blocks, data))).toMatchObject({ content: blocks, data });
+});
+
+test('nothing is null as data', async () => {
+  expect((await outcomeOf(undefined, { outputSchema: { type: ['object', 'null'] } })).data).toBeNull();
+});
+
 test('a long result is cut, and the model is told', async () => {
   const outcome = await outcomeOf('x'.repeat(20_000_000));
   expect(outcome.text.slice(49_995)).toMatchInlineSnapshot(`
