@@ -8,10 +8,12 @@ import { type Compiled, compileTools, type Note } from '../toolbox/compile-tools
 import type { Toolbox } from '../toolbox/types.ts';
 
 /** Keeps what was worked out from a list of tools. A toolbox gives the same list until something changes. */
-export function perList<T>(workOut: (tools: readonly Tool[]) => T): (tools: readonly Tool[]) => T {
+export function perList<T, Rest extends unknown[]>(
+  workOut: (tools: readonly Tool[], ...rest: Rest) => T,
+): typeof workOut {
   const known = new WeakMap<readonly Tool[], T>();
-  return (tools) => {
-    if (!known.has(tools)) known.set(tools, workOut(tools));
+  return (tools, ...rest) => {
+    if (!known.has(tools)) known.set(tools, workOut(tools, ...rest));
     return known.get(tools) as T;
   };
 }

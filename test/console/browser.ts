@@ -21,7 +21,11 @@ export function inChromium(name, suite) {
   }
   describe(name, () => {
     beforeAll(async () => {
-      browser = await chromium.launch({ executablePath });
+      // Chromium would start a process for the address bar of each new profile.
+      browser = await chromium.launch({
+        executablePath,
+        args: ['--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup'],
+      });
     });
     afterAll(() => browser?.close());
     suite();

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { setImmediate } from 'node:timers/promises';
 import { createToolbox, defineTool } from 'toolcrib';
 import { createConsole } from 'toolcrib/console';
 import { memoryStore } from 'toolcrib/store';
@@ -232,6 +233,17 @@ describe('the data', () => {
     const rulesOf = async (deferred) =>
       (await consoleOf(createToolbox({ tools, deferred })).ask('tools')).findings.map(({ rule }) => rule);
     expect([await rulesOf(false), await rulesOf(true)]).toEqual([['too-many-tools'], []]);
+  });
+
+  it('lets the server do other work while it lints', async () => {
+    const { ask } = consoleOf(shop().toolbox);
+    // On this clock, each tool takes most of a turn.
+    let now = 0;
+    vi.spyOn(performance, 'now').mockImplementation(() => (now += 6));
+    const listing = ask('tools');
+    let turns = 0;
+    while (!(await Promise.race([listing, setImmediate()]))) turns++;
+    expect(turns).toBeGreaterThanOrEqual(8);
   });
 
   it('walks the chain once for visitors who come together', async () => {
