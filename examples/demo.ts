@@ -4,11 +4,6 @@ import { dialects, type LoopEvent, type LoopResult, type Toolbox } from 'toolcri
 import { anthropic, bedrock, gemini, type ModelOptions, ollama, openaiChat, openaiResponses } from 'toolcrib/models';
 import { scriptedModel } from 'toolcrib/testing';
 
-process.on('uncaughtException', (error) => {
-  console.error(`error: ${error.message}`);
-  process.exit(2);
-});
-
 const MODELS = {
   anthropic,
   'openai-responses': openaiResponses,
@@ -27,20 +22,28 @@ const print = (text: string) => console.log(text.replace(/(?!\n)[\p{Cc}\p{Bidi_C
 
 /** The model named by `--model API:ID`, `--base-url` and `--dialect`, or else one that plays the script. */
 export async function chooseModel(prompt: string, script: Parameters<typeof scriptedModel>[0]) {
-  const text = { type: 'string' } as const;
-  const flags = parseArgs({ options: { model: text, 'base-url': text, dialect: text } }).values;
-  if (Object.keys(flags).length === 0) {
+  const named = await modelFromFlags().catch((error: Error) => {
+    console.error(`error: ${error.message}`);
+    process.exit(2);
+  });
+  if (!named) {
     print(
       'The model is scripted; the compiler, the gate and the audit are real. For a real model, add --model API:ID.',
     );
-    print(`\n> ${prompt}\n`);
-    return scriptedModel(script);
   }
+  print(`\n> ${prompt}\n`);
+  return named ?? scriptedModel(script);
+}
+
+async function modelFromFlags() {
+  const text = { type: 'string' } as const;
+  const flags = parseArgs({ options: { model: text, 'base-url': text, dialect: text } }).values;
+  if (Object.keys(flags).length === 0) return undefined;
   const [, api, model = ''] = /^(.+?):(.+)$/.exec(flags.model ?? '') ?? [];
   const open = pick(MODELS, api, 'Add --model API:ID, where API');
   const dialect = flags.dialect ? pick(DIALECTS, flags.dialect, 'The dialect') : undefined;
   const baseURL = flags['base-url'];
-  print(`The model is ${flags.model}.\n\n> ${prompt}\n`);
+  print(`The model is ${flags.model}.`);
   return open({ model, dialect, baseURL, apiKey: (baseURL && process.env.TOOLCRIB_API_KEY) || undefined });
 }
 

@@ -125,6 +125,13 @@ describe.each([
   });
 });
 
+test('a wrong flag gets one line', async () => {
+  expect(await start('shop', ['--model', 'haiku'])).toMatchObject({
+    stderr: expect.stringMatching(/^error: Add --model API:ID[^\n]*\n$/),
+    code: 2,
+  });
+});
+
 test('the examples type-check', async () => {
   const checked = await execute(join(ROOT, 'node_modules/.bin/tsc'), ['-p', 'examples']);
   expect(checked).toMatchObject({ stdout: '', code: 0 });

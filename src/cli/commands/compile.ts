@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { APIS, type Api, type Entry } from '../../dialect/entry.ts';
+import { groupBy } from '../../review/group-by.ts';
 import { visibleLine } from '../../schema/visible-text.ts';
 import type { Note } from '../../toolbox/compile-tools.ts';
 import { type DialectName, dialectOption, loadDialect } from '../options.ts';
@@ -27,12 +28,10 @@ export function registerCompile(program: Command, session: Session): void {
 }
 
 function describe(entries: readonly Entry[], notes: readonly Note[], api: Api): string[] {
-  const notesOf = new Map<string, Note[]>();
-  for (const note of notes.filter(({ code }) => code !== 'set-aside')) {
-    const earlier = notesOf.get(note.tool);
-    if (earlier) earlier.push(note);
-    else notesOf.set(note.tool, [note]);
-  }
+  const notesOf = groupBy(
+    notes.filter(({ code }) => code !== 'set-aside'),
+    ({ tool }) => tool,
+  );
   const setAside = notes.filter(({ code }) => code === 'set-aside');
   const strict = entries.filter((entry) => entry.strict).length;
   return [
@@ -47,5 +46,6 @@ function describe(entries: readonly Entry[], notes: readonly Note[], api: Api): 
 }
 
 function section(heading: string, notes: readonly Note[]): string[] {
-  return [visibleLine(heading), ...table(notes.map(({ pointer, message }) => ['', pointer || '(root)', message]))];
+  const inOrder = [...groupBy(notes, ({ pointer }) => pointer).values()].flat();
+  return [visibleLine(heading), ...table(inOrder.map(({ pointer, message }) => ['', pointer || '(root)', message]))];
 }
