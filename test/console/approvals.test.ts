@@ -138,6 +138,10 @@ inChromium('the approvals page', () => {
     await follow(page, 'Interrupted');
     const card = page.getByRole('article');
     await reading(card).toMatch(new RegExp(`town Ghent.*Key ${handlerKey}`));
+    await follow(card, 'See the records from then on');
+    await page.locator('summary', { hasText: 'Interrupted' }).click();
+    await reading(page.locator('details[open]')).toContain('socket hang up');
+    await page.goBack();
     await press(card, 'It had no effect…');
     await card.getByLabel('How do you know?').fill('The courier has no booking.');
     await press(card, 'Record that it had no effect');

@@ -36,7 +36,8 @@ async function* pages(options) {
   const page = await open(address, { user: 'dana', ...options });
   const openRecords = async () => {
     await page.locator('summary').first().waitFor();
-    for (const row of await page.locator('summary').all()) await row.click();
+    await page.locator('summary').evaluateAll((rows) => rows.map((row) => row.click()));
+    await page.locator('details').last().locator('dl').first().waitFor();
   };
   for (const [place, prepare] of [
     ['approvals', () => press(page, 'Edit…')],

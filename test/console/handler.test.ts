@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
-import { createToolbox, defineTool } from 'toolcrib';
+import { compileTools, createToolbox, defineTool } from 'toolcrib';
 import { createConsole } from 'toolcrib/console';
 import { memoryStore } from 'toolcrib/store';
 import { afterEach, describe, expect, it, vi } from 'vitest';
@@ -223,6 +223,20 @@ describe('the data', () => {
     ]) {
       const busy = await ask('activity', { caller: 'busy', since });
       expect([busy.partial, busy.bars.reduce((sum, { calls }) => sum + (calls.ok ?? 0), 0)]).toEqual([partial, 10_000]);
+    }
+  });
+
+  it('shows the name and strictness that a tool has among the others', async () => {
+    const names = ['get.it', 'get_it', ...Array.from({ length: 20 }, (_, i) => `get_${i}`)];
+    const tools = names.map((name) =>
+      defineTool({ name, description: 'Return it.', effect: 'read', inputSchema: {}, run() {} }),
+    );
+    const { ask } = consoleOf(createToolbox({ tools }));
+    for (const api of ['anthropic', 'openai-chat']) {
+      for (const [i, expected] of compileTools(tools, api).tools.entries()) {
+        const { comparison } = await ask('tool', { name: names[i], api });
+        expect(JSON.parse(comparison.sent.map(({ text }) => text).join(''))).toEqual(expected);
+      }
     }
   });
 

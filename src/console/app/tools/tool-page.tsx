@@ -41,7 +41,7 @@ export function ToolPage({ params, visitor }: { params: Params; visitor: Answer<
               api={api}
               onChoose={(chosen) => location.replace(linkTo('tool', { name, api: chosen }))}
             />
-            <Trial tool={tool} visitor={visitor} />
+            {tool.policy && <Trial tool={tool} visitor={visitor} />}
           </>
         )}
       </Loaded>
