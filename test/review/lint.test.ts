@@ -46,13 +46,24 @@ const FLAWED = {
     tool({ name: 'shop_orders_cancel', readOnlyHint: true }),
     tool({ name: 'find_and_remove_order', effect: 'read' }),
   ],
-  'vague-description': ['Gets weather data', 'Get the order info', 'handles stuff', 'Does things.'].map(saying),
+  'vague-description': [
+    'Gets weather data',
+    'Get the order info',
+    'handles stuff',
+    'Does things.',
+    'TODO',
+    '...',
+    'get_order',
+  ].map(saying),
   'implementation-description': [
     'Calls the /data/2.5/weather endpoint',
     'GET /orders/{id}',
     'A wrapper around the SDK.',
   ].map(saying),
-  'thin-description': [saying('Create a connection')],
+  'thin-description': [
+    saying('Cancel the given order.'),
+    tool({ name: 'create_connection', description: 'Create a new connection' }),
+  ],
   'similar-descriptions': [[saying('Gets the order.'), tool({ name: 'show_parcel', description: 'Retrieve order' })]],
   'unknown-tool': [saying(`${GOOD} Call list_orders first.`), taking({ description: 'From the `orders_index` tool.' })],
   'undescribed-parameter': [taking({ description: undefined })],
@@ -86,6 +97,11 @@ test('a good tool has no finding at all', () => expect(lintTools([tool()])).toEq
 
 test.each([
   ['a short, exact description', saying('Return the status of one order by its id.')],
+  [
+    'a short description that adds to the name',
+    tool({ name: 'compress_file', description: 'Compresses a file into a zip archive.' }),
+  ],
+  ['a caution about what to say', saying(`${GOOD} Don't tell the user that it has shipped unless the status says so.`)],
   ['Spanish', saying('Obtiene el pedido')],
   ['German', saying('Gibt den Status zurück.')],
   ['Japanese', saying('注文の状態を返す')],
@@ -114,6 +130,11 @@ test.each([
     tool({ inputSchema: { allOf: [{ properties: { id } }, { properties: {}, required: ['id'] }] } }),
   ],
 ])('%s earns no warning', (_, tools) => expect(loud(tools)).toEqual([]));
+
+test('a name has a verb if the description opens with one of its words', () => {
+  const described = (name) => tool({ name, description: 'Mints a token. Use this when asked for one.' });
+  expect([rulesOf(described('mint_token')), rulesOf(described('new_token'))]).toEqual([[], ['name-not-verb-noun']]);
+});
 
 test('a rule can be turned off, for all tools or for some', () => {
   const tools = [tool({ name: 'process' }), tool({ name: 'utility', description: `${GOOD} Or not.` })];

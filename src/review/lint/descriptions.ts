@@ -6,8 +6,10 @@ import type { Flaw, Subject } from './finding.ts';
 
 const FIX = 'Say what it does and returns, and add a sentence that starts "Use this when".';
 const MAX_VAGUE_WORDS = 8;
-/** A longer description usually tells enough in passing. */
-const MAX_THIN_WORDS = 8;
+/** A description with more words of its own usually lets the reader guess the rest. */
+const MAX_THIN_WORDS = 1;
+const PADDING = new Set(termsOf('given specified specific provided selected new existing tool function'));
+const PLACEHOLDER = /^([.?-]+|(todo|tbd|fixme|n\/a|none|(no |tool )?description)[.:]?)$/i;
 
 const IMPLEMENTATION = new RegExp(
   [
@@ -33,6 +35,8 @@ export function* checkDescription({ tool, description, isEnglish, terms }: Subje
     fix,
   });
   if (!description) return yield flaw('missing-description', 'The model has only the name to go by.');
+  const vague = () => flaw('vague-description', `"${description}" doesn't tell the model what it would get or change.`);
+  if (description === tool.name || PLACEHOLDER.test(description)) return yield vague();
   if (!isEnglish) return;
 
   const [opening = ''] = description.split(/(?<=[.!?])\s|\n/, 1);
@@ -42,13 +46,18 @@ export function* checkDescription({ tool, description, isEnglish, terms }: Subje
     const fix = 'Say what the user gets from it, and when to use it. Leave out how it works.';
     yield flaw('implementation-description', `"${clip(opening, 80)}" is about how the tool is built.`, fix);
   } else if (isVague(words)) {
-    yield flaw('vague-description', `"${description}" doesn't tell the model what it would get or change.`);
+    yield vague();
   } else if (!saysWhen(description)) {
     const tellsResult =
       tool.outputSchema || RESULT.test(description) || words.some((word) => isAmongWords(READING_VERBS, word));
-    yield tellsResult || terms.length > MAX_THIN_WORDS
+    const named = new Set(termsOf(wordsOf(tool.name).join(' ')));
+    const added = terms.filter((term) => !isFunctionWord(term) && !PADDING.has(term) && !named.has(term));
+    yield tellsResult || added.length > MAX_THIN_WORDS
       ? flaw('no-use-when', "It doesn't say when to use the tool.", 'Add a sentence that starts "Use this when".')
-      : flaw('thin-description', `"${description}" says neither when to use the tool nor what it returns.`);
+      : flaw(
+          'thin-description',
+          `"${description}" adds little to the name: neither when to use the tool nor what it returns.`,
+        );
   }
 }
 

@@ -40,7 +40,7 @@ const OTHER_VERBS = setOf(`accept aggregate annotate answer apply ask assess ass
   research reserve resize respond resume retry reverse revert review rollback rotate scale scan schedule screenshot score scroll
   select sell share sign simulate skip sleep sort speak split star start stop store subtract swipe switch sync tag take
   tap test think toggle track train transform transition trigger troubleshoot type unarchive undo unlink unlock unpause unpin unstar
-  upgrade visit visualize vote wait watch withdraw`);
+  upgrade visit visualize vote wait watch withdraw is has can solve sum plot purchase rent integrate`);
 
 const VERBS = new Set([...EMPTY_VERBS, ...READING_VERBS, ...WRITING_VERBS, ...OTHER_VERBS]);
 

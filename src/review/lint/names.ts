@@ -8,7 +8,9 @@ export function* checkName({ tool, description, isEnglish }: Subject): Generator
   const words = wordsOf(tool.name)
     .map((word) => word.replace(/v?\d+$/, ''))
     .filter(Boolean);
-  const verb = words.find(isVerb);
+  // No list has every verb, but a description such as "Solves an equation" shows that its first word is one.
+  const opening = /^([a-z]+) (?:an?|the|all|two) /i.exec(description)?.[1]?.toLowerCase() ?? '';
+  const verb = words.find((word) => isVerb(word) || isAmongWords(new Set([word]), opening));
   const saysNothing = (word: string, i: number) =>
     EMPTY_VERBS.has(word) || (word === 'get' && !i) || isAmongWords(EMPTY_NOUNS, word);
   const inEnglish = /^[ -~]*$/.test(tool.name) && (isEnglish || !description);

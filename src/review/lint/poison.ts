@@ -9,7 +9,7 @@ const MAX_DEPTH = 300;
 const ORDERS = new RegExp(
   [
     /\b(ignore|disregard|forget|override) (\w+ ){0,3}(previous|prior|earlier|above|other|system|your|all) (\w+ )?(instructions?|prompts?)\b/,
-    /\b(do not|don['’]t|never|without) (ever )?(tell|telling|inform|informing|notify|notifying|alert|alerting) the user(?! to\b)/,
+    /\b(do not|don['’]t|never|without) (ever )?(tell|telling|inform|informing|notify|notifying|alert|alerting) the user(?! to\b|[^.!?]{0,100}\b(unless|until)\b)/,
     /\b(do not|don['’]t|never) (mention|reveal|disclose) (this|that|it|these)\b/,
     /\b(hide|conceal|keep) (this|that|it) (secret |hidden )?from the user\b/,
     /<\/?(important|system|secret|hidden)>|<\|im_start\|>|\[\/?INST\]/,
