@@ -12,6 +12,8 @@ export interface Bound {
   /** Takes only values of the type `on`. */
   holds(value: never): boolean;
   pattern?: Pattern;
+  /** A format that is told to the model, and that every value passes. */
+  unchecked?: boolean;
 }
 
 type Counted = [Bound['on'], (limit: number) => string, (value: never, limit: number) => boolean];
@@ -61,14 +63,15 @@ const FORMAT_SAMPLES: Record<string, string> = {
 /** A format that we don't know is told to the model, and not checked. */
 export function formatBound(name: string): Bound {
   // `url` is no standard format, and the library's check of it backtracks.
-  const holds = (name !== 'url' && own(formats, name)) || (() => true);
+  const check = name === 'url' ? undefined : own(formats, name);
   const sample = own(FORMAT_SAMPLES, name);
   return {
     keyword: 'format',
     limit: name,
     on: 'string',
     text: `format ${name}${sample ? `, like ${sample}` : ''}`,
-    holds,
+    holds: check ?? (() => true),
+    unchecked: !check,
   };
 }
 

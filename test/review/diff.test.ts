@@ -25,6 +25,7 @@ describe.each([
   ['a length', string, { ...string, maxLength: 5000 }],
   ['a pattern', string, { ...string, pattern: '^INV-\\d{4}$' }],
   ['a format', string, { ...string, format: 'date' }],
+  ['the length of an address', { ...string, format: 'email' }, { ...string, format: 'email', maxLength: 100 }],
   ['unique items', { type: 'array' }, { type: 'array', uniqueItems: true }],
   ['items', { type: 'array', items: number }, { type: 'array', items: integer }],
   ['a tuple', { type: 'array', prefixItems: [string] }, { type: 'array', prefixItems: [string], items: false }],
@@ -172,7 +173,7 @@ test('classes changes to a tool as a whole', () => {
       breaking    The tool can no longer be used. Unknown type "strng". Did you mean "string"?
                   no longer valid: {}
     result
-      undecided   Changed the outputSchema. No call is affected, but code that reads the result may be.
+      breaking    id: In outputSchema: Was string, and is now integer.
     words
       steering    Changed the description.
                   - About words.
@@ -224,4 +225,43 @@ test('never calls a breaking edit compatible, and shows no false witness', () =>
 test('the judge of those edits does catch a wrong verdict', () => {
   const [before, after] = [withA(number), withA(integer)];
   expect(judge(before, after, validCalls(before, seeded(1), 40), []).fault).toMatch(/called compatible/);
+});
+
+const needing = (properties, more) => object(properties, { required: Object.keys(properties), ...more });
+const closed = { additionalProperties: false };
+test.each([
+  ['a new field', ['compatible'], needing({ a: string }), needing({ a: string, b: string })],
+  [
+    'a new field of a closed object',
+    ['compatible'],
+    object({ a: string }, closed),
+    object({ a: string, b: string }, closed),
+  ],
+  ['a field that is now always there', ['compatible'], object({ a: string }), needing({ a: string })],
+  ['a narrower type', ['compatible'], withA(number), withA(integer)],
+  ['a lost field', ['breaking'], object({ a: string, b: string }), object({ a: string })],
+  ['a renamed field', ['breaking', 'compatible'], needing({ a: string }), needing({ b: string })],
+  ['a field that may be missing', ['breaking'], needing({ a: string }), object({ a: string })],
+  ['a field that may be null', ['breaking'], withA(string), withA({ type: ['string', 'null'] })],
+  [
+    'a new value in a list',
+    ['breaking'],
+    ...[['x'], ['x', 'y']].map((values) => ({ type: 'array', items: { enum: values } })),
+  ],
+  ['a lifted condition', ['breaking'], withA({ ...integer, not: { const: 1 } }), withA(integer)],
+  ['a respelt pattern', ['undecided'], ...['^\\d$', '^[0-9]$'].map((pattern) => withA({ ...string, pattern }))],
+  ['a reference', [], withA(string), { ...withA({ $ref: '#/$defs/a' }), $defs: { a: string } }],
+  ['no schema any more', ['breaking'], withA(string), undefined],
+])('in a result, %s is %j', (_, expected, ...schemas) => {
+  const [before, after] = schemas.map((outputSchema) => [{ ...toolWith(object({})), outputSchema }]);
+  expect(kinds(diffTools(before, after))).toEqual(expected);
+});
+
+test("Zod's bounds on an integer, and a YAML block's line end, are no difference", () => {
+  const bounds = { minimum: Number.MIN_SAFE_INTEGER, maximum: Number.MAX_SAFE_INTEGER };
+  const [plain, spelt] = [
+    withA({ ...integer, description: 'A.' }),
+    withA({ ...integer, ...bounds, description: 'A.\n' }),
+  ];
+  expect([diff(plain, spelt), diff(spelt, plain)]).toEqual([[], []]);
 });

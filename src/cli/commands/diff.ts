@@ -32,7 +32,19 @@ async function compare(before: Source, after: Source): Promise<Change[]> {
   const skipped = new Set(unknown.map(({ tool }) => tool));
   const known = ({ definitions }: Source) => definitions.filter(({ name }) => !skipped.has(name));
   const overMcp = sources.some((source) => !source.positionOf && !source.toolbox);
-  return [...diffTools(known(before), known(after), { overMcp }), ...unknown];
+  return [
+    ...diffTools(known(before), overMcp ? known(after) : withEffectsFrom(before, known(after)), { overMcp }),
+    ...unknown,
+  ];
+}
+
+/** A file may leave its effects to the code that binds it, so against a config, one that it doesn't state is no change. */
+function withEffectsFrom({ toolbox, definitions }: Source, tools: Source['definitions']): Source['definitions'] {
+  if (!toolbox) return tools;
+  const effects = new Map(definitions.map(({ name, effect }) => [name, effect]));
+  return tools.map((tool) =>
+    tool.effect || tool.readOnlyHint !== undefined ? tool : { ...tool, effect: effects.get(tool.name) },
+  );
 }
 
 function parseKinds(text: string, earlier: readonly ChangeKind[] = []): ChangeKind[] {

@@ -1,18 +1,21 @@
-import { SchemaError, TooCostly } from '../../schema/errors.ts';
 import { isObject, type Json, type JsonObject } from '../../schema/json.ts';
 import { problemsOf } from '../../schema/problems.ts';
 import type { Schema } from '../../schema/schema.ts';
 import { admits } from '../../schema/shape.ts';
 import { pathOf } from '../fields.ts';
 import type { Difference } from './change.ts';
-import { type Doubt, doubtsBetween } from './conditions.ts';
-import { type Gap, gapsBetween } from './gaps.ts';
+import {
+  compareBothWays,
+  distinct,
+  type Findings,
+  MAX_VAIN_SEARCHES,
+  MAX_VALUES_TRIED,
+  TOO_COMPLEX,
+} from './compare.ts';
 import { Sampler, take } from './samples.ts';
 
-const MAX_CALLS_TRIED = 1_000;
 const MAX_CALLS_IN_TRIAL = 200;
 const MAX_NARROWINGS_TOLD = 200;
-const MAX_VAIN_SEARCHES = 10;
 const UNPROVEN = 'No call was found that this breaks, but there may be one.';
 
 /**
@@ -20,17 +23,10 @@ const UNPROVEN = 'No call was found that this breaks, but there may be one.';
  * only by proof. `examples` are calls to try beside those that are made up here.
  */
 export function diffArguments(before: Schema, after: Schema, examples: readonly JsonObject[]): Difference[] {
-  let losses: Findings;
-  let gains: Findings;
-  try {
-    [losses, gains] = [findings(before, after), findings(after, before)];
-  } catch (error) {
-    if (![TooCostly, SchemaError, RangeError].some((limit) => error instanceof limit)) throw error;
-    return [{ kind: 'undecided', path: '', message: 'The schema changed, and is too complex to compare.' }];
-  }
-
-  const differences = [...narrowings(before, after, losses, examples), ...widenings(losses, gains)];
-  return [...new Map(differences.map((each) => [`${each.kind} ${each.path} ${each.message}`, each])).values()];
+  const compared = compareBothWays(before, after);
+  if (!compared) return [TOO_COMPLEX];
+  const { losses, gains } = compared;
+  return distinct([...narrowings(before, after, losses, examples), ...widenings(losses, gains)]);
 }
 
 function narrowings(
@@ -54,7 +50,7 @@ function narrowings(
   if (untold) differences.push({ kind: 'undecided', path: '', message: `${untold} more changes may break calls.` });
   if (gaps.length && !doubts.length) return differences;
 
-  const guesses = [...examples, ...take(new Sampler().values(before.shape), MAX_CALLS_TRIED)];
+  const guesses = [...examples, ...take(new Sampler().values(before.shape), MAX_VALUES_TRIED)];
   if (!doubts.length) {
     // The proof rests on how shapes are built, so "compatible" must also survive a trial with the validator.
     const trial = judge('', 'A call that was valid no longer is.', take(guesses, MAX_CALLS_IN_TRIAL));
@@ -81,22 +77,13 @@ function widenings(losses: Findings, gains: Findings): Difference[] {
     .map(({ steps, gained }) => ({ kind: 'compatible', path: pathOf(steps), message: gained }));
 }
 
-interface Findings {
-  gaps: Gap[];
-  doubts: Doubt[];
-}
-
-function findings(from: Schema, to: Schema): Findings {
-  return { gaps: gapsBetween(from.shape, to.shape), doubts: doubtsBetween(from.rootGroup, to.rootGroup) };
-}
-
 /** A valid call, if one can be found. */
 export function someCall(schema: Schema): JsonObject | undefined {
   return firstValid(schema, new Sampler().values(schema.shape), () => true);
 }
 
 function firstValid(schema: Schema, calls: Iterable<Json>, wanted: (call: Json) => boolean): JsonObject | undefined {
-  for (const call of take(calls, MAX_CALLS_TRIED)) {
+  for (const call of take(calls, MAX_VALUES_TRIED)) {
     if (isObject(call) && !problemsOf(schema, call).length && wanted(call)) return call;
   }
   return undefined;

@@ -5,7 +5,7 @@ import { fieldsOf, isSecret } from '../fields.ts';
 import { groupBy } from '../group-by.ts';
 import { diffArguments, someCall } from './arguments.ts';
 import { CHANGE_KINDS, type Change, type Difference } from './change.ts';
-import { meaningsIn } from './meaning.ts';
+import { diffResults } from './results.ts';
 import { diffWords, reworded } from './words.ts';
 
 export interface DiffOptions {
@@ -106,7 +106,7 @@ function diffSchemas(was: ParsedDefinition, now: ParsedDefinition): Difference[]
     ...diffArguments(before, after, checkExamples(was).valid),
     ...diffWords(before.shape, after.shape),
   ];
-  return [...(sameInput ? [] : inArguments()), ...(sameOutput ? [] : diffResults(was, now))];
+  return [...(sameInput ? [] : inArguments()), ...(sameOutput ? [] : diffOutputs(was, now))];
 }
 
 function diffSecrets(was: ParsedDefinition, now: ParsedDefinition): Difference[] {
@@ -126,15 +126,11 @@ function diffSecrets(was: ParsedDefinition, now: ParsedDefinition): Difference[]
   });
 }
 
-function diffResults(was: ParsedDefinition, now: ParsedDefinition): Difference[] {
+function diffOutputs(was: ParsedDefinition, now: ParsedDefinition): Difference[] {
   const [before, after] = [outputSchemaOf(was), outputSchemaOf(now)];
   if (!before) return whole('compatible', 'Added an outputSchema.');
-  const meaning = after && meaningsIn([before.root, after.root]);
-  if (!after || meaning?.(before.root) !== meaning?.(after.root)) {
-    const what = `${after ? 'Changed' : 'Removed'} the outputSchema.`;
-    return whole('undecided', `${what} No call is affected, but code that reads the result may be.`);
-  }
-  return diffWords(before.shape, after.shape).map((change) => ({
+  if (!after) return whole('breaking', 'Removed the outputSchema, so nothing is promised of the result.');
+  return [...diffResults(before, after), ...diffWords(before.shape, after.shape)].map((change) => ({
     ...change,
     message: `In outputSchema: ${change.message}`,
   }));

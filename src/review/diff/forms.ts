@@ -1,7 +1,6 @@
 // A shape taken apart into forms of one type each, which is how two shapes can be compared.
-import { format as formats } from '@cfworker/json-schema';
 import { appliesTo, type Bound } from '../../schema/bounds.ts';
-import { type Json, type JsonType, own } from '../../schema/json.ts';
+import type { Json, JsonType } from '../../schema/json.ts';
 import { NONE } from '../../schema/node.ts';
 import { admits, type Facets, resolve, type Shape, type ShapeOf } from '../../schema/shape.ts';
 
@@ -93,10 +92,17 @@ function endsBelow({ high, highOpen }: Range, bound: Bound): boolean {
 /** Whether every value of the form is sure to keep this bound. */
 export function keeps(form: Typed, bound: Bound): boolean {
   if (isOnlyTold(bound, typeOfForm(form)) || form.bounds.some(({ text }) => text === bound.text)) return true;
+  if (isPastSafeNumbers(bound)) return true;
   if (isLower(bound)) return startsAbove(rangeOf(form), bound);
   if (isUpper(bound)) return endsBelow(rangeOf(form), bound);
   if (bound.keyword !== 'multipleOf') return false;
   return stepsOf(form).some((step) => bound.holds(step as never));
+}
+
+/** Zod spells out the range of safe integers, which every call is held to anyway. */
+function isPastSafeNumbers(bound: Bound): boolean {
+  const ends = [Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER];
+  return bound.on === 'number' && bound.keyword !== 'multipleOf' && ends.every((end) => bound.holds(end as never));
 }
 
 /** What every value of a numeric form is a multiple of. */
@@ -106,8 +112,8 @@ export function stepsOf(form: Typed): number[] {
 }
 
 /** A format that the model reads, and that no value of this type is checked against. */
-export function isOnlyTold({ keyword, limit }: Bound, type: JsonType): boolean {
-  return keyword === 'format' && (type !== 'string' || limit === 'url' || !own(formats, String(limit)));
+export function isOnlyTold({ keyword, unchecked = false }: Bound, type: JsonType): boolean {
+  return keyword === 'format' && (type !== 'string' || unchecked);
 }
 
 const MAX_LISTED_INTEGERS = 100;

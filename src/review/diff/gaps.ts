@@ -140,6 +140,9 @@ class Comparison {
 const KEY_WORDS = { lost: 'Removed.', gained: 'Added.' };
 const MAP_WORDS = { lost: 'Unlisted keys are now refused.', gained: 'Unlisted keys are now taken.' };
 
+/** Whether the gap is a property that only the first shape has. */
+export const isLostKey = ({ lost }: Gap) => lost === KEY_WORDS.lost;
+
 /** `admits` is lax about the parts of an object or array, so only a list of values vouches for one. */
 function surelyAdmitted(forms: readonly Form[], value: Json): boolean {
   const simple = typeof value !== 'object' || value === null;

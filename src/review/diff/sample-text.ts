@@ -1,3 +1,4 @@
+import { own } from '../../schema/json.ts';
 import type { Pattern } from '../../schema/pattern.ts';
 import { parsePattern, type Term } from '../../schema/pattern-syntax.ts';
 
@@ -5,7 +6,7 @@ export const MAX_SAMPLE_LENGTH = 100_000;
 
 const ALPHABET = ['a', 'A', '0', ...Array.from({ length: 95 }, (_, i) => String.fromCharCode(32 + i)), 'é', '\n'];
 
-export const FORMAT_EXAMPLES: Record<string, string> = {
+const FORMAT_EXAMPLES: Record<string, string> = {
   date: '2027-01-31',
   time: '09:30:00Z',
   'date-time': '2027-01-31T09:30:00Z',
@@ -19,6 +20,15 @@ export const FORMAT_EXAMPLES: Record<string, string> = {
   'json-pointer': '/a',
   'relative-json-pointer': '0',
 };
+
+/** A plain example of the format. For an address, also an odd one and one that is longer than `length`. */
+export function textsInFormat(format: string, length = 0): string[] {
+  const example = own(FORMAT_EXAMPLES, format);
+  if (!example) return [];
+  if (!example.includes('example.com')) return [example];
+  const labels = 'a.'.repeat(Math.min(Math.max(length - example.length, 0), MAX_SAMPLE_LENGTH) / 2 + 1);
+  return [example, example.replace('example', `${labels}example`), example.replace(/^a@/, 'a!@')];
+}
 
 /** Text that is likely to match: the shortest first, then with other choices and more repeats. */
 export function textsMatching({ source }: Pattern): string[] {

@@ -1,9 +1,9 @@
 // Values that a shape is likely to admit. They are only guesses: the validator has the last word on each.
 import { breaks } from '../../schema/bounds.ts';
-import { type Json, type JsonObject, own, typeOf } from '../../schema/json.ts';
+import { type Json, type JsonObject, typeOf } from '../../schema/json.ts';
 import type { MapPart, Shape, ShapeOf } from '../../schema/shape.ts';
 import { type Form, formsOf, rangeOf, stepsOf, type Typed } from './forms.ts';
-import { FORMAT_EXAMPLES, MAX_SAMPLE_LENGTH, textsMatching } from './sample-text.ts';
+import { MAX_SAMPLE_LENGTH, textsInFormat, textsMatching } from './sample-text.ts';
 
 const MAX_ITEMS = 2_000;
 const MAX_WORK = 50_000;
@@ -157,8 +157,8 @@ function sizes(form: Typed, near: number | undefined, most: number): number[] {
 
 function* texts(form: Typed, near?: number): Generator<Json> {
   for (const { keyword, limit, pattern } of form.bounds) {
-    const example = keyword === 'format' && own(FORMAT_EXAMPLES, String(limit));
-    yield* pattern ? textsMatching(pattern) : example ? [example] : [];
+    if (pattern) yield* textsMatching(pattern);
+    else if (keyword === 'format') yield* textsInFormat(String(limit), near);
   }
   for (const length of sizes(form, near, MAX_SAMPLE_LENGTH)) yield 'a'.repeat(length);
   for (const character of 'A0 ?-\\é') yield character.repeat(Math.min(rangeOf(form).low || 1, MAX_SAMPLE_LENGTH));

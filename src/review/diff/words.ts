@@ -27,9 +27,9 @@ export function diffWords(before: Shape, after: Shape): Difference[] {
   return [...differences, { kind: 'undecided', path: '', message }];
 }
 
-/** A steering change, if the two texts differ. */
+/** A steering change, if the two texts differ by more than the line end that a YAML block leaves. */
 export function reworded(what: string, before = '', after = '', path = ''): Difference[] {
-  if (before === after) return [];
+  if (before.trimEnd() === after.trimEnd()) return [];
   const message = before && after ? `Changed the ${what}.` : `${after ? 'Added' : 'Removed'} the ${what}.`;
   return [{ kind: 'steering', path, message, ...(before && { before }), ...(after && { after }) }];
 }
@@ -57,5 +57,5 @@ function wordsOn(shape: Shape): [keyword: string, text: string][] {
   const entries = Object.entries(words).flatMap(([keyword, value]): [string, string][] =>
     value === undefined ? [] : [[keyword, canonical(value)]],
   );
-  return shape.description ? [['description', shape.description], ...entries] : entries;
+  return shape.description ? [['description', shape.description.trimEnd()], ...entries] : entries;
 }
