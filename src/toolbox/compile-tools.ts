@@ -136,10 +136,6 @@ export function compileTools<A extends Api>(
   };
 }
 
-const unknownToolText = (name: string, known: Iterable<string>) => unknownTool(name, [...known]).text;
-
-export { unknownToolText as unknownTool };
-
 function soundDefinitions(definitions: Iterable<ToolDefinition>, notes: Note[]): Map<string, ToolDefinition> {
   if (typeof definitions?.[Symbol.iterator] !== 'function') {
     throw new TypeError('compileTools takes a list of definitions. Read other layouts with parseTools first.');

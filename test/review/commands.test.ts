@@ -129,10 +129,12 @@ test('manifest --check refuses a newer format', async () => {
   expect([code, stderr]).toEqual([2, expect.stringContaining('newer than this toolcrib')]);
 });
 
-test('eval compares two sets of definitions, and holds the first to a threshold', async () => {
-  // It calls the first tool when the prompt has an order id, and only if that tool has a clear name.
+/** Calls the first tool when the prompt has an order id, and only if that tool has a clear name. */
+async function fakeModel() {
+  const offers = new Set();
   const server = createServer(async (request, response) => {
     const { messages, tools } = await json(request);
+    offers.add(tools.map((tool) => tool.function.name).join());
     const [orderId] = /A-\d+/.exec(messages.at(-1).content) ?? [];
     const call = {
       id: 'c1',
@@ -146,7 +148,77 @@ test('eval compares two sets of definitions, and holds the first to a threshold'
   });
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
   onTestFinished(() => server.close());
-  const model = ['--model', 'openai-chat:fake', '--base-url', `http://127.0.0.1:${server.address().port}/v1`];
+  return {
+    offers,
+    model: ['--model', 'openai-chat:fake', '--base-url', `http://127.0.0.1:${server.address().port}/v1`],
+  };
+}
+
+const SHOP = (deferred) => `
+  import { createToolbox, defineTool } from 'toolcrib';
+  const tool = (name) => defineTool({ name, description: name, effect: 'read', inputSchema: { orderId: 'string' }, run() {} });
+  const rules = [{ tools: 'drop_order', action: 'deny' }];
+  export default createToolbox({ tools: ['get_order', 'drop_order'].map(tool), rules, deferred: ${deferred} });`;
+const ONE_CASE = 'cases: [{ prompt: Where is A-1?, tool: get_order }]';
+
+test.each([false, true])('eval offers only the tools that a model can reach (deferred: %s)', async (deferred) => {
+  const { model, offers } = await fakeModel();
+  const folder = project({ 'toolcrib.config.js': SHOP(deferred), 'cases.yaml': ONE_CASE });
+  const { code, stderr } = await toolcrib(folder, ['eval', 'cases.yaml', ...model, '--threshold', '1']);
+  expect([code, [...offers], stderr.includes('search is not measured')]).toEqual([0, ['get_order'], deferred]);
+});
+
+test('eval draws its bar on a terminal, and clears it', async () => {
+  const { model } = await fakeModel();
+  const folder = project({ 'shop.js': `${SHOP(false)} process.stderr.isTTY = true;`, 'cases.yaml': ONE_CASE });
+  const { stderr } = await toolcrib(folder, ['eval', 'cases.yaml', ...model, '--source', 'shop.js', '--repeats', '2']);
+  const bar = (done) => `\r[${'#'.repeat(15 * done).padEnd(30, '.')}] ${done}/2`;
+  expect(stderr).toBe(`${[0, 1, 2].map(bar).join('')}\r\x1b[K`);
+});
+
+test('the manifest of a deferred toolbox has every tool', async () => {
+  const { stdout } = await toolcrib(project({ 'toolcrib.config.js': SHOP(true) }), ['manifest', '--json']);
+  expect(JSON.parse(stdout).tools.map(({ name }) => name)).toEqual(['drop_order', 'get_order', 'search_tools']);
+});
+
+test('while a server is down, the manifest says so and its file is left alone', async () => {
+  const folder = project({
+    'TOOLS.md': 'As it was.',
+    'toolcrib.config.js': `
+      import { createToolbox } from 'toolcrib';
+      import { mcpTools } from 'toolcrib/mcp';
+      const down = { command: process.execPath, args: ['-e', 'process.exit(1)'] };
+      export default createToolbox({ tools: await mcpTools({ mcpServers: { down } }) });`,
+  });
+  expect((await toolcrib(folder, ['manifest'])).stdout).toContain('the agent may have more tools than these');
+  const runs = ['--out', '--check'].map((flag) => ['manifest', flag, 'TOOLS.md']);
+  expect([await codesOf(folder, runs), readFileSync(join(folder, 'TOOLS.md'), 'utf8')]).toEqual([[2, 2], 'As it was.']);
+});
+
+test('a config is no different from the file that it binds', async () => {
+  const folder = project({
+    'tools.yaml': TOOLS,
+    'write.yaml': `${TOOLS}  effect: write`,
+    'config.js': `
+      import { bindTools, createToolbox } from 'toolcrib';
+      import { loadTools } from 'toolcrib/files';
+      export default createToolbox({ tools: bindTools(loadTools('tools.yaml'), { get_order: { effect: 'read', run() {} } }) });`,
+  });
+  const runs = [
+    ['config.js', 'tools.yaml'],
+    ['tools.yaml', 'config.js'],
+    ['config.js', 'write.yaml'],
+  ];
+  expect(
+    await codesOf(
+      folder,
+      runs.map((sides) => ['diff', ...sides]),
+    ),
+  ).toEqual([0, 0, 1]);
+});
+
+test('eval compares two sets of definitions, and holds the first to a threshold', async () => {
+  const { model } = await fakeModel();
   const evaluate = (...args) => toolcrib(join(ROOT, 'examples/shop'), ['eval', 'eval/cases.yaml', ...model, ...args]);
 
   expect(

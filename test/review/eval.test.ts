@@ -110,7 +110,7 @@ test('an abort keeps what was measured', async () => {
 });
 
 test.each([
-  [{ tool: 'get_ordr' }, 'Did you mean get_order'],
+  [{ tool: 'get_ordr' }, 'Did you mean "get_order"'],
   [order({ idd: 'A' }), 'get_order has no "idd". Did you mean "id"?'],
   [order({ id: 1042 }), 'get_order.id takes string, not 1042.'],
   [order({ id: { $regex: 'A' } }), 'The matchers are'],

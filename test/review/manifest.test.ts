@@ -39,6 +39,8 @@ test('tells each tool, its inputs and its policy in plain words', () => {
   expect(manifestMarkdown(manifestOf(toolbox))).toMatchInlineSnapshot(`
     "# What this agent can do
 
+    **Code decides a part of rule "small", rule "trainees". That code can change while this text stays the same.**
+
     Tools: 3. Marked as making changes: 2.
 
     | Tool | Effect | Needs approval |

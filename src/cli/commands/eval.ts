@@ -5,6 +5,7 @@ import { addModelOptions, type ModelOptions, parseCount } from '../options.ts';
 import { warn } from '../output.ts';
 import { progressBar } from '../progress-bar.ts';
 import { EXIT, type Session } from '../session.ts';
+import type { Source } from '../source.ts';
 
 interface Options extends ModelOptions {
   source?: string;
@@ -48,8 +49,8 @@ async function runEval(file: string, options: Options, session: Session): Promis
   if (bringsTools && (options.source ?? options.against)) {
     throw new Error('Each case of a BFCL file has its own tools. Leave out --source and --against.');
   }
-  const sets = [bringsTools ? { name: file, definitions: [] } : await session.source(options.source)];
-  if (options.against) sets.push(await session.source(options.against));
+  const sets = [bringsTools ? { name: file, definitions: [] } : await offerOf(options.source, session)];
+  if (options.against) sets.push(await offerOf(options.against, session));
   // A mistake in the second set must not come to light after the first was paid for.
   const cases = sets.flatMap(({ definitions }) => casesFor(suite, definitions, forceCall));
 
@@ -86,6 +87,15 @@ async function runEval(file: string, options: Options, session: Session): Promis
     warn(`The share of right answers is below the threshold of ${threshold}.`);
     session.exitCode = EXIT.findings;
   }
+}
+
+/** The definitions to show the model. */
+async function offerOf(source: string | undefined, session: Session): Promise<Pick<Source, 'name' | 'definitions'>> {
+  const { name, definitions, toolbox } = await session.source(source);
+  if (!toolbox) return { name, definitions };
+  const { isDeferred, reachableTools } = await import('../../review/toolbox.ts');
+  if (isDeferred(toolbox)) warn(`${name} is deferred. Its tools are offered all at once, so search is not measured.`);
+  return { name, definitions: reachableTools(toolbox) };
 }
 
 function parseShare(text: string): number {

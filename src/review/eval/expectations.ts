@@ -6,7 +6,7 @@ import { admits, resolve, type Shape } from '../../schema/shape.ts';
 import { sketch } from '../../schema/sketch.ts';
 import { definitionFault, schemaOf } from '../../tool/schemas.ts';
 import type { ToolDefinition } from '../../tool/tool.ts';
-import { unknownTool } from '../../toolbox/compile-tools.ts';
+import { unknownTool } from '../../tool/unknown-tool.ts';
 import type { EvalCase, EvalSuite, ExpectedCall } from './cases.ts';
 import { isMatcher, patternFault } from './match.ts';
 
@@ -30,7 +30,9 @@ export function casesFor(suite: EvalSuite, tools: readonly ToolDefinition[], for
     for (const { tool, args } of calls) {
       const definition = byName.get(tool);
       const advice = 'For no call, write "tool: null". For a tool that has another name here, add an alias.';
-      const fault = definition ? callFault(definition, args) : `${unknownTool(tool, byName.keys())} ${advice}`;
+      const fault = definition
+        ? callFault(definition, args)
+        : `${unknownTool(tool, [...byName.keys()], '').text} ${advice}`;
       if (fault) throw new TypeError(`The case "${labelOf(entry)}" could never pass. ${fault}`);
     }
     return { ...entry, calls };

@@ -4,7 +4,7 @@ import { definitionFault } from '../../tool/schemas.ts';
 import type { Effect, SetAside, ToolDefinition } from '../../tool/tool.ts';
 import { gateOf, isToolbox, type Toolbox } from '../../toolbox/types.ts';
 import { inputsOf, type ManifestInput } from './inputs.ts';
-import { type ApprovalNeed, approvalOf, limitInWords, ruleInWords } from './policy-words.ts';
+import { type ApprovalNeed, approvalOf, codeCaveats, limitInWords, ruleInWords } from './policy-words.ts';
 
 export const MANIFEST_VERSION = 1;
 
@@ -48,7 +48,7 @@ export function manifestOf(source: Toolbox | Iterable<ToolDefinition>, setAside:
   const isPartial = toolbox && gateOf(toolbox).sources.some((server) => server.mayOffer('*'));
   return {
     version: MANIFEST_VERSION,
-    caveats: toolbox ? (isPartial ? [SERVER_DOWN] : []) : [BARE],
+    caveats: toolbox ? [...(isPartial ? [SERVER_DOWN] : []), ...codeCaveats(toolbox)] : [BARE],
     tools: tools.sort(byName),
     setAside: unusable.map(({ name, reason }) => ({ name, reason })).sort(byName),
   };

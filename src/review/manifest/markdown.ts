@@ -20,7 +20,7 @@ export function manifestMarkdown({ tools, setAside, caveats }: Manifest): string
   ]);
   const blocks = [
     '# What this agent can do',
-    ...caveats.map((caveat) => `**${caveat}**`),
+    ...caveats.map((caveat) => `**${plain(caveat)}**`),
     `Tools: ${tools.length}. Marked as making changes: ${writes}.`,
     table(['Tool', 'Effect', 'Needs approval'], overview),
     tools.some(({ approval }) => approval) && PRECEDENCE,

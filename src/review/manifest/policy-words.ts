@@ -1,5 +1,5 @@
 // A tool's policy, for someone who reads no code.
-import type { NamedLimit, NamedRule } from '../../gate/policy.ts';
+import type { NamedLimit, NamedRule, Policy } from '../../gate/policy.ts';
 import { patternsOf } from '../../gate/read-policy.ts';
 import { inWords, millisecondsOf } from '../../gate/time.ts';
 import type { Effect } from '../../tool/tool.ts';
@@ -30,6 +30,19 @@ export function approvalOf(effect: Effect, rules: readonly NamedRule[]): Approva
   return asks.length
     ? { needed: 'sometimes', text: `A person must approve a call when rule ${namesOf(asks)} applies.` }
     : { needed: 'never', text: 'It runs without approval.' };
+}
+
+/**
+ * Names the rules and limits that hold code. A hash of a function's text is no answer: it differs from one loader to the
+ * next, and stays the same when a constant or a function that it uses changes.
+ */
+export function codeCaveats({ rules, limits }: Policy): string[] {
+  const coded = [
+    ...rules.filter((rule) => !isForAll(rule) || rule.approver).map(({ name }) => `rule "${name}"`),
+    ...limits.filter(({ per }) => typeof per === 'function').map(({ name }) => `limit "${name}"`),
+  ];
+  if (!coded.length) return [];
+  return [`Code decides a part of ${coded.join(', ')}. That code can change while this text stays the same.`];
 }
 
 const DOES = { allow: 'Allows', ask: 'Asks for approval of', deny: 'Refuses' };
