@@ -1,6 +1,7 @@
 import { nearest } from '../schema/nearest.ts';
 import type { Caller, SetAside, Tool, ToolSource } from '../tool/tool.ts';
 import type { Deferral } from './deferral.ts';
+import { checkIdentity } from './passage.ts';
 import type { NamedLimit, NamedRule, Policy } from './policy.ts';
 import { matchesGlob, patternsOf } from './read-policy.ts';
 import { hides } from './rules.ts';
@@ -107,6 +108,7 @@ export class Registry {
 
   /** Callers from whom the same rules hide tools get the same array. */
   visibleTo(caller: Caller | undefined): readonly Tool[] {
+    if (caller !== undefined) checkIdentity(caller, 'caller');
     const hiding = this.rules.filter((rule) => hides(rule, caller));
     if (hiding.length === 0) return this.all;
     const id = JSON.stringify(hiding.map(({ name }) => name));

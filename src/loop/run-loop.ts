@@ -22,13 +22,13 @@ import {
   withFinalAnswer,
 } from './final-answer.ts';
 import { advanceTurn, type Door } from './open-turn.ts';
+import { checkOptions, DEFAULT_MAX_STEPS } from './options.ts';
 import { MAX_REPEATS, Repeats } from './repeats.ts';
 import { type Received, requestTurn } from './request-turn.ts';
 import { streamListener } from './stream-events.ts';
 import { ToolList } from './tool-list.ts';
 import { LoopError, type LoopOptions, type LoopResult } from './types.ts';
 
-const DEFAULT_MAX_STEPS = 20;
 const CANCELLED = notRun('the user wrote again while it waited, which cancelled it.');
 const TOOLS_OFF = notRun('tools are switched off for this reply. Answer in text.');
 
@@ -274,13 +274,4 @@ function endOfStop({ stop, reason }: Received): { status: 'cut_off' | 'refused';
     status: stop,
     reason: `The reply was cut off (${reason || 'no stop reason'}). Raise the output limit in the model's body, or resume.`,
   };
-}
-
-function checkOptions({ model, prompt, conversation, maxSteps = DEFAULT_MAX_STEPS }: LoopOptions): void {
-  if (typeof model?.send !== 'function')
-    throw new TypeError("Pass a model from 'toolcrib/models', such as anthropic({ model }).");
-  if (prompt === undefined ? !conversation : typeof prompt !== 'string' || !prompt.trim()) {
-    throw new TypeError('Pass a prompt that is text and not blank, or a conversation to resume.');
-  }
-  if (!(maxSteps >= 1)) throw new TypeError('maxSteps must be 1 or more.');
 }

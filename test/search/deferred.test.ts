@@ -162,3 +162,14 @@ test.each(REVISIONS)(
     expect([result.content, result.structuredContent]).toEqual([[{ type: 'text', text: 'noon' }], undefined]);
   },
 );
+
+test('a caller that is misspelt or no object is refused, not taken for one who may see all', async () => {
+  const { toolbox } = shop();
+  await expect(toolbox.search('refund', { caller: 'trainee' })).rejects.toThrow('`caller` must be an object');
+  await expect(toolbox.search('refund', { calller: { id: 'trainee' } })).rejects.toThrow('Did you mean "caller"?');
+  expect(() => toolbox.for('anthropic', { caller: 'trainee' })).toThrow('`caller` must be an object');
+  const model = fakeApi('anthropic', []).model();
+  await expect(runLoop({ model, toolbox, prompt: 'Hi.', calller: { id: 'trainee' } })).rejects.toThrow(
+    'Did you mean "caller"?',
+  );
+});

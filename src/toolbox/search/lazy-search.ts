@@ -1,3 +1,4 @@
+import { refuseUnknownFields } from '../../gate/read-policy.ts';
 import type { Registry } from '../../gate/registry.ts';
 import type { Toolbox } from '../types.ts';
 import type { Embed } from './embedder.ts';
@@ -9,7 +10,9 @@ export function lazySearch(registry: Registry, embed: Embed | undefined): Toolbo
     throw new TypeError('`embed` must be a function that takes a list of texts and returns a vector for each.');
   }
   let loading: Promise<ToolSearch> | undefined;
-  return async (query, { limit, caller } = {}) => {
+  return async (query, options = {}) => {
+    refuseUnknownFields(options, ['limit', 'caller'], 'A search');
+    const { limit, caller } = options;
     loading ??= import('./tool-search.ts').then(({ ToolSearch }) => new ToolSearch(embed));
     const ranking = await loading;
     const visible = new Set(registry.visibleTo(caller));

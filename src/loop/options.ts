@@ -1,0 +1,33 @@
+import { refuseUnknownFields } from '../gate/read-policy.ts';
+import type { LoopOptions } from './types.ts';
+
+export const DEFAULT_MAX_STEPS = 20;
+
+/** A misspelt `caller` or `onCheckpoint` must not be taken for none. */
+const OPTIONS = Object.keys({
+  model: true,
+  toolbox: true,
+  prompt: true,
+  conversation: true,
+  system: true,
+  caller: true,
+  context: true,
+  maxSteps: true,
+  toolChoice: true,
+  output: true,
+  stream: true,
+  signal: true,
+  onEvent: true,
+  onCheckpoint: true,
+} satisfies Record<keyof LoopOptions, true>);
+
+export function checkOptions(options: LoopOptions): void {
+  refuseUnknownFields(options, OPTIONS, 'runLoop');
+  const { model, prompt, conversation, maxSteps = DEFAULT_MAX_STEPS } = options;
+  if (typeof model?.send !== 'function')
+    throw new TypeError("Pass a model from 'toolcrib/models', such as anthropic({ model }).");
+  if (prompt === undefined ? !conversation : typeof prompt !== 'string' || !prompt.trim()) {
+    throw new TypeError('Pass a prompt that is text and not blank, or a conversation to resume.');
+  }
+  if (!(maxSteps >= 1)) throw new TypeError('maxSteps must be 1 or more.');
+}
