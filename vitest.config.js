@@ -6,6 +6,7 @@ export default defineConfig({
     // Tests import the built package by name, as users do.
     globalSetup: 'test/support/build-package.js',
     server: { deps: { external: [/\/dist\//] } },
+    maxWorkers: '100%',
     testTimeout: 60_000,
     hookTimeout: 60_000,
   },

@@ -119,7 +119,9 @@ async function checkSet(title, items, targets, verbose) {
     count['strict openai-responses'] / length >= targets.openai &&
     count['strict anthropic'] / length >= targets.anthropic &&
     Math.max(...Object.values(growth)) <= targets.growth &&
-    count.leaks + count.objections === 0
+    count.leaks + count.objections === 0 &&
+    count.compiled === count.grammars &&
+    count.accepted / count.written >= 0.98
   );
 }
 

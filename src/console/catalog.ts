@@ -2,7 +2,6 @@ import { setImmediate } from 'node:timers/promises';
 import { dialects } from '../dialect/dialect.ts';
 import type { Api, Entry } from '../dialect/entry.ts';
 import { obeys } from '../dialect/names.ts';
-import { CALL_TOOL } from '../gate/deferral.ts';
 import type { Tool } from '../tool/tool.ts';
 import { type Compiled, compileTools, type Note } from '../toolbox/compile-tools.ts';
 import type { Toolbox } from '../toolbox/types.ts';
@@ -23,11 +22,6 @@ const byName = perList((tools) => new Map(tools.map((tool) => [tool.name, tool])
 /** `call_tool` is sent to the model, and may be on the record, though it is not among all the tools. */
 export function toolNamed(toolbox: Toolbox, name: string): Tool | undefined {
   return byName(toolbox.tools({ all: true })).get(name) ?? byName(toolbox.tools()).get(name);
-}
-
-/** Whether a model must search for the tools that are not always loaded. */
-export function isDeferred(toolbox: Toolbox): boolean {
-  return toolbox.tools().some((tool) => tool.name === CALL_TOOL && !toolbox.tools({ all: true }).includes(tool));
 }
 
 const compilations = perList(() => new Map<Api, Promise<Compiled>>());

@@ -36,7 +36,8 @@ export async function grammarAccepts(schema, values) {
     // It is a UMD bundle that calls itself an ES module.
     const file = createRequire(import.meta.url).resolve('@mlc-ai/web-xgrammar');
     const bundle = new Module(file);
-    bundle._compile(readFileSync(file, 'utf8'), file);
+    // It would print a warning for each pattern that it reads loosely.
+    bundle._compile(`const console = { log() {}, warn() {}, error() {} };${readFileSync(file, 'utf8')}`, file);
     xgrammar = bundle.exports;
   }
   const grammar = await xgrammar.Grammar.fromJSONSchema(JSON.stringify(schema));
