@@ -1,7 +1,11 @@
+import manifest from 'toolcrib/package.json' with { type: 'json' };
 import { visibleLine } from '../schema/visible-text.ts';
 
 /** How we introduce ourselves to clients and servers. */
-export const IMPLEMENTATION = { name: 'toolcrib', version: '0.1.0' };
+export const IMPLEMENTATION = { name: 'toolcrib', version: manifest.version };
+
+/** The most that is read of one message on stdio, in characters, or from a server over HTTP, in bytes. */
+export const MAX_MESSAGE = 32 * 2 ** 20;
 
 /** In the `_meta` of a result that is an error: the status of the call's outcome. */
 export const STATUS_KEY = 'toolcrib/status';

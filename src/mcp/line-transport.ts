@@ -2,9 +2,8 @@ import type { Readable, Writable } from 'node:stream';
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/server';
 import { isObject } from '../schema/json.ts';
 import { clip } from '../schema/rule-text.ts';
-import type { Log } from './common.ts';
+import { type Log, MAX_MESSAGE } from './common.ts';
 
-export const MAX_LINE = 32 * 2 ** 20;
 const MAX_REPORTS = 20;
 
 /** Calls `onLine` with each line that is not blank. One longer than `maxLength` is cut there, and the rest dropped. */
@@ -46,10 +45,10 @@ export abstract class LineTransport implements Transport {
 
   protected attach(input: Readable, output: Pick<Writable, 'write'>): void {
     this.#output = output;
-    readLines(input, MAX_LINE, (line, cut) => {
+    readLines(input, MAX_MESSAGE, (line, cut) => {
       if (cut) {
         // There is no telling which request it belongs to, and that one would wait for ever.
-        this.log(`A message is longer than the limit of ${MAX_LINE} characters, so the connection is closed.`);
+        this.log(`A message is longer than the limit of ${MAX_MESSAGE} characters, so the connection is closed.`);
         void this.close();
         return;
       }

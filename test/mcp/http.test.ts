@@ -212,7 +212,7 @@ describe('schemas', () => {
     ];
     const client = await mount({}, createToolbox({ tools })).as('ann', revision);
     expect((await client.listTools()).tools.map(({ inputSchema }) => inputSchema)).toEqual([
-      { type: 'object', anyOf: tools[0].inputSchema.anyOf },
+      { type: 'object', properties: {}, anyOf: tools[0].inputSchema.anyOf },
       { type: 'object', properties: { any: {}, region: { type: 'string' } } },
     ]);
   });

@@ -1,11 +1,13 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { serveHttp } from 'toolcrib/mcp';
 import { sqliteStore } from 'toolcrib/store';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { project, ROOT, toolcrib } from '../support/cli.ts';
-import { connect, eventually, OPERATOR, overHttp, overStdio, REVISIONS } from '../support/mcp.ts';
+import { CLI, project, ROOT, toolcrib } from '../support/cli.ts';
+import { connect, eventually, isAlive, OPERATOR, overHttp, overStdio, REVISIONS } from '../support/mcp.ts';
 import { PIXEL, shop } from './shop.config.js';
 
 const config = (more = '') => ({
@@ -194,7 +196,7 @@ describe('toolcrib serve', () => {
     ]);
     expect(stderr).toMatchInlineSnapshot(`
       "loading
-      Serving 15 tools on standard input and output.
+      Serving 16 tools on standard input and output.
       Skipped a line that is not JSON-RPC: not json
       from console.log
       from stdout.write
@@ -203,10 +205,54 @@ describe('toolcrib serve', () => {
     expect(code).toBe(0);
   });
 
+  describe.skipIf(process.platform === 'win32')('with a client on its pipes', () => {
+    async function start(more) {
+      const child = spawn(process.execPath, [CLI, 'serve'], { cwd: project(config(more)) });
+      onTestFinished(() => void child.kill('SIGKILL'));
+      const heard = { stdout: '', stderr: '' };
+      for (const name of ['stdout', 'stderr']) child[name].on('data', (chunk) => (heard[name] += chunk));
+      await eventually(() => expect(heard.stderr).toContain('loading'));
+      return { child, heard, closed: once(child, 'close') };
+    }
+
+    test('neither a write to descriptor 1 nor a child that inherits it touches them', async () => {
+      const { child, heard, closed } = await start();
+      child.stdin.write(lines(hello, { id: 1, method: 'tools/call', params: { name: 'spill' } }));
+      await eventually(() => expect(heard.stdout).toContain('Spilt.'));
+      child.stdin.end();
+      expect(await closed).toEqual([0, null]);
+      const [greeting, ...rest] = heard.stdout
+        .trimEnd()
+        .split('\n')
+        .map((line) => JSON.parse(line));
+      expect(greeting.result.serverInfo.version).toBe(JSON.parse(readFileSync(join(ROOT, 'package.json'))).version);
+      expect(rest).toMatchObject([{ id: 1 }]);
+      expect(heard.stderr).toContain('half a line, read 0');
+    });
+
+    test.each([
+      ['SIGTERM', ''],
+      ['SIGKILL', ''],
+      ['SIGTERM', 'await new Promise(() => setInterval(() => {}, 1000));'],
+    ])('%s leaves no process behind %s', async (signal, hang) => {
+      const { child, heard, closed } = await start(`console.log('pid', String(process.pid)); ${hang}`);
+      const pid = await eventually(() => Number(/pid (\d+)/.exec(heard.stderr)[1]));
+      child.kill(signal);
+      expect(await closed).toEqual(signal === 'SIGTERM' ? [0, null] : [null, signal]);
+      await eventually(() => expect(isAlive(pid)).toBe(false));
+    });
+
+    test('a config that never finishes loading is an error', async () => {
+      const { heard, closed } = await start('await new Promise(() => {});');
+      expect(await closed).toEqual([2, null]);
+      expect(heard.stderr).toContain('never settles');
+    });
+  });
+
   test('hands the gate the arguments as they were sent, and answers a malformed request', async () => {
     const call = (id, args) =>
       `{"jsonrpc":"2.0","id":${id},"method":"tools/call","params":{"name":"add","arguments":${args}}}\n`;
-    const sent = ['{"a":1,"a":2}', '{"a":1,"__proto__":{}}', '{"a":9007199254740993}', '{"sent":{"a":1}}'];
+    const sent = ['{"a":1,"a":2}', '{"a":1,"__proto__":{}}', '{"a":9007199254740993}', '{"sent":{"a":1}}', 'null'];
     const input =
       lines(hello, { id: 9, method: 'tools/call', params: 7 }) + sent.map((args, i) => call(i + 1, args)).join('');
     const { stdout } = await toolcrib(project(config()), ['serve'], { input });
@@ -215,7 +261,7 @@ describe('toolcrib serve', () => {
       .split('\n')
       .map((line) => JSON.parse(line));
     expect(replies.sort((one, other) => one.id - other.id).slice(1)).toMatchObject([
-      ...['appears twice', '__proto__', 'a number beyond', '- sent:'].map((words) => ({
+      ...['appears twice', '__proto__', 'a number beyond', '- sent:', '- a: '].map((words) => ({
         result: { isError: true, content: says(words) },
       })),
       { error: { code: -32600 } },

@@ -1,4 +1,6 @@
 // The toolbox that the tests of `serve` offer, in their own process or through the CLI.
+import { spawnSync } from 'node:child_process';
+import { writeSync } from 'node:fs';
 import { createToolbox, defineTool, ToolError, toolContent } from 'toolcrib';
 
 export const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
@@ -45,6 +47,11 @@ export function shop(options = {}) {
       console.log('from console.log');
       process.stdout.write('from stdout.write\n');
       return 'Quiet.';
+    }),
+    tool('spill', 'read', {}, () => {
+      writeSync(1, 'half a line');
+      spawnSync(process.execPath, ['-e', 'console.log(", read %d", fs.readFileSync(0).length)'], { stdio: 'inherit' });
+      return 'Spilt.';
     }),
     tool('count', 'read', {}, (_, { progress }) => {
       for (const step of [1, 2, 2, 3]) progress({ progress: step, total: 3 });

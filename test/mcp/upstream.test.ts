@@ -179,13 +179,60 @@ describe('an HTTP server', () => {
 
   test.each([
     [401, 'failed'],
+    [403, 'failed'],
     [429, 'failed'],
     [502, 'interrupted'],
   ])('that answers a write with %i leaves it %s', async (status, outcome) => {
+    const challenge = { 'www-authenticate': 'Bearer error="insufficient_scope"' };
     const refuse = ({ headers }) =>
-      headers.get('mcp-method') === 'tools/call' ? new Response('', { status }) : undefined;
+      headers.get('mcp-method') === 'tools/call' ? new Response('', { status, headers: challenge }) : undefined;
     const { call } = await gateway(await sdkServer(() => {}, refuse), { rules });
     expect((await call('pay')).status).toBe(outcome);
+  });
+
+  test('that has moved within its origin is followed', async () => {
+    const move = ({ url }) => (url.endsWith('/') ? undefined : Response.redirect(`${url}/`, 307));
+    const { call } = await gateway(await sdkServer(() => ({ content: [{ type: 'text', text: 'Here.' }] }), move));
+    expect((await call('look')).text).toBe('Here.');
+  });
+
+  const MEGABYTE = 'x'.repeat(2 ** 20);
+  const streamOf = (chunks, type, status = 200) =>
+    new Response(
+      ReadableStream.from(chunks).pipeThrough(
+        new TransformStream({ transform: (text, to) => to.enqueue(Buffer.from(text)) }),
+      ),
+      {
+        status,
+        headers: { 'content-type': type },
+      },
+    );
+
+  test.each([
+    ['application/json', 200, MEGABYTE],
+    ['text/event-stream', 200, `data: ${MEGABYTE}\n`],
+    ['text/event-stream', 500, `data: ${MEGABYTE}\n\n`],
+  ])('whose %s answer with status %i never ends is cut off, and its other tools go on', async (type, status, chunk) => {
+    function* endless() {
+      for (;;) yield chunk;
+    }
+    const flood = ({ headers }) => (headers.get('mcp-name') === 'pay' ? streamOf(endless(), type, status) : undefined);
+    const { call, logged } = await gateway(await sdkServer(() => ({ content: [] }), flood), { rules, timeout: '10m' });
+    expect((await call('pay')).status).toBe('interrupted');
+    expect(logged).toEqual(['[default] A message is longer than the limit of 33554432 bytes, so it is not read.']);
+    expect((await call('look')).status).toBe('ok');
+  });
+
+  test('may send any number of events on one stream', async () => {
+    async function* events(request) {
+      const { id } = await request.json();
+      for (let i = 0; i < 40; i++) yield* [`: ${MEGABYTE}\r\n`, '\r\n'];
+      yield `data: ${JSON.stringify({ jsonrpc: '2.0', id, result: { resultType: 'complete', content: [] } })}\n\n`;
+    }
+    const talk = (request) =>
+      request.headers.has('mcp-name') ? streamOf(events(request), 'text/event-stream') : undefined;
+    const { call } = await gateway(await sdkServer(() => {}, talk));
+    expect((await call('look')).status).toBe('ok');
   });
 
   test('that restarts is listed again', async () => {
@@ -208,7 +255,8 @@ describe('an HTTP server', () => {
   describe.each([
     ['streamableHttp', 'http', '/mcp'],
     ['sse', 'sse', '/sse'],
-  ])('server-everything over %s', (mode, type, path) => {
+    ['sse', undefined, '/sse'],
+  ])('server-everything over %s, given as %s', (mode, type, path) => {
     async function start(port) {
       const program = `${ROOT}/node_modules/@modelcontextprotocol/server-everything/dist/index.js`;
       // Left to itself, it listens on every address.

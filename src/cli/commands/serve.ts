@@ -1,10 +1,11 @@
 import { type Command, Option } from 'commander';
 import { APIS, type Api } from '../../dialect/entry.ts';
 import type { Pending } from '../../gate/outcome.ts';
-import { claimStdout } from '../../mcp/serve/stdout.ts';
+import { claimStdio, type Pipes } from '../../mcp/serve/pipes.ts';
 import { isObject } from '../../schema/json.ts';
 import type { Caller } from '../../tool/tool.ts';
 import type { Config } from '../config.ts';
+import { canMovePipes, movedPipes, runWithMovedPipes } from '../moved-pipes.ts';
 import { howToDecide } from '../next-steps.ts';
 import { callerOption, type DialectName, dialectOption, loadDialect, parsePort } from '../options.ts';
 import { count, warn } from '../output.ts';
@@ -31,31 +32,45 @@ export function registerServe(program: Command, session: Session): void {
     .addOption(callerOption())
     .action(async (flags: Flags) => {
       if (flags.host !== undefined && flags.http === undefined) throw new Error('--host needs --http PORT.');
-      // The config may print as it loads.
-      if (flags.http === undefined) claimStdout();
-      const [config, { serveHttp, HANDLER_OPTIONS }, { serveStdio }] = await Promise.all([
-        session.config(),
-        import('../../mcp/serve/http.ts'),
-        import('../../mcp/serve/stdio.ts'),
-      ]);
-      const { toolbox } = config;
-      const options = await optionsOf(config, flags, session);
-      const tools = count(toolbox.tools().length, 'tool');
-
-      if (flags.http === undefined) {
-        for (const option of HANDLER_OPTIONS) Reflect.deleteProperty(options, option);
-        const serving = serveStdio(toolbox, options);
-        session.onClose(serving.close);
-        warn(`Serving ${tools} on standard input and output.`);
-        await Promise.race([serving.closed, session.stopped()]);
-      } else {
-        const serving = await serveHttp(toolbox, { ...options, port: flags.http, host: flags.host });
-        session.onClose(serving.close);
-        session.report({ url: serving.url }, () => [`Serving ${tools} at ${serving.url}`]);
-        await session.stopped();
-      }
+      await (flags.http === undefined ? onStdio(flags, session) : onHttp(flags.http, flags, session));
     });
 }
+
+async function onStdio(flags: Flags, session: Session): Promise<void> {
+  const moved = movedPipes();
+  if (moved) await Promise.race([onPipes(moved.open, flags, session), moved.dismissed]);
+  else if (canMovePipes()) await runWithMovedPipes(session);
+  else {
+    // Before the config, which may print as it loads.
+    const pipes = claimStdio();
+    await onPipes(() => pipes, flags, session);
+  }
+}
+
+async function onPipes(open: () => Pipes, flags: Flags, session: Session): Promise<void> {
+  const [config, { servePipes }, { HANDLER_OPTIONS }] = await Promise.all([
+    session.config(),
+    import('../../mcp/serve/stdio.ts'),
+    import('../../mcp/serve/options.ts'),
+  ]);
+  const options = await optionsOf(config, flags, session);
+  for (const option of HANDLER_OPTIONS) Reflect.deleteProperty(options, option);
+  const serving = servePipes(config.toolbox, options, open());
+  session.onClose(serving.close);
+  warn(`Serving ${toolsOf(config)} on standard input and output.`);
+  await Promise.race([serving.closed, session.stopped()]);
+}
+
+async function onHttp(port: number, flags: Flags, session: Session): Promise<void> {
+  const [config, { serveHttp }] = await Promise.all([session.config(), import('../../mcp/serve/http.ts')]);
+  const options = await optionsOf(config, flags, session);
+  const { url, close } = await serveHttp(config.toolbox, { ...options, port, host: flags.host });
+  session.onClose(close);
+  session.report({ url }, () => [`Serving ${toolsOf(config)} at ${url}`]);
+  await session.stopped();
+}
+
+const toolsOf = ({ toolbox }: Config) => count(toolbox.tools({ all: true }).length, 'tool');
 
 /** The flags win over the config's `mcp` export. */
 async function optionsOf({ path, mcp = {}, caller, context }: Config, flags: Flags, session: Session) {

@@ -5,7 +5,6 @@ import {
   ProtocolError,
   ProtocolErrorCode,
   type RequestOptions,
-  SdkHttpError,
   type Tool as ServerTool,
   specTypeSchemas,
 } from '@modelcontextprotocol/client';
@@ -13,14 +12,22 @@ import { type ContentBlock, ToolError, toolContent } from '../../gate/content.ts
 import { describeBlock } from '../../gate/present.ts';
 import type { RunContext, ToolDefinition } from '../../tool/tool.ts';
 import { STATUS_KEY } from '../common.ts';
+import { statusOf } from './http-transport.ts';
 import type { NamedServer } from './servers.ts';
 import type { Upstream } from './upstream.ts';
 
 /** Errors by which a server says that it did not take the call. */
-const REFUSALS: number[] = [ProtocolErrorCode.InvalidParams, ProtocolErrorCode.MethodNotFound];
+const REFUSALS: number[] = [
+  ProtocolErrorCode.InvalidRequest,
+  ProtocolErrorCode.MethodNotFound,
+  ProtocolErrorCode.InvalidParams,
+];
+/** Since 2026: headers that don't match the body, and a revision that the server doesn't speak. Both come as HTTP 400. */
+const NEWER_REFUSALS = [...REFUSALS, -32020, -32022];
 const NEVER_CONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];
 /** The gate keeps the time. The SDK's own limit can't be turned off. */
 const NO_TIMEOUT = 2 ** 31 - 1;
+const ROUNDED = `Numbers beyond ±${Number.MAX_SAFE_INTEGER} in the structured copy of this result may have lost their last digits.`;
 
 export interface Route {
   server: NamedServer;
@@ -53,8 +60,9 @@ export async function callUpstream(route: Route, args: unknown, call: RunContext
     try {
       return await send(client, route, params, call);
     } catch (error) {
-      if (error instanceof ProtocolError && REFUSALS.includes(error.code)) throw new ToolError(error.message);
-      const status = error instanceof SdkHttpError ? error.status : 0;
+      const refusals = client.getProtocolEra() === 'modern' ? NEWER_REFUSALS : REFUSALS;
+      if (error instanceof ProtocolError && refusals.includes(error.code)) throw new ToolError(error.message);
+      const status = statusOf(error) ?? 0;
       const unreached = NEVER_CONNECTED.includes(Object(Object(error).cause).code);
       // A server that has restarted no longer knows our session. Some say so with 400.
       const forgotten = (status === 404 || status === 400) && client.transport?.sessionId !== undefined;
@@ -94,7 +102,14 @@ function resultOf({ content, structuredContent, isError, _meta }: CallToolResult
     const text = blocks.map(describeBlock).join('\n') || (JSON.stringify(structuredContent) ?? '');
     throw _meta?.[STATUS_KEY] === 'interrupted' ? new Error(text) : new ToolError(text);
   }
+  if (mayBeRounded(structuredContent)) blocks.push({ type: 'text', text: ROUNDED });
   const [only] = blocks;
   const plain = structuredContent === undefined && blocks.length === 1 && only?.type === 'text';
   return plain ? only.text : toolContent(blocks, structuredContent);
+}
+
+/** The SDK has parsed the message, so the digits of a long id are gone. Text keeps them. */
+function mayBeRounded(value: unknown): boolean {
+  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return typeof value === 'object' && value !== null && Object.values(value).some(mayBeRounded);
 }

@@ -1,8 +1,6 @@
 import {
   Client,
   ProtocolError,
-  ProtocolErrorCode,
-  SSEClientTransport,
   SseError,
   StreamableHTTPClientTransport,
   type Transport,
@@ -11,13 +9,16 @@ import { within } from '../../gate/time.ts';
 import { clip } from '../../schema/rule-text.ts';
 import { IMPLEMENTATION, type Log, messageOf } from '../common.ts';
 import { ChildTransport } from './child-transport.ts';
-import { keepListsUnchecked } from './list.ts';
-import type { HttpServer, McpServerEntry } from './servers.ts';
+import { failOnBrokenStreams, httpTransport, statusOf } from './http-transport.ts';
+import { loosenResults } from './list.ts';
+import type { McpServerEntry } from './servers.ts';
 
 /** Long enough for npx to download a server. */
 const CONNECT_MS = 60_000;
 const GOODBYE_MS = 1000;
 const MAX_EXPLANATION = 300;
+/** By these statuses, the protocol says, a client knows to try the HTTP transport of 2024. */
+const NO_POSTS_HERE: unknown[] = [400, 404, 405];
 
 export interface LinkEvents {
   log: Log;
@@ -43,11 +44,13 @@ export class Link {
     const entry = this.#entry;
     try {
       // Many older stdio servers exit or fall silent if they are probed, whereas a newer one refuses a handshake politely.
-      await this.#connect('url' in entry && entry.type !== 'sse' ? 'auto' : 'legacy');
+      await this.#connect(entry, 'url' in entry && entry.type !== 'sse' ? 'auto' : 'legacy');
     } catch (error) {
-      if (!('command' in entry && error instanceof ProtocolError)) throw error;
-      await this.#transport?.close();
-      await this.#connect('auto');
+      if ('command' in entry && error instanceof ProtocolError) await this.#connect(entry, 'auto');
+      else if ('url' in entry && entry.type === undefined && NO_POSTS_HERE.includes(statusOf(error))) {
+        // If the URL is simply wrong, the first error says so best.
+        await this.#connect({ ...entry, type: 'sse' }, 'legacy').catch(() => Promise.reject(error));
+      } else throw error;
     }
     const { client } = this;
     client.onclose = () => this.#lost('The connection closed.');
@@ -70,15 +73,16 @@ export class Link {
     return clip(text, MAX_EXPLANATION).replace(/\.?$/, '.');
   }
 
-  async #connect(mode: 'auto' | 'legacy'): Promise<void> {
+  async #connect(entry: McpServerEntry, mode: 'auto' | 'legacy'): Promise<void> {
+    await this.#transport?.close();
     if (this.#closing) throw new Error('The connection closed.');
-    const entry = this.#entry;
-    const transport = 'command' in entry ? new ChildTransport(entry, this.#events.log) : httpTransport(entry);
+    const { log } = this.#events;
+    const transport = 'command' in entry ? new ChildTransport(entry, log) : httpTransport(entry, log);
     this.#transport = transport;
     this.client = new Client(IMPLEMENTATION, { versionNegotiation: { mode } });
     this.client.setNotificationHandler('notifications/tools/list_changed', () => this.#events.onListChanged?.());
     await within(this.client.connect(transport, { timeout: CONNECT_MS }), CONNECT_MS, 'Connecting');
-    keepListsUnchecked(transport);
+    loosenResults(transport, this.client);
     if (transport instanceof StreamableHTTPClientTransport) failOnBrokenStreams(transport);
   }
 
@@ -95,21 +99,4 @@ export class Link {
     });
     return this.#closing;
   }
-}
-
-function httpTransport({ type, url, headers }: HttpServer): Transport {
-  const options = { requestInit: { headers } };
-  return new (type === 'sse' ? SSEClientTransport : StreamableHTTPClientTransport)(new URL(url), options);
-}
-
-/** Left to the SDK, a call whose stream breaks before its answer waits until it times out. */
-function failOnBrokenStreams(transport: Transport): void {
-  const send = transport.send.bind(transport);
-  transport.send = (message, options) => {
-    if (!('id' in message && 'method' in message) || options?.onRequestStreamEnd) return send(message, options);
-    const error = { code: ProtocolErrorCode.InternalError, message: 'The connection broke before the answer came.' };
-    // The SDK drops a second answer to a request.
-    const onRequestStreamEnd = () => transport.onmessage?.({ jsonrpc: '2.0', id: message.id, error });
-    return send(message, { ...options, onRequestStreamEnd });
-  };
 }

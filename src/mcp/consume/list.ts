@@ -14,12 +14,19 @@ const AS_IT_CAME: StandardSchemaV1<unknown, JsonObject> = {
   '~standard': { version: 1, vendor: 'toolcrib', validate: (value) => ({ value: value as JsonObject }) },
 };
 
-/** The SDK refuses a whole list for one malformed tool. This moves the list past that check, to be judged tool by tool. */
-export function keepListsUnchecked(transport: Transport): void {
+/**
+ * The SDK refuses a whole list for one malformed tool, so the list is moved past its check, to be judged tool by tool.
+ * It also refuses a result for a `null` that many servers write in a field that they mean to leave out.
+ */
+export function loosenResults(transport: Transport, client: Client): void {
   const deliver = transport.onmessage;
+  // Since 2026, `null` is structured content like any other.
+  const optional = ['nextCursor', 'isError', ...(client.getProtocolEra() === 'legacy' ? ['structuredContent'] : [])];
   transport.onmessage = (message, extra) => {
-    if ('result' in message && Array.isArray(message.result?.tools)) {
-      message.result = { ...message.result, tools: [], [UNCHECKED]: message.result.tools };
+    if ('result' in message && isObject(message.result)) {
+      const { result } = message;
+      if (Array.isArray(result.tools)) Object.assign(result, { tools: [], [UNCHECKED]: result.tools });
+      for (const field of optional) if (result[field] === null) delete result[field];
     }
     deliver?.(message, extra);
   };

@@ -1,16 +1,20 @@
 import type { Tool as ListedTool } from '@modelcontextprotocol/server';
-import type { Dialect } from '../../dialect/dialect.ts';
+import type { Dialect, NameRule } from '../../dialect/dialect.ts';
 import type { Api } from '../../dialect/entry.ts';
+import { renames } from '../../dialect/names.ts';
 import { isObject, type Json, type JsonObject } from '../../schema/json.ts';
 import type { Tool } from '../../tool/tool.ts';
 import type { Wiring } from '../../tool/wiring.ts';
 import { compileTools } from '../../toolbox/compile-tools.ts';
 import type { Log } from '../common.ts';
 
+/** The protocol's rule. A client may refuse a whole list for one name that breaks it. */
+const TOOL_NAMES: NameRule = { refused: /[^\w.-]/, maxLength: 128 };
+
 /** The tools as one caller's client sees them. */
 export interface Catalog {
   /** By the names that the client calls. */
-  tools: Map<string, { tool: Tool; listed: ListedTool }>;
+  tools: Map<string, { definition: Tool; listed: ListedTool }>;
   /** Missing where names and arguments are the author's own. */
   wiring?: Wiring;
 }
@@ -20,8 +24,7 @@ export function catalogs(api: Api | undefined, dialect: Partial<Dialect> | undef
   const made = new WeakMap<readonly Tool[], Catalog>();
 
   function make(tools: readonly Tool[]): Catalog {
-    if (!api)
-      return { tools: new Map(tools.map((tool) => entryOf(tool, tool.name, tool.description, tool.inputSchema))) };
+    if (!api) return asWritten(tools);
     // How many of them go into one request is the client's choice.
     const wiring = compileTools(tools, api, { dialect: { ...dialect, maxTools: undefined } });
     for (const { tool, code, message } of wiring.notes) {
@@ -39,6 +42,18 @@ export function catalogs(api: Api | undefined, dialect: Partial<Dialect> | undef
   };
 }
 
+function asWritten(tools: readonly Tool[]): Catalog {
+  const renamed = renames(
+    tools.map(({ name }) => name),
+    TOOL_NAMES,
+  );
+  const wireNameOf = (name: string) => renamed?.get(name) ?? name;
+  const entries = new Map(
+    tools.map((tool) => entryOf(tool, wireNameOf(tool.name), tool.description, tool.inputSchema)),
+  );
+  return { tools: entries, wiring: renamed && { wireNameOf, find: (wireName) => entries.get(wireName) } };
+}
+
 function entryOf(tool: Tool, name: string, description: string, inputSchema: JsonObject) {
   const reads = tool.effect === 'read';
   // Clients hand structured content to their model, from which `present` means to keep the whole result.
@@ -46,11 +61,24 @@ function entryOf(tool: Tool, name: string, description: string, inputSchema: Jso
   const listed = {
     name,
     description,
-    inputSchema: { ...acceptable(inputSchema), type: 'object' },
-    ...(outputSchema && { outputSchema: acceptable(outputSchema) }),
+    // Clients pass this on to their model's API, and OpenAI's refuses an object without `properties`.
+    inputSchema: { properties: {}, ...acceptable(inputSchema), type: 'object' },
+    ...(outputSchema && !isOutdated(outputSchema) && { outputSchema: acceptable(outputSchema) }),
     annotations: { readOnlyHint: reads, destructiveHint: !reads, idempotentHint: reads },
   } as ListedTool;
-  return [name, { tool, listed }] as const;
+  return [name, { definition: tool, listed }] as const;
+}
+
+/**
+ * Clients read a schema as JSON Schema 2020-12, unless it names draft 6, 7 or 2019-09, and refuse to call a tool whose
+ * `outputSchema` they can't read. To leave one out loses little: the gate checks the result, and the data is still sent.
+ */
+function isOutdated(schema: JsonObject): boolean {
+  const draft = String(schema.$schema ?? '2020-12');
+  if (!/draft-0[67]|2019-09|2020-12/.test(draft)) return true;
+  const text = JSON.stringify(schema);
+  const hasFlags = /"(required|exclusiveM(in|ax)imum)":(true|false)/.test(text);
+  return hasFlags || (draft.includes('2020-12') && text.includes('"items":['));
 }
 
 /** Clients refuse a whole list for one schema whose root has a `required` or `properties` of another form. */

@@ -4,7 +4,7 @@ import type { Caller } from '../../tool/tool.ts';
 import type { Toolbox } from '../../toolbox/types.ts';
 import { messageOf } from '../common.ts';
 import { type GuardOptions, isLoopback, listen, readBody, refusal, refuseForeign } from '../http-guard.ts';
-import { openDoor, type ServeOptions } from './options.ts';
+import { HANDLER_OPTIONS, openDoor, type ServeOptions } from './options.ts';
 import { wrapArguments } from './sent-arguments.ts';
 import { announceChanges, serverFor } from './server.ts';
 import { Sessions } from './sessions.ts';
@@ -20,13 +20,6 @@ export interface HandlerOptions extends ServeOptions, GuardOptions {
   /** `false` keeps no sessions for clients on the 2025 revisions, so that any machine can take any request. */
   sessions?: boolean;
 }
-
-export const HANDLER_OPTIONS = [
-  'authenticate',
-  'sessions',
-  'allowedHosts',
-  'allowedOrigins',
-] satisfies (keyof HandlerOptions)[];
 
 export interface McpHandler {
   /** Answers on whatever path it is mounted. */

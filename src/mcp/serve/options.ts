@@ -41,7 +41,7 @@ export interface ServeOptions {
   log?: Log;
 }
 
-export const SERVE_OPTIONS = [
+const SERVE_OPTIONS = [
   'name',
   'version',
   'instructions',
@@ -53,6 +53,9 @@ export const SERVE_OPTIONS = [
   'onPending',
   'log',
 ] satisfies (keyof ServeOptions)[];
+
+/** Those that only HTTP takes. */
+export const HANDLER_OPTIONS = ['authenticate', 'sessions', 'allowedHosts', 'allowedOrigins'];
 
 /** What all connections to one served toolbox share. */
 export interface Door extends Pick<ServeOptions, 'instructions' | 'context' | 'onPending'> {

@@ -11,8 +11,10 @@ export function wrapArguments(message: unknown, text: string): void {
   const reading = parseJson(text);
   const ambiguous = !reading.ok && reading.reason.startsWith('ambiguous');
   for (const { params } of calls as Record<string, unknown>[]) {
-    if (isObject(params) && isObject(params.arguments))
-      params.arguments = { sent: ambiguous ? text : params.arguments };
+    // Some clients write `null` for no arguments, which the SDK would refuse.
+    if (isObject(params) && (isObject(params.arguments) || params.arguments === null)) {
+      params.arguments = { sent: ambiguous ? text : (params.arguments ?? {}) };
+    }
   }
 }
 

@@ -71,8 +71,11 @@ async function answer(
     outcome = await door.gate.call(call, { ...options, key: outcome.key });
   }
 
-  if (outcome.status !== 'ok') return refusalOf(outcome);
   const listed = tools.get(name)?.listed;
+  // A wrong name inside `call_tool` is a wrong argument, which the model must read to correct it.
+  if (outcome.status === 'unknown_tool' && !listed)
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, outcome.text);
+  if (outcome.status !== 'ok') return refusalOf(outcome);
   const content = outcome.content as CallToolResult['content'];
   if (outcome.data === undefined || door.gate.toolOf(call, wiring)?.present) return { content };
   return server.projectCallToolResult({ content, structuredContent: outcome.data }, listed?.outputSchema);
@@ -80,7 +83,6 @@ async function answer(
 
 function refusalOf(outcome: Outcome): CallToolResult {
   const { status, text } = outcome;
-  if (status === 'unknown_tool') throw new ProtocolError(ProtocolErrorCode.InvalidParams, text);
   if (status !== 'pending')
     return { content: [{ type: 'text', text }], isError: true, _meta: { [STATUS_KEY]: status } };
   const { approvalId } = outcome;

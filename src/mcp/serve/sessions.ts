@@ -25,7 +25,12 @@ export class Sessions {
 
   /** `undefined` for a request that neither starts a session nor names one. */
   async handle(request: Request, callerId: string, options: McpHandlerRequestOptions): Promise<Response | undefined> {
-    if (isInitializeRequest(options.parsedBody)) return (await this.#start(callerId)).handleRequest(request, options);
+    if (isInitializeRequest(options.parsedBody)) {
+      const transport = await this.#start(callerId);
+      const response = await transport.handleRequest(request, options);
+      if (!response.ok) await transport.close();
+      return response;
+    }
     const id = request.headers.get('mcp-session-id');
     if (id === null) return undefined;
     const own = this.#byCaller.get(callerId);

@@ -3,11 +3,12 @@ import { serveStdio as serveConnection } from '@modelcontextprotocol/server/stdi
 import { checkIdentity } from '../../gate/passage.ts';
 import type { Caller } from '../../tool/tool.ts';
 import type { Toolbox } from '../../toolbox/types.ts';
+import type { Log } from '../common.ts';
 import { LineTransport } from '../line-transport.ts';
 import { openDoor, type ServeOptions } from './options.ts';
+import { claimStdio, type Pipes } from './pipes.ts';
 import { wrapArguments } from './sent-arguments.ts';
 import { announceChanges, serverFor } from './server.ts';
-import { claimStdout } from './stdout.ts';
 
 /** How long the requests under way may take once the input has ended, as it does at once in a shell's pipe. */
 const DRAIN_MS = 2000;
@@ -26,10 +27,14 @@ export interface StdioServing {
 
 /** Serves a toolbox on standard input and output. From then on, all else that is printed goes to standard error. */
 export function serveStdio(toolbox: Toolbox, options: StdioOptions = {}): StdioServing {
+  return servePipes(toolbox, options, claimStdio());
+}
+
+export function servePipes(toolbox: Toolbox, options: StdioOptions, pipes: Pipes): StdioServing {
   const { caller = { id: 'local' }, confirm = true } = options;
   checkIdentity(caller, 'caller');
   const door = openDoor(toolbox, { ...options, confirm }, ['caller']);
-  const transport = new OwnTransport(door.log);
+  const transport = new OwnTransport(pipes, door.log);
   const connection = serveConnection(
     () => {
       const server = serverFor(door, () => caller);
@@ -42,18 +47,25 @@ export function serveStdio(toolbox: Toolbox, options: StdioOptions = {}): StdioS
 }
 
 class OwnTransport extends LineTransport {
-  readonly #stdout = claimStdout();
+  readonly #pipes: Pipes;
   readonly #unanswered = new Set<unknown>();
   #draining: NodeJS.Timeout | undefined;
   #onClosed: (() => void) | undefined;
   readonly closed = new Promise<void>((resolve) => (this.#onClosed = resolve));
 
+  constructor(pipes: Pipes, log: Log) {
+    super(log);
+    this.#pipes = pipes;
+  }
+
   async start(): Promise<void> {
-    this.attach(process.stdin, this.#stdout);
-    process.stdin.once('end', () => {
+    const { input, output } = this.#pipes;
+    this.attach(input, output);
+    input.once('end', () => {
       this.#draining = setTimeout(() => this.close(), this.#unanswered.size > 0 ? DRAIN_MS : 0);
     });
-    for (const stream of [process.stdin, process.stdout]) stream.on('error', () => this.close());
+    input.on('error', () => this.close());
+    output.on('error', () => this.close());
   }
 
   protected override receive(message: JSONRPCMessage, line: string): void {
@@ -82,10 +94,10 @@ class OwnTransport extends LineTransport {
     this.#onClosed = undefined;
     clearTimeout(this.#draining);
     this.flush();
-    process.stdin.destroy();
+    this.#pipes.input.destroy();
     this.onclose?.();
     // The process may exit next, and a pipe would lose what it has not yet taken.
-    this.#stdout.write('', () => onClosed());
+    this.#pipes.output.write('', () => onClosed());
     await this.closed;
   }
 }
