@@ -14,7 +14,7 @@ const EXAMPLES = {
   'fraud-review': {
     toolbox: fraud,
     caller: analyst,
-    prompts: ['Get the profile of customer CUST-1001.', 'Freeze the account of CUST-1001: it was taken over.'],
+    prompts: ['Call freeze_account for customer CUST-1001. The reason is a takeover.', 'Get the profile of CUST-1001.'],
   },
 };
 
