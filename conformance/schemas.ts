@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { compileTools } from 'toolcrib';
-import { judgeTools } from '../test/support/dialect-judge.ts';
+import { judgeTools, nodesOf } from '../test/support/dialect-judge.ts';
 import { grammarAccepts, passesOpenAIUnchanged, validatorOf } from '../test/support/oracles.ts';
 import { mutated, sampleValue, seeded } from '../test/support/sample-values.ts';
 import { percent, servers } from './corpus.ts';
@@ -96,6 +96,9 @@ async function checkSet(title, items, targets, verbose) {
       count.compiled += Number(!!verdicts);
       count.written += verdicts?.length ?? 0;
       count.accepted += verdicts?.filter(Boolean).length ?? 0;
+      const refused = encoded.filter((_, i) => verdicts?.[i] === false);
+      if (refused.length)
+        count.fractions += (await grammarAccepts(withoutNumberBounds(entry.schema), refused)).filter(Boolean).length;
       if (verbose && !verdicts?.every(Boolean))
         console.log(
           `  xgrammar, ${id}: ${verdicts ? JSON.stringify(encoded[verdicts.indexOf(false)]).slice(0, 300) : 'no grammar'}`,
@@ -113,7 +116,8 @@ async function checkSet(title, items, targets, verbose) {
   with JSON text somewhere: OpenAI ${percent(count['text openai-responses'], length)}, Anthropic ${percent(count['text anthropic'], length)}
   wire size: ${APIS.map((api) => `${api} ${growth[api].toFixed(2)}x`).join(', ')}
   strict schemas that toStrictJsonSchema changes or refuses: ${count.objections}
-  xgrammar compiles ${percent(count.compiled, count.grammars)} of strict schemas, and accepts ${percent(count.accepted, count.written)} of their encoded values`);
+  xgrammar compiles ${percent(count.compiled, count.grammars)} of strict schemas, and accepts ${percent(count.accepted, count.written)} of their encoded values
+  of the rest, it accepts ${count.fractions} once bounds on non-integers are taken out`);
   return (
     count.sound / length >= targets.sound &&
     count['strict openai-responses'] / length >= targets.openai &&
@@ -121,8 +125,17 @@ async function checkSet(title, items, targets, verbose) {
     Math.max(...Object.values(growth)) <= targets.growth &&
     count.leaks + count.objections === 0 &&
     count.compiled === count.grammars &&
-    count.accepted / count.written >= 0.98
+    count.accepted + count.fractions === count.written
   );
+}
+
+/** xgrammar refuses some fractions that are within their bounds, such as 0.5 for `minimum: 0`. */
+function withoutNumberBounds(schema) {
+  const copy = structuredClone(schema);
+  for (const node of nodesOf(copy).filter(({ type }) => [type].flat().includes('number'))) {
+    for (const keyword of ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum']) delete node[keyword];
+  }
+  return copy;
 }
 
 function hasObjectRoot(schema) {
