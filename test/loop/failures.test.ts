@@ -341,12 +341,13 @@ describe('requests', () => {
     }
   });
 
-  test('send llama.cpp a named tool alone', async () => {
-    const { fake } = await run('openai-chat', ['Done.'], {
-      settings: { dialect: dialects.llamaCpp },
-      toolChoice: { name },
-    });
-    expect(fake.requests[0].body).toMatchObject({ tool_choice: 'required', tools: [{ function: { name } }] });
+  test.each([
+    ['openai-chat', { tool_choice: 'required', tools: [{ function: { name } }] }],
+    ['openai-responses', { tool_choice: 'required', tools: [{ name }] }],
+    ['anthropic', { tool_choice: { type: 'any' }, tools: [{ name }] }],
+  ])('send llama.cpp a named tool alone on %s', async (api, body) => {
+    const { fake } = await run(api, ['Done.'], { settings: { dialect: dialects.llamaCpp }, toolChoice: { name } });
+    expect(fake.requests[0].body).toMatchObject(body);
   });
 
   test("can't force a call on Ollama", async () => {

@@ -1,6 +1,7 @@
 import { quoteDoubtfulArguments } from '../../api/doubtful-arguments.ts';
 import { parseObject } from '../../api/echo.ts';
 import type { Assembler, RequestHead, StreamListener } from '../../api/request.ts';
+import { declarationsOf } from '../../api/wire-tools.ts';
 import type { Api } from '../../dialect/entry.ts';
 import type { JsonObject } from '../../schema/json.ts';
 import { type Model, ModelError, type ModelRequest, type ModelSettings } from '../model.ts';
@@ -64,6 +65,14 @@ function urlOf(base: URL, path: string): string {
   return url.href;
 }
 
+/** llama.cpp reads a named choice as `auto`, so it is sent that tool alone. */
+function withStringChoice(head: RequestHead): RequestHead {
+  const { tools, toolChoice } = head;
+  if (typeof toolChoice === 'string') return head;
+  const chosen = tools.filter((tool) => declarationsOf([tool])[0]?.name === toolChoice.name);
+  return { ...head, tools: chosen, toolChoice: 'required' };
+}
+
 export function httpModel(endpoint: Endpoint, options: ModelOptions): Model {
   const { model, dialect, maxRetries, idleTimeout } = options;
   if (!model) throw new TypeError("Name the model: { model: 'MODEL-ID' }.");
@@ -86,7 +95,10 @@ export function httpModel(endpoint: Endpoint, options: ModelOptions): Model {
     if (last && last.head.system === system && last.head.toolChoice === toolChoice && last.head.stream === stream)
       return last.text;
     const head = { model, system, tools, toolChoice, stream };
-    const text = openingOf(withBody(endpoint.request(head), body), endpoint.historyField);
+    const text = openingOf(
+      withBody(endpoint.request(dialect?.stringToolChoice ? withStringChoice(head) : head), body),
+      endpoint.historyField,
+    );
     openings.set(tools, { head, text });
     return text;
   }

@@ -9,7 +9,6 @@ import { chatRequest } from '../../api/openai-chat/request.ts';
 import { assembleChat } from '../../api/openai-chat/stream.ts';
 import { responsesRequest } from '../../api/openai-responses/request.ts';
 import { assembleResponses } from '../../api/openai-responses/stream.ts';
-import type { RequestHead } from '../../api/request.ts';
 import type { JsonObject } from '../../schema/json.ts';
 import type { Model } from '../model.ts';
 import { type Endpoint, httpModel, type ModelOptions } from './http-model.ts';
@@ -63,24 +62,13 @@ export function openaiResponses(options: ModelOptions): Model {
   return httpModel(endpoint, options);
 }
 
-/** llama.cpp reads a named choice as `auto`, so it is sent that tool alone. */
-function withStringChoice(head: RequestHead): RequestHead {
-  const { tools, toolChoice } = head;
-  if (typeof toolChoice === 'string') return head;
-  return {
-    ...head,
-    tools: tools.filter((tool) => asObject(tool.function).name === toolChoice.name),
-    toolChoice: 'required',
-  };
-}
-
 /** OpenAI's Chat Completions API, and by `baseURL` any server that speaks it. */
 export function openaiChat(options: ModelOptions): Model {
   const endpoint: Endpoint = {
     ...openai,
     api: 'openai-chat',
     path: (base) => `${base}/chat/completions`,
-    request: (head) => chatRequest(options.dialect?.stringToolChoice ? withStringChoice(head) : head),
+    request: chatRequest,
     historyField: 'messages',
     assemble: assembleChat,
   };
