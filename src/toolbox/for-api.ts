@@ -1,4 +1,4 @@
-import { withBytes } from '../api/bedrock/bytes.ts';
+import { asJson, withBytes } from '../api/bedrock/client-values.ts';
 import { asObjects } from '../api/fields.ts';
 import { formats, readTurn } from '../api/formats.ts';
 import { idsIn } from '../api/history.ts';
@@ -8,7 +8,7 @@ import { type WireTools, wireTools } from '../api/wire-tools.ts';
 import type { Api } from '../dialect/entry.ts';
 import type { Outcome, Pending } from '../gate/outcome.ts';
 import type { CallOptions, Gate } from '../gate/types.ts';
-import type { Json } from '../schema/json.ts';
+import { isObject, type Json } from '../schema/json.ts';
 import type { Caller } from '../tool/tool.ts';
 import type { Wiring } from '../tool/wiring.ts';
 import { compileOnce } from './compile-cache.ts';
@@ -70,7 +70,11 @@ export function forApi<A extends Api>(
   const format = formats[api];
 
   async function answer(response: object, { history, key, ...options }: AnswerOptions = {}): Promise<Answer<unknown>> {
-    const turn = readTurn(api, response, idsIn(format, asObjects(history as Json)));
+    const turn = readTurn(
+      api,
+      api === 'bedrock' && isObject(response) ? asJson(response) : response,
+      idsIn(format, asObjects(history as Json)),
+    );
     if (!turn)
       throw new TypeError(
         `This is no response of the ${api} API. Pass the whole response; of a stream, its final form.`,

@@ -1,3 +1,5 @@
+import { nv } from '@smithy/core/serde';
+import { createToolbox, defineTool } from 'toolcrib';
 import { describe, expect, test } from 'vitest';
 import { APIS, responseOf } from '../support/fake-api.ts';
 import { ALLOW_WRITES, call, REVIEWER, saved, shop, statusesOf } from '../support/fake-shop.ts';
@@ -104,4 +106,29 @@ test("a user's additions to the tools reach no other list", () => {
   tools[0].cache_control = { type: 'ephemeral' };
   tools.push({ name: 'web_search' });
   expect(toolbox.for('anthropic').tools).toEqual(before);
+});
+
+test("the AWS client's exact numbers, which it gives from Node 22 on, are read as JSON's", async () => {
+  const inputSchema = { type: 'object', properties: { amount: { type: 'number' } } };
+  const tool = defineTool({
+    name: 'echo',
+    description: 'Echo.',
+    effect: 'read',
+    inputSchema,
+    run: ({ amount }) => amount,
+  });
+  const amounts = [
+    nv('0.12345678901234567890123'),
+    9007199254740993n,
+    10n ** 400n,
+    { type: 'bigDecimal', string: '1' },
+  ];
+  const content = amounts.map((amount, i) => ({ toolUse: { toolUseId: `t${i}`, name: 'echo', input: { amount } } }));
+  const response = { output: { message: { role: 'assistant', content } }, stopReason: 'tool_use' };
+  const answer = await createToolbox({ tools: [tool] })
+    .for('bedrock')
+    .answer(response);
+  expect(statusesOf(answer)).toEqual(['ok', 'invalid', 'invalid', 'invalid']);
+  expect(answer.outcomes[0].result).toBe(0.12345678901234568);
+  expect(saved(answer.messages)).toEqual(answer.messages);
 });

@@ -1,4 +1,4 @@
-import { withBase64, withBytes } from '../../api/bedrock/bytes.ts';
+import { asJson, withBytes } from '../../api/bedrock/client-values.ts';
 import { bedrockRequest } from '../../api/bedrock/request.ts';
 import { assembleBedrock } from '../../api/bedrock/stream.ts';
 import { asCount, asObject, asText } from '../../api/fields.ts';
@@ -40,14 +40,14 @@ export function bedrock(options: BedrockOptions): Model {
     const input = { ...withBody(request, body), messages: withBytes(request.messages) } as never;
     let streaming = false;
     try {
-      if (!listener) return withBase64(await client.converse(input, { abortSignal: signal }));
+      if (!listener) return asJson(await client.converse(input, { abortSignal: signal }));
       const { stream = [] } = await client.converseStream(input, { abortSignal: signal });
       const assembler = assembleBedrock(listener);
       streaming = true;
       for await (const event of stream) {
         signal.throwIfAborted();
         onActivity();
-        assembler.add(withBase64(event));
+        assembler.add(asJson(event));
       }
       const response = assembler.response();
       if (response) return response;

@@ -1,4 +1,4 @@
-// The AWS client takes and gives bytes as Uint8Array, which JSON can't hold.
+// The AWS client takes and gives values that JSON can't hold: bytes and, from Node 22 on, exact long numbers.
 import { isObject, type JsonObject } from '../../schema/json.ts';
 
 const BYTE_FIELDS = new Set(['bytes', 'redactedContent']);
@@ -15,15 +15,23 @@ export function withBytes(value: unknown): unknown {
   return Object.fromEntries(fields);
 }
 
-export function withBase64(value: object): JsonObject {
+export function asJson(value: object): JsonObject {
   // `this[key]` is the value as it was before a Buffer's own toJSON.
   const text = JSON.stringify(value, function (this: Record<string, unknown>, key, field: unknown) {
     const original = this[key];
-    return original instanceof Uint8Array
-      ? btoa(Array.from(original, (byte) => String.fromCharCode(byte)).join(''))
-      : field;
+    if (original instanceof Uint8Array) return btoa(Array.from(original, (byte) => String.fromCharCode(byte)).join(''));
+    // The gate refuses what this rounds beyond 2^53. Infinity would be written as null, and might pass.
+    return isLongNumber(field) ? Math.max(-Number.MAX_VALUE, Math.min(Number(String(field)), Number.MAX_VALUE)) : field;
   });
   return JSON.parse(text);
+}
+
+/** A BigInt, or the client's `NumericValue`. A plain object that looks like one is the model's own. */
+function isLongNumber(value: unknown): boolean {
+  if (!isObject(value)) return typeof value === 'bigint';
+  return (
+    value.type === 'bigDecimal' && value.toString !== Object.prototype.toString && typeof value.toString === 'function'
+  );
 }
 
 const fromBase64 = (text: string) => Uint8Array.from(atob(text), (char) => char.charCodeAt(0));
