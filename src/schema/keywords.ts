@@ -77,19 +77,22 @@ function unknownType(name: Json, pointer: string): never {
 
 const properties: Keyword = (node, value, pointer, reader) => {
   node.properties = new Map();
+  let misplaced: string[] = [];
+  const flagged: string[] = [];
   for (const [name, schema] of entriesAt(value, pointer)) {
     const place = pointerTo(pointer, name);
     if (name === 'required' && isNames(schema)) {
       reader.quirk(place, 'Read this list as the "required" of the object.');
-      addRequired(node, schema);
+      misplaced = schema;
       continue;
     }
     node.properties.set(name, reader.read(schema, place));
     if (isObject(schema) && schema.required === true) {
       reader.quirk(place, 'Read "required: true" as an entry in the "required" list of the object.');
-      addRequired(node, [name]);
+      flagged.push(name);
     }
   }
+  if (misplaced.length || flagged.length) addRequired(node, [...misplaced, ...flagged]);
 };
 
 const dependencies: Keyword = (node, value, pointer, reader) => {
