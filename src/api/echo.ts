@@ -1,6 +1,6 @@
 // The few edits without which an API would refuse its own model's turn.
 
-import { equal, isObject, type Json, type JsonObject } from '../schema/json.ts';
+import { equal, isObject, type Json, type JsonObject, nestsDeeper } from '../schema/json.ts';
 import { asText } from './fields.ts';
 import type { Call } from './turn.ts';
 
@@ -19,11 +19,6 @@ export function echoName(name: string): string {
 
 /** Far past what the gate accepts, and far short of what overflows `JSON.stringify`. */
 export const MAX_ECHO_DEPTH = 500;
-
-export function nestsDeeper(value: Json, depth: number): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return depth === 0 || Object.values(value).some((child) => nestsDeeper(child, depth - 1));
-}
 
 /** Gives `undefined` for text that is no JSON object, or one too deep to be written again. */
 export function parseObject(text: string): JsonObject | undefined {

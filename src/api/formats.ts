@@ -1,8 +1,8 @@
 import type { Api } from '../dialect/entry.ts';
-import { isObject, type Json } from '../schema/json.ts';
+import { isObject, type Json, nestsDeeper } from '../schema/json.ts';
 import { anthropicFormat } from './anthropic/format.ts';
 import { bedrockFormat } from './bedrock/format.ts';
-import { MAX_ECHO_DEPTH, nestsDeeper } from './echo.ts';
+import { MAX_ECHO_DEPTH } from './echo.ts';
 import { geminiFormat } from './gemini/format.ts';
 import { ollamaFormat } from './ollama/format.ts';
 import { chatFormat } from './openai-chat/format.ts';

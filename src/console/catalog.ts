@@ -3,6 +3,7 @@ import { dialects } from '../dialect/dialect.ts';
 import type { Api, Entry } from '../dialect/entry.ts';
 import { obeys } from '../dialect/names.ts';
 import type { Tool } from '../tool/tool.ts';
+import { cached } from '../toolbox/compile-cache.ts';
 import { type Compiled, compileTools, type Note } from '../toolbox/compile-tools.ts';
 import type { Toolbox } from '../toolbox/types.ts';
 
@@ -11,10 +12,7 @@ export function perList<T, Rest extends unknown[]>(
   workOut: (tools: readonly Tool[], ...rest: Rest) => T,
 ): typeof workOut {
   const known = new WeakMap<readonly Tool[], T>();
-  return (tools, ...rest) => {
-    if (!known.has(tools)) known.set(tools, workOut(tools, ...rest));
-    return known.get(tools) as T;
-  };
+  return (tools, ...rest) => cached(known, tools, () => workOut(tools, ...rest));
 }
 
 const byName = perList((tools) => new Map(tools.map((tool) => [tool.name, tool])));

@@ -11,6 +11,9 @@ import { type Findings, Trail } from './trail.ts';
 /** Problems come a few dozen at a time, and one repair may uncover the next. */
 const MAX_REPAIR_ROUNDS = 20;
 
+/** Heads the list of wrong fields. */
+export const NOT_VALID = 'The arguments are not valid, so nothing ran. Correct them and call again:';
+
 export type Checked =
   | { ok: true; args: JsonObject; repairs: Repair[] }
   | {
@@ -91,8 +94,7 @@ function unreadable({ reason, detail, path = [] }: Reading & { ok: false }): Che
 }
 
 function refusal(told: readonly Problem[], found: readonly Problem[]): Checked & { ok: false } {
-  const say = (values: boolean) =>
-    `The arguments are not valid, so nothing ran. Correct them and call again:\n${describeProblems(told, { values })}`;
+  const say = (values: boolean) => `${NOT_VALID}\n${describeProblems(told, { values })}`;
   return {
     ok: false,
     error: say(true),

@@ -31,7 +31,7 @@ export interface DataFile {
   positionOf(path: Path): Position;
 }
 
-export function formatPosition({ file, line, column }: Position): string {
+function formatPosition({ file, line, column }: Position): string {
   return `${file}:${line}:${column}`;
 }
 

@@ -1,8 +1,8 @@
 import { checkArguments } from '../dialect/arguments.ts';
-import { equal, formatPath, isObject, type Json, type JsonObject, type Path } from '../schema/json.ts';
+import { equal, formatPath, isObject, type Json, type JsonObject, type Path, valueAt } from '../schema/json.ts';
 import { schemaOf } from '../tool/schemas.ts';
 import type { Tool } from '../tool/tool.ts';
-import { MASK, replaceAt, Secrets, valueAt } from './secrets.ts';
+import { MASK, replaceAt, Secrets } from './secrets.ts';
 
 /** Where arguments have a secret, or text that echoed one. */
 export function maskedPaths(value: Json, path: Path = []): Path[] {

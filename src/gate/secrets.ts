@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, own, type Path, put } from '../schema/json.ts';
+import { isObject, type Json, type JsonObject, own, type Path, put, valueAt } from '../schema/json.ts';
 import type { Schema } from '../schema/schema.ts';
 import { markedSecrets } from '../schema/secret-fields.ts';
 import { schemaOf } from '../tool/schemas.ts';
@@ -126,14 +126,6 @@ export class Secrets {
       for (const spelling of [...forms].flatMap(spellingsOf)) this.#values.add(spelling);
     }
   }
-}
-
-export function valueAt(root: Json | undefined, path: Path): Json | undefined {
-  let value = root;
-  for (const step of path) {
-    value = typeof value === 'object' && value !== null ? own(value as JsonObject, String(step)) : undefined;
-  }
-  return value;
 }
 
 /** Sets the value at `path`, if what would hold it exists. */

@@ -1,4 +1,4 @@
-import { checkArguments } from '../dialect/arguments.ts';
+import { checkArguments, NOT_VALID } from '../dialect/arguments.ts';
 import { formatPath, type JsonObject } from '../schema/json.ts';
 import { copyJson } from '../schema/parse-json.ts';
 import { MAX_PROBLEMS } from '../schema/problem.ts';
@@ -95,7 +95,7 @@ export async function parse(
   return {
     ok: false,
     fields: [...new Set(fields)],
-    text: ['The arguments are not valid, so nothing ran. Correct them and call again:', ...lines].join('\n'),
+    text: [NOT_VALID, ...lines].join('\n'),
   };
 }
 

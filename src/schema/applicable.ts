@@ -71,7 +71,7 @@ export function possibleFor(maybe: readonly Group[], step: string | number): rea
 }
 
 /** The keys that a node names without giving them a schema. */
-export function mentionedKeys(node: Node): readonly string[] {
+function mentionedKeys(node: Node): readonly string[] {
   if (!node.dependentRequired.length && !node.dependentSchemas.length) return node.required;
   return [...node.required, ...node.dependentRequired.flat(2), ...node.dependentSchemas.map(([key]) => key)];
 }

@@ -30,6 +30,19 @@ export function put<T>(object: Record<string, T>, key: string, value: T): void {
   else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
+export function valueAt(root: Json | undefined, path: Path): Json | undefined {
+  let value = root;
+  for (const step of path) {
+    value = typeof value === 'object' && value !== null ? own(value as JsonObject, String(step)) : undefined;
+  }
+  return value;
+}
+
+export function nestsDeeper(value: Json, depth: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return depth === 0 || Object.values(value).some((child) => nestsDeeper(child, depth - 1));
+}
+
 /** JSON equality: key order makes no difference. */
 export function equal(a: Json | undefined, b: Json | undefined): boolean {
   if (a === b) return true;

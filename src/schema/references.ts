@@ -1,5 +1,5 @@
 import { SchemaError } from './errors.ts';
-import { isObject, type Json, type JsonObject, own, pointerSteps, pointerTo } from './json.ts';
+import { isObject, type Json, type JsonObject, pointerSteps, pointerTo, valueAt } from './json.ts';
 
 /** A schema with a URI of its own, and the names declared in it. */
 export interface Resource {
@@ -117,9 +117,6 @@ function split(reference: string, base: string): [uri: string, fragment: string]
 
 function locate({ root, anchors, dynamicAnchors }: Resource, fragment: string): Located | undefined {
   if (fragment && !fragment.startsWith('/')) return anchors.get(fragment) ?? dynamicAnchors.get(fragment);
-  let json: Json | undefined = root.json;
-  for (const step of pointerSteps(fragment)) {
-    json = typeof json === 'object' && json !== null ? own(json as JsonObject, step) : undefined;
-  }
+  const json = valueAt(root.json, pointerSteps(fragment));
   return json === undefined ? undefined : { json, pointer: root.pointer + fragment };
 }

@@ -1,4 +1,4 @@
-import { formatPath, type Json, type JsonObject, type Path, put, typeOf } from './json.ts';
+import { formatPath, type Json, type JsonObject, put, typeOf, valueAt } from './json.ts';
 import { parseJson } from './parse-json.ts';
 import type { Mismatch, Problem } from './problem.ts';
 import { allowsType } from './type-names.ts';
@@ -15,7 +15,7 @@ export function repair(args: JsonObject, problems: readonly Problem[]): Repair[]
   const repairs: Repair[] = [];
   for (const problem of problems) {
     if (problem.kind !== 'mismatch' || problem.ambiguous || !problem.path.length) continue;
-    const parent = partAt(args, problem.path.slice(0, -1)) as JsonObject | undefined;
+    const parent = valueAt(args, problem.path.slice(0, -1)) as JsonObject | undefined;
     const key = String(problem.path.at(-1));
     // Two problems may point at one place, and the first has already changed it.
     if (!parent || parent[key] !== problem.got) continue;
@@ -42,8 +42,4 @@ function readString(text: string, { types, values }: Mismatch): { value: Json; k
   const parsed = parseJson(text);
   if (!parsed.ok || !allowsType([...types, ...values.map(typeOf)], typeOf(parsed.value))) return undefined;
   return { value: parsed.value, kind: 'json-in-string' };
-}
-
-function partAt(value: Json | undefined, path: Path): Json | undefined {
-  return path.reduce((part, step) => (part as JsonObject | undefined)?.[step], value);
 }

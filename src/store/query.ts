@@ -1,7 +1,7 @@
 import type { AuditEntry, AuditFilter, AuditRecord, AuditStats, RecordOutcome, StatsFilter, Time } from './record.ts';
 
 /** The fields of an entry that a filter compares for equality. */
-export const FILTER_FIELDS = ['caller', 'tool', 'outcome', 'kind', 'conversationId'] as const;
+const FILTER_FIELDS = ['caller', 'tool', 'outcome', 'kind', 'conversationId'] as const;
 
 /** `since` and `until` in milliseconds. */
 export function spanOf({ since, until }: { since?: Time; until?: Time }): { since: number; until: number } {

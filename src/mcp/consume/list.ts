@@ -1,6 +1,6 @@
 import type { Client, Transport } from '@modelcontextprotocol/client';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { isObject, type Json, type JsonObject } from '../../schema/json.ts';
+import { isObject, type JsonObject, nestsDeeper } from '../../schema/json.ts';
 import type { ParsedDefinition } from '../../tool/layouts.ts';
 import type { Log } from '../common.ts';
 
@@ -80,9 +80,4 @@ function definitionOf({ name, description, inputSchema, outputSchema, annotation
     ...(outputSchema != null && { outputSchema }),
     ...(typeof readOnlyHint === 'boolean' && { readOnlyHint }),
   } as ParsedDefinition;
-}
-
-function nestsDeeper(value: Json, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((item) => nestsDeeper(item, levels - 1));
 }

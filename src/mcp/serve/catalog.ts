@@ -5,6 +5,7 @@ import { renames } from '../../dialect/names.ts';
 import { isObject, type Json, type JsonObject } from '../../schema/json.ts';
 import type { Tool } from '../../tool/tool.ts';
 import type { Wiring } from '../../tool/wiring.ts';
+import { cached } from '../../toolbox/compile-cache.ts';
 import { compileTools } from '../../toolbox/compile-tools.ts';
 import type { Log } from '../common.ts';
 
@@ -36,10 +37,7 @@ export function catalogs(api: Api | undefined, dialect: Partial<Dialect> | undef
     return { tools: new Map(entries), wiring };
   }
 
-  return (tools: readonly Tool[]): Catalog => {
-    if (!made.has(tools)) made.set(tools, make(tools));
-    return made.get(tools) as Catalog;
-  };
+  return (tools: readonly Tool[]): Catalog => cached(made, tools, () => make(tools));
 }
 
 function asWritten(tools: readonly Tool[]): Catalog {

@@ -2,7 +2,7 @@
 import { wordsOf } from '../../schema/nearest.ts';
 import { isFunctionWord, type Term } from '../../toolbox/search/words.ts';
 
-export const setOf = (words: string): ReadonlySet<string> => new Set(words.split(/\s+/));
+const setOf = (words: string): ReadonlySet<string> => new Set(words.split(/\s+/));
 
 /** Verbs that say nothing of what is done. */
 export const EMPTY_VERBS = setOf('do handle process manage perform run execute exec call invoke use make deal work');

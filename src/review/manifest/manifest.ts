@@ -6,7 +6,7 @@ import { gateOf, isToolbox, type Toolbox } from '../../toolbox/types.ts';
 import { inputsOf, type ManifestInput } from './inputs.ts';
 import { type ApprovalNeed, approvalOf, codeCaveats, limitInWords, ruleInWords } from './policy-words.ts';
 
-export const MANIFEST_VERSION = 1;
+const MANIFEST_VERSION = 1;
 
 /** All that an agent can do. Plain JSON, and the same on every machine and in every run. */
 export interface Manifest {
