@@ -265,3 +265,18 @@ describe('approval', () => {
     expect(ran).toHaveLength(runs);
   });
 });
+
+test('in a deferred toolbox, a write that was found pauses under its own name and runs once', async () => {
+  const { toolbox, ran } = shop({ deferred: true });
+  const { history, told } = await request(toolbox, [
+    [['call_1', 'search_tools', { query: 'refund', limit: null }]],
+    [['call_2', 'call_tool', { name: 'refund', arguments: '{"amount":80}' }]],
+  ]);
+  expect(JSON.parse(told[0])[0].name).toBe('refund');
+  const { pending } = await request(toolbox, [], { history });
+  expect([pending, ran]).toMatchObject([[{ tool: 'refund', args: { amount: 80 } }], []]);
+
+  await toolbox.approvals.approve(pending[0].approvalId, { by: { id: 'reviewer-1' } });
+  for (const _ of [1, 2]) expect((await request(toolbox, [], { history })).told.at(-1)).toBe('Refunded 80.');
+  expect(ran).toEqual([['refund', { amount: 80 }]]);
+});
