@@ -23,6 +23,7 @@ const { output } = await build({
   output: {
     dir: 'dist',
     cleanDir: true,
+    sourcemap: true,
     minifyInternalExports: false,
     comments: { jsdoc: false },
     // Node takes about as long to find a file as to run it, so all that these two entries need is in one.

@@ -43,10 +43,12 @@ export function gatedTools(toolbox: Toolbox, api: Api, options: GatedOptions): G
   }
   const { conversationId, caller, context, onOutcome, ...compiling } = options;
   const gate = gateOf(toolbox);
-  const wiring = compileOnce(toolbox.tools({ caller }), api, compiling);
-  const door = { conversationId, caller, context, wiring };
+  const compiledList = compileOnce(toolbox.tools({ caller }), api, compiling);
+  const door = { conversationId, caller, context, compiledList };
   return {
-    tools: Object.fromEntries(wiring.entries.map((entry) => [entry.wireName, gatedTool(gate, door, entry, onOutcome)])),
+    tools: Object.fromEntries(
+      compiledList.entries.map((entry) => [entry.wireName, gatedTool(gate, door, entry, onOutcome)]),
+    ),
     resume: (messages) => resume(toolbox, door, messages),
   };
 }
@@ -64,7 +66,7 @@ function gatedTool(
     name: entry.wireName,
     arguments: input as Json,
   });
-  const isKeyed = (input: unknown, delivery: Delivery) => needsKeys(gate, door.wiring, [callOf(input, delivery)]);
+  const isKeyed = (input: unknown, delivery: Delivery) => needsKeys(gate, door.compiledList, [callOf(input, delivery)]);
   const resumedAt = ({ toolCallId, messages }: Delivery) =>
     pausedCalls(messages).find(({ call }) => call.toolCallId === toolCallId)?.place;
 

@@ -3,11 +3,11 @@
 // another history, so those are numbered in the store, and a resume means the last one asked.
 import type { ModelMessage } from 'ai';
 import type { DoorOptions, Gate } from '../gate/types.ts';
-import type { Wiring } from '../tool/wiring.ts';
+import type { CompiledList } from '../tool/compiled-list.ts';
 import { outlineOf, placeOf } from './history.ts';
 
 /** One conversation's way into a toolbox. */
-export type Door = DoorOptions & { conversationId: string; wiring: Wiring };
+export type Door = DoorOptions & { conversationId: string; compiledList: CompiledList };
 
 /** The key of a call that the model has just made, and that need not wait. */
 export function immediateKey({ conversationId }: Door, toolCallId: string, messages: readonly ModelMessage[]): string {

@@ -16,7 +16,7 @@ export interface Resumed {
 
 /** Tells the gate what the client decided, and the SDK which of the calls no longer wait. */
 export async function resume(toolbox: Toolbox, door: Door, messages: readonly ModelMessage[]): Promise<Resumed> {
-  const paused = pausedCalls(messages).filter(({ call }) => door.wiring.find(call.toolName));
+  const paused = pausedCalls(messages).filter(({ call }) => door.compiledList.find(call.toolName));
   const waiting: Outcome[] = [];
   const responses: ToolApprovalResponse[] = [];
   for (const each of paused) {

@@ -2,8 +2,8 @@ import { asSchema, type Schema, type Tool, type ToolSet } from 'ai';
 import { checkArguments } from '../dialect/arguments.ts';
 import type { Api, Entry } from '../dialect/entry.ts';
 import { isObject, type JsonObject } from '../schema/json.ts';
+import type { CompiledList } from '../tool/compiled-list.ts';
 import { schemaOf } from '../tool/schemas.ts';
-import type { Wiring } from '../tool/wiring.ts';
 import { cached } from '../toolbox/compile-cache.ts';
 import { type CompileInput, type CompileOptions, compileTools } from '../toolbox/compile-tools.ts';
 import { declarationOf } from './declaration.ts';
@@ -62,9 +62,9 @@ function definitionOf(name: string, { description, inputSchema, inputExamples, s
   };
 }
 
-function strictTool(tool: Tool, entry: Entry, wiring: Wiring) {
+function strictTool(tool: Tool, entry: Entry, compiledList: CompiledList) {
   const { description, needsApproval, onInputAvailable, toModelOutput } = tool;
-  const read = inputReader(asSchema(tool.inputSchema), entry, wiring);
+  const read = inputReader(asSchema(tool.inputSchema), entry, compiledList);
   // The SDK keeps what `validate` returns and replays it to the model, so that must be what the model wrote.
   const validate: Schema['validate'] = (written) =>
     read(written).then(
@@ -96,8 +96,8 @@ function strictTool(tool: Tool, entry: Entry, wiring: Wiring) {
 }
 
 /** Decodes, validates and runs the tool's own parse, once for each call. */
-function inputReader(own: Schema, { wireName }: Entry, wiring: Wiring): ReadInput {
-  const { definition, codec } = wiring.find(wireName) as NonNullable<ReturnType<Wiring['find']>>;
+function inputReader(own: Schema, { wireName }: Entry, compiledList: CompiledList): ReadInput {
+  const { definition, codec } = compiledList.find(wireName) as NonNullable<ReturnType<CompiledList['find']>>;
   const known = new WeakMap<object, Promise<unknown>>();
 
   async function read(written: unknown): Promise<unknown> {

@@ -6,7 +6,7 @@ import { type Repair, repair } from '../schema/repair.ts';
 import type { Schema } from '../schema/schema.ts';
 import { describeProblems } from '../schema/wording.ts';
 import { type Codec, decodeWith } from './codec.ts';
-import { type Findings, Trail } from './trail.ts';
+import { DecodeTrace, type Findings } from './decode-trace.ts';
 
 /** Problems come a few dozen at a time, and one repair may uncover the next. */
 const MAX_REPAIR_ROUNDS = 20;
@@ -38,7 +38,7 @@ export function checkArguments(schema: Schema, raw: unknown, codec?: Codec): Che
   if (!isObject(wire)) return refusal([{ kind: 'mismatch', path: [], got: wire, types: ['object'], values: [] }], []);
 
   const findings: Findings = { faults: [], repairs: [] };
-  const decoded = decodeWith(codec, wire, new Trail(findings));
+  const decoded = decodeWith(codec, wire, new DecodeTrace(findings));
   const problems = problemsOf(schema, decoded);
   const clean = !problems.length && !findings.faults.length && !findings.repairs.length;
   return clean && isObject(decoded) ? { ok: true, args: decoded, repairs } : mendOrRefuse(schema, wire, codec, repairs);
@@ -47,10 +47,10 @@ export function checkArguments(schema: Schema, raw: unknown, codec?: Codec): Che
 /** Decodes once more, this time keeping track of where each part came from. */
 function mendOrRefuse(schema: Schema, wire: JsonObject, codec: Codec | undefined, repairs: Repair[]): Checked {
   const faults: Problem[] = [];
-  const trail = new Trail({ faults, repairs }, new Map());
-  const args = decodeWith(codec, wire, trail);
+  const trace = new DecodeTrace({ faults, repairs }, new Map());
+  const args = decodeWith(codec, wire, trace);
   if (!isObject(args))
-    return refusal([trail.translate({ kind: 'mismatch', path: [], got: args, types: ['object'], values: [] })], []);
+    return refusal([trace.translate({ kind: 'mismatch', path: [], got: args, types: ['object'], values: [] })], []);
 
   let problems = problemsOf(schema, args);
   for (let round = 0; round < MAX_REPAIR_ROUNDS; round++) {
@@ -65,7 +65,7 @@ function mendOrRefuse(schema: Schema, wire: JsonObject, codec: Codec | undefined
   const isInside = ({ path }: Problem, fault: Problem) => fault.path.every((step, i) => step === path[i]);
   const shown = faults.slice(0, 100);
   const told = problems
-    .map((problem) => trail.translate(problem))
+    .map((problem) => trace.translate(problem))
     .filter((problem) => !shown.some((fault) => isInside(problem, fault)));
   return { ...refusal([...told, ...shown], problems.length ? problems : shown), args };
 }

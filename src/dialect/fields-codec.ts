@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject, own, put } from '../schema/json.ts';
 import { type Codec, decodeWith, encodeWith, mismatch, unquoted } from './codec.ts';
-import type { Trail } from './trail.ts';
+import type { DecodeTrace } from './decode-trace.ts';
 
 export interface Field {
   key: string;
@@ -23,13 +23,13 @@ export function fields(listed: readonly Field[], holders: readonly Holder[], ope
   const known = [...listed, ...holders].map(({ wireKey }) => wireKey);
   const wireKeys = new Set(known);
 
-  function decodeHolder({ wireKey, codec }: Holder, wire: JsonObject, object: JsonObject, trail: Trail): void {
-    const held = codec.decode(own(wire, wireKey) ?? null, trail.holder(wireKey));
+  function decodeHolder({ wireKey, codec }: Holder, wire: JsonObject, object: JsonObject, trace: DecodeTrace): void {
+    const held = codec.decode(own(wire, wireKey) ?? null, trace.holder(wireKey));
     if (!isObject(held)) return;
     for (const [key, value] of Object.entries(held)) {
       if (!keys.has(key) && !Object.hasOwn(object, key)) put(object, key, value);
       else
-        trail.fault({
+        trace.fault({
           kind: 'unreadable',
           path: [wireKey],
           reason: `${JSON.stringify(key)} belongs in its own field, once`,
@@ -56,21 +56,21 @@ export function fields(listed: readonly Field[], holders: readonly Holder[], ope
       return wire;
     },
 
-    decode(sent, trail) {
-      const wire = unquoted(sent, trail, 'object');
+    decode(sent, trace) {
+      const wire = unquoted(sent, trace, 'object');
       if (!isObject(wire)) return wire;
       const object: JsonObject = {};
       for (const { key, wireKey, codec, nullable } of listed) {
         const part = own(wire, wireKey);
-        const place = trail.part(key, wireKey);
+        const place = trace.part(key, wireKey);
         if (part === undefined || (part === null && nullable)) place.reshaped = codec !== undefined;
         else put(object, key, decodeWith(codec, part, place));
       }
-      for (const holder of holders) decodeHolder(holder, wire, object, trail);
+      for (const holder of holders) decodeHolder(holder, wire, object, trace);
       for (const key of Object.keys(wire)) {
         if (wireKeys.has(key)) continue;
-        if (open) put(object, key, decodeWith(open.codec, wire[key] as Json, trail.part(key, key)));
-        else trail.fault({ kind: 'stray', path: [key], known });
+        if (open) put(object, key, decodeWith(open.codec, wire[key] as Json, trace.part(key, key)));
+        else trace.fault({ kind: 'stray', path: [key], known });
       }
       return object;
     },
@@ -81,10 +81,10 @@ export function fields(listed: readonly Field[], holders: readonly Holder[], ope
 export function heldAsText(text: Codec): Codec {
   return {
     encode: text.encode,
-    decode(wire, trail) {
-      const held = wire === '' ? {} : text.decode(wire, trail);
-      if (isObject(held)) for (const key of Object.keys(held)) trail.part(key, key);
-      else if (held !== wire || typeof wire !== 'string') mismatch(held, trail, 'object');
+    decode(wire, trace) {
+      const held = wire === '' ? {} : text.decode(wire, trace);
+      if (isObject(held)) for (const key of Object.keys(held)) trace.part(key, key);
+      else if (held !== wire || typeof wire !== 'string') mismatch(held, trace, 'object');
       return held;
     },
   };
@@ -94,10 +94,10 @@ export function heldAsText(text: Codec): Codec {
 export function heldAsTail(first: number, items: Codec | undefined): Codec {
   return {
     encode: (held) => Object.values(held as JsonObject).map((item) => encodeWith(items, item)),
-    decode(sent, trail) {
-      const wire = unquoted(sent, trail, 'array');
-      if (!Array.isArray(wire)) return mismatch(wire, trail, 'array');
-      return Object.fromEntries(wire.map((item, i) => [first + i, decodeWith(items, item, trail.part(first + i, i))]));
+    decode(sent, trace) {
+      const wire = unquoted(sent, trace, 'array');
+      if (!Array.isArray(wire)) return mismatch(wire, trace, 'array');
+      return Object.fromEntries(wire.map((item, i) => [first + i, decodeWith(items, item, trace.part(first + i, i))]));
     },
   };
 }
@@ -106,12 +106,12 @@ export function heldAsTail(first: number, items: Codec | undefined): Codec {
 export function positions(object: Codec): Codec {
   return {
     encode: (tuple) => object.encode({ ...(tuple as unknown as JsonObject) }),
-    decode(wire, trail) {
-      trail.reshaped = true;
-      const byIndex = object.decode(wire, trail);
-      if (!isObject(byIndex)) return mismatch(byIndex, trail, 'object');
+    decode(wire, trace) {
+      trace.reshaped = true;
+      const byIndex = object.decode(wire, trace);
+      if (!isObject(byIndex)) return mismatch(byIndex, trace, 'object');
       if (Object.keys(byIndex).some((key, i) => key !== String(i))) {
-        trail.fault({ kind: 'unreadable', path: [], reason: 'an item is left out before one that is given' });
+        trace.fault({ kind: 'unreadable', path: [], reason: 'an item is left out before one that is given' });
       }
       return Object.values(byIndex);
     },

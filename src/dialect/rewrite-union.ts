@@ -77,11 +77,11 @@ function choice(branches: readonly Branch[], lookup: Lookup): Codec {
   };
   return {
     encode: (value) => encodeWith(branches.find(({ shape }) => admits(shape, value))?.codec, value),
-    decode(sent, trail) {
+    decode(sent, trace) {
       const branch = closestTo(sent);
-      if (branch) return decodeWith(branch.codec, sent, trail);
-      const wire = typeof sent === 'string' && /^\s*[{[]/.test(sent) ? unquoted(sent, trail) : sent;
-      return decodeWith(closestTo(wire)?.codec, wire, trail);
+      if (branch) return decodeWith(branch.codec, sent, trace);
+      const wire = typeof sent === 'string' && /^\s*[{[]/.test(sent) ? unquoted(sent, trace) : sent;
+      return decodeWith(closestTo(wire)?.codec, wire, trace);
     },
   };
 }
@@ -90,6 +90,6 @@ function byType(branches: readonly Branch[]): Codec {
   const codecOf = (value: Json) => branches.find(({ shape }) => shape.kind === typeOf(value))?.codec;
   return {
     encode: (value) => encodeWith(codecOf(value), value),
-    decode: (wire, trail) => decodeWith(codecOf(wire), wire, trail),
+    decode: (wire, trace) => decodeWith(codecOf(wire), wire, trace),
   };
 }

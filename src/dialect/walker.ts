@@ -208,7 +208,7 @@ export class Walker implements Walk {
     return (
       earlier && {
         encode: (value) => encodeWith(finished(), value),
-        decode: (wire, trail) => decodeWith(finished(), wire, trail),
+        decode: (wire, trace) => decodeWith(finished(), wire, trace),
       }
     );
   }

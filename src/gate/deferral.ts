@@ -1,9 +1,9 @@
 import { checkArguments } from '../dialect/arguments.ts';
 import type { Repair } from '../schema/repair.ts';
+import type { CompiledList } from '../tool/compiled-list.ts';
 import { defineTool } from '../tool/define-tool.ts';
 import { schemaOf } from '../tool/schemas.ts';
 import type { Caller, Tool } from '../tool/tool.ts';
-import type { Wiring } from '../tool/wiring.ts';
 import type { ToolCall } from './types.ts';
 
 export const SEARCH_TOOLS = 'search_tools';
@@ -83,18 +83,18 @@ export function deferral(
 /** A call, and the terms that it is in. */
 export interface Addressed {
   call: ToolCall;
-  wiring: Wiring | undefined;
+  compiledList: CompiledList | undefined;
   /** Those made to the envelope. */
   repairs?: Repair[];
 }
 
 /** The call inside a valid `call_tool`, which is in the author's own terms. Any other call comes back as it is. */
 export function unwrap(deferred: Deferral | undefined, outer: Addressed): Addressed {
-  const { call, wiring, repairs = [] } = outer;
-  const shown = wiring?.find(call.name);
-  if (!deferred || (wiring ? shown?.definition.name : call.name) !== CALL_TOOL) return outer;
+  const { call, compiledList, repairs = [] } = outer;
+  const shown = compiledList?.find(call.name);
+  if (!deferred || (compiledList ? shown?.definition.name : call.name) !== CALL_TOOL) return outer;
   const checked = checkArguments(schemaOf(deferred.call), call.arguments, shown?.codec);
   if (!checked.ok) return outer;
   const inner = { name: checked.args.name as string, arguments: checked.args.arguments, id: call.id };
-  return unwrap(deferred, { call: inner, wiring: undefined, repairs: [...repairs, ...checked.repairs] });
+  return unwrap(deferred, { call: inner, compiledList: undefined, repairs: [...repairs, ...checked.repairs] });
 }

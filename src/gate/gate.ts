@@ -60,7 +60,7 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
       const tool = registry.get(name);
       return tool !== undefined && registry.mayPause(tool);
     },
-    toolOf: (call, wiring) => lookUp(registry, unwrap(registry.deferral, { call, wiring }))?.tool,
+    toolOf: (call, compiledList) => lookUp(registry, unwrap(registry.deferral, { call, compiledList }))?.tool,
     sources: registry.sources,
     useDefaultStore(open) {
       if (!given.store && store)

@@ -17,23 +17,23 @@ export interface Target {
   repairs?: Repair[];
 }
 
-/** With a `wiring`, the name is the one that the model saw. */
-export function lookUp(registry: Registry, { call, wiring, repairs }: Addressed): Target | undefined {
+/** With a `compiledList`, the name is the one that the model saw. */
+export function lookUp(registry: Registry, { call, compiledList, repairs }: Addressed): Target | undefined {
   const raw = call.arguments;
-  if (!wiring) {
+  if (!compiledList) {
     const tool = registry.get(call.name);
     return tool && { tool, raw, repairs };
   }
-  const shown = wiring.find(call.name);
+  const shown = compiledList.find(call.name);
   const tool = shown && registry.get(shown.definition.name);
   if (!tool || (tool !== shown.definition && fingerprintOf(tool) !== fingerprintOf(shown.definition))) return undefined;
   return { tool, raw, codec: shown.codec };
 }
 
 /** Why `lookUp` found nothing. */
-export function notFound(registry: Registry, { call: { name }, wiring }: Addressed, caller: Caller): End {
+export function notFound(registry: Registry, { call: { name }, compiledList }: Addressed, caller: Caller): End {
   const quoted = JSON.stringify(clip(name, MAX_NAME));
-  const shown = wiring?.find(name)?.definition;
+  const shown = compiledList?.find(name)?.definition;
   if (shown && registry.get(shown.name)) {
     const text = `The tool ${quoted} has changed since this conversation began, so it was not run. It can be used in a new conversation.`;
     return { status: 'not_run', text };
@@ -48,7 +48,7 @@ export function notFound(registry: Registry, { call: { name }, wiring }: Address
       text: `${quoted} can only be run through ${CALL_TOOL}.`,
     };
   }
-  const names = visible.flatMap((tool) => (wiring ? (wiring.wireNameOf(tool.name) ?? []) : tool.name));
+  const names = visible.flatMap((tool) => (compiledList ? (compiledList.wireNameOf(tool.name) ?? []) : tool.name));
   const otherwise = registry.deferral && `Find one with ${SEARCH_TOOLS}.`;
   return { status: 'unknown_tool', ...unknownTool(clip(name, MAX_NAME), names, otherwise) };
 }

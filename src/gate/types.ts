@@ -9,8 +9,8 @@ import type {
   Verification,
 } from '../store/record.ts';
 import type { Store } from '../store/store.ts';
+import type { CompiledList } from '../tool/compiled-list.ts';
 import type { Caller, Context, Progress, Tool, ToolSource } from '../tool/tool.ts';
-import type { Wiring } from '../tool/wiring.ts';
 import type { Outcome, Pending } from './outcome.ts';
 import type { Approver } from './policy.ts';
 
@@ -143,7 +143,7 @@ export interface Audit {
 
 export interface DoorOptions extends CallOptions {
   /** The compiled list that the model was shown. The call is then read, and answered, in its terms. */
-  wiring?: Wiring;
+  compiledList?: CompiledList;
   /** All goes as usual, an approval may be opened and a settled key replayed, but no handler starts: `not_run`. */
   hold?: boolean;
   /** Like `hold`, for a door that only asks whether the call must wait. Only an approval's news goes on the record. */
@@ -167,7 +167,7 @@ export interface Gate {
   /** Whether a call to this tool (by the author's name) is a write or may ask. A turn with none such needs no keys. */
   mayPause(name: string): boolean;
   /** The tool that a call would run. For a deferred toolbox's `call_tool`, that is the one named inside. */
-  toolOf(call: ToolCall, wiring?: Wiring): Tool | undefined;
+  toolOf(call: ToolCall, compiledList?: CompiledList): Tool | undefined;
   readonly sources: readonly ToolSource[];
   /** Gives a toolbox that was made without a store this one. Call it before first use. */
   useDefaultStore(open: () => Store): void;

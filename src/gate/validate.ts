@@ -32,11 +32,11 @@ function readArguments({ tool, raw, codec, repairs }: Target) {
 /** The steps that need neither the store nor the user's code: look up, parse, decode and validate. */
 export function validate(passage: Passage): ValidCall | End {
   const { site, caller, facts, options } = passage;
-  const addressed = unwrap(site.registry.deferral, { call: passage.call, wiring: options.wiring });
+  const addressed = unwrap(site.registry.deferral, { call: passage.call, compiledList: options.compiledList });
   const target = lookUp(site.registry, addressed);
   if (!target) {
-    const { call, wiring } = addressed;
-    facts.tool = wiring?.find(call.name)?.definition.name ?? clip(call.name, MAX_NAME);
+    const { call, compiledList } = addressed;
+    facts.tool = compiledList?.find(call.name)?.definition.name ?? clip(call.name, MAX_NAME);
     facts.argsLength = lengthOf(call.arguments);
     passage.say({ step: 'look_up', passed: false });
     return notFound(site.registry, addressed, caller);

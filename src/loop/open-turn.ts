@@ -26,17 +26,17 @@ export async function advanceTurn(
 ): Promise<void> {
   const { caller, context, signal, conversationId } = options;
   const { withdraw } = turn;
-  const wiring = list.compiled;
+  const compiledList = list.compiled;
   const places = new Map(turn.calls.map((call, place) => [call, place]));
   const waiting = turn.calls.filter((call) => !call.reply);
-  const keyed = resumed || (!withdraw && needsKeys(gate, wiring, waiting));
+  const keyed = resumed || (!withdraw && needsKeys(gate, compiledList, waiting));
   const ended = new Map<OpenCall, Outcome>();
   let saved = false;
 
   async function send(call: OpenCall, hold: boolean): Promise<Outcome | undefined> {
     const id = `${turn.id}:${places.get(call)}`;
     let refusal = withdraw ?? (list.stale.has(call.name) ? STALE : undefined);
-    const writes = isWrite(gate, wiring, call);
+    const writes = isWrite(gate, compiledList, call);
     // That the store has no trace of a call proves nothing: it may be another store, or one that was in memory.
     if (call.unsure && (writes || refusal) && !(await gate.knows(id, caller))) refusal = UNKNOWN;
     if (writes && !refusal) {
@@ -47,7 +47,7 @@ export async function advanceTurn(
     const held = hold && !refusal;
     const outcome = await gate.call(call, {
       key: keyed ? id : undefined,
-      wiring,
+      compiledList,
       hold: held,
       withdraw: refusal,
       onVerdict: emit && verdictListener(emit, id, held),
@@ -66,7 +66,7 @@ export async function advanceTurn(
   }
 
   try {
-    await sendInOrder(gate, wiring, waiting, send);
+    await sendInOrder(gate, compiledList, waiting, send);
   } finally {
     for (const call of waiting) {
       const outcome = ended.get(call);

@@ -2,14 +2,14 @@ import type { StreamListener } from '../api/request.ts';
 import { isSecretName, marksSecrets } from '../gate/secrets.ts';
 import type { Json, Path } from '../schema/json.ts';
 import { resolve, type Shape } from '../schema/shape.ts';
+import type { CompiledList } from '../tool/compiled-list.ts';
 import { schemaOf } from '../tool/schemas.ts';
 import type { ToolDefinition } from '../tool/tool.ts';
-import type { Wiring } from '../tool/wiring.ts';
 import type { Emit } from './events.ts';
 import { PartialJson } from './partial-json.ts';
 
 /** Turns one streamed response into events. */
-export function streamListener(emit: Emit | undefined, wiring: Wiring, turnId: string): StreamListener {
+export function streamListener(emit: Emit | undefined, compiledList: CompiledList, turnId: string): StreamListener {
   const readers = new Map<number, PartialJson>();
   return {
     text(text) {
@@ -18,7 +18,7 @@ export function streamListener(emit: Emit | undefined, wiring: Wiring, turnId: s
     callStart(index, wireName) {
       if (!emit) return;
       const id = `${turnId}:${index}`;
-      const tool = wiring.find(wireName)?.definition;
+      const tool = compiledList.find(wireName)?.definition;
       emit({ type: 'call_start', id, tool: tool?.name ?? wireName });
       // A secret may be echoed in a field that streams before it, so a tool that takes one shows no field.
       if (!tool || marksSecrets(tool) || namesSecret(tool, tool.inputSchema)) return;

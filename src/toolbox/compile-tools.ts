@@ -10,11 +10,11 @@ import { SchemaError } from '../schema/errors.ts';
 import { isObject, type Json, type JsonObject } from '../schema/json.ts';
 import { problemsOf } from '../schema/problems.ts';
 import { describeProblems } from '../schema/wording.ts';
+import type { CompiledList } from '../tool/compiled-list.ts';
 import { checkExamples, definitionFault, schemaOf } from '../tool/schemas.ts';
 import { expandShorthand } from '../tool/shorthand.ts';
 import type { ToolDefinition } from '../tool/tool.ts';
 import { unknownTool } from '../tool/unknown-tool.ts';
-import type { Wiring } from '../tool/wiring.ts';
 import { notesOn } from './compile-notes.ts';
 import { type Choice, nonStrict, planStrictness, rewriteTool, type Sent } from './plan-strictness.ts';
 
@@ -41,7 +41,7 @@ export interface Note {
   message: string;
 }
 
-export interface Compiled<A extends Api = Api> extends Wiring {
+export interface Compiled<A extends Api = Api> extends CompiledList {
   /** The `tools` of a request to this API. */
   tools: WireTools[A];
   /** The same, for any framework. */

@@ -9,8 +9,8 @@ import type { Api } from '../dialect/entry.ts';
 import type { Outcome, Pending } from '../gate/outcome.ts';
 import type { CallOptions, Gate } from '../gate/types.ts';
 import { isObject, type Json } from '../schema/json.ts';
+import type { CompiledList } from '../tool/compiled-list.ts';
 import type { Caller } from '../tool/tool.ts';
-import type { Wiring } from '../tool/wiring.ts';
 import { compileOnce } from './compile-cache.ts';
 import type { CompileOptions } from './compile-tools.ts';
 import { isWrite, needsKeys, pendingOf, replyOf, sendInOrder, withdrawalFor } from './turn-calls.ts';
@@ -102,22 +102,22 @@ export function forApi<A extends Api>(
 
 async function sendTurn(
   gate: Gate,
-  wiring: Wiring,
+  compiledList: CompiledList,
   turn: Turn,
   given: string,
   options: Omit<CallOptions, 'key'>,
 ): Promise<Outcome[]> {
   const withdraw = withdrawalFor(turn.stop);
-  const turnKey = !withdraw && needsKeys(gate, wiring, turn.calls) ? given : undefined;
-  if (turnKey === '' && turn.calls.some((call) => isWrite(gate, wiring, call))) {
+  const turnKey = !withdraw && needsKeys(gate, compiledList, turn.calls) ? given : undefined;
+  if (turnKey === '' && turn.calls.some((call) => isWrite(gate, compiledList, call))) {
     throw new TypeError(
       'This response has no id, and its calls include a write. Pass answer(response, { key }), with a key that is new for each response and the same when you repeat it.',
     );
   }
   const outcomes = new Map<Call, Outcome>();
-  await sendInOrder(gate, wiring, turn.calls, async (call, hold) => {
+  await sendInOrder(gate, compiledList, turn.calls, async (call, hold) => {
     const key = turnKey ? `${turnKey}:${turn.calls.indexOf(call)}` : undefined;
-    const outcome = await gate.call(call, { key, wiring, hold, withdraw, ...options });
+    const outcome = await gate.call(call, { key, compiledList, hold, withdraw, ...options });
     outcomes.set(call, outcome);
     return outcome;
   });

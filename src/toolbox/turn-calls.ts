@@ -2,7 +2,7 @@
 import type { Call, Reply, Stop } from '../api/turn.ts';
 import type { Outcome, Pending } from '../gate/outcome.ts';
 import type { DoorOptions, Gate } from '../gate/types.ts';
-import type { Wiring } from '../tool/wiring.ts';
+import type { CompiledList } from '../tool/compiled-list.ts';
 
 export type Withdrawal = NonNullable<DoorOptions['withdraw']>;
 
@@ -33,16 +33,16 @@ export function pendingOf(outcomes: readonly Outcome[]): Pending[] {
 }
 
 /** A tool that has gone is still what the model was told it is. */
-const definitionOf = (gate: Gate, wiring: Wiring, call: Call) =>
-  gate.toolOf(call, wiring) ?? wiring.find(call.name)?.definition;
+const definitionOf = (gate: Gate, compiledList: CompiledList, call: Call) =>
+  gate.toolOf(call, compiledList) ?? compiledList.find(call.name)?.definition;
 
-export const isWrite = (gate: Gate, wiring: Wiring, call: Call): boolean =>
-  definitionOf(gate, wiring, call)?.effect === 'write';
+export const isWrite = (gate: Gate, compiledList: CompiledList, call: Call): boolean =>
+  definitionOf(gate, compiledList, call)?.effect === 'write';
 
 /** A key costs a row in the store, so only a turn that may write or pause uses them. */
-export function needsKeys(gate: Gate, wiring: Wiring, calls: readonly Call[]): boolean {
+export function needsKeys(gate: Gate, compiledList: CompiledList, calls: readonly Call[]): boolean {
   return calls.some((call) => {
-    const definition = definitionOf(gate, wiring, call);
+    const definition = definitionOf(gate, compiledList, call);
     return definition !== undefined && gate.mayPause(definition.name);
   });
 }
@@ -53,17 +53,17 @@ export function needsKeys(gate: Gate, wiring: Wiring, calls: readonly Call[]): b
  */
 export async function sendInOrder<C extends Call>(
   gate: Gate,
-  wiring: Wiring,
+  compiledList: CompiledList,
   calls: readonly C[],
   send: (call: C, hold: boolean) => Promise<Outcome | undefined>,
 ): Promise<void> {
-  const reads = calls.filter((call) => !isWrite(gate, wiring, call));
+  const reads = calls.filter((call) => !isWrite(gate, compiledList, call));
   let hold = false;
   for (const call of calls) {
     if (call === reads[0]) {
       // Even if one throws, none is left running behind our back.
       const settled = await Promise.allSettled(reads.map((read) => send(read, false)));
       for (const each of settled) if (each.status === 'rejected') throw each.reason;
-    } else if (isWrite(gate, wiring, call) && (await send(call, hold))?.status === 'pending') hold = true;
+    } else if (isWrite(gate, compiledList, call) && (await send(call, hold))?.status === 'pending') hold = true;
   }
 }

@@ -281,19 +281,21 @@ describe('a door', () => {
   test("speaks in the model's terms", async () => {
     const tool = count('Counts.');
     const toolbox = createToolbox({ tools: [tool] });
-    const wiring = compileTools([tool], 'openai-chat');
-    const outcome = await gateOf(toolbox).call(wiring.encode('stock.count', {}), { wiring });
+    const compiledList = compileTools([tool], 'openai-chat');
+    const outcome = await gateOf(toolbox).call(compiledList.encode('stock.count', {}), { compiledList });
     expect([outcome.tool, tool.runs]).toEqual(['stock.count', [{}]]);
-    expect((await gateOf(toolbox).call({ name: 'stock.count' }, { wiring })).suggestions).toEqual(['stock_count']);
+    expect((await gateOf(toolbox).call({ name: 'stock.count' }, { compiledList })).suggestions).toEqual([
+      'stock_count',
+    ]);
   });
 
   test('never runs a tool that changed, or left, after its list was compiled', async () => {
     const source = sourceOf([count('Counts.')]);
     const gate = gateOf(createToolbox({ tools: source }));
-    const wiring = compileTools(source, 'openai-chat');
+    const compiledList = compileTools(source, 'openai-chat');
     const answerAfter = async (tools) => {
       source.change(tools);
-      const { status, text } = await gate.call(wiring.encode('stock.count', {}), { wiring });
+      const { status, text } = await gate.call(compiledList.encode('stock.count', {}), { compiledList });
       return `${status}: ${text}`;
     };
     expect([

@@ -13,7 +13,7 @@ import type { Pending } from '../../gate/outcome.ts';
 import type { DoorOptions } from '../../gate/types.ts';
 import { visibleLine, visibleText } from '../../schema/visible-text.ts';
 import type { Context } from '../../tool/tool.ts';
-import type { Door, McpCall } from './options.ts';
+import type { McpCall, ServeSettings } from './options.ts';
 import type { Reporter } from './progress.ts';
 
 const POLL_MS = 200;
@@ -22,7 +22,7 @@ const QUESTION = 'approval';
 
 /** A question for the client's user, if the client can ask one and the rules would take their answer. */
 export async function questionFor(
-  { gate, toolbox, confirm }: Door,
+  { gate, toolbox, confirm }: ServeSettings,
   server: Server,
   { caller, mcp }: McpCall,
   context: Context,
@@ -49,7 +49,7 @@ export async function questionFor(
  * approval it is, whether they may decide it and whether it fits this call are all checked against the store.
  */
 export async function takeAnswer(
-  { gate, toolbox, confirm }: Door,
+  { gate, toolbox, confirm }: ServeSettings,
   { caller, mcp }: McpCall,
   context: Context,
   approvalId: string,
@@ -71,7 +71,7 @@ export async function takeAnswer(
 
 /** Waits for someone to decide, here or in another process. Tells whether they did. */
 export async function hold(
-  { toolbox }: Door,
+  { toolbox }: ServeSettings,
   { mcp, request }: McpCall,
   { approvalId }: Pending,
   deadline: number,

@@ -3,8 +3,8 @@ import type { Dialect, NameRule } from '../../dialect/dialect.ts';
 import type { Api } from '../../dialect/entry.ts';
 import { renames } from '../../dialect/names.ts';
 import { isObject, type Json, type JsonObject } from '../../schema/json.ts';
+import type { CompiledList } from '../../tool/compiled-list.ts';
 import type { Tool } from '../../tool/tool.ts';
-import type { Wiring } from '../../tool/wiring.ts';
 import { cached } from '../../toolbox/compile-cache.ts';
 import { compileTools } from '../../toolbox/compile-tools.ts';
 import type { Log } from '../common.ts';
@@ -17,7 +17,7 @@ export interface Catalog {
   /** By the names that the client calls. */
   tools: Map<string, { definition: Tool; listed: ListedTool }>;
   /** Missing where names and arguments are the author's own. */
-  wiring?: Wiring;
+  compiledList?: CompiledList;
 }
 
 /** Makes each catalog once: a toolbox gives the same array for as long as a caller's tools stay the same. */
@@ -27,14 +27,14 @@ export function catalogs(api: Api | undefined, dialect: Partial<Dialect> | undef
   function make(tools: readonly Tool[]): Catalog {
     if (!api) return asWritten(tools);
     // How many of them go into one request is the client's choice.
-    const wiring = compileTools(tools, api, { dialect: { ...dialect, maxTools: undefined } });
-    for (const { tool, code, message } of wiring.notes) {
+    const compiledList = compileTools(tools, api, { dialect: { ...dialect, maxTools: undefined } });
+    for (const { tool, code, message } of compiledList.notes) {
       if (code === 'set-aside') log(`"${tool}" can't be offered for ${api}. ${message}`);
     }
-    const entries = wiring.entries.map(({ wireName, description, schema }) =>
-      entryOf(wiring.find(wireName)?.definition as Tool, wireName, description, schema),
+    const entries = compiledList.entries.map(({ wireName, description, schema }) =>
+      entryOf(compiledList.find(wireName)?.definition as Tool, wireName, description, schema),
     );
-    return { tools: new Map(entries), wiring };
+    return { tools: new Map(entries), compiledList };
   }
 
   return (tools: readonly Tool[]): Catalog => cached(made, tools, () => make(tools));
@@ -49,7 +49,7 @@ function asWritten(tools: readonly Tool[]): Catalog {
   const entries = new Map(
     tools.map((tool) => entryOf(tool, wireNameOf(tool.name), tool.description, tool.inputSchema)),
   );
-  return { tools: entries, wiring: renamed && { wireNameOf, find: (wireName) => entries.get(wireName) } };
+  return { tools: entries, compiledList: renamed && { wireNameOf, find: (wireName) => entries.get(wireName) } };
 }
 
 function entryOf(tool: Tool, name: string, description: string, inputSchema: JsonObject) {

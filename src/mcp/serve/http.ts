@@ -4,7 +4,7 @@ import type { Caller } from '../../tool/tool.ts';
 import type { Toolbox } from '../../toolbox/types.ts';
 import { messageOf } from '../common.ts';
 import { type GuardOptions, isLoopback, listen, readBody, refusal, refuseForeign } from '../http-guard.ts';
-import { HANDLER_OPTIONS, openDoor, type ServeOptions } from './options.ts';
+import { HANDLER_OPTIONS, readServeOptions, type ServeOptions } from './options.ts';
 import { wrapArguments } from './sent-arguments.ts';
 import { announceChanges, serverFor } from './server.ts';
 import { Sessions } from './sessions.ts';
@@ -33,13 +33,13 @@ export function mcpHandler(toolbox: Toolbox, options: HandlerOptions): McpHandle
   if (typeof options?.authenticate !== 'function') {
     throw new TypeError('mcpHandler needs `authenticate`: a function from a request to its caller.');
   }
-  const door = openDoor(toolbox, options, HANDLER_OPTIONS);
+  const settings = readServeOptions(toolbox, options, HANDLER_OPTIONS);
   const callerOf = (sdk: ServerContext) => sdk.http?.authInfo?.extra?.caller as Caller;
-  const stateless = createMcpHandler(({ era }) => serverFor(door, callerOf, era === 'modern'));
+  const stateless = createMcpHandler(({ era }) => serverFor(settings, callerOf, era === 'modern'));
   const unsubscribe = toolbox.subscribe(() => stateless.notify.toolsChanged());
   const sessions = new Sessions(() => {
-    const server = serverFor(door, callerOf);
-    server.onclose = announceChanges(door, server);
+    const server = serverFor(settings, callerOf);
+    server.onclose = announceChanges(settings, server);
     return server;
   });
   let closed = false;
@@ -61,7 +61,7 @@ export function mcpHandler(toolbox: Toolbox, options: HandlerOptions): McpHandle
   return {
     fetch: (request) =>
       respond(request).catch((error) => {
-        door.log(`A request failed: ${messageOf(error)}`);
+        settings.log(`A request failed: ${messageOf(error)}`);
         return refusal(500, 'The request failed. The server has logged why.');
       }),
     async close() {

@@ -58,7 +58,7 @@ const SERVE_OPTIONS = [
 export const HANDLER_OPTIONS = ['authenticate', 'sessions', 'allowedHosts', 'allowedOrigins'];
 
 /** What all connections to one served toolbox share. */
-export interface Door extends Pick<ServeOptions, 'instructions' | 'context' | 'onPending'> {
+export interface ServeSettings extends Pick<ServeOptions, 'instructions' | 'context' | 'onPending'> {
   toolbox: Toolbox;
   gate: Gate;
   implementation: { name: string; version: string };
@@ -69,7 +69,7 @@ export interface Door extends Pick<ServeOptions, 'instructions' | 'context' | 'o
 }
 
 /** `more` names the options of the transport. */
-export function openDoor(toolbox: Toolbox, options: ServeOptions, more: readonly string[]): Door {
+export function readServeOptions(toolbox: Toolbox, options: ServeOptions, more: readonly string[]): ServeSettings {
   refuseUnknownFields(options, [...SERVE_OPTIONS, ...more], 'The MCP server');
   const { name = IMPLEMENTATION.name, version = IMPLEMENTATION.version, for: api, dialect, hold = '45s' } = options;
   const { instructions, context, onPending } = options;

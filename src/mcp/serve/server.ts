@@ -13,25 +13,29 @@ import type { DoorOptions } from '../../gate/types.ts';
 import type { Caller } from '../../tool/tool.ts';
 import { messageOf, STATUS_KEY } from '../common.ts';
 import { hold, questionFor, takeAnswer } from './approval.ts';
-import type { Door, McpCall } from './options.ts';
+import type { McpCall, ServeSettings } from './options.ts';
 import { reporterFor } from './progress.ts';
 import { unwrapArguments } from './sent-arguments.ts';
 
 /** The SDK's server for one connection or one request. Each transport says who its caller is. */
-export function serverFor(door: Door, callerOf: (sdk: ServerContext) => Caller, listChanged = true): Server {
-  const { implementation, instructions } = door;
+export function serverFor(
+  settings: ServeSettings,
+  callerOf: (sdk: ServerContext) => Caller,
+  listChanged = true,
+): Server {
+  const { implementation, instructions } = settings;
   const server = new Server(implementation, { instructions, capabilities: { tools: { listChanged }, logging: {} } });
   server.setRequestHandler('tools/list', (_, sdk) => ({
     // One page, since some clients read no more.
-    tools: Array.from(door.catalogFor(callerOf(sdk)).tools.values(), ({ listed }) => listed),
+    tools: Array.from(settings.catalogFor(callerOf(sdk)).tools.values(), ({ listed }) => listed),
   }));
   server.setRequestHandler('tools/call', async ({ params }, sdk) => {
     try {
-      return await answer(door, server, params, { caller: callerOf(sdk), request: sdk.http?.req, mcp: sdk.mcpReq });
+      return await answer(settings, server, params, { caller: callerOf(sdk), request: sdk.http?.req, mcp: sdk.mcpReq });
     } catch (error) {
       if (error instanceof ProtocolError) throw error;
       // The SDK would send the error's own text.
-      door.log(`A call to "${params.name}" failed outside the gate: ${messageOf(error)}`);
+      settings.log(`A call to "${params.name}" failed outside the gate: ${messageOf(error)}`);
       throw new ProtocolError(ProtocolErrorCode.InternalError, 'Internal error');
     }
   });
@@ -39,36 +43,36 @@ export function serverFor(door: Door, callerOf: (sdk: ServerContext) => Caller, 
 }
 
 /** Tells a connected client whenever the toolbox's list changes. Returns a function that ends this. */
-export function announceChanges({ toolbox }: Door, server: Server): () => void {
+export function announceChanges({ toolbox }: ServeSettings, server: Server): () => void {
   // A client that has gone needs no news.
   return toolbox.subscribe(() => void server.sendToolListChanged().catch(() => {}));
 }
 
 async function answer(
-  door: Door,
+  settings: ServeSettings,
   server: Server,
   { name, arguments: args }: CallToolRequest['params'],
   mcpCall: McpCall,
 ): Promise<CallToolResult | InputRequiredResult> {
   const { caller, mcp } = mcpCall;
-  const { tools, wiring } = door.catalogFor(caller);
-  const context = door.context && (await door.context(mcpCall));
+  const { tools, compiledList } = settings.catalogFor(caller);
+  const context = settings.context && (await settings.context(mcpCall));
   const reporter = reporterFor(mcp);
-  const options: DoorOptions = { caller, context, wiring, signal: mcp.signal, onProgress: reporter?.running };
+  const options: DoorOptions = { caller, context, compiledList, signal: mcp.signal, onProgress: reporter?.running };
   const call = { name, arguments: unwrapArguments(args), id: String(mcp.id) };
 
   const asked = mcp.requestState<string>();
-  if (asked !== undefined) Object.assign(options, await takeAnswer(door, mcpCall, context, asked));
-  let outcome = await door.gate.call(call, options);
+  if (asked !== undefined) Object.assign(options, await takeAnswer(settings, mcpCall, context, asked));
+  let outcome = await settings.gate.call(call, options);
 
-  const deadline = Date.now() + door.holdMs;
+  const deadline = Date.now() + settings.holdMs;
   while (outcome.status === 'pending') {
     const dismissed = outcome.approvalId === asked;
-    const question = dismissed ? undefined : await questionFor(door, server, mcpCall, context, outcome);
+    const question = dismissed ? undefined : await questionFor(settings, server, mcpCall, context, outcome);
     if (question) return question;
-    if (door.onPending) notify(door.onPending, outcome);
-    if (dismissed || !(await hold(door, mcpCall, outcome, deadline, reporter))) break;
-    outcome = await door.gate.call(call, { ...options, key: outcome.key });
+    if (settings.onPending) notify(settings.onPending, outcome);
+    if (dismissed || !(await hold(settings, mcpCall, outcome, deadline, reporter))) break;
+    outcome = await settings.gate.call(call, { ...options, key: outcome.key });
   }
 
   const listed = tools.get(name)?.listed;
@@ -77,7 +81,7 @@ async function answer(
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, outcome.text);
   if (outcome.status !== 'ok') return refusalOf(outcome);
   const content = outcome.content as CallToolResult['content'];
-  if (outcome.data === undefined || door.gate.toolOf(call, wiring)?.present) return { content };
+  if (outcome.data === undefined || settings.gate.toolOf(call, compiledList)?.present) return { content };
   return server.projectCallToolResult({ content, structuredContent: outcome.data }, listed?.outputSchema);
 }
 

@@ -5,7 +5,7 @@ import type { Caller } from '../../tool/tool.ts';
 import type { Toolbox } from '../../toolbox/types.ts';
 import type { Log } from '../common.ts';
 import { LineTransport } from '../line-transport.ts';
-import { openDoor, type ServeOptions } from './options.ts';
+import { readServeOptions, type ServeOptions } from './options.ts';
 import { claimStdio, type Pipes } from './pipes.ts';
 import { wrapArguments } from './sent-arguments.ts';
 import { announceChanges, serverFor } from './server.ts';
@@ -33,12 +33,12 @@ export function serveStdio(toolbox: Toolbox, options: StdioOptions = {}): StdioS
 export function servePipes(toolbox: Toolbox, options: StdioOptions, pipes: Pipes): StdioServing {
   const { caller = { id: 'local' }, confirm = true } = options;
   checkIdentity(caller, 'caller');
-  const door = openDoor(toolbox, { ...options, confirm }, ['caller']);
-  const transport = new OwnTransport(pipes, door.log);
+  const settings = readServeOptions(toolbox, { ...options, confirm }, ['caller']);
+  const transport = new OwnTransport(pipes, settings.log);
   const connection = serveConnection(
     () => {
-      const server = serverFor(door, () => caller);
-      server.onclose = announceChanges(door, server);
+      const server = serverFor(settings, () => caller);
+      server.onclose = announceChanges(settings, server);
       return server;
     },
     { transport },

@@ -17,17 +17,17 @@ const rows = [
   ['console'],
   ['cli'],
 ];
-const rowOf = (room) => rows.findIndex((row) => row.includes(room));
+const rowOf = (folder) => rows.findIndex((row) => row.includes(folder));
 
 const faults = [];
 for (const file of readdirSync('src', { recursive: true })) {
   if (!/\.tsx?$/.test(file) || !file.includes(sep)) continue;
-  const [room] = file.split(sep);
-  if (rowOf(room) < 0) faults.push(`src/${file}: add its folder to a row in scripts/check-rooms.js`);
+  const [folder] = file.split(sep);
+  if (rowOf(folder) < 0) faults.push(`src/${file}: add its folder to a row in scripts/check-imports.js`);
   for (const [, specifier] of readFileSync(join('src', file), 'utf8').matchAll(/(?:from |import ?\(?)'(\.[^']+)'/g)) {
     const [target] = join(dirname(file), specifier).split(sep);
-    const above = rowOf(target) >= 0 && rowOf(target) < rowOf(room);
-    if (target !== room && !above) faults.push(`src/${file} imports ${specifier}, which is not in a row above it`);
+    const above = rowOf(target) >= 0 && rowOf(target) < rowOf(folder);
+    if (target !== folder && !above) faults.push(`src/${file} imports ${specifier}, which is not in a row above it`);
   }
 }
 for (const fault of faults) console.error(fault);

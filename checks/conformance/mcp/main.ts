@@ -1,12 +1,12 @@
 // Runs the official conformance suite's tool scenarios, and the Python SDK's client, against `toolcrib serve`.
-// Usage: jiti conformance/mcp/main.ts NODE PYTHON, where NODE is version 22 or later and PYTHON has the `mcp` package.
+// Usage: jiti checks/conformance/mcp/main.ts NODE PYTHON, where NODE is version 22 or later and PYTHON has the `mcp` package.
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 
 const path = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
-const SUITE = path('../../node_modules/@modelcontextprotocol/conformance/dist/index.js');
-const SERVE = [path('../../dist/cli.js'), 'serve', '--config', path('toolcrib.config.js')];
+const SUITE = path('../../../node_modules/@modelcontextprotocol/conformance/dist/index.js');
+const SERVE = [path('../../../dist/cli.js'), 'serve', '--config', path('toolcrib.config.js')];
 /** Besides every scenario whose name starts with `tools-`. The rest are about prompts, resources and the like. */
 const GENERAL = ['server-initialize', 'ping', 'logging-set-level', 'json-schema-2020-12', 'dns-rebinding-protection'];
 

@@ -9,9 +9,9 @@ export interface Findings {
 }
 
 /** Follows a decoding, so that a problem with the decoded value can be told in the terms that the model saw. */
-export class Trail {
+export class DecodeTrace {
   readonly #findings: Findings;
-  readonly #parts?: Map<string, Trail>;
+  readonly #parts?: Map<string, DecodeTrace>;
   #wirePath: Path;
   /** How the model writes an enum member here. */
   spell?: (value: Json) => Json;
@@ -19,27 +19,27 @@ export class Trail {
   reshaped = false;
 
   /** Without `parts` it keeps no track of places, which costs nothing and is enough for a valid call. */
-  constructor(findings: Findings, parts?: Map<string, Trail>, wirePath: Path = []) {
+  constructor(findings: Findings, parts?: Map<string, DecodeTrace>, wirePath: Path = []) {
     this.#findings = findings;
     this.#parts = parts;
     this.#wirePath = wirePath;
   }
 
-  /** The trail of the decoded value's part `step`, which on the wire is at `wireSteps`. */
-  part(step: string | number, ...wireSteps: Path): Trail {
+  /** The trace of the decoded value's part `step`, which on the wire is at `wireSteps`. */
+  part(step: string | number, ...wireSteps: Path): DecodeTrace {
     if (!this.#parts) return this;
-    const trail = new Trail(this.#findings, new Map(), [...this.#wirePath, ...wireSteps]);
-    this.#parts.set(String(step), trail);
-    return trail;
+    const trace = new DecodeTrace(this.#findings, new Map(), [...this.#wirePath, ...wireSteps]);
+    this.#parts.set(String(step), trace);
+    return trace;
   }
 
-  /** The trail of a wire field that holds several parts of the decoded value. */
-  holder(wireKey: string): Trail {
-    return this.#parts ? new Trail(this.#findings, this.#parts, [...this.#wirePath, wireKey]) : this;
+  /** The trace of a wire field that holds several parts of the decoded value. */
+  holder(wireKey: string): DecodeTrace {
+    return this.#parts ? new DecodeTrace(this.#findings, this.#parts, [...this.#wirePath, wireKey]) : this;
   }
 
   /** The whole value is inside this wire field. */
-  unwrap(wireKey: string): Trail {
+  unwrap(wireKey: string): DecodeTrace {
     if (this.#parts) this.#wirePath = [...this.#wirePath, wireKey];
     return this;
   }

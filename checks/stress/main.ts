@@ -19,7 +19,7 @@ const postgres = async (...args) => (await promisify(execFile)('.ci/postgres', a
 const linesOf = (folder, file) => readFileSync(join(folder, file), 'utf8').trimEnd().split('\n');
 
 async function startWorker(settings) {
-  const child = fork('stress/worker.js', [JSON.stringify(settings)], { execArgv: [] });
+  const child = fork('checks/stress/worker.js', [JSON.stringify(settings)], { execArgv: [] });
   children.add(child);
   child.on('exit', (code) => children.delete(child) && failure.abort(new Error(`A worker ended by itself: ${code}.`)));
   await once(child, 'message');

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { diffTools } from 'toolcrib/review';
-import { judge, mutate, seeded, toolWith, validatorOf, validCalls } from '../test/support/mutations.ts';
+import { judge, mutate, seeded, toolWith, validatorOf, validCalls } from '../../test/support/mutations.ts';
 
 const EDITS_PER_SCHEMA = 10;
 const CALLS_TRIED = 100;

@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { askModel } from 'toolcrib';
-import { modelOver, streamOf } from '../test/support/fake-api.ts';
-import { awsFrame } from '../test/support/fakes/bedrock.ts';
-import { sse } from '../test/support/fakes/shared.ts';
+import { modelOver, streamOf } from '../../test/support/fake-api.ts';
+import { awsFrame } from '../../test/support/fakes/bedrock.ts';
+import { sse } from '../../test/support/fakes/shared.ts';
 import { readers } from './recordings-reference.ts';
 
 const NO_TOOLS = [];

@@ -3,7 +3,7 @@
 import Anthropic from '@anthropic-ai/sdk';
 import { GoogleGenAI } from '@google/genai';
 import OpenAI from 'openai';
-import { bedrockClient } from '../test/support/fakes/bedrock.ts';
+import { bedrockClient } from '../../test/support/fakes/bedrock.ts';
 
 const settings = (fetch) => ({ apiKey: 'test', baseURL: 'http://127.0.0.1', fetch, maxRetries: 0 });
 const call = (id, name, args) => ({

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { problemsOf } from '../src/schema/problems.ts';
-import { readSchema } from '../src/schema/schema.ts';
+import { problemsOf } from '../../src/schema/problems.ts';
+import { readSchema } from '../../src/schema/schema.ts';
 import { readJson } from './corpus.ts';
 
 const DRAFTS = {

@@ -1,7 +1,7 @@
 import { type LoopOptions, runLoop } from 'toolcrib';
-import payables, { caller as clerk } from '../examples/accounts-payable/toolcrib.config.ts';
-import fraud, { caller as analyst } from '../examples/fraud-review/toolcrib.config.ts';
-import shop from '../examples/shop/toolcrib.config.ts';
+import payables, { caller as clerk } from '../../examples/accounts-payable/toolcrib.config.ts';
+import fraud, { caller as analyst } from '../../examples/fraud-review/toolcrib.config.ts';
+import shop from '../../examples/shop/toolcrib.config.ts';
 import { forcedChoice, modelOf, type Server } from './server.ts';
 
 const EXAMPLES = {

@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { compileTools } from 'toolcrib';
-import { judgeTools, nodesOf } from '../test/support/dialect-judge.ts';
-import { grammarAccepts, passesOpenAIUnchanged, validatorOf } from '../test/support/oracles.ts';
-import { mutated, sampleValue, seeded } from '../test/support/sample-values.ts';
+import { judgeTools, nodesOf } from '../../test/support/dialect-judge.ts';
+import { grammarAccepts, passesOpenAIUnchanged, validatorOf } from '../../test/support/oracles.ts';
+import { mutated, sampleValue, seeded } from '../../test/support/sample-values.ts';
 import { percent, servers } from './corpus.ts';
 
 const APIS = ['anthropic', 'openai-responses', 'openai-chat', 'gemini', 'bedrock', 'ollama'];
