@@ -1,5 +1,5 @@
+import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import { type AuditFilter, type AuditRecord, RECORD_KINDS, RECORD_OUTCOMES } from '../store/record.ts';
-import { refuseUnknownFields } from './read-policy.ts';
 import type { Site } from './site.ts';
 import type { Audit } from './types.ts';
 

@@ -1,5 +1,5 @@
 import { isObject } from '../schema/json.ts';
-import { nearest } from '../schema/nearest.ts';
+import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import type { Limit, NamedLimit, NamedRule, Rule, ToolPattern } from './policy.ts';
 import { millisecondsOf } from './time.ts';
 
@@ -20,15 +20,6 @@ export function matchesGlob(glob: string, name: string): boolean {
     position = found + part.length;
   }
   return name.startsWith(first) && name.endsWith(last) && position <= name.length - last.length;
-}
-
-/** A misspelt `when` would make a rule match every call, so no field is ignored. */
-export function refuseUnknownFields(value: object, known: readonly string[], what: string): void {
-  const field = Object.keys(value).find((key) => !known.includes(key));
-  if (field === undefined) return;
-  const [near] = nearest(field, known, 1);
-  const advice = near ? `Did you mean "${near}"?` : `It takes ${known.join(', ')}.`;
-  throw new TypeError(`${what} has the unknown field "${field}". ${advice}`);
 }
 
 function checkCommon(value: Rule | Limit, known: readonly string[], what: string): void {

@@ -1,4 +1,4 @@
-import { refuseUnknownFields } from '../gate/read-policy.ts';
+import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import type { LoopOptions } from './types.ts';
 
 export const DEFAULT_MAX_STEPS = 20;

@@ -1,6 +1,6 @@
 import type { Duration } from '../../gate/policy.ts';
-import { refuseUnknownFields } from '../../gate/read-policy.ts';
 import { millisecondsOf } from '../../gate/time.ts';
+import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import { type Log, safeLog } from '../common.ts';
 import { type McpServers, readServers } from './servers.ts';
 import type { McpTools } from './source.ts';

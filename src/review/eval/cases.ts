@@ -1,6 +1,6 @@
 import { type DataFile, FileError, readDataFile, readText } from '../../files/data-file.ts';
-import { refuseUnknownFields } from '../../gate/read-policy.ts';
 import { isObject, type Json, type JsonObject, type Path } from '../../schema/json.ts';
+import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import type { ToolDefinition } from '../../tool/tool.ts';
 import { isBfcl, readBfcl } from './bfcl.ts';
 import { patternFault } from './match.ts';

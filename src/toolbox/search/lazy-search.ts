@@ -1,5 +1,5 @@
-import { refuseUnknownFields } from '../../gate/read-policy.ts';
 import type { Registry } from '../../gate/registry.ts';
+import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import type { Toolbox } from '../types.ts';
 import type { Embed } from './embedder.ts';
 import type { ToolSearch } from './tool-search.ts';
