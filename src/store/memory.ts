@@ -74,13 +74,14 @@ export function memoryStore({ maxRecords = 10_000, maxRows = 100_000 }: MemorySt
   }
 
   return {
+    now: () => Date.now(),
     ready() {},
     get: (id) => unexpired(read(id), Date.now()),
     async *list(name) {
       yield* [...live.rows.values()].filter((row) => row.list === name && unexpired(row, Date.now()));
     },
     transact(ids, change) {
-      const draft = new Draft(ids, read);
+      const draft = new Draft(ids, read, Date.now());
       const result = change(draft);
       if (draft.rows.size > 0) write(draft);
       for (const entry of draft.entries) ring.push(entry);
@@ -96,7 +97,8 @@ export function memoryStore({ maxRecords = 10_000, maxRows = 100_000 }: MemorySt
     },
     async stats(filter) {
       const { period, since, until } = periodsOf(filter);
-      const tallies = tally(ring.read().links.map(recordOf), period).filter(
+      const records = ring.read().links.map(recordOf);
+      const tallies = tally(records.filter(matcherOf({ tenant: filter.tenant })), period).filter(
         ({ start, tool }) => start >= since && start < until && (filter.tool ?? tool) === tool,
       );
       return summarise(tallies, tallies);

@@ -42,13 +42,24 @@ const ignore = () => {};
 
 function driverOver(pool: PostgresPool): Driver {
   pool.on('error', ignore);
+  let offset = Date.now() - performance.now();
+  async function readClock(sql: Sql): Promise<number> {
+    const [row] = await sql.query<{ now: string }>('SELECT extract(epoch FROM clock_timestamp()) * 1000 AS now');
+    offset = Number(row?.now) - performance.now();
+    return Math.floor(Number(row?.now));
+  }
   return {
     sequenceType: 'BIGINT',
-    query: (text, values) => withConnection(pool, (sql) => sql.query(text, values)),
+    now: () => Math.floor(performance.now() + offset),
+    query: (text, values) =>
+      withConnection(pool, async (sql) => {
+        await readClock(sql);
+        return sql.query(text, values);
+      }),
     exclusive: (work) =>
       withConnection(pool, async (sql) => {
         await sql.query(BEGIN);
-        const result = await work(sql);
+        const result = await work(sql, await readClock(sql));
         await sql.query('COMMIT');
         return result;
       }),

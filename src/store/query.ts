@@ -1,7 +1,7 @@
 import type { AuditEntry, AuditFilter, AuditRecord, AuditStats, RecordOutcome, StatsFilter, Time } from './record.ts';
 
 /** The fields of an entry that a filter compares for equality. */
-const FILTER_FIELDS = ['caller', 'tool', 'outcome', 'kind', 'conversationId'] as const;
+const FILTER_FIELDS = ['caller', 'tenant', 'tool', 'outcome', 'kind', 'conversationId'] as const;
 
 /** `since` and `until` in milliseconds. */
 export function spanOf({ since, until }: { since?: Time; until?: Time }): { since: number; until: number } {
@@ -22,6 +22,7 @@ export function matcherOf(filter: AuditFilter): (record: AuditRecord) => boolean
       FILTER_FIELDS.every((field) => filter[field] === undefined || filter[field] === record[field]) &&
       time >= since &&
       time < until &&
+      record.seq > (filter.after ?? 0) &&
       record.seq < (filter.before ?? Number.POSITIVE_INFINITY)
     );
   };

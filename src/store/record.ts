@@ -25,13 +25,14 @@ export const RECORD_OUTCOMES = [
   'cancelled',
   'applied',
   'not_applied',
+  'refused',
 ] as const;
 export type RecordOutcome = (typeof RECORD_OUTCOMES)[number];
 
 /**
  * - `call`: how one delivery of a call ended. There is exactly one for each delivery.
  * - `intent`: a write is about to start.
- * - `decision`: someone approved, rejected or cancelled a call, or settled an interrupted write.
+ * - `decision`: someone approved, rejected or cancelled a call, or settled an interrupted write, or was refused.
  * - `late`: a write ended after its caller had been told `interrupted`.
  */
 export const RECORD_KINDS = ['call', 'intent', 'decision', 'late'] as const;
@@ -45,6 +46,9 @@ export interface AuditEntry {
   outcome: RecordOutcome;
   /** The caller's id. */
   caller: string;
+  tenant?: string;
+  /** The caller as JSON, without secrets. */
+  callerDetails?: JsonObject;
   tool: string;
   key: string;
   fingerprint?: string;
@@ -54,6 +58,8 @@ export interface AuditEntry {
   /** The provider's id for the call. */
   callId?: string;
   conversationId?: string;
+  /** Shared by the calls that the model made in one turn. */
+  turnId?: string;
   /** The arguments as decoded. */
   args?: JsonObject;
   /** The arguments as run, if an approver changed them. */
@@ -98,6 +104,8 @@ export type Time = Date | number | string;
 
 export interface AuditFilter {
   caller?: string;
+  /** A record that has no tenant matches none. */
+  tenant?: string;
   tool?: string;
   outcome?: RecordOutcome;
   kind?: RecordKind;
@@ -108,6 +116,8 @@ export interface AuditFilter {
   until?: Time;
   /** Only records with a lower `seq`. Give the last `seq` of a page to get the next. */
   before?: number;
+  /** Only records with a higher `seq`. */
+  after?: number;
 }
 
 export type Verification = {
@@ -124,6 +134,7 @@ export interface StatsFilter {
   /** The length of a period, in UTC. `'hour'` by default. */
   by?: 'minute' | 'hour' | 'day';
   tool?: string;
+  tenant?: string;
   /** Whole periods are counted: each that reaches into this span. */
   since?: Time;
   until?: Time;

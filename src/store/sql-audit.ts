@@ -1,5 +1,5 @@
 import { GENESIS, type Link, recordOf, verifyChain } from './chain.ts';
-import { PERIODS, periodsOf, spanOf, summarise, type Tally } from './query.ts';
+import { PERIODS, periodsOf, spanOf, summarise, type Tally, tally } from './query.ts';
 import type {
   AuditEntry,
   AuditFilter,
@@ -71,7 +71,7 @@ export async function* readRecords(
   const { before = Number.POSITIVE_INFINITY } = filter;
   const conditions = equalities(filter);
   // Records that are written while we read are left out, or a busy store would never be read to its end.
-  let [first, last] = [0, Math.min(before - 1, await lastSeq(query))];
+  let [first, last] = [(filter.after ?? 0) + 1, Math.min(before - 1, await lastSeq(query))];
   if (filter.since !== undefined || filter.until !== undefined) {
     const { since, until } = spanOf(filter);
     // Clocks differ, so `seq` is not quite in order of time. The span narrows `seq`, and `+ 0` keeps that index in use.
@@ -79,11 +79,14 @@ export async function* readRecords(
       'SELECT MIN(seq + 0) AS low, MAX(seq + 0) AS high FROM toolcrib_audit WHERE time >= ? AND time < ?',
       [since, until],
     );
-    [first, last] = [Number(span?.low), Math.min(last, Number(span?.high))];
+    [first, last] = [Math.max(first, Number(span?.low)), Math.min(last, Number(span?.high))];
     conditions.push(['time + 0 >= ?', since], ['time + 0 < ?', until]);
   }
   conditions.push(['seq >= ?', first], ['seq <= ?', last]);
-  for await (const row of rowsWhere(query, conditions, order)) yield recordOf(row);
+  for await (const row of rowsWhere(query, conditions, order)) {
+    const record = recordOf(row);
+    if (filter.tenant === undefined || filter.tenant === record.tenant) yield record;
+  }
 }
 
 async function lastSeq(query: Query): Promise<number> {
@@ -116,6 +119,13 @@ function faultOf(row: AuditRow): string | undefined {
 
 export async function readStats(query: Query, filter: StatsFilter): Promise<AuditStats> {
   const { period, since, until } = periodsOf(filter);
+  if (filter.tenant !== undefined) {
+    const tallies: Tally[] = [];
+    for await (const record of readRecords(query, { tenant: filter.tenant, tool: filter.tool, since }, 'oldest')) {
+      tallies.push(...tally([record], period).filter(({ start }) => start < until));
+    }
+    return summarise(tallies, tallies);
+  }
   const sums = async (length: number, columns: string, group: string): Promise<Tally[]> => {
     const conditions: Condition[] = [
       ['period = ?', length],

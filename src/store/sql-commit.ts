@@ -24,7 +24,11 @@ export const rowOf = ({ value, expires_at }: StateRow): Row => ({ value, expires
  * Applies changes in order, within one exclusive transaction: one read of the rows that they name, and one write of
  * all that they did. A change that throws fails alone.
  */
-export async function commit(sql: Sql, changes: readonly Change[]): Promise<PromiseSettledResult<unknown>[]> {
+export async function commit(
+  sql: Sql,
+  changes: readonly Change[],
+  now: number,
+): Promise<PromiseSettledResult<unknown>[]> {
   const head = await readHead(sql);
   const ids = [...new Set(changes.flatMap((each) => each.ids))].map((id) => [toColumn(id)]);
   const found = await sql.forTuples<StateRow>(
@@ -37,7 +41,7 @@ export async function commit(sql: Sql, changes: readonly Change[]): Promise<Prom
   const entries: AuditEntry[] = [];
 
   const results = changes.map(({ ids: named, change }): PromiseSettledResult<unknown> => {
-    const draft = new Draft(named, read);
+    const draft = new Draft(named, read, now);
     try {
       const value = change(draft);
       for (const [id, row] of draft.rows) written.set(id, row);
@@ -100,11 +104,11 @@ export async function rehearse(sql: Sql): Promise<void> {
 const SWEEP_SIZE = 1000;
 
 /** Deletes some expired rows, few enough not to hold up calls. Tells whether there may be more. */
-export async function sweep(sql: Sql): Promise<boolean> {
+export async function sweep(sql: Sql, now: number): Promise<boolean> {
   const deleted = await sql.query(
     `DELETE FROM toolcrib_state
      WHERE id IN (SELECT id FROM toolcrib_state WHERE expires_at <= ? LIMIT ${SWEEP_SIZE}) RETURNING id`,
-    [Date.now()],
+    [now],
   );
   return deleted.length === SWEEP_SIZE;
 }

@@ -13,9 +13,10 @@ export interface Sql {
 export interface Driver {
   /** The column type of a 64-bit primary key. */
   sequenceType: string;
+  now(): number;
   query: Sql['query'];
   /** One durable transaction, during which no process writes to the store. */
-  exclusive<T>(work: (sql: Sql) => Promise<T>): Promise<T>;
+  exclusive<T>(work: (sql: Sql, now: number) => Promise<T>): Promise<T>;
   close(): Promise<void>;
 }
 

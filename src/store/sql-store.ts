@@ -30,11 +30,13 @@ export function sqlStore(connect: () => Promise<Driver>, { batchSize = 256 }: Sq
   /** Whether the last commit went through. */
   let writable = false;
   let sweepAt = 0;
+  let now = () => Date.now();
 
   async function openAndMigrate(): Promise<Driver> {
     const driver = await connect();
     try {
       await migrate(driver);
+      now = driver.now;
       return driver;
     } catch (error) {
       await driver.close();
@@ -65,10 +67,10 @@ export function sqlStore(connect: () => Promise<Driver>, { batchSize = 256 }: Sq
       await setImmediate();
       const batch = queue.splice(0, batchSize);
       try {
-        const results = await (await open()).exclusive(async (sql) => {
+        const results = await (await open()).exclusive(async (sql, time) => {
           if (!writable) await rehearse(sql);
-          const committed = await commit(sql, batch);
-          if (Date.now() >= sweepAt && !(await sweep(sql))) sweepAt = Date.now() + SWEEP_EVERY_MS;
+          const committed = await commit(sql, batch, time);
+          if (now() >= sweepAt && !(await sweep(sql, now()))) sweepAt = now() + SWEEP_EVERY_MS;
           return committed;
         });
         writable = true;
@@ -86,6 +88,7 @@ export function sqlStore(connect: () => Promise<Driver>, { batchSize = 256 }: Sq
   }
 
   const store: Store = {
+    now: () => now(),
     async ready() {
       checking ??= Promise.resolve(writable ? readHead({ query }) : store.transact([], () => {})).finally(() => {
         checking = undefined;
@@ -94,7 +97,7 @@ export function sqlStore(connect: () => Promise<Driver>, { batchSize = 256 }: Sq
     },
     async get(id) {
       const [row] = await query<StateRow>('SELECT value, expires_at FROM toolcrib_state WHERE id = ?', [toColumn(id)]);
-      return unexpired(row && rowOf(row), Date.now());
+      return unexpired(row && rowOf(row), now());
     },
     async *list(name) {
       for (let after: string | undefined = ''; after !== undefined; ) {
@@ -102,7 +105,7 @@ export function sqlStore(connect: () => Promise<Driver>, { batchSize = 256 }: Sq
           `SELECT id, value, expires_at FROM toolcrib_state WHERE list = ? AND id > ? ORDER BY id LIMIT ${LIST_PAGE_SIZE}`,
           [name, after],
         );
-        yield* page.flatMap((row) => unexpired(rowOf(row), Date.now()) ?? []);
+        yield* page.flatMap((row) => unexpired(rowOf(row), now()) ?? []);
         after = page[LIST_PAGE_SIZE - 1]?.id;
       }
     },

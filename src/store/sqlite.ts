@@ -62,6 +62,7 @@ function driverOver(database: Database.Database): Driver {
 
   return {
     sequenceType: 'INTEGER',
+    now: () => Date.now(),
     async query(text, values) {
       // A transaction never waits for I/O, so after one turn of the event loop none is open. Reading also lets others run.
       await setImmediate();
@@ -70,7 +71,7 @@ function driverOver(database: Database.Database): Driver {
     async exclusive(work) {
       await whenFree(() => database.exec('BEGIN IMMEDIATE'));
       try {
-        const result = await work(sql);
+        const result = await work(sql, Date.now());
         database.exec('COMMIT');
         return result;
       } catch (error) {

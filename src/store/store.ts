@@ -15,6 +15,8 @@ export type Awaitable<T> = T | Promise<T>;
 export interface Row {
   /** JSON text. */
   value: string;
+  /** A shorter value, which a full memory store may keep in place of `value`. */
+  essential?: string;
   /** When the row ceases to exist, in milliseconds since 1970. */
   expiresAt: number;
   /** The list in which `Store.list` finds the row. */
@@ -37,11 +39,16 @@ export interface Transaction {
  * it makes changes atomic and durable, so the logic of the gate is the same on every store.
  */
 export interface Store {
+  /** The store's clock, in milliseconds since 1970. On PostgreSQL it is the database's, once any operation has ended. */
+  now(): number;
   /** Fails if a record could not be written now. */
   ready(): Awaitable<void>;
   get(id: string): Awaitable<Row | undefined>;
   list(name: string): AsyncIterable<Row>;
-  /** Runs `change` on the rows `ids`, apart from every other change, and answers once all that it did is durable. */
+  /**
+   * Runs `change` on the rows `ids`, apart from every other change, and answers once all that it did is durable.
+   * `change` may run more than once, and only its last run counts, so it must have no effect outside the transaction.
+   */
   transact<T>(ids: readonly string[], change: (transaction: Transaction) => T): Awaitable<T>;
   records(filter: AuditFilter, order: 'oldest' | 'newest'): AsyncIterable<AuditRecord>;
   stats(filter: StatsFilter): Promise<AuditStats>;

@@ -5,11 +5,12 @@ import type { Row, Transaction } from './store.ts';
 export class Draft implements Transaction {
   readonly rows = new Map<string, Row | undefined>();
   readonly entries: AuditEntry[] = [];
-  readonly now = Date.now();
+  readonly now: number;
   readonly #read: (id: string) => Row | undefined;
   readonly #ids: readonly string[];
 
-  constructor(ids: readonly string[], read: (id: string) => Row | undefined) {
+  constructor(ids: readonly string[], read: (id: string) => Row | undefined, now: number) {
+    this.now = now;
     this.#ids = ids;
     this.#read = read;
   }

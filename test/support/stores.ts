@@ -44,12 +44,33 @@ export const DATABASES = {
       await pool.end();
     });
     return {
-      open: (options) => postgresStore(pool, options),
+      open: (options) => postgresStore(followingTravel(pool), options),
+      pool,
       sql: async (text) => (await pool.query(text)).rows,
       schema,
     };
   },
 };
+
+/** The same pool, but while a test has moved the date, the database's clock shows that date too. */
+function followingTravel(pool) {
+  const dated = (text) =>
+    vi.getMockedSystemTime() ? text.replaceAll('clock_timestamp()', `to_timestamp(${Date.now() / 1000})`) : text;
+  return {
+    options: pool.options,
+    on: (...args) => pool.on(...args),
+    removeListener: (...args) => pool.removeListener(...args),
+    async connect() {
+      const client = await pool.connect();
+      return {
+        query: (config) => client.query({ ...config, text: dated(config.text) }),
+        on: (...args) => client.on(...args),
+        removeListener: (...args) => client.removeListener(...args),
+        release: client.release,
+      };
+    },
+  };
+}
 
 /** Runs a suite on each store. Its tests call `setUp()` for a database, whose `toolbox(options)` is one process on it. */
 export function onStores(names, suite) {

@@ -20,6 +20,7 @@ export const OUTCOMES: Record<RecordOutcome, { label: string; tone: Tone }> = {
   approved: { label: 'Approved', tone: 'info' },
   cancelled: { label: 'Cancelled', tone: 'plain' },
   applied: { label: 'Took effect', tone: 'info' },
+  refused: { label: 'Decision refused', tone: 'bad' },
   not_applied: { label: 'Had no effect', tone: 'info' },
 };
 
