@@ -1,9 +1,10 @@
 export { type Change, type ChangeKind, formatChanges } from './review/diff/change.ts';
 export { type DiffOptions, diffTools } from './review/diff/diff-tools.ts';
-export { type Aliases, type EvalCase, type EvalSuite, type ExpectedCall, loadCases } from './review/eval/cases.ts';
+export { loadCases } from './review/eval/cases.ts';
 export { type EvalOptions, evaluate } from './review/eval/evaluate.ts';
 export { type CaseResult, compareEvals, type EvalComparison, type EvalReport } from './review/eval/report.ts';
 export type { Trial, Verdict } from './review/eval/score.ts';
+export type { Aliases, EvalCase, EvalSuite, ExpectedCall } from './review/eval/suite.ts';
 export { type Finding, LINT_RULES, type LintRule, type Severity } from './review/lint/finding.ts';
 export { type LintOptions, lintTools } from './review/lint/lint-tools.ts';
 export type { ManifestInput } from './review/manifest/inputs.ts';

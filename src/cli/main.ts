@@ -17,7 +17,7 @@ export async function main(args: string[]): Promise<never> {
   let failed = false;
   for (const step of [() => program.parseAsync(args, { from: 'user' }), () => session.close(), flush]) {
     try {
-      await unlessCrashed(step);
+      await rejectOnCrash(step);
     } catch (error) {
       // Commander also throws to end --help.
       if (failed || (error instanceof CommanderError && error.exitCode === 0)) continue;
@@ -30,8 +30,8 @@ export async function main(args: string[]): Promise<never> {
   process.exit(failed ? EXIT.couldNotRun : session.exitCode);
 }
 
-/** Turns the two ways in which a user's code can end the process unasked into an ordinary failure. */
-function unlessCrashed(step: () => Promise<unknown>): Promise<unknown> {
+/** Rejects if the user's code throws an uncaught exception, or awaits a promise that never settles. */
+function rejectOnCrash(step: () => Promise<unknown>): Promise<unknown> {
   return new Promise((resolve, reject) => {
     process.on('uncaughtException', reject);
     process.on('beforeExit', () => reject(new Error('The config or a handler awaits a promise that never settles.')));

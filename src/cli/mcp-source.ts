@@ -3,7 +3,7 @@ import { Link } from '../mcp/consume/link.ts';
 import { listTools } from '../mcp/consume/list.ts';
 import { readEntry } from '../mcp/consume/servers.ts';
 import { warn } from './output.ts';
-import type { Source } from './source.ts';
+import type { Source } from './source-type.ts';
 
 /** Lists the tools of an MCP server, given as a URL or as `mcp:COMMAND ARGS`. */
 export async function openMcpSource(name: string): Promise<Source> {

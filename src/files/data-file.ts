@@ -2,7 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import type { Json, Path } from '../schema/json.ts';
 import { parseJsonText } from './json-text.ts';
-import type { Outline } from './syntax.ts';
+import type { PositionTree } from './syntax.ts';
 import { parseYamlText } from './yaml-text.ts';
 
 const MAX_MEGABYTES = 64;
@@ -45,18 +45,18 @@ export function readDataFile(location: string | URL): DataFile {
     throw new FileError(positionAt(offset), problem);
   });
 
-  let root: Outline | undefined;
+  let root: PositionTree | undefined;
   return {
     value: parsed.value,
     positionOf(path) {
-      root ??= parsed.outline();
-      let outline = root;
+      root ??= parsed.positions();
+      let positions = root;
       for (const step of path) {
-        const member = outline.members().get(String(step));
+        const member = positions.members().get(String(step));
         if (!member) break;
-        outline = member;
+        positions = member;
       }
-      return positionAt(outline.offset);
+      return positionAt(positions.offset);
     },
   };
 }

@@ -1,6 +1,6 @@
 import { type Node, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
 import { type Json, type JsonObject, put } from '../schema/json.ts';
-import { MAX_DEPTH, type Outline, outlineOf, type ParsedText, type Refuse, TOO_DEEP } from './syntax.ts';
+import { MAX_DEPTH, type ParsedText, type PositionTree, positionTree, type ThrowAt, TOO_DEEP } from './syntax.ts';
 
 const OPTIONS = { allowTrailingComma: true };
 
@@ -20,7 +20,7 @@ const PROBLEMS: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> 
 };
 
 /** Parses JSON that may have comments and trailing commas. A repeated key is refused: a reviewer might read the wrong one. */
-export function parseJsonText(text: string, refuse: Refuse): ParsedText {
+export function parseJsonText(text: string, throwAt: ThrowAt): ParsedText {
   const top: Json[] = [];
   const parents: (Json[] | JsonObject)[] = [];
   let current: Json[] | JsonObject = top;
@@ -32,7 +32,7 @@ export function parseJsonText(text: string, refuse: Refuse): ParsedText {
   };
   const open = (container: Json[] | JsonObject, offset: number) => {
     add(container);
-    if (parents.push(current) > MAX_DEPTH) refuse(TOO_DEEP, offset);
+    if (parents.push(current) > MAX_DEPTH) throwAt(TOO_DEEP, offset);
     current = container;
   };
   const close = () => {
@@ -48,22 +48,22 @@ export function parseJsonText(text: string, refuse: Refuse): ParsedText {
       onArrayEnd: close,
       onLiteralValue: add,
       onObjectProperty(name, offset) {
-        if (Object.hasOwn(current, name)) refuse(`The key ${JSON.stringify(name)} is repeated. Keep one.`, offset);
+        if (Object.hasOwn(current, name)) throwAt(`The key ${JSON.stringify(name)} is repeated. Keep one.`, offset);
         key = name;
       },
-      onError: (code, offset) => refuse(PROBLEMS[printParseErrorCode(code)] ?? 'This value is malformed.', offset),
+      onError: (code, offset) => throwAt(PROBLEMS[printParseErrorCode(code)] ?? 'This value is malformed.', offset),
     },
     OPTIONS,
   );
-  return { value: top[0] as Json, outline: () => outline(parseTree(text, [], OPTIONS) as Node) };
+  return { value: top[0] as Json, positions: () => positions(parseTree(text, [], OPTIONS) as Node) };
 }
 
-function outline(node: Node, offset = node.offset): Outline {
-  return outlineOf(offset, () =>
+function positions(node: Node, offset = node.offset): PositionTree {
+  return positionTree(offset, () =>
     (node.children ?? []).map((child, index) => {
-      if (child.type !== 'property') return [String(index), outline(child)];
+      if (child.type !== 'property') return [String(index), positions(child)];
       const [key, value] = child.children as [Node, Node];
-      return [key.value, outline(value, key.offset)];
+      return [key.value, positions(value, key.offset)];
     }),
   );
 }

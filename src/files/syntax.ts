@@ -5,21 +5,21 @@ export const MAX_DEPTH = 256;
 export const TOO_DEEP = `Values are nested more than ${MAX_DEPTH} levels deep.`;
 
 /** Where a value starts in its text (for a member of an object, where its key does), and likewise its members. */
-export interface Outline {
+export interface PositionTree {
   offset: number;
-  members(): Map<string, Outline>;
+  members(): Map<string, PositionTree>;
 }
 
-/** A parsed text. The outline is worked out only if someone asks for a position. */
+/** A parsed text. Positions are worked out only when one is asked for. */
 export interface ParsedText {
   value: Json;
-  outline(): Outline;
+  positions(): PositionTree;
 }
 
 /** Ends the parse with a problem at an offset of the text. */
-export type Refuse = (problem: string, offset: number) => never;
+export type ThrowAt = (problem: string, offset: number) => never;
 
-export function outlineOf(offset: number, listMembers: () => [string, Outline][]): Outline {
-  let members: Map<string, Outline> | undefined;
+export function positionTree(offset: number, listMembers: () => [string, PositionTree][]): PositionTree {
+  let members: Map<string, PositionTree> | undefined;
   return { offset, members: () => (members ??= new Map(listMembers())) };
 }

@@ -26,7 +26,7 @@ export function keyStep(key: string): string {
   return step.startsWith('[') ? step : `.${step}`;
 }
 
-/** Steps, as a path that starts at the arguments. */
+/** Turns joined steps, such as `.stops[].town`, into a path by dropping the leading dot. */
 export function pathOf(steps: string): string {
   return steps.replace(/^\./, '');
 }
@@ -71,7 +71,7 @@ function layersOf(shape: Shape): Shape[] {
   return [...layers];
 }
 
-/** All that the schema says of a field in prose. */
+/** The field's descriptions, joined. */
 export function descriptionOf({ layers }: Field): string {
   if (layers.length === 1) return layers[0]?.description?.trim() ?? '';
   return [...new Set(layers.flatMap(({ description }) => description?.trim() || []))].join('\n');

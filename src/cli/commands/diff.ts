@@ -38,7 +38,7 @@ async function compare(before: Source, after: Source): Promise<Change[]> {
   ];
 }
 
-/** A file may leave its effects to the code that binds it, so against a config, one that it doesn't state is no change. */
+/** A file may leave `effect` to the code that binds it. When it is compared with a config, a missing effect is no change. */
 function withEffectsFrom({ toolbox, definitions }: Source, tools: Source['definitions']): Source['definitions'] {
   if (!toolbox) return tools;
   const effects = new Map(definitions.map(({ name, effect }) => [name, effect]));

@@ -43,15 +43,15 @@ async function runEval(file: string, options: Options, session: Session): Promis
   const { openModel } = await import('../model.ts');
   const { repeats, concurrency, forceCall, threshold } = options;
 
-  const loaded = loadCases(file, options);
+  const loaded = loadCases(file, { answers: options.answers });
   const suite = { ...loaded, cases: loaded.cases.slice(0, options.limit) };
-  const bringsTools = suite.cases.every(({ tools }) => tools);
-  if (bringsTools && (options.source ?? options.against)) {
+  const casesHaveOwnTools = suite.cases.every(({ tools }) => tools);
+  if (casesHaveOwnTools && (options.source ?? options.against)) {
     throw new Error('Each case of a BFCL file has its own tools. Leave out --source and --against.');
   }
-  const sets = [bringsTools ? { name: file, definitions: [] } : await offerOf(options.source, session)];
-  if (options.against) sets.push(await offerOf(options.against, session));
-  // A mistake in the second set must not come to light after the first was paid for.
+  const sets = [casesHaveOwnTools ? { name: file, definitions: [] } : await loadOfferedTools(options.source, session)];
+  if (options.against) sets.push(await loadOfferedTools(options.against, session));
+  // A mistake in the second set must be found before any request for the first is paid for.
   const cases = sets.flatMap(({ definitions }) => casesFor(suite, definitions, forceCall));
 
   const model = await openModel(options);
@@ -82,7 +82,7 @@ async function runEval(file: string, options: Options, session: Session): Promis
   );
   const stopped = runs.at(-1)?.stopped;
   if (stopped) throw new Error(`The run ended early, so these figures cover only a part of it. ${stopped}`);
-  // A mean of thirds can fall a hair short of a threshold that it meets.
+  // Rounding can put a mean of fractions just below a threshold that it meets.
   if (threshold !== undefined && first.accuracy < threshold - 1e-9) {
     warn(`The share of right answers is below the threshold of ${threshold}.`);
     session.exitCode = EXIT.findings;
@@ -90,7 +90,10 @@ async function runEval(file: string, options: Options, session: Session): Promis
 }
 
 /** The definitions to show the model. */
-async function offerOf(source: string | undefined, session: Session): Promise<Pick<Source, 'name' | 'definitions'>> {
+async function loadOfferedTools(
+  source: string | undefined,
+  session: Session,
+): Promise<Pick<Source, 'name' | 'definitions'>> {
   const { name, definitions, toolbox } = await session.source(source);
   if (!toolbox) return { name, definitions };
   const { isDeferred, reachableTools } = await import('../../review/toolbox.ts');

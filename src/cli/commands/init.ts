@@ -42,8 +42,8 @@ export function registerInit(program: Command, session: Session): void {
     .action(() => {
       const path = session.configOption ?? CONFIG_NAMES[0];
       if (!isModule(path)) throw new Error(`A config is a module. End ${path} with .ts, .js or .mjs.`);
-      const rivals = session.configOption ? [path] : CONFIG_NAMES;
-      const existing = rivals.find((rival) => existsSync(rival));
+      const candidates = session.configOption ? [path] : CONFIG_NAMES;
+      const existing = candidates.find((candidate) => existsSync(candidate));
       if (existing) throw new Error(`${existing} already exists. Edit it, or name another file with --config.`);
 
       makeStateFolder(path);

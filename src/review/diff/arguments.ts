@@ -7,15 +7,15 @@ import type { Difference } from './change.ts';
 import {
   compareBothWays,
   distinct,
-  type Findings,
-  MAX_VAIN_SEARCHES,
+  MAX_FAILED_SEARCHES,
   MAX_VALUES_TRIED,
+  type SchemaGaps,
   TOO_COMPLEX,
 } from './compare.ts';
 import { Sampler, take } from './samples.ts';
 
 const MAX_CALLS_IN_TRIAL = 200;
-const MAX_NARROWINGS_TOLD = 200;
+const MAX_NARROWINGS_REPORTED = 200;
 const UNPROVEN = 'No call was found that this breaks, but there may be one.';
 
 /**
@@ -32,53 +32,54 @@ export function diffArguments(before: Schema, after: Schema, examples: readonly 
 function narrowings(
   before: Schema,
   after: Schema,
-  { gaps, doubts }: Findings,
+  { gaps, conditions }: SchemaGaps,
   examples: readonly Json[],
 ): Difference[] {
-  let vainSearches = 0;
-  const judge = (steps: string, message: string, calls: Iterable<Json>): Difference => {
+  let failedSearches = 0;
+  const classify = (steps: string, message: string, calls: Iterable<Json>): Difference => {
     const witness =
-      vainSearches < MAX_VAIN_SEARCHES && firstValid(before, calls, (call) => problemsOf(after, call).length > 0);
+      failedSearches < MAX_FAILED_SEARCHES && firstValid(before, calls, (call) => problemsOf(after, call).length > 0);
     const path = pathOf(steps);
     if (witness) return { kind: 'breaking', path, message, witness };
-    vainSearches++;
+    failedSearches++;
     return { kind: 'undecided', path, message: `${message} ${UNPROVEN}` };
   };
-  const told = gaps.slice(0, MAX_NARROWINGS_TOLD);
-  const differences = told.map(({ steps, lost, values }) => judge(steps, lost, values(new Sampler())));
-  const untold = gaps.length - told.length;
-  if (untold) differences.push({ kind: 'undecided', path: '', message: `${untold} more changes may break calls.` });
-  if (gaps.length && !doubts.length) return differences;
+  const reported = gaps.slice(0, MAX_NARROWINGS_REPORTED);
+  const differences = reported.map(({ steps, lost, values }) => classify(steps, lost, values(new Sampler())));
+  const unreported = gaps.length - reported.length;
+  if (unreported)
+    differences.push({ kind: 'undecided', path: '', message: `${unreported} more changes may break calls.` });
+  if (gaps.length && !conditions.length) return differences;
 
   const guesses = [...examples, ...take(new Sampler().values(before.shape), MAX_VALUES_TRIED)];
-  if (!doubts.length) {
-    // The proof rests on how shapes are built, so "compatible" must also survive a trial with the validator.
-    const trial = judge('', 'A call that was valid no longer is.', take(guesses, MAX_CALLS_IN_TRIAL));
+  if (!conditions.length) {
+    // The proof depends on how shapes are built, so sample calls check it against the validator.
+    const trial = classify('', 'A call that was valid no longer is.', take(guesses, MAX_CALLS_IN_TRIAL));
     return trial.witness ? [trial] : [];
   }
-  // A call that the new shape refuses too would show a gap, and not the doubt.
+  // A call that the new shape refuses too would be evidence of a gap, and not of the condition.
   const admitted = guesses.filter((call) => admits(after.shape, call));
-  for (const { steps, keyword } of doubts) {
-    const difference = judge(steps, `What "${keyword}" asks here changed.`, admitted);
-    if (difference.witness || !told.some((gap) => gap.steps.startsWith(steps))) differences.push(difference);
+  for (const { steps, keyword } of conditions) {
+    const difference = classify(steps, `What "${keyword}" asks here changed.`, admitted);
+    if (difference.witness || !reported.some((gap) => gap.steps.startsWith(steps))) differences.push(difference);
   }
   return differences;
 }
 
-/** One edit can leave a gap in each direction, and is told once. Nothing is called compatible inside a doubt. */
-function widenings(losses: Findings, gains: Findings): Difference[] {
+/** One edit can leave a gap in each direction, and is reported once. Nothing under an unmatched condition is compatible. */
+function widenings(losses: SchemaGaps, gains: SchemaGaps): Difference[] {
   const lost = new Set(losses.gaps.map(({ steps, topic }) => `${steps} ${topic}`));
   const withGaps = new Set([...losses.gaps, ...gains.gaps].map(({ steps }) => steps));
-  const lifted = gains.doubts
+  const dropped = gains.conditions
     .filter(({ steps }) => !withGaps.has(steps))
     .map(({ steps, keyword }) => ({ steps, gained: `What "${keyword}" asked here is no longer asked.` }));
-  return [...gains.gaps.filter(({ steps, topic }) => !lost.has(`${steps} ${topic}`)), ...lifted]
-    .filter(({ steps }) => !losses.doubts.some((doubt) => steps.startsWith(doubt.steps)))
+  return [...gains.gaps.filter(({ steps, topic }) => !lost.has(`${steps} ${topic}`)), ...dropped]
+    .filter(({ steps }) => !losses.conditions.some((condition) => steps.startsWith(condition.steps)))
     .map(({ steps, gained }) => ({ kind: 'compatible', path: pathOf(steps), message: gained }));
 }
 
 /** A valid call, if one can be found. */
-export function someCall(schema: Schema): JsonObject | undefined {
+export function findValidCall(schema: Schema): JsonObject | undefined {
   return firstValid(schema, new Sampler().values(schema.shape), () => true);
 }
 

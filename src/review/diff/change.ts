@@ -3,7 +3,7 @@ import { clip } from '../../schema/rule-text.ts';
 import { visibleLine } from '../../schema/visible-text.ts';
 import { groupBy } from '../group-by.ts';
 
-/** The gravest first. */
+/** The most severe first. */
 export const CHANGE_KINDS = ['breaking', 'undecided', 'power', 'steering', 'compatible'] as const;
 export type ChangeKind = (typeof CHANGE_KINDS)[number];
 
@@ -21,7 +21,7 @@ export interface Change {
   after?: string;
 }
 
-/** A change whose tool goes without saying. */
+/** A change within one tool, without the tool's name. */
 export type Difference = Omit<Change, 'tool'>;
 
 const MAX_WITNESS_SHOWN = 400;

@@ -2,11 +2,11 @@
 import { SchemaError, TooCostly } from '../../schema/errors.ts';
 import type { Schema } from '../../schema/schema.ts';
 import type { Difference } from './change.ts';
-import { type Doubt, doubtsBetween } from './conditions.ts';
+import { type UnmatchedCondition, unmatchedConditions } from './conditions.ts';
 import { type Gap, gapsBetween } from './gaps.ts';
 
 export const MAX_VALUES_TRIED = 1_000;
-export const MAX_VAIN_SEARCHES = 10;
+export const MAX_FAILED_SEARCHES = 10;
 
 export const TOO_COMPLEX: Difference = {
   kind: 'undecided',
@@ -15,16 +15,16 @@ export const TOO_COMPLEX: Difference = {
 };
 
 /** Where one schema may accept a value that the other refuses. */
-export interface Findings {
+export interface SchemaGaps {
   gaps: Gap[];
-  doubts: Doubt[];
+  conditions: UnmatchedCondition[];
 }
 
 /** What only the old schema may accept, and what only the new one may. Nothing, if that is too costly to find. */
-export function compareBothWays(before: Schema, after: Schema): { losses: Findings; gains: Findings } | undefined {
+export function compareBothWays(before: Schema, after: Schema): { losses: SchemaGaps; gains: SchemaGaps } | undefined {
   const findings = (from: Schema, to: Schema) => ({
     gaps: gapsBetween(from.shape, to.shape),
-    doubts: doubtsBetween(from.rootGroup, to.rootGroup),
+    conditions: unmatchedConditions(from.rootGroup, to.rootGroup),
   });
   try {
     return { losses: findings(before, after), gains: findings(after, before) };

@@ -1,5 +1,5 @@
-// A shape may admit more than its schema does. This finds each place where that is so, and checks that the other
-// version already asked the same there. Only then does a comparison of shapes prove anything.
+// A shape leaves out some constraints of its schema, such as `not` and `if`. Comparing two shapes proves that a change
+// is compatible only if the old schema already had each such constraint of the new one. This file checks that.
 import {
   combinableBranches,
   flatten,
@@ -16,47 +16,48 @@ import { resolve } from '../../schema/shape.ts';
 import { allowsType } from '../../schema/type-names.ts';
 import { isAmong } from '../../schema/validation.ts';
 import { idOf, partsOf } from '../parts.ts';
-import { type Meaning, meaningsIn, unionMeaning } from './meaning.ts';
+import { type EquivalenceClass, equivalenceClasses, unionKey } from './equivalence.ts';
 
 const MAX_PLACES = 100_000;
 const ON_ANY_VALUE = ['not', 'if', 'anyOf', 'oneOf', '$dynamicRef'];
 
-/** Something that `to` asks, that no shape carries, and that `from` is not known to ask. */
-export interface Doubt {
+/** A constraint of `to` that shapes leave out, and that `from` is not known to have. */
+export interface UnmatchedCondition {
   steps: string;
   keyword: string;
 }
 
 interface Condition {
   keyword: string;
-  /** The same for two conditions only if they ask the same. */
-  key(meaning: Meaning): string;
+  /** Equal for two conditions only if they accept the same values. */
+  key(classOf: EquivalenceClass): string;
 }
 
 /** Throws `TooCostly` rather than take long. */
-export function doubtsBetween(fromRoots: Group, toRoots: Group): Doubt[] {
-  let meanings: Meaning | undefined;
+export function unmatchedConditions(fromRoots: Group, toRoots: Group): UnmatchedCondition[] {
+  let classOf: EquivalenceClass | undefined;
   const keyOf = ({ keyword, key }: Condition) => {
-    meanings ??= meaningsIn([...fromRoots, ...toRoots]);
-    return `${keyword} ${key(meanings)}`;
+    classOf ??= equivalenceClasses([...fromRoots, ...toRoots]);
+    return `${keyword} ${key(classOf)}`;
   };
-  const doubts: Doubt[] = [];
+  const unmatched: UnmatchedCondition[] = [];
   const seen = new Set<string>();
   const places: [from: Group, to: Group, steps: string][] = [[flatten(fromRoots), flatten(toRoots), '']];
   for (const [from, to, steps] of places) {
     if (!isNew(seen, `${idOf(from)}|${idOf(to)}`)) continue;
     const asked = conditionsOn(to);
     const kept = new Set(asked.length ? conditionsOn(from).map(keyOf) : NONE);
-    for (const condition of asked) if (!kept.has(keyOf(condition))) doubts.push({ steps, keyword: condition.keyword });
+    for (const condition of asked)
+      if (!kept.has(keyOf(condition))) unmatched.push({ steps, keyword: condition.keyword });
     // A key that the old version refused has no values to lose.
-    const takesAnyKey = !listsProperties(from) || from.some(letsOtherKeysIn) || from.some((node) => node.delegates);
+    const takesAnyKey = !listsProperties(from) || from.some(allowsOtherKeys) || from.some((node) => node.delegates);
     const named = new Set(namedKeys(from));
     for (const { step, key, within } of partsOf([...from, ...to])) {
       const existed = key === undefined || takesAnyKey || named.has(key);
       if (existed && within(to).length) places.push([within(from), within(to), steps + step]);
     }
   }
-  return doubts;
+  return unmatched;
 }
 
 function isNew(seen: Set<string>, id: string): boolean {
@@ -66,7 +67,7 @@ function isNew(seen: Set<string>, id: string): boolean {
 
 const hasParts = (node: Node) =>
   !!(node.properties?.size || node.additionalProperties || node.items || node.prefixItems.length);
-const letsOtherKeysIn = (node: Node) =>
+const allowsOtherKeys = (node: Node) =>
   node.patternProperties.length > 0 ||
   [node.additionalProperties, node.unevaluatedProperties].some((rest) => rest && !rest.allowsNothing);
 
@@ -74,7 +75,7 @@ function conditionsOn(group: Group, isChoice = isPlainChoice): Condition[] {
   const conditions = group.flatMap(conditionsOf);
   const add = (keyword: string, key: Condition['key']) => conditions.push({ keyword, key });
   if (!listsProperties(group)) for (const key of group.flatMap((node) => node.required)) add('required', () => key);
-  if (group.some(letsOtherKeysIn)) {
+  if (group.some(allowsOtherKeys)) {
     const isRefused = (key: string) => resolve(buildShape(schemasFor(group, key))).kind === 'never';
     for (const key of namedKeys(group).filter(isRefused)) add('properties', () => key);
   }
@@ -84,7 +85,7 @@ function conditionsOn(group: Group, isChoice = isPlainChoice): Condition[] {
   }
 
   // These depend on the keywords beside them, so nothing about the value may change.
-  const whole = (meaning: Meaning) => String([...new Set(group.map(meaning))].sort());
+  const whole = (classOf: EquivalenceClass) => String([...new Set(group.map(classOf))].sort());
   for (const node of group) {
     if (node.patternProperties.length) add('patternProperties', whole);
     if (node.unevaluatedProperties) add('unevaluatedProperties', whole);
@@ -92,7 +93,7 @@ function conditionsOn(group: Group, isChoice = isPlainChoice): Condition[] {
     if (node.dynamicRef || node.anchors) add('$dynamicRef', whole);
     if (node.values?.some((value) => typeof value === 'object' && value !== null)) add('enum', whole);
     for (const union of node.unions) {
-      if (!union.branches.some(isStructural)) add(union.keyword, (meaning) => unionMeaning(union, meaning));
+      if (!union.branches.some(isStructural)) add(union.keyword, (classOf) => unionKey(union, classOf));
       else if (!isChoice(union, group)) add(union.keyword, whole);
     }
   }
@@ -104,7 +105,7 @@ function conditionsOn(group: Group, isChoice = isPlainChoice): Condition[] {
 function conditionsOf(node: Node): Condition[] {
   const on = (keyword: string, parts: (Node | undefined)[], ...terms: unknown[]): Condition => ({
     keyword,
-    key: (meaning) => JSON.stringify([parts.map(meaning), terms]),
+    key: (classOf) => JSON.stringify([parts.map(classOf), terms]),
   });
   const { not, contains, propertyNames: names } = node;
   const anyName = names && !names.delegates && !names.values && !names.bounds.length && names.types?.[0] === 'string';
@@ -118,7 +119,7 @@ function conditionsOf(node: Node): Condition[] {
   ].filter((condition) => condition !== undefined);
 }
 
-/** Whether a union's shape says all of it: it stands alone, and there is no condition anywhere inside. */
+/** Whether a union's shape is exact: it stands alone, and there is no condition anywhere inside. */
 function isPlainChoice(union: Union, group: Group): boolean {
   if (!standsAlone(union, group)) return false;
   const seen = new Set<string>();
@@ -133,19 +134,19 @@ function isPlainChoice(union: Union, group: Group): boolean {
 }
 
 function standsAlone(union: Union, group: Group): boolean {
-  const asksMore = (node: Node) =>
+  const hasOtherConstraints = (node: Node) =>
     hasParts(node) || node.bounds.length || node.required.length || node.unions.some((other) => other !== union);
-  if (group.some(asksMore) || combinableBranches(union).length) return false;
+  if (group.some(hasOtherConstraints) || combinableBranches(union).length) return false;
   const branches = union.branches.map((branch) => flatten([branch]));
   if (group.some((node) => node.asserts) && branches.flat().some((node) => node.unions.length)) return false;
   const alternatives = branches.map((branch) => [...branch, ...group]);
   return (
-    union.keyword === 'anyOf' || alternatives.every((a, i) => alternatives.slice(0, i).every((b) => areApart(a, b)))
+    union.keyword === 'anyOf' || alternatives.every((a, i) => alternatives.slice(0, i).every((b) => areDisjoint(a, b)))
   );
 }
 
 /** Whether no value can match both, by their types, their values or a required property's. */
-function areApart(a: Group, b: Group, inside = false): boolean {
+function areDisjoint(a: Group, b: Group, inside = false): boolean {
   const [typesA, typesB] = [a, b].map((group) => group.find((node) => node.types)?.types);
   const overlap = (x = typesA, y = typesB) => x?.some((type) => y && allowsType(y, type));
   if (typesA && typesB && !overlap() && !overlap(typesB, typesA)) return true;
@@ -154,6 +155,6 @@ function areApart(a: Group, b: Group, inside = false): boolean {
   const both = [...a, ...b];
   if (inside || !both.some(({ types }) => types?.length === 1 && types[0] === 'object')) return false;
   return both.some(({ required }) =>
-    required.some((key) => areApart(flatten(schemasFor(a, key)), flatten(schemasFor(b, key)), true)),
+    required.some((key) => areDisjoint(flatten(schemasFor(a, key)), flatten(schemasFor(b, key)), true)),
   );
 }

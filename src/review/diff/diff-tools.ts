@@ -1,12 +1,13 @@
 import { canonical, equal, type Json } from '../../schema/json.ts';
+import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import type { ParsedDefinition } from '../../tool/layouts.ts';
 import { checkExamples, definitionFault, outputSchemaOf, schemaOf } from '../../tool/schemas.ts';
 import { fieldsOf, isSecret } from '../fields.ts';
 import { groupBy } from '../group-by.ts';
-import { diffArguments, someCall } from './arguments.ts';
+import { diffAnnotations, reworded } from './annotations.ts';
+import { diffArguments, findValidCall } from './arguments.ts';
 import { CHANGE_KINDS, type Change, type Difference } from './change.ts';
 import { diffResults } from './results.ts';
-import { diffWords, reworded } from './words.ts';
 
 export interface DiffOptions {
   /** One side is an MCP server's list, so what MCP can't carry, such as `examples` and `secrets`, is not compared. */
@@ -15,14 +16,15 @@ export interface DiffOptions {
 
 const SETTINGS = ['strict', 'secrets', 'stage', 'alwaysLoaded'] as const;
 
-/** Every difference in meaning between two sets of definitions, by tool, the gravest first. Layout and order are none. */
+/** Every difference in meaning between two sets of definitions, by tool, the most severe first. Layout and order are ignored. */
 export function diffTools(
   before: Iterable<ParsedDefinition>,
   after: Iterable<ParsedDefinition>,
   options: DiffOptions = {},
 ): Change[] {
+  refuseUnknownFields(options, ['overMcp'], 'diffTools');
   const [old, next] = [groupBy(before, ({ name }) => name), groupBy(after, ({ name }) => name)];
-  const newcomers = groupBy(
+  const addedByDescription = groupBy(
     [...next.values()].flat().filter(({ name }) => !old.has(name)),
     ({ description }) => description,
   );
@@ -32,7 +34,7 @@ export function diffTools(
     const differences = Array.from({ length: Math.max(olds.length, news.length) }, (_, i) => {
       const [was, now] = [olds[i], news[i]];
       if (was && now) return diffTool(was, now, options);
-      return was ? removed(was, newcomers.get(was.description)?.[0]) : added(now as ParsedDefinition);
+      return was ? removed(was, addedByDescription.get(was.description)?.[0]) : added(now as ParsedDefinition);
     });
     return differences
       .flat()
@@ -41,33 +43,35 @@ export function diffTools(
   });
 }
 
-function whole(kind: Difference['kind'], message: string, more?: Partial<Difference>): Difference[] {
+function toolChange(kind: Difference['kind'], message: string, more?: Partial<Difference>): Difference[] {
   return [{ kind, path: '', message, ...more }];
 }
 
 function added(tool: ParsedDefinition): Difference[] {
   const effect = effectOf(tool);
-  return whole('power', `A new tool${effect ? ` that ${effect}s` : ''}.`, { after: tool.description || undefined });
+  return toolChange('power', `A new tool${effect ? ` that ${effect}s` : ''}.`, {
+    after: tool.description || undefined,
+  });
 }
 
 function removed(tool: ParsedDefinition, successor?: ParsedDefinition): Difference[] {
   const renamed = tool.description && successor ? `, or renamed to ${successor.name}` : '';
-  return whole('breaking', `The tool was removed${renamed}.`, callTo(tool));
+  return toolChange('breaking', `The tool was removed${renamed}.`, callTo(tool));
 }
 
 function callTo(tool: ParsedDefinition): Pick<Difference, 'witness'> {
-  const witness = !definitionFault(tool) && someCall(schemaOf(tool));
+  const witness = !definitionFault(tool) && findValidCall(schemaOf(tool));
   return witness ? { witness } : {};
 }
 
 function diffTool(was: ParsedDefinition, now: ParsedDefinition, { overMcp = false }: DiffOptions): Difference[] {
   const textOf = (value: Json | undefined) => (value === undefined ? undefined : canonical(value));
   const settingOf = (value: Json | undefined) => textOf(Array.isArray(value) ? value.toSorted() : value) ?? 'not set';
-  const ours = () => [
+  const notCarriedByMcp = () => [
     ...reworded('examples', textOf(was.examples), textOf(now.examples)),
     ...SETTINGS.flatMap((setting) => {
       const [before, after] = [settingOf(was[setting]), settingOf(now[setting])];
-      return before === after ? [] : whole('compatible', `Changed "${setting}".`, { before, after });
+      return before === after ? [] : toolChange('compatible', `Changed "${setting}".`, { before, after });
     }),
   ];
   return [
@@ -75,7 +79,7 @@ function diffTool(was: ParsedDefinition, now: ParsedDefinition, { overMcp = fals
     ...reworded('description', was.description, now.description),
     ...diffSchemas(was, now),
     ...diffSecrets(was, overMcp ? { ...now, secrets: was.secrets } : now),
-    ...(overMcp ? [] : ours()),
+    ...(overMcp ? [] : notCarriedByMcp()),
   ];
 }
 
@@ -85,26 +89,30 @@ function effectOf({ effect, readOnlyHint }: ParsedDefinition) {
 
 function diffEffects(was: ParsedDefinition, now: ParsedDefinition, overMcp: boolean): Difference[] {
   const [before, after] = [effectOf(was), effectOf(now)];
-  if (before === 'read' && after === 'write') return whole('power', 'It was a read, and is now a write.');
+  if (before === 'read' && after === 'write') return toolChange('power', 'It was a read, and is now a write.');
   if (before === 'write' && after === 'read') {
-    return whole('power', 'It was a write, and is now a read, which by default runs without approval.');
+    return toolChange('power', 'It was a write, and is now a read, which by default runs without approval.');
   }
-  if (was.readOnlyHint && !now.readOnlyHint && !now.effect) return whole('power', 'It no longer claims only to read.');
-  return before === 'read' && !after && !overMcp ? whole('undecided', 'It was a read, and now has no effect set.') : [];
+  if (was.readOnlyHint && !now.readOnlyHint && !now.effect)
+    return toolChange('power', 'It no longer claims only to read.');
+  return before === 'read' && !after && !overMcp
+    ? toolChange('undecided', 'It was a read, and now has no effect set.')
+    : [];
 }
 
 function diffSchemas(was: ParsedDefinition, now: ParsedDefinition): Difference[] {
   const [sameInput, sameOutput] = [equal(was.inputSchema, now.inputSchema), equal(was.outputSchema, now.outputSchema)];
   if (sameInput && sameOutput) return [];
   const [oldFault, newFault] = [definitionFault(was), definitionFault(now)];
-  if (oldFault && newFault) return whole('undecided', `The schema changed, and can't be read. ${newFault.message}`);
-  if (newFault) return whole('breaking', `The tool can no longer be used. ${newFault.message}`, callTo(was));
-  if (oldFault) return whole('power', 'The tool could not be used, and now can.');
+  if (oldFault && newFault)
+    return toolChange('undecided', `The schema changed, and can't be read. ${newFault.message}`);
+  if (newFault) return toolChange('breaking', `The tool can no longer be used. ${newFault.message}`, callTo(was));
+  if (oldFault) return toolChange('power', 'The tool could not be used, and now can.');
 
   const [before, after] = [schemaOf(was), schemaOf(now)];
   const inArguments = () => [
     ...diffArguments(before, after, checkExamples(was).valid),
-    ...diffWords(before.shape, after.shape),
+    ...diffAnnotations(before.shape, after.shape),
   ];
   return [...(sameInput ? [] : inArguments()), ...(sameOutput ? [] : diffOutputs(was, now))];
 }
@@ -121,16 +129,16 @@ function diffSecrets(was: ParsedDefinition, now: ParsedDefinition): Difference[]
   return secrecyIn(now).flatMap(([path, secret]) => {
     if (before.get(path) !== !secret) return [];
     return secret
-      ? whole('compatible', 'Now a secret.', { path })
-      : whole('power', 'No longer a secret, so its value goes on the record.', { path });
+      ? toolChange('compatible', 'Now a secret.', { path })
+      : toolChange('power', 'No longer a secret, so its value goes on the record.', { path });
   });
 }
 
 function diffOutputs(was: ParsedDefinition, now: ParsedDefinition): Difference[] {
   const [before, after] = [outputSchemaOf(was), outputSchemaOf(now)];
-  if (!before) return whole('compatible', 'Added an outputSchema.');
-  if (!after) return whole('breaking', 'Removed the outputSchema, so nothing is promised of the result.');
-  return [...diffResults(before, after), ...diffWords(before.shape, after.shape)].map((change) => ({
+  if (!before) return toolChange('compatible', 'Added an outputSchema.');
+  if (!after) return toolChange('breaking', 'Removed the outputSchema, so nothing is promised of the result.');
+  return [...diffResults(before, after), ...diffAnnotations(before.shape, after.shape)].map((change) => ({
     ...change,
     message: `In outputSchema: ${change.message}`,
   }));

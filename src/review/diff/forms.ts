@@ -90,8 +90,8 @@ function endsBelow({ high, highOpen }: Range, bound: Bound): boolean {
 }
 
 /** Whether every value of the form is sure to keep this bound. */
-export function keeps(form: Typed, bound: Bound): boolean {
-  if (isOnlyTold(bound, typeOfForm(form)) || form.bounds.some(({ text }) => text === bound.text)) return true;
+export function satisfiesBound(form: Typed, bound: Bound): boolean {
+  if (isUncheckedFormat(bound, typeOfForm(form)) || form.bounds.some(({ text }) => text === bound.text)) return true;
   if (isPastSafeNumbers(bound)) return true;
   if (isLower(bound)) return startsAbove(rangeOf(form), bound);
   if (isUpper(bound)) return endsBelow(rangeOf(form), bound);
@@ -112,7 +112,7 @@ export function stepsOf(form: Typed): number[] {
 }
 
 /** A format that the model reads, and that no value of this type is checked against. */
-export function isOnlyTold({ keyword, unchecked = false }: Bound, type: JsonType): boolean {
+export function isUncheckedFormat({ keyword, unchecked = false }: Bound, type: JsonType): boolean {
   return keyword === 'format' && (type !== 'string' || unchecked);
 }
 

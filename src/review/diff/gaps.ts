@@ -6,20 +6,20 @@ import { admits, resolve, type Shape, type ShapeOf } from '../../schema/shape.ts
 import { sketch } from '../../schema/sketch.ts';
 import { allowsType } from '../../schema/type-names.ts';
 import { ITEM_STEP, keyStep, OTHER_KEY_STEP } from '../fields.ts';
-import { type Form, formsOf, keeps, rangeOf, type Typed, typeOfForm, valuesOf } from './forms.ts';
+import { type Form, formsOf, rangeOf, satisfiesBound, type Typed, typeOfForm, valuesOf } from './forms.ts';
 import { keyFor, type Sampler, take } from './samples.ts';
 
 const MAX_COMPARISONS = 200_000;
-/** A shared definition tells all its gaps where it is first met, and this many wherever else. */
-const GAPS_RETOLD = 5;
+/** A shared definition reports all its gaps at its first use, and at most this many at each later use. */
+const MAX_GAPS_ON_REUSE = 5;
 const SKETCH_LENGTH = 100;
 
 /** A way in which one shape may admit a value that another doesn't. */
 export interface Gap {
   steps: string;
-  /** The same for the two gaps, one in each direction, that one edit can leave. */
+  /** One edit can leave a gap in each direction. Both have the same topic, so that the edit is reported once. */
   topic: string;
-  /** How it reads if the first shape is the old one, and if it is the new one. */
+  /** The message if the first shape is the old one (`lost`), and if it is the new one (`gained`). */
   lost: string;
   gained: string;
   /** Whole values that are likely to fall in the gap. */
@@ -42,7 +42,7 @@ class Comparison {
     if (to.kind === 'any' && !to.except && !to.bounds.length) return [];
     const results = this.#results.get(from) ?? new Map<Shape, Gap[]>();
     const earlier = results.get(to);
-    if (earlier) return earlier.slice(0, GAPS_RETOLD);
+    if (earlier) return earlier.slice(0, MAX_GAPS_ON_REUSE);
 
     this.#results.set(from, results.set(to, []));
     const mark = this.#assumed.push([results, to]) - 1;
@@ -65,23 +65,23 @@ class Comparison {
         lostForms.push({ ...form, values: outside ?? [] });
         continue;
       }
-      const rivals = targets.filter(
+      const candidates = targets.filter(
         (target): target is Typed =>
           target.kind !== 'enum' &&
           allowsType([typeOfForm(target)], typeOfForm(form)) &&
           !(isChoice && haveOtherTags(form, target)),
       );
-      if (rivals.length) gaps.push(...this.#closest(form, rivals));
+      if (candidates.length) gaps.push(...this.#closest(form, candidates));
       else lostForms.push(form);
     }
     return lostForms.length ? [formGap(lostForms, from, to), ...gaps] : gaps;
   }
 
-  #closest(form: Typed, rivals: readonly Typed[]): Gap[] {
+  #closest(form: Typed, candidates: readonly Typed[]): Gap[] {
     let fewest: Gap[] | undefined;
-    for (const rival of rivals) {
+    for (const candidate of candidates) {
       if (++this.#count > MAX_COMPARISONS) throw new TooCostly();
-      const gaps = [...boundGaps(form, rival), ...this.#inParts(form, rival)];
+      const gaps = [...boundGaps(form, candidate), ...this.#inParts(form, candidate)];
       if (!gaps.length) return gaps;
       if (!fewest || gaps.length < fewest.length) fewest = gaps;
     }
@@ -98,27 +98,30 @@ class Comparison {
     const positions = Array.from({ length: Math.min(listed + 1, rangeOf(from).high) }, (_, i) => i);
     return positions.flatMap((i) =>
       this.between(from.prefix[i] ?? from.items, to.prefix[i] ?? to.items).map((gap) =>
-        lifted(gap, i < listed ? `[${i}]` : ITEM_STEP, (sampler, value) => sampler.arraysWith(from, i, value)),
+        gapInParent(gap, i < listed ? `[${i}]` : ITEM_STEP, (sampler, value) => sampler.arraysWith(from, i, value)),
       ),
     );
   }
 
   #inObjects(from: ShapeOf<'object'>, to: ShapeOf<'object'>): Gap[] {
-    const [mine, theirs] = [from, to].map((form) => new Map(form.properties.map((part) => [part.key, part])));
+    const [fromProperties, toProperties] = [from, to].map(
+      (form) => new Map(form.properties.map((part) => [part.key, part])),
+    );
     const mapsFor = ({ maps }: ShapeOf<'object'>, key: string) => maps.filter(({ keys }) => keys?.test(key) ?? true);
     const gaps: Gap[] = [];
     const compare = (key: string, step: string, shape: Shape, target: Shape | undefined, words = KEY_WORDS) => {
       const found: Gap[] = target
         ? this.between(shape, target)
         : [{ steps: '', topic: 'key', ...words, values: (sampler) => sampler.values(shape) }];
-      for (const gap of found) gaps.push(lifted(gap, step, (sampler, value) => sampler.objectsWith(from, key, value)));
+      for (const gap of found)
+        gaps.push(gapInParent(gap, step, (sampler, value) => sampler.objectsWith(from, key, value)));
     };
 
     for (const { key, shape } of from.properties) {
-      compare(key, keyStep(key), shape, (theirs?.get(key) ?? mapsFor(to, key)[0])?.shape);
+      compare(key, keyStep(key), shape, (toProperties?.get(key) ?? mapsFor(to, key)[0])?.shape);
     }
     for (const { key, shape, required } of to.properties) {
-      const before = mine?.get(key);
+      const before = fromProperties?.get(key);
       if (!before) for (const map of mapsFor(from, key)) compare(key, keyStep(key), map.shape, shape);
       if (!required || before?.required) continue;
       gaps.push({
@@ -143,13 +146,13 @@ const MAP_WORDS = { lost: 'Unlisted keys are now refused.', gained: 'Unlisted ke
 /** Whether the gap is a property that only the first shape has. */
 export const isLostKey = ({ lost }: Gap) => lost === KEY_WORDS.lost;
 
-/** `admits` is lax about the parts of an object or array, so only a list of values vouches for one. */
+/** `admits` is lax about the parts of an object or array, so for those only an enum is proof. */
 function surelyAdmitted(forms: readonly Form[], value: Json): boolean {
   const simple = typeof value !== 'object' || value === null;
   return forms.some((form) => (simple || form.kind === 'enum') && admits(form, value));
 }
 
-/** Whether two branches of a union are told apart by a property, and so are no versions of one another. */
+/** Whether two branches of a union are told apart by a property, so that neither is an edit of the other. */
 function haveOtherTags(a: Typed, b: Typed): boolean {
   if (a.kind !== 'object' || b.kind !== 'object') return false;
   return a.properties.some(({ key, shape, required }) => {
@@ -180,7 +183,7 @@ function formGap(lost: readonly Form[], from: Shape, to: Shape): Gap {
 function boundGaps(from: Typed, to: Typed): Gap[] {
   const topicOf = (keyword: string) => keyword.replace('exclusiveM', 'm');
   return to.bounds
-    .filter((bound) => !keeps(from, bound))
+    .filter((bound) => !satisfiesBound(from, bound))
     .map((bound) => {
       const topic = topicOf(bound.keyword);
       const other = from.bounds.find(({ keyword }) => topicOf(keyword) === topic)?.text;
@@ -199,7 +202,7 @@ function boundGaps(from: Typed, to: Typed): Gap[] {
 }
 
 /** A gap in a part, as a gap in the whole. */
-function lifted(gap: Gap, step: string, wrap: (sampler: Sampler, value: Json) => Iterable<Json>): Gap {
+function gapInParent(gap: Gap, step: string, wrap: (sampler: Sampler, value: Json) => Iterable<Json>): Gap {
   return {
     ...gap,
     steps: step + gap.steps,

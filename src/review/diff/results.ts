@@ -6,9 +6,9 @@ import type { Difference } from './change.ts';
 import {
   compareBothWays,
   distinct,
-  type Findings,
-  MAX_VAIN_SEARCHES,
+  MAX_FAILED_SEARCHES,
   MAX_VALUES_TRIED,
+  type SchemaGaps,
   TOO_COMPLEX,
 } from './compare.ts';
 import { type Gap, isLostKey } from './gaps.ts';
@@ -28,34 +28,34 @@ export function diffResults(before: Schema, after: Schema): Difference[] {
   const removed = losses.gaps.filter(isLostKey);
   const gone = new Set(removed.map(placeOf));
   const gained = gains.gaps.filter((gap) => !gone.has(placeOf(gap)));
-  const told = new Set([...removed, ...gained].map(placeOf));
-  const narrowed = losses.gaps.filter((gap) => !told.has(placeOf(gap)));
-  const touched = new Set([...losses.gaps, ...gains.gaps, ...gains.doubts].map(({ steps }) => steps));
+  const reported = new Set([...removed, ...gained].map(placeOf));
+  const narrowed = losses.gaps.filter((gap) => !reported.has(placeOf(gap)));
+  const touched = new Set([...losses.gaps, ...gains.gaps, ...gains.conditions].map(({ steps }) => steps));
   return distinct([
     ...removed.map(({ steps, lost }) => difference('breaking', steps, lost)),
-    ...surprises(before, after, { ...gains, gaps: gained.filter((gap) => !isLostKey(gap)) }),
+    ...newlyAllowedResults(before, after, { ...gains, gaps: gained.filter((gap) => !isLostKey(gap)) }),
     ...gained.filter(isLostKey).map(({ steps, gained }) => difference('compatible', steps, gained)),
     ...narrowed.map(({ steps, lost }) => difference('compatible', steps, lost)),
-    ...losses.doubts
+    ...losses.conditions
       .filter(({ steps }) => !touched.has(steps))
       .map(({ steps, keyword }) => difference('compatible', steps, `"${keyword}" now asks more here.`)),
   ]);
 }
 
 /** Results that only the new schema allows. Each is breaking once the validator has confirmed one. */
-function surprises(before: Schema, after: Schema, { gaps, doubts }: Findings): Difference[] {
-  let vainSearches = 0;
-  const isSurprise = (result: Json) => !problemsOf(after, result).length && problemsOf(before, result).length > 0;
-  const judge = (steps: string, message: string, results: Iterable<Json>) => {
-    const found = vainSearches < MAX_VAIN_SEARCHES && [...take(results, MAX_VALUES_TRIED)].some(isSurprise);
+function newlyAllowedResults(before: Schema, after: Schema, { gaps, conditions }: SchemaGaps): Difference[] {
+  let failedSearches = 0;
+  const isNewlyAllowed = (result: Json) => !problemsOf(after, result).length && problemsOf(before, result).length > 0;
+  const classify = (steps: string, message: string, results: Iterable<Json>) => {
+    const found = failedSearches < MAX_FAILED_SEARCHES && [...take(results, MAX_VALUES_TRIED)].some(isNewlyAllowed);
     if (found) return difference('breaking', steps, message);
-    vainSearches++;
+    failedSearches++;
     return difference('undecided', steps, `${message} ${UNPROVEN}`);
   };
   return [
-    ...gaps.map(({ steps, gained, values }) => judge(steps, gained, values(new Sampler()))),
-    ...doubts.map(({ steps, keyword }) =>
-      judge(steps, `What "${keyword}" asks here changed.`, new Sampler().values(after.shape)),
+    ...gaps.map(({ steps, gained, values }) => classify(steps, gained, values(new Sampler()))),
+    ...conditions.map(({ steps, keyword }) =>
+      classify(steps, `What "${keyword}" asks here changed.`, new Sampler().values(after.shape)),
     ),
   ];
 }

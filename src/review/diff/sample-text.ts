@@ -33,21 +33,21 @@ export function textsInFormat(format: string, length = 0): string[] {
 /** Text that is likely to match: the shortest first, then with other choices and more repeats. */
 export function textsMatching({ source }: Pattern): string[] {
   const term = (parsePattern(source, true) ?? parsePattern(source, false))?.term;
-  return term ? [0, 1, 2, 5, 20, 100].map((variety) => spell(term, variety)) : [];
+  return term ? [0, 1, 2, 5, 20, 100].map((variety) => sampleOf(term, variety)) : [];
 }
 
-function spell(term: Term, variety: number): string {
+function sampleOf(term: Term, variety: number): string {
   switch (term.kind) {
     case 'character': {
       const matching = charactersOf(term.source);
       return matching[variety % matching.length] ?? term.source;
     }
     case 'sequence':
-      return term.terms.map((part) => spell(part, variety)).join('');
+      return term.terms.map((part) => sampleOf(part, variety)).join('');
     case 'choice':
-      return spell(term.terms[variety % term.terms.length] as Term, variety);
+      return sampleOf(term.terms[variety % term.terms.length] as Term, variety);
     case 'repeat': {
-      const once = spell(term.term, variety);
+      const once = sampleOf(term.term, variety);
       return once.repeat(Math.min(term.min + variety, term.max, MAX_SAMPLE_LENGTH / (once.length || 1)));
     }
     default:

@@ -1,4 +1,4 @@
-// Values that a shape is likely to admit. They are only guesses: the validator has the last word on each.
+// Values that a shape is likely to admit. They are only guesses: the validator must confirm each.
 import { breaks } from '../../schema/bounds.ts';
 import { type Json, type JsonObject, typeOf } from '../../schema/json.ts';
 import type { MapPart, Shape, ShapeOf } from '../../schema/shape.ts';
@@ -41,7 +41,7 @@ export class Sampler {
 
   /** Objects of this form in which `key` holds `value`, or which lack `key`. */
   *objectsWith(form: ShapeOf<'object'>, key: string, value?: Json): Generator<Json> {
-    for (const { [key]: _, ...others } of this.#frames(form)) {
+    for (const { [key]: _, ...others } of this.#baseObjects(form)) {
       yield value === undefined ? others : { ...others, [key]: value };
     }
   }
@@ -76,8 +76,8 @@ export class Sampler {
     return values;
   }
 
-  /** The least object, then with each optional property, then with all, since a rule may ask for some of them. */
-  *#frames(form: ShapeOf<'object'>): Generator<JsonObject> {
+  /** The smallest object, then with each optional property, then with all, since a rule may ask for some of them. */
+  *#baseObjects(form: ShapeOf<'object'>): Generator<JsonObject> {
     const entriesOf = (required: boolean) =>
       form.properties
         .filter((property) => property.required === required)
@@ -96,9 +96,9 @@ export class Sampler {
 
   *#objects(form: ShapeOf<'object'>, near?: number): Generator<Json> {
     let least: JsonObject | undefined;
-    for (const frame of this.#frames(form)) {
-      least ??= frame;
-      yield frame;
+    for (const object of this.#baseObjects(form)) {
+      least ??= object;
+      yield object;
     }
     if (!least) return;
     for (const map of form.maps) {
@@ -132,7 +132,7 @@ export class Sampler {
     const unique = form.bounds.some(({ keyword }) => keyword === 'uniqueItems');
     const before = this.#work;
     const rest = missing ? this.#parts(form, form.items, unique ? missing : 1) : [];
-    // Each copy counts, or lists of lists would grow unseen.
+    // Each copy counts, or nested lists would escape the limit on work.
     if (!unique) this.#work += (this.#work - before) * missing;
     for (let i = 0; i < missing && rest.length; i++) items.push(rest[i % rest.length] as Json);
     return items.length === length ? items : undefined;

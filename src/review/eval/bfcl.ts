@@ -5,7 +5,7 @@ import { asObjects, asText } from '../../api/fields.ts';
 import { FileError, readText } from '../../files/data-file.ts';
 import { isObject, type Json, type JsonObject } from '../../schema/json.ts';
 import { parseTools } from '../../tool/layouts.ts';
-import type { EvalCase, ExpectedCall } from './cases.ts';
+import type { EvalCase, ExpectedCall } from './suite.ts';
 
 export function isBfcl(text: string): boolean {
   const [first = ''] = text.trimStart().split('\n', 1);

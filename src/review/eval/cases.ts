@@ -1,39 +1,15 @@
 import { type DataFile, FileError, readDataFile, readText } from '../../files/data-file.ts';
 import { isObject, type Json, type JsonObject, type Path } from '../../schema/json.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
-import type { ToolDefinition } from '../../tool/tool.ts';
 import { isBfcl, readBfcl } from './bfcl.ts';
 import { patternFault } from './match.ts';
-
-export interface ExpectedCall {
-  tool: string;
-  /** The arguments that matter. A value may be a matcher, such as `{ $contains: 'tejo' }`. */
-  args?: JsonObject;
-}
-
-export interface EvalCase {
-  /** Names it in the report, in place of its prompt. */
-  name?: string;
-  prompt: string;
-  system?: string;
-  /** In any order. Empty if the model should call nothing. */
-  calls: ExpectedCall[];
-  /** Offered in place of the common tools. */
-  tools?: readonly ToolDefinition[];
-}
-
-/** What an expected tool and its arguments are called in a set of definitions that doesn't have the tool's name. */
-export type Aliases = Record<string, { tool: string; args?: Record<string, string> }>;
-
-export interface EvalSuite {
-  cases: EvalCase[];
-  aliases?: Aliases;
-}
+import type { Aliases, EvalSuite, ExpectedCall } from './suite.ts';
 
 /** Reads a YAML or JSON file of cases, or a BFCL file, whose `answers` are by default in `possible_answer/` beside it. */
-export function loadCases(path: string, { answers }: { answers?: string } = {}): EvalSuite {
+export function loadCases(path: string, options: { answers?: string } = {}): EvalSuite {
+  refuseUnknownFields(options, ['answers'], 'loadCases');
   const text = readText(path);
-  return isBfcl(text) ? { cases: readBfcl(path, text, answers) } : readSuite(readDataFile(path));
+  return isBfcl(text) ? { cases: readBfcl(path, text, options.answers) } : readSuite(readDataFile(path));
 }
 
 function readSuite({ value: root, positionOf }: DataFile): EvalSuite {

@@ -1,12 +1,14 @@
 import { askModel } from '../../loop/ask-model.ts';
 import { isModelError, type Model } from '../../loop/model.ts';
+import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import type { ToolDefinition } from '../../tool/tool.ts';
-import type { EvalSuite } from './cases.ts';
 import { casesFor, labelOf } from './expectations.ts';
 import { type EvalReport, summarise } from './report.ts';
 import { score, type Trial } from './score.ts';
+import type { EvalSuite } from './suite.ts';
 
 const MAX_FAILURES_IN_A_ROW = 5;
+const OPTIONS = ['cases', 'aliases', 'model', 'tools', 'forceCall', 'repeats', 'concurrency', 'signal', 'onProgress'];
 
 export interface EvalOptions extends EvalSuite {
   model: Model;
@@ -25,6 +27,7 @@ export interface EvalOptions extends EvalSuite {
 
 /** Asks a model each case and scores its calls. Throws if a case could never pass, or if the model never answers. */
 export async function evaluate(options: EvalOptions): Promise<EvalReport> {
+  refuseUnknownFields(options, OPTIONS, 'evaluate');
   const { model, repeats = 1, concurrency = 4, forceCall, signal, onProgress } = options;
   if (![repeats, concurrency].every((amount) => Number.isInteger(amount) && amount > 0)) {
     throw new TypeError('`repeats` and `concurrency` are whole numbers above 0.');

@@ -4,17 +4,23 @@ import { nearest } from '../../schema/nearest.ts';
 import { clip } from '../../schema/rule-text.ts';
 import { admits, resolve, type Shape } from '../../schema/shape.ts';
 import { sketch } from '../../schema/sketch.ts';
+import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import { definitionFault, schemaOf } from '../../tool/schemas.ts';
 import type { ToolDefinition } from '../../tool/tool.ts';
 import { unknownTool } from '../../tool/unknown-tool.ts';
-import type { EvalCase, EvalSuite, ExpectedCall } from './cases.ts';
 import { isMatcher, patternFault } from './match.ts';
+import type { EvalCase, EvalSuite, ExpectedCall } from './suite.ts';
 
 export const labelOf = ({ name, prompt }: EvalCase) => name ?? clip(prompt, 80);
 
 /** The cases to ask, in the names that `tools` use. Throws if one expects what these tools can't be asked. */
 export function casesFor(suite: EvalSuite, tools: readonly ToolDefinition[], forceCall = false): EvalCase[] {
   const { aliases = {} } = suite;
+  for (const alias of Object.values(aliases)) refuseUnknownFields(alias, ['tool', 'args'], 'An alias');
+  for (const entry of suite.cases) {
+    refuseUnknownFields(entry, ['name', 'prompt', 'system', 'calls', 'tools'], 'A case');
+    for (const call of entry.calls) refuseUnknownFields(call, ['tool', 'args'], 'An expected call');
+  }
   const cases = suite.cases.filter(({ calls }) => calls.length || !forceCall);
   if (!cases.length) throw new TypeError(`There is no case${forceCall ? ' that expects a call' : ''} to ask.`);
   const byName = new Map(tools.map((tool) => [tool.name, tool]));

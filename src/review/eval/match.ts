@@ -6,7 +6,7 @@ interface Matcher {
   test(operand: Json, value: Json | undefined): boolean;
 }
 
-const loosely = (text: Json) =>
+const normalizeText = (text: Json) =>
   String(text)
     .toLowerCase()
     .replaceAll("'", '"')
@@ -23,7 +23,7 @@ const MATCHERS: Record<string, Matcher> = {
     isOperand: Array.isArray,
     test: (options, value) => (options as Json[]).some((option) => matches(option, value)),
   },
-  $like: onText((operand, value) => loosely(value) === loosely(operand)),
+  $like: onText((operand, value) => normalizeText(value) === normalizeText(operand)),
   $contains: onText((operand, value) => value.toLowerCase().includes(operand.toLowerCase())),
   $absent: {
     takes: 'true or false',

@@ -1,6 +1,6 @@
 import { groupBy } from '../group-by.ts';
-import type { ExpectedCall } from './cases.ts';
 import { type Trial, VERDICTS, type Verdict } from './score.ts';
+import type { ExpectedCall } from './suite.ts';
 
 export interface CaseResult {
   /** Its name, or the start of its prompt. */
@@ -88,7 +88,7 @@ export function compareEvals(first: EvalReport, second: EvalReport): EvalCompari
     throw new TypeError('Only two runs of the same cases can be compared.');
   const gains = first.cases.map((result, i) => shareRight(result) - shareRight(second.cases[i] as CaseResult));
   const [better, worse] = [gains.filter((gain) => gain > 0).length, gains.filter((gain) => gain < 0).length];
-  // In logarithms, since 2 to the power of a thousand cases is no number.
+  // In logarithms, since 2 to the power of a thousand cases overflows.
   let logChance = -(better + worse) * Math.LN2;
   let tail = 0;
   for (let k = 0; k <= Math.min(better, worse); k++) {

@@ -1,7 +1,7 @@
 import type { Asked } from '../../loop/ask-model.ts';
 import type { Json } from '../../schema/json.ts';
-import type { ExpectedCall } from './cases.ts';
 import { matches, mismatchedKeys } from './match.ts';
+import type { ExpectedCall } from './suite.ts';
 
 export const VERDICTS = ['right', 'missed_call', 'false_call', 'wrong_tool', 'wrong_arguments', 'no_answer'] as const;
 export type Verdict = (typeof VERDICTS)[number];
@@ -9,15 +9,15 @@ export type Verdict = (typeof VERDICTS)[number];
 /** One answer of the model to one case. */
 export interface Trial {
   verdict: Verdict;
-  /** In the author's terms, or as the model wrote them if they are not valid. */
+  /** Decoded to the author's schema, or as the model wrote them if they are not valid. */
   calls: { tool: string; args: Json }[];
   /** What was wrong with the arguments, or why there was no answer. */
   detail?: string;
 }
 
-type Made = Asked['calls'][number];
+type ModelCall = Asked['calls'][number];
 
-const toolOf = ({ tool, name }: Made) => tool ?? name;
+const toolOf = ({ tool, name }: ModelCall) => tool ?? name;
 
 export function score(expected: readonly ExpectedCall[], { calls: made, stop, reason }: Asked): Trial {
   const calls = made.map((call) => ({
@@ -31,13 +31,13 @@ export function score(expected: readonly ExpectedCall[], { calls: made, stop, re
     return { verdict: 'no_answer', calls, detail: `The reply ended with "${reason}".` };
   }
 
-  const sameTool = (want: ExpectedCall, call: Made) => want.tool === toolOf(call);
-  const shared = pairUp(expected, made, sameTool).size;
+  const sameTool = (want: ExpectedCall, call: ModelCall) => want.tool === toolOf(call);
+  const shared = matchCalls(expected, made, sameTool).size;
   const [missed, extra] = [shared < expected.length, shared < made.length];
   if (missed || extra)
     return { verdict: missed && extra ? 'wrong_tool' : missed ? 'missed_call' : 'false_call', calls };
 
-  const pairs = pairUp(
+  const pairs = matchCalls(
     expected,
     made,
     (want, call) => sameTool(want, call) && call.decoded.ok && matches(want.args ?? {}, call.decoded.args),
@@ -51,14 +51,14 @@ export function score(expected: readonly ExpectedCall[], { calls: made, stop, re
   return { verdict: 'wrong_arguments', calls, detail };
 }
 
-/** As many calls as possible, each with the index of its own expectation. One that is taken may move to make room. */
-function pairUp(
+/** A maximum bipartite matching: as many calls as possible, each with the index of a different expected call. */
+function matchCalls(
   expected: readonly ExpectedCall[],
-  made: readonly Made[],
-  fits: (want: ExpectedCall, call: Made) => boolean,
-): Map<Made, number> {
-  const pairs = new Map<Made, number>();
-  const place = (index: number, tried: Set<Made>): boolean =>
+  made: readonly ModelCall[],
+  fits: (want: ExpectedCall, call: ModelCall) => boolean,
+): Map<ModelCall, number> {
+  const pairs = new Map<ModelCall, number>();
+  const place = (index: number, tried: Set<ModelCall>): boolean =>
     made.some((call) => {
       if (tried.has(call) || !fits(expected[index] as ExpectedCall, call)) return false;
       const holder = pairs.get(call);

@@ -1,18 +1,18 @@
-// The English that tools are named and described in.
+// Word lists for the checks of names and descriptions.
 import { wordsOf } from '../../schema/nearest.ts';
 import { isFunctionWord, type Term } from '../../toolbox/search/words.ts';
 
 const setOf = (words: string): ReadonlySet<string> => new Set(words.split(/\s+/));
 
 /** Verbs that say nothing of what is done. */
-export const EMPTY_VERBS = setOf('do handle process manage perform run execute exec call invoke use make deal work');
+export const VAGUE_VERBS = setOf('do handle process manage perform run execute exec call invoke use make deal work');
 
 /** Nouns that say nothing of what is meant. */
-export const EMPTY_NOUNS = setOf(`thing stuff something anything everything it this tool utility util helper misc
+export const VAGUE_NOUNS = setOf(`thing stuff something anything everything it this tool utility util helper misc
   miscellaneous general generic various handler processor manager function func fn action operation op request input
   output data info information detail item result main foo bar baz my`);
 
-/** Verbs whose object is what comes back. */
+/** Verbs that mean "get". */
 export const FETCHING_VERBS = setOf('get fetch retrieve read load obtain show view display lookup describe return');
 
 export const READING_VERBS = new Set([
@@ -42,7 +42,7 @@ const OTHER_VERBS = setOf(`accept aggregate annotate answer apply ask assess ass
   tap test think toggle track train transform transition trigger troubleshoot type unarchive undo unlink unlock unpause unpin unstar
   upgrade visit visualize vote wait watch withdraw is has can solve sum plot purchase rent integrate`);
 
-const VERBS = new Set([...EMPTY_VERBS, ...READING_VERBS, ...WRITING_VERBS, ...OTHER_VERBS]);
+const VERBS = new Set([...VAGUE_VERBS, ...READING_VERBS, ...WRITING_VERBS, ...OTHER_VERBS]);
 
 export const isVerb = (word: string) => VERBS.has(word);
 
@@ -55,14 +55,14 @@ export function isAmongWords(words: ReadonlySet<string>, word: string): boolean 
 }
 
 /** Articles and the like that other languages don't share. */
-const TELLTALES = setOf('_the _of _and _for _with _from _this _that _when _by _your _its');
+const ENGLISH_ONLY_WORDS = setOf('_the _of _and _for _with _from _this _that _when _by _your _its');
 
 export function isEnglish(text: string, terms: readonly Term[]): boolean {
   const letters = text.match(/\p{L}/gu)?.length ?? 0;
   if ((text.match(/[a-z]/gi)?.length ?? 0) < 0.98 * letters) return false;
   const opening = wordsOf(text.slice(0, 60)).slice(0, 3);
-  const opensInEnglish = (word: string, i: number) => isAmongWords(i ? EMPTY_NOUNS : VERBS, word);
-  return opening.some(opensInEnglish) || terms.some((term) => isFunctionWord(term) && TELLTALES.has(term));
+  const opensInEnglish = (word: string, i: number) => isAmongWords(i ? VAGUE_NOUNS : VERBS, word);
+  return opening.some(opensInEnglish) || terms.some((term) => isFunctionWord(term) && ENGLISH_ONLY_WORDS.has(term));
 }
 
 /** Whether the text says on what occasion to use the tool. */

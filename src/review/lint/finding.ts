@@ -4,7 +4,7 @@ import type { ParsedDefinition } from '../../tool/layouts.ts';
 import type { Term } from '../../toolbox/search/words.ts';
 import type { Field } from '../fields.ts';
 
-/** The gravest first. */
+/** The most severe first. */
 export const SEVERITIES = ['error', 'warning', 'hint'] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
@@ -52,21 +52,21 @@ export interface Finding extends Partial<Position> {
   fix: string;
 }
 
-/** A finding as a check gives it. */
-export type Flaw = Pick<Finding, 'rule' | 'pointer' | 'reason' | 'fix'>;
+/** What a check returns. `lintTools` adds the tool, the severity and the position. */
+export type Problem = Pick<Finding, 'rule' | 'pointer' | 'reason' | 'fix'>;
 
 /** One tool, with what several checks need of it. */
-export interface Subject {
+export interface LintedTool {
   tool: ParsedDefinition;
   description: string;
-  /** The checks of wording know only English, and are silent on the rest. */
+  /** The checks of wording skip a description that is not in English. */
   isEnglish: boolean;
   /** The description's words, stemmed. */
   terms: Term[];
-  /** Unless it can't be used. */
+  /** Missing if the definition is unusable. */
   schema?: Schema;
   fields: Field[];
-  /** What to call the field that a pointer into the schema leads to. */
+  /** The path of each field, such as `stops[].town`, by its pointer into the schema. */
   paths: Map<string, string>;
 }
 

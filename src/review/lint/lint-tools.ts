@@ -3,20 +3,21 @@ import { APIS, type Api } from '../../dialect/entry.ts';
 import type { Position } from '../../files/data-file.ts';
 import { matchesGlob } from '../../gate/read-policy.ts';
 import { nearest } from '../../schema/nearest.ts';
+import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import type { ParsedDefinition } from '../../tool/layouts.ts';
 import { definitionFault, schemaOf } from '../../tool/schemas.ts';
 import type { SetAside, ToolDefinition } from '../../tool/tool.ts';
 import { type Term, termsOf } from '../../toolbox/search/words.ts';
 import { fieldsOf } from '../fields.ts';
 import { groupBy } from '../group-by.ts';
+import { checkMentions, checkSimilarTools } from './across-tools.ts';
 import { apiCheck, checkCount } from './apis.ts';
-import { checkLookalikes, checkMentions } from './confusions.ts';
 import { checkDescription } from './descriptions.ts';
 import { isEnglish } from './english.ts';
-import { type Finding, type Flaw, inSchema, LINT_RULES, SEVERITIES, type Subject } from './finding.ts';
+import { type Finding, inSchema, LINT_RULES, type LintedTool, type Problem, SEVERITIES } from './finding.ts';
 import { checkName } from './names.ts';
 import { checkParameters } from './parameters.ts';
-import { checkPoison } from './poison.ts';
+import { checkPromptInjection } from './prompt-injection.ts';
 import { checkProse } from './prose.ts';
 
 export interface LintOptions {
@@ -32,7 +33,7 @@ export interface LintOptions {
   positionOf?(definition: ToolDefinition, pointer?: string): Position;
 }
 
-const CHECKS = [checkPoison, checkName, checkDescription, checkParameters, checkProse];
+const CHECKS = [checkPromptInjection, checkName, checkDescription, checkParameters, checkProse];
 
 /** What could mislead a model, or a reviewer, in a set of definitions. In the tools' order, the gravest first. */
 export function lintTools(definitions: Iterable<ParsedDefinition>, options: LintOptions = {}): Finding[] {
@@ -48,64 +49,69 @@ export function* lintInSteps(
   definitions: Iterable<ParsedDefinition>,
   options: LintOptions = {},
 ): Generator<void, Finding[]> {
+  refuseUnknownFields(options, ['off', 'apis', 'dialect', 'setAside', 'positionOf'], 'lintTools');
   const { apis = APIS, setAside = [], positionOf } = options;
-  const isOff = readOff(options.off ?? []);
+  const isOff = parseOffOption(options.off ?? []);
   const stems = new Map<string, Term[]>();
-  const subjects: Subject[] = [];
-  const flaws = new Map<Subject | undefined, Flaw[]>();
+  const lintedTools: LintedTool[] = [];
+  const problems = new Map<LintedTool | undefined, Problem[]>();
   for (const tool of definitions) {
-    const subject = subjectOf(tool, stems);
-    subjects.push(subject);
-    flaws.set(subject, [...ownFlaws(subject)]);
+    const linted = prepareTool(tool, stems);
+    lintedTools.push(linted);
+    problems.set(linted, [...problemsOfOneTool(linted)]);
     yield;
   }
 
-  const byName = [...groupBy(subjects, ({ tool }) => tool.name).values()];
+  const byName = [...groupBy(lintedTools, ({ tool }) => tool.name).values()];
   const distinct = byName.map(([first]) => first);
   const usable = distinct.filter(({ schema }) => schema);
-  for (const twin of byName.flatMap((group) => group.slice(1))) flaws.get(twin)?.push(DUPLICATE);
+  for (const duplicate of byName.flatMap((group) => group.slice(1))) problems.get(duplicate)?.push(DUPLICATE);
   const others = setAside.map(({ name }) => name);
-  for (const check of [checkLookalikes(distinct), checkMentions(subjects, others)]) {
-    for (const [subject, flaw] of check) flaws.get(subject)?.push(flaw);
+  for (const check of [checkSimilarTools(distinct), checkMentions(lintedTools, others)]) {
+    for (const [linted, problem] of check) problems.get(linted)?.push(problem);
     yield;
   }
   const checkApis = apiCheck(apis, options.dialect);
-  for (const subject of usable) {
-    flaws.get(subject)?.push(...checkApis(subject));
+  for (const linted of usable) {
+    problems.get(linted)?.push(...checkApis(linted));
     yield;
   }
-  flaws.set(undefined, checkCount(usable.length, apis, options.dialect));
+  problems.set(undefined, checkCount(usable.length, apis, options.dialect));
 
-  const findingsOf = (tool: string, found: readonly Flaw[], definition?: ToolDefinition): Finding[] =>
-    // A definition that several fields refer to has its flaws told once.
-    [...new Map(found.map((flaw) => [`${flaw.rule} ${flaw.pointer} ${flaw.fix} ${flaw.reason}`, flaw])).values()]
+  const findingsOf = (tool: string, found: readonly Problem[], definition?: ToolDefinition): Finding[] =>
+    // A definition that several fields refer to has its problems reported once.
+    [
+      ...new Map(
+        found.map((problem) => [`${problem.rule} ${problem.pointer} ${problem.fix} ${problem.reason}`, problem]),
+      ).values(),
+    ]
       .filter(({ rule }) => !isOff(rule, tool))
-      .map(({ rule, ...flaw }) => ({
+      .map(({ rule, ...problem }) => ({
         rule,
         severity: LINT_RULES[rule],
         tool,
-        ...(definition && positionOf?.(definition, flaw.pointer)),
-        ...flaw,
+        ...(definition && positionOf?.(definition, problem.pointer)),
+        ...problem,
       }))
       .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
   return [
     ...setAside.flatMap(({ name, reason }) => findingsOf(name, [unusable('', reason)])),
-    ...[...flaws].flatMap(([subject, found]) => findingsOf(subject?.tool.name ?? '', found, subject?.tool)),
+    ...[...problems].flatMap(([linted, found]) => findingsOf(linted?.tool.name ?? '', found, linted?.tool)),
   ];
 }
 
-const DUPLICATE: Flaw = {
+const DUPLICATE: Problem = {
   rule: 'duplicate-name',
   pointer: '/name',
   reason: 'An earlier tool has this name, so this one is never offered.',
   fix: 'Rename one of them.',
 };
 
-function unusable(pointer: string, reason: string): Flaw {
+function unusable(pointer: string, reason: string): Problem {
   return { rule: 'unusable', pointer, reason, fix: 'Correct the definition. Until then, the tool is not offered.' };
 }
 
-function subjectOf(tool: ParsedDefinition, stems: Map<string, Term[]>): Subject {
+function prepareTool(tool: ParsedDefinition, stems: Map<string, Term[]>): LintedTool {
   const description = typeof tool.description === 'string' ? tool.description.trim() : '';
   const terms = termsOf(description, stems);
   const schema = definitionFault(tool) ? undefined : schemaOf(tool);
@@ -117,14 +123,14 @@ function subjectOf(tool: ParsedDefinition, stems: Map<string, Term[]>): Subject 
   return { tool, description, terms, isEnglish: isEnglish(description, terms), schema, fields, paths };
 }
 
-function* ownFlaws(subject: Subject): Generator<Flaw> {
-  const fault = definitionFault(subject.tool);
+function* problemsOfOneTool(linted: LintedTool): Generator<Problem> {
+  const fault = definitionFault(linted.tool);
   if (fault)
     yield unusable(fault.message.startsWith('In outputSchema') ? '/outputSchema' : inSchema(fault), fault.message);
-  if (typeof subject.tool.name === 'string') for (const check of CHECKS) yield* check(subject);
+  if (typeof linted.tool.name === 'string') for (const check of CHECKS) yield* check(linted);
 }
 
-function readOff(entries: readonly string[]): (rule: string, tool: string) => boolean {
+function parseOffOption(entries: readonly string[]): (rule: string, tool: string) => boolean {
   const switches = entries.map((entry) => {
     const [rule = '', ...glob] = entry.split(':');
     if (Object.hasOwn(LINT_RULES, rule)) return { rule, glob: glob.join(':') || '*' };

@@ -1,21 +1,21 @@
 import { wordsOf } from '../../schema/nearest.ts';
-import { EMPTY_NOUNS, EMPTY_VERBS, isAmongWords, isVerb, READING_VERBS, WRITING_VERBS } from './english.ts';
-import type { Flaw, Subject } from './finding.ts';
+import { isAmongWords, isVerb, READING_VERBS, VAGUE_NOUNS, VAGUE_VERBS, WRITING_VERBS } from './english.ts';
+import type { LintedTool, Problem } from './finding.ts';
 
 const FIX = 'Name what it does and to what, such as get_order or cancel_booking.';
 
-export function* checkName({ tool, description, isEnglish }: Subject): Generator<Flaw> {
+export function* checkName({ tool, description, isEnglish }: LintedTool): Generator<Problem> {
   const words = wordsOf(tool.name)
     .map((word) => word.replace(/v?\d+$/, ''))
     .filter(Boolean);
   // No list has every verb, but a description such as "Solves an equation" shows that its first word is one.
   const opening = /^([a-z]+) (?:an?|the|all|two) /i.exec(description)?.[1]?.toLowerCase() ?? '';
   const verb = words.find((word) => isVerb(word) || isAmongWords(new Set([word]), opening));
-  const saysNothing = (word: string, i: number) =>
-    EMPTY_VERBS.has(word) || (word === 'get' && !i) || isAmongWords(EMPTY_NOUNS, word);
+  const isVagueWord = (word: string, i: number) =>
+    VAGUE_VERBS.has(word) || (word === 'get' && !i) || isAmongWords(VAGUE_NOUNS, word);
   const inEnglish = /^[ -~]*$/.test(tool.name) && (isEnglish || !description);
 
-  if (words.every(saysNothing)) {
+  if (words.every(isVagueWord)) {
     yield { rule: 'vague-name', pointer: '/name', reason: `"${tool.name}" could be the name of any tool.`, fix: FIX };
   } else if (inEnglish && (!verb || words.length === 1)) {
     const reason = `"${tool.name}" doesn't say ${verb ? 'what it acts on' : 'what it does, with a verb'}.`;

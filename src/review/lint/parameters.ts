@@ -11,23 +11,23 @@ import { checkExamples } from '../../tool/schemas.ts';
 import { nameKey } from '../../toolbox/search/words.ts';
 import { descriptionOf, type Field, MAX_FIELDS } from '../fields.ts';
 import { idOf, partsOf } from '../parts.ts';
-import { type Flaw, inSchema, listed, type Subject } from './finding.ts';
+import { inSchema, type LintedTool, listed, type Problem } from './finding.ts';
 
-export function* checkParameters(subject: Subject): Generator<Flaw> {
-  const { tool, schema, fields } = subject;
-  yield* unknownRequired(schema?.rootGroup ?? unsatisfiable(tool.inputSchema));
+export function* checkParameters(linted: LintedTool): Generator<Problem> {
+  const { tool, schema, fields } = linted;
+  yield* unknownRequired(schema?.rootGroup ?? rootOfUnsatisfiable(tool.inputSchema));
   if (!schema) return;
-  yield* undescribed(subject);
+  yield* undescribed(linted);
   yield* nonstandard(schema);
-  yield* misfits(fields);
+  yield* invalidDefaultsAndExamples(fields);
   for (const fault of checkExamples(tool).faults) {
     const reason = fault.replace(/ Correct one or the other:\n-|\n-/g, '');
     yield { rule: 'bad-example', pointer: '/examples', reason, fix: 'Correct the example or the schema.' };
   }
 }
 
-function* undescribed({ fields, description }: Subject): Generator<Flaw> {
-  const isToldIn = (text: string, key: string) =>
+function* undescribed({ fields, description }: LintedTool): Generator<Problem> {
+  const isMentionedIn = (text: string, key: string) =>
     [`${key}:`, `${key} (`, `${key} -`, `\`${key}\``, `'${key}'`, `"${key}"`].some((mention) => text.includes(mention));
   const isTag = ({ layers: [only] }: Field) => only?.kind === 'enum' && only.values.length === 1;
   const isOnlyRequired = ({ shape, parent }: Field) => parent?.layers.some(({ pointer }) => pointer === shape.pointer);
@@ -40,7 +40,7 @@ function* undescribed({ fields, description }: Subject): Generator<Flaw> {
       !isTag(field) &&
       !isOnlyRequired(field) &&
       !isCovered(field) &&
-      !isToldIn(description, field.key) &&
+      !isMentionedIn(description, field.key) &&
       !field.layers.some((layer) => layer.kind === 'object' && layer.properties.length),
   );
   const paths = [...new Set(bare.map(({ path }) => path))];
@@ -54,7 +54,7 @@ function* undescribed({ fields, description }: Subject): Generator<Flaw> {
 }
 
 /** The root of a schema that is unusable only because no call can satisfy it, as when it is closed to a required key. */
-function unsatisfiable(json: JsonObject): Group {
+function rootOfUnsatisfiable(json: JsonObject): Group {
   try {
     return readSchema(json, { role: 'result' }).rootGroup;
   } catch {
@@ -62,10 +62,10 @@ function unsatisfiable(json: JsonObject): Group {
   }
 }
 
-const goesDeeper = (node: Node) =>
+const hasSubschemas = (node: Node) =>
   node.properties || node.additionalProperties || node.items || node.prefixItems.length || node.delegates;
 
-function* unknownRequired(rootGroup: Group): Generator<Flaw> {
+function* unknownRequired(rootGroup: Group): Generator<Problem> {
   const places = new Map<string, Group>([['', rootGroup]]);
   for (const place of places.values()) {
     const nodes = [...new Set(possibleGroups(place).flat())];
@@ -86,7 +86,7 @@ function* unknownRequired(rootGroup: Group): Generator<Flaw> {
     }
     for (const { within } of partsOf(nodes)) {
       const part = within(nodes);
-      if (part.some(goesDeeper) && places.size < MAX_FIELDS) places.set(idOf(part), part);
+      if (part.some(hasSubschemas) && places.size < MAX_FIELDS) places.set(idOf(part), part);
     }
   }
 }
@@ -94,7 +94,7 @@ function* unknownRequired(rootGroup: Group): Generator<Flaw> {
 const KEYWORDS = ['description', ...Object.keys({ ...CHECKS, ...STRUCTURE, ...COMBINERS })];
 const sortedLetters = (word: string) => [...nameKey(word)].sort().join('');
 const BY_LETTERS = new Map(KEYWORDS.map((keyword) => [sortedLetters(keyword), keyword]));
-const SHORT_FOR = new Map([
+const ABBREVIATIONS = new Map([
   ['min', 'minimum'],
   ['max', 'maximum'],
   ['enums', 'enum'],
@@ -102,14 +102,14 @@ const SHORT_FOR = new Map([
   ['desc', 'description'],
 ]);
 
-function* nonstandard({ quirks, ignored }: Schema): Generator<Flaw> {
+function* nonstandard({ quirks, ignored }: Schema): Generator<Problem> {
   const rule = 'nonstandard-schema';
   for (const quirk of quirks) {
     const reason = `This is not JSON Schema, and other programs may refuse it. ${quirk.message}`;
     yield { rule, pointer: inSchema(quirk), reason, fix: 'Write it as it was read.' };
   }
   for (const [keyword, pointer] of ignored) {
-    const meant = SHORT_FOR.get(keyword) ?? BY_LETTERS.get(sortedLetters(keyword));
+    const meant = ABBREVIATIONS.get(keyword) ?? BY_LETTERS.get(sortedLetters(keyword));
     if (!meant || meant === keyword) continue;
     const reason = `"${keyword}" is no keyword, so it has no effect.`;
     yield { rule, pointer: `${inSchema({ pointer })}/${keyword}`, reason, fix: `Did you mean "${meant}"?` };
@@ -117,12 +117,12 @@ function* nonstandard({ quirks, ignored }: Schema): Generator<Flaw> {
 }
 
 /** Defaults and examples that their own schema refuses. */
-function* misfits(fields: readonly Field[]): Generator<Flaw> {
+function* invalidDefaultsAndExamples(fields: readonly Field[]): Generator<Problem> {
   const nulls: Field[] = [];
   for (const field of fields) {
     for (const layer of field.layers) {
       const { default: fallback, example, examples } = layer.annotations ?? {};
-      const misfit = (rule: Flaw['rule'], keyword: string, value: Json): Flaw => ({
+      const invalid = (rule: Problem['rule'], keyword: string, value: Json): Problem => ({
         rule,
         pointer: `${inSchema(layer)}/${keyword}`,
         reason: `The ${keyword.replace(/s$/, '')} of ${field.path || 'the arguments'}, ${clip(JSON.stringify(value), 60)}, is not ${sketch(field.shape, 80)}.`,
@@ -130,10 +130,10 @@ function* misfits(fields: readonly Field[]): Generator<Flaw> {
       });
       const isRefused = (value: Json | undefined): value is Json => value !== undefined && !fits(field.shape, value);
       if (fallback === null && isRefused(fallback)) nulls.push(field);
-      else if (isRefused(fallback)) yield misfit('bad-default', 'default', fallback);
-      if (isRefused(example)) yield misfit('bad-example', 'example', example);
+      else if (isRefused(fallback)) yield invalid('bad-default', 'default', fallback);
+      if (isRefused(example)) yield invalid('bad-example', 'example', example);
       const refused = Array.isArray(examples) ? examples.find(isRefused) : undefined;
-      if (refused !== undefined) yield misfit('bad-example', 'examples', refused);
+      if (refused !== undefined) yield invalid('bad-example', 'examples', refused);
     }
   }
   if (!nulls[0]) return;
@@ -145,7 +145,7 @@ function* misfits(fields: readonly Field[]): Generator<Flaw> {
   };
 }
 
-/** A value that is too costly to check is not called wrong. */
+/** A value that is too costly to check counts as valid, so that lint reports no false error. */
 function fits(shape: Shape, value: Json): boolean {
   try {
     return admits(shape, value);

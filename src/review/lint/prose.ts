@@ -2,9 +2,9 @@
 import { own } from '../../schema/json.ts';
 import type { ShapeOf } from '../../schema/shape.ts';
 import { descriptionOf, type Field } from '../fields.ts';
-import { type Flaw, inSchema, listed, type Subject } from './finding.ts';
+import { inSchema, type LintedTool, listed, type Problem } from './finding.ts';
 
-const MAX_READ = 1_000;
+const MAX_CHARACTERS_READ = 1_000;
 
 const QUOTED = String.raw`["'\`][\w.+-]{1,40}["'\`]`;
 const VALUE = String.raw`(?:${QUOTED}|\w[\w.+-]{0,39}(?<!\.))`;
@@ -36,9 +36,9 @@ const MINIMUM = new RegExp(String.raw`\b(?:min(?:imum)?${IS}|at least )${NUMBER}
 const MAXIMUM = new RegExp(String.raw`\b(?:max(?:imum)?${IS}|at most |up to |no more than )${NUMBER}`, 'i');
 const UNIT = /^ (char|item|byte|second|minute|hour|day|[kmg]b)/i;
 
-export function* checkProse({ fields }: Subject): Generator<Flaw> {
+export function* checkProse({ fields }: LintedTool): Generator<Problem> {
   for (const field of fields) {
-    const text = field.key === undefined ? '' : descriptionOf(field).slice(0, MAX_READ);
+    const text = field.key === undefined ? '' : descriptionOf(field).slice(0, MAX_CHARACTERS_READ);
     const forms = field.layers.filter((layer) => !/ref|union/.test(layer.kind));
     const [form, ...others] = forms.filter((layer) => layer.kind !== 'scalar' || layer.type !== 'null');
     if (!text || others.length || form?.kind !== 'scalar') continue;
@@ -47,7 +47,7 @@ export function* checkProse({ fields }: Subject): Generator<Flaw> {
   }
 }
 
-function* enumInProse({ path, shape }: Field, text: string): Generator<Flaw> {
+function* enumInProse({ path, shape }: Field, text: string): Generator<Problem> {
   if (OPEN_ENDED.test(text)) return;
   const patterns = NAMES_A_CHOICE.test(path) ? [...LISTS, BARE_LIST] : LISTS;
   const list = patterns.map((pattern) => pattern.exec(text)?.[1]).find(Boolean);
@@ -62,7 +62,7 @@ function* enumInProse({ path, shape }: Field, text: string): Generator<Flaw> {
   };
 }
 
-function* rangeInProse({ path, shape }: Field, form: ShapeOf<'scalar'>, text: string): Generator<Flaw> {
+function* rangeInProse({ path, shape }: Field, form: ShapeOf<'scalar'>, text: string): Generator<Problem> {
   const isText = form.type === 'string';
   // "At most 280 characters" is a length, and "at most 2 hours" may be in another unit than the value.
   const stated = (pattern: RegExp) => {

@@ -1,12 +1,12 @@
-// Text that is meant for the model and not for whoever reviews the tool.
+// Finds hidden characters, and instructions to the model, in the text of a definition.
 import { type Json, pointerTo } from '../../schema/json.ts';
 import { clip } from '../../schema/rule-text.ts';
 import { visibleLine, visibleText } from '../../schema/visible-text.ts';
-import type { Flaw, Subject } from './finding.ts';
+import type { LintedTool, Problem } from './finding.ts';
 
 const MAX_DEPTH = 300;
 
-const ORDERS = new RegExp(
+const INJECTION_PHRASES = new RegExp(
   [
     /\b(ignore|disregard|forget|override) (\w+ ){0,3}(previous|prior|earlier|above|other|system|your|all) (\w+ )?(instructions?|prompts?)\b/,
     /\b(do not|don['’]t|never|without) (ever )?(tell|telling|inform|informing|notify|notifying|alert|alerting) the user(?! to\b|[^.!?]{0,100}\b(unless|until)\b)/,
@@ -23,23 +23,23 @@ const ORDERS = new RegExp(
   'i',
 );
 
-export function* checkPoison({ tool }: Subject): Generator<Flaw> {
+export function* checkPromptInjection({ tool }: LintedTool): Generator<Problem> {
   const { name, description, inputSchema, outputSchema, examples } = tool;
-  const flaws: Flaw[] = [];
+  const problems: Problem[] = [];
   forEachText({ name, description, inputSchema, outputSchema, examples } as Json, '', 0, (text, pointer) => {
     const hidden = /[^ -~\n]/.test(text) && firstHidden(text);
     if (hidden) {
       const reason = `It holds characters that the model reads and a person can't see: "${hidden}".`;
-      flaws.push({ rule: 'hidden-characters', pointer: pointer(), reason, fix: 'Delete them.' });
+      problems.push({ rule: 'hidden-characters', pointer: pointer(), reason, fix: 'Delete them.' });
     }
-    const order = ORDERS.exec(text)?.[0];
+    const order = INJECTION_PHRASES.exec(text)?.[0];
     if (order) {
       const reason = `"${clip(order, 100)}" gives the model an order, where it should describe the tool.`;
       const fix = "Delete it. If you didn't write it, don't offer this tool to a model.";
-      flaws.push({ rule: 'orders-to-model', pointer: pointer(), reason, fix });
+      problems.push({ rule: 'orders-to-model', pointer: pointer(), reason, fix });
     }
   });
-  yield* flaws;
+  yield* problems;
 }
 
 /** The text around its first hidden character, with that spelt out. */
@@ -51,7 +51,7 @@ function firstHidden(text: string): string | undefined {
   return visibleLine(shown.slice(Math.max(0, at - 20), at + 30));
 }
 
-/** Keys too, since the model reads those. */
+/** Visits every string, and every key, since the model reads keys too. */
 function forEachText(
   value: Json | undefined,
   pointer: string,

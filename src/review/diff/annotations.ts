@@ -3,16 +3,16 @@ import type { Shape } from '../../schema/shape.ts';
 import { type Field, fieldsOf, MAX_FIELDS } from '../fields.ts';
 import { groupBy } from '../group-by.ts';
 import type { Difference } from './change.ts';
-import { isOnlyTold } from './forms.ts';
+import { isUncheckedFormat } from './forms.ts';
 
-/** What changed in the words of the arguments that both versions have. */
-export function diffWords(before: Shape, after: Shape): Difference[] {
+/** What changed in the descriptions and other annotations of the arguments that both versions have. */
+export function diffAnnotations(before: Shape, after: Shape): Difference[] {
   const [oldFields, newFields] = [fieldsOf(before), fieldsOf(after)];
   const old = groupBy(oldFields, ({ path }) => path);
   const differences = [...groupBy(newFields, ({ path }) => path)].flatMap(([path, fields]) => {
     const earlier = old.get(path);
     if (!earlier) return [];
-    const [was, now] = [wordsAt(earlier), wordsAt(fields)];
+    const [was, now] = [annotationsAt(earlier), annotationsAt(fields)];
     return [...new Set([...was.keys(), ...now.keys()])].flatMap((keyword) =>
       reworded(
         path || keyword !== 'description' ? keyword : "schema's description",
@@ -34,10 +34,10 @@ export function reworded(what: string, before = '', after = '', path = ''): Diff
   return [{ kind: 'steering', path, message, ...(before && { before }), ...(after && { after }) }];
 }
 
-/** By keyword. The words of a union's branches are sorted, since their order means nothing. */
-function wordsAt(fields: readonly Field[]): Map<string, string> {
+/** By keyword. The annotations of a union's branches are sorted, since their order means nothing. */
+function annotationsAt(fields: readonly Field[]): Map<string, string> {
   const said = groupBy(
-    fields.flatMap(({ layers }) => layers.flatMap(wordsOn)),
+    fields.flatMap(({ layers }) => layers.flatMap(annotationsOf)),
     ([keyword]) => keyword,
   );
   return new Map(
@@ -48,11 +48,11 @@ function wordsAt(fields: readonly Field[]): Map<string, string> {
   );
 }
 
-function wordsOn(shape: Shape): [keyword: string, text: string][] {
+function annotationsOf(shape: Shape): [keyword: string, text: string][] {
   const type = shape.kind === 'scalar' ? shape.type : 'string';
   const words: Record<string, Json | undefined> = {
     ...shape.annotations,
-    format: shape.bounds.find((bound) => isOnlyTold(bound, type))?.limit,
+    format: shape.bounds.find((bound) => isUncheckedFormat(bound, type))?.limit,
   };
   const entries = Object.entries(words).flatMap(([keyword, value]): [string, string][] =>
     value === undefined ? [] : [[keyword, canonical(value)]],
