@@ -10,6 +10,8 @@ const { output } = await build({
     .filter((name) => name.endsWith('.ts'))
     .map((name) => `src/${name}`),
   platform: 'neutral',
+  // The main file of jsonc-parser is UMD, which no bundler can follow. That is also why it is built in.
+  resolve: { mainFields: ['module', 'main'] },
   external: (id) => id.startsWith('node:') || installed.some((name) => id === name || id.startsWith(`${name}/`)),
   transform: {
     target: 'node20',

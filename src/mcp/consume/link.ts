@@ -66,7 +66,7 @@ export class Link {
 
   /** Why the link failed, in a sentence. The end of the server's process says more than the errors that follow from it. */
   explain(error: unknown): string {
-    if (this.#transport instanceof ChildTransport && this.#transport.ending) return this.#transport.ending;
+    if (this.#transport instanceof ChildTransport && this.#transport.exitReason) return this.#transport.exitReason;
     let inner = error;
     while (inner instanceof Error && inner.message.includes('fetch failed') && inner.cause) inner = inner.cause;
     const text = messageOf(inner instanceof AggregateError ? inner.errors[0] : inner);
