@@ -5,7 +5,7 @@ import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { stringify } from 'yaml';
+import { dump } from 'js-yaml';
 import { createConsole } from '../dist/console.js';
 import { loadTools } from '../dist/files.js';
 import { compileTools, createToolbox, defineTool } from '../dist/index.js';
@@ -77,7 +77,7 @@ const rowsCall = (status, row) => (size) => {
 /** Each takes a size, and gives the work to time. */
 const JOBS = {
   'loadTools, JSON': ofTools(loadTools, (definitions) => write('tools.json', JSON.stringify(definitions, null, 2))),
-  'loadTools, YAML': ofTools(loadTools, (definitions) => write('tools.yaml', stringify(definitions))),
+  'loadTools, YAML': ofTools(loadTools, (definitions) => write('tools.yaml', dump(definitions, { noRefs: true }))),
   compileTools: ofTools((definitions) => compileTools(definitions, 'openai-responses')),
   'First search': ofTools((toolbox) => toolbox.search('export an invoice'), toolboxOf),
   'Call of an unknown tool': ofTools((toolbox) => toolbox.call({ name: 'get_ordr' }), toolboxOf),

@@ -1,11 +1,14 @@
 import { readFileSync, statSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { getHeapStatistics } from 'node:v8';
 import type { Json, Path } from '../schema/json.ts';
 import { parseJsonText } from './json-text.ts';
-import type { PositionTree } from './syntax.ts';
+import type { Locator, Place } from './syntax.ts';
 import { parseYamlText } from './yaml-text.ts';
 
 const MAX_MEGABYTES = 64;
+/** The most bytes of heap that parsing takes for each comma, colon, dash or opening bracket. */
+const HEAP_PER_MARK = { json: 200, yaml: 550 };
 
 /** A place in a file. Lines and columns count from 1. */
 export interface Position {
@@ -40,25 +43,42 @@ export function readDataFile(location: string | URL): DataFile {
   const file = typeof location === 'string' ? location : fileURLToPath(location);
   const text = readText(file);
   const positionAt = positionsIn(file, text);
-  const parse = /\.jsonc?$/i.test(file) ? parseJsonText : parseYamlText;
-  const parsed = parse(text, (problem, offset) => {
+  const isJson = /\.jsonc?$/i.test(file);
+  refuseIfMemoryIsShort(file, text, isJson ? HEAP_PER_MARK.json : HEAP_PER_MARK.yaml);
+  const parsed = (isJson ? parseJsonText : parseYamlText)(text, (problem, offset) => {
     throw new FileError(positionAt(offset), problem);
   });
 
-  let root: PositionTree | undefined;
+  let locator: Locator | undefined;
+  const membersAt = new Map<number, Map<string, Place>>();
   return {
     value: parsed.value,
     positionOf(path) {
-      root ??= parsed.positions();
-      let positions = root;
+      locator ??= parsed.locator();
+      let place = locator.root;
       for (const step of path) {
-        const member = positions.members().get(String(step));
+        const members = membersAt.get(place.cursor) ?? locator.membersOf(place);
+        membersAt.set(place.cursor, members);
+        const member = members.get(String(step));
         if (!member) break;
-        positions = member;
+        place = member;
       }
-      return positionAt(positions.offset);
+      return positionAt(place.offset);
     },
   };
+}
+
+/** Running out of heap ends the process, so a text that might do that is refused. Each value needs a mark of its own. */
+function refuseIfMemoryIsShort(file: string, text: string, bytesPerMark: number): void {
+  const affordable = getHeapStatistics().total_available_size / bytesPerMark;
+  if (text.length < affordable) return;
+  const mark = /[,[{]|[:?-]\s|":/g;
+  for (let marks = 0; mark.test(text); ) {
+    if (++marks < affordable) continue;
+    throw new Error(
+      `Can't read ${file}. It holds too many values for the memory that is left. Split it, or raise Node's --max-old-space-size.`,
+    );
+  }
 }
 
 const READ_PROBLEMS: Record<string, string> = {

@@ -1,6 +1,6 @@
-import { type Node, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
+import { createScanner, printParseErrorCode, visit } from 'jsonc-parser';
 import { type Json, type JsonObject, put } from '../schema/json.ts';
-import { MAX_DEPTH, type ParsedText, type PositionTree, positionTree, type ThrowAt, TOO_DEEP } from './syntax.ts';
+import { type Locator, MAX_DEPTH, type ParsedText, type Place, type ThrowAt, TOO_DEEP } from './syntax.ts';
 
 const OPTIONS = { allowTrailingComma: true };
 
@@ -55,15 +55,42 @@ export function parseJsonText(text: string, throwAt: ThrowAt): ParsedText {
     },
     OPTIONS,
   );
-  return { value: top[0] as Json, positions: () => positions(parseTree(text, [], OPTIONS) as Node) };
+  return { value: top[0] as Json, locator: () => locatorOf(text) };
 }
 
-function positions(node: Node, offset = node.offset): PositionTree {
-  return positionTree(offset, () =>
-    (node.children ?? []).map((child, index) => {
-      if (child.type !== 'property') return [String(index), positions(child)];
-      const [key, value] = child.children as [Node, Node];
-      return [key.value, positions(value, key.offset)];
-    }),
-  );
+/** The text is known to be well formed. */
+function locatorOf(text: string): Locator {
+  const scanner = createScanner(text, true);
+  /** Reads the next token, and returns its first character. */
+  const next = () => {
+    scanner.scan();
+    return text.charAt(scanner.getTokenOffset());
+  };
+  const opens = (token: string) => token === '{' || token === '[';
+  const closes = (token: string) => token === '}' || token === ']';
+  next();
+  return {
+    root: { offset: scanner.getTokenOffset(), cursor: 0 },
+    membersOf({ cursor }) {
+      const members = new Map<string, Place>();
+      scanner.setPosition(cursor);
+      const bracket = next();
+      if (!opens(bracket)) return members;
+      for (let token = next(); !closes(token); token = next()) {
+        if (token === ',') continue;
+        const offset = scanner.getTokenOffset();
+        const key = bracket === '{' ? scanner.getTokenValue() : String(members.size);
+        if (bracket === '{') {
+          next(); // The colon.
+          token = next();
+        }
+        members.set(key, { offset, cursor: scanner.getTokenOffset() });
+        for (let depth = Number(opens(token)); depth > 0; ) {
+          token = next();
+          depth += Number(opens(token)) - Number(closes(token));
+        }
+      }
+      return members;
+    },
+  };
 }

@@ -4,22 +4,25 @@ import type { Json } from '../schema/json.ts';
 export const MAX_DEPTH = 256;
 export const TOO_DEEP = `Values are nested more than ${MAX_DEPTH} levels deep.`;
 
-/** Where a value starts in its text (for a member of an object, where its key does), and likewise its members. */
-export interface PositionTree {
+/** A value in a text. */
+export interface Place {
+  /** Where it starts. For a member of an object, where its key does. */
   offset: number;
-  members(): Map<string, PositionTree>;
+  /** Where the parser's own reading of the value starts. */
+  cursor: number;
 }
 
-/** A parsed text. Positions are worked out only when one is asked for. */
+/** Finds places one level at a time. A tree of them all would take several times the memory of the value. */
+export interface Locator {
+  root: Place;
+  membersOf(place: Place): Map<string, Place>;
+}
+
+/** A parsed text. Places are worked out only when one is asked for. */
 export interface ParsedText {
   value: Json;
-  positions(): PositionTree;
+  locator(): Locator;
 }
 
 /** Ends the parse with a problem at an offset of the text. */
 export type ThrowAt = (problem: string, offset: number) => never;
-
-export function positionTree(offset: number, listMembers: () => [string, PositionTree][]): PositionTree {
-  let members: Map<string, PositionTree> | undefined;
-  return { offset, members: () => (members ??= new Map(listMembers())) };
-}

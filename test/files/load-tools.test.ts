@@ -3,7 +3,7 @@ import { pathToFileURL } from 'node:url';
 import fc from 'fast-check';
 import { loadTools, readDataFile, readToolFile } from 'toolcrib/files';
 import { describe, expect, test } from 'vitest';
-import { project } from '../support/cli.ts';
+import { execute, project } from '../support/cli.ts';
 
 const saved = (name, content) => join(project({ [name]: content }), name);
 
@@ -139,11 +139,11 @@ test('a fault is named, with its line and column', () => {
       "t.json:2:18: [0].effect: Expected "read" or "write".",
       "t.json:1:1: Expected a value.",
       "Can't read t.json. It is not UTF-8 text. Save it as UTF-8.",
-      "t.yaml:2:16: Nested mappings are not allowed in compact mappings.",
+      "t.yaml:2:29: Bad indentation of a mapping entry. Put text that holds ": " in quotes.",
       "t.yaml:2:1: This key is repeated. Keep one.",
       "t.yaml:2:1: A second document starts here. Put everything in one.",
       "t.yaml:1:4: Unresolved tag: !include.",
-      "t.yaml:1:1: Unresolved alias (the anchor must be set before the alias): missing.",
+      "t.yaml:2:4: The alias *missing has no anchor &missing before it.",
       "t.yaml:1:1: Expected a tool definition, a list of them, or an object keyed by tool name.",
     ]
   `);
@@ -155,7 +155,49 @@ test('files that would exhaust the stack or memory are refused', () => {
   const levels = Array.from({ length: 12 }, (_, i) => `a${i + 1}: &a${i + 1} [${`*a${i},`.repeat(9)}]`);
   expect(refusal('t.json', deep)).toMatch('nested more than 256 levels');
   expect(refusal('t.yaml', deep)).toMatch('nested more than 256 levels');
-  expect(refusal('t.yaml', 'a: &a { parameters: *a }')).toMatch('Does an alias refer to the value that holds it?');
+  expect(refusal('t.yaml', 'a: &a { parameters: *a }')).toMatch('This alias refers to the value that holds it.');
   expect(refusal('t.yaml', ['a0: &a0 [x]', ...levels].join('\n'))).toMatch(/alias/);
   expect(refusal('t.yaml', `a: &a ${'x'.repeat(100_000)}\nb: [${'*a,'.repeat(500)}]`)).toMatch('too much data');
+});
+
+test('YAML keys stay as they are written, and values follow the core schema', () => {
+  const text = `
+    007: 007
+    1.0: [yes, ~, 0x1f, 1e3, '1', !!str 2, 2027-01-31]
+    base: &base { a: 1, b: 1 }
+    more: { b: 2, <<: [*base, { a: 3, c: 3 }], c: 4, '<<': 5 }
+    empty:
+  `;
+  expect(readDataFile(saved('a.yaml', text)).value).toStrictEqual({
+    '007': 7,
+    '1.0': ['yes', null, 31, 1000, '1', '2', '2027-01-31'],
+    base: { a: 1, b: 1 },
+    more: { b: 2, a: 1, c: 4, '<<': 5 },
+    empty: null,
+  });
+});
+
+test('within 256 MB of heap, 8 MB of YAML is read, and a file that would not fit is refused', async () => {
+  const fields = [1, 2, 3, 4, 5, 6].map(
+    (n) => `    f${n}:\n      type: string\n      description: ${'word '.repeat(10)}\n`,
+  );
+  const tool = (_, i) => `tool_${i}:\n  description: Return one order.\n  parameters:\n${fields.join('')}`;
+  const cwd = project({
+    'tools.yaml': Array.from({ length: 14_000 }, tool).join(''),
+    'dense.yaml': `[${'a: b,'.repeat(1.6e6)}]`,
+    'dense.json': `[${'{},'.repeat(6e6)}]`,
+    'main.js': `
+      import { readToolFile } from 'toolcrib/files';
+      for (const name of ['tools.yaml', 'dense.yaml', 'dense.json']) {
+        try {
+          const { definitions, positionOf } = readToolFile(name);
+          console.log(definitions.length, positionOf(definitions.at(-1)).line);
+        } catch (error) {
+          console.log(error.message);
+        }
+      }`,
+  });
+  const { stdout } = await execute(process.execPath, ['--max-old-space-size=256', 'main.js'], { cwd });
+  const refused = expect.stringContaining('too many values for the memory that is left');
+  expect(stdout.trim().split('\n')).toEqual([`14000 ${13_999 * 21 + 1}`, refused, refused]);
 });
