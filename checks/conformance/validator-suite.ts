@@ -35,8 +35,10 @@ export function checkValidator(corpus) {
         for (const test of tests) {
           total++;
           try {
-            const valid = !problemsOf(readSchema(json, { role: 'result', formats: false, documents }), test.data)
-              .length;
+            const valid = !problemsOf(
+              readSchema(json, { role: 'result', skipFormat: () => true, documents }),
+              test.data,
+            ).length;
             if (valid !== test.valid) misses.push(`${file}: ${description}: ${test.description}`);
           } catch (error) {
             misses.push(`${file}: ${description}: ${error.message}`);

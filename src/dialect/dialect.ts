@@ -45,6 +45,31 @@ export interface Dialect {
   nonStrict?: Partial<Dialect>;
 }
 
+export const DIALECT_FIELDS = Object.keys({
+  strict: true,
+  closed: true,
+  optional: true,
+  keywords: true,
+  formats: true,
+  refusedPatterns: true,
+  maxMinItems: true,
+  recursion: true,
+  describedRefs: true,
+  enumWithTypeList: true,
+  explicitParts: true,
+  emptySchema: true,
+  rootDescription: true,
+  maxDepth: true,
+  toolNames: true,
+  keys: true,
+  enumStrings: true,
+  schemaLimits: true,
+  requestLimits: true,
+  maxTools: true,
+  stringToolChoice: true,
+  nonStrict: true,
+} satisfies Record<keyof Dialect, true>);
+
 export interface NameRule {
   /** Matches a character that is refused. */
   refused: RegExp;

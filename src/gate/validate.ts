@@ -4,7 +4,7 @@ import { copyJson } from '../schema/parse-json.ts';
 import { MAX_PROBLEMS } from '../schema/problem.ts';
 import { clip } from '../schema/rule-text.ts';
 import { fingerprintOf } from '../tool/fingerprint.ts';
-import { schemaOf } from '../tool/schemas.ts';
+import { callSchemaOf } from '../tool/schemas.ts';
 import type { Tool } from '../tool/tool.ts';
 import { unwrap } from './deferral.ts';
 import { lookUp, notFound, type Target } from './look-up.ts';
@@ -19,7 +19,7 @@ const MAX_LISTED = 20;
 
 /** Checks a call's arguments, and makes the copy of them that may be stored and shown. */
 function readArguments({ tool, raw, codec, repairs }: Target) {
-  const schema = schemaOf(tool);
+  const schema = callSchemaOf(tool);
   const checked = checkArguments(schema, raw, codec);
   if (checked.ok && repairs) checked.repairs.unshift(...repairs);
   const secrets = new Secrets(tool);

@@ -3,9 +3,10 @@ import type { Answered, Call, Reply } from '../api/turn.ts';
 import type { FromSchema } from '../schema/infer.ts';
 import { formatPath, type Json, type JsonObject } from '../schema/json.ts';
 import { typeNamed } from '../schema/type-names.ts';
-import { type ArgsOf, defineTool, type SchemaInput } from '../tool/define-tool.ts';
+import { defineTool } from '../tool/define-tool.ts';
+import { isStandardSchema, jsonSchemaOf, parserOf } from '../tool/libraries/standard-schema.ts';
+import type { ArgsOf, SchemaInput } from '../tool/schema-types.ts';
 import { expandShorthand } from '../tool/shorthand.ts';
-import { isStandardSchema, jsonSchemaOf, parserOf } from '../tool/standard-schema.ts';
 import type { Tool } from '../tool/tool.ts';
 import { cached } from '../toolbox/compile-cache.ts';
 import type { ToolList } from './tool-list.ts';
@@ -51,16 +52,20 @@ const wrapped = new WeakSet<Tool>();
 
 /** Arguments are always an object, so a list or a scalar is asked for as the one field `answer`. */
 function answerTool(output: SchemaInput): Tool {
-  const define = (inputSchema: SchemaInput): Tool =>
-    defineTool({ name: FINAL_ANSWER, description: DESCRIPTION, effect: 'read', inputSchema, run() {} });
+  const base = { name: FINAL_ANSWER, description: DESCRIPTION, effect: 'read', run() {} } as const;
   const json = isStandardSchema(output) ? jsonSchemaOf(output, 'input') : expandShorthand(output as JsonObject);
-  if (describesObject(json)) return define(output);
-  const { $schema, ...inner } = json;
+  if (describesObject(json)) return defineTool({ ...base, inputSchema: output });
+  const { $schema, ...rest } = json;
+  // A library's schema has no `$schema`, and is not copied, as what its parse checks is known by its identity.
+  const inner = $schema ? rest : json;
   // With an id of its own, the schema stays the root of its references.
   const answer = JSON.stringify(inner).includes('"$ref"') ? { $id: 'answer', ...inner } : inner;
-  const tool = define({ ...($schema && { $schema }), type: 'object', properties: { answer }, required: ['answer'] });
-  const parse = isStandardSchema(output) ? parserOf(output) : (value: Json) => ({ ok: true as const, value });
-  tool.parse = (args) => parse(asObject(args).answer ?? null);
+  const inputSchema = { ...($schema && { $schema }), type: 'object', properties: { answer }, required: ['answer'] };
+  const parseAnswer = isStandardSchema(output)
+    ? parserOf(output, json)
+    : (value: Json) => ({ ok: true as const, value });
+  const own: Pick<Tool, 'parse'> = { parse: (args) => parseAnswer(asObject(args).answer ?? null) };
+  const tool: Tool = defineTool({ ...base, inputSchema, ...own });
   wrapped.add(tool);
   return tool;
 }

@@ -6,7 +6,7 @@ import type { Outcome } from '../gate/outcome.ts';
 import { ANONYMOUS } from '../gate/passage.ts';
 import { ABORTED } from '../gate/time.ts';
 import type { Json } from '../schema/json.ts';
-import type { SchemaInput } from '../tool/define-tool.ts';
+import type { SchemaInput } from '../tool/schema-types.ts';
 import { notRun, pendingOf, withdrawalFor } from '../toolbox/turn-calls.ts';
 import { gateOf } from '../toolbox/types.ts';
 import { type Conversation, checkpointOf, conversationFor, type OpenTurn } from './conversation.ts';

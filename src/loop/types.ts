@@ -1,7 +1,7 @@
 import type { ToolChoice } from '../api/request.ts';
 import type { Usage } from '../api/turn.ts';
 import type { Outcome, Pending } from '../gate/outcome.ts';
-import type { SchemaInput } from '../tool/define-tool.ts';
+import type { SchemaInput } from '../tool/schema-types.ts';
 import type { Caller, Context } from '../tool/tool.ts';
 import type { Toolbox } from '../toolbox/types.ts';
 import type { Conversation } from './conversation.ts';

@@ -61,9 +61,9 @@ const FORMAT_SAMPLES: Record<string, string> = {
 };
 
 /** A format that we don't know is told to the model, and not checked. */
-export function formatBound(name: string): Bound {
+export function formatBound(name: string, checked = true): Bound {
   // `url` is no standard format, and the library's check of it backtracks.
-  const check = name === 'url' ? undefined : own(formats, name);
+  const check = name === 'url' || !checked ? undefined : own(formats, name);
   const sample = own(FORMAT_SAMPLES, name);
   return {
     keyword: 'format',

@@ -10,6 +10,7 @@ import { JSON_TYPES, typeNamed } from './type-names.ts';
 export interface Reader {
   read(json: Json | undefined, pointer: string): Node;
   pattern(source: string, pointer: string): Pattern;
+  checksFormat(node: Node): boolean;
   refer(node: Node, reference: string, pointer: string, dynamic: boolean): void;
   /** Records a departure from the standard that has only one reading. */
   quirk(pointer: string, message: string): void;
@@ -157,7 +158,8 @@ export const CHECKS: Record<string, Keyword> = {
   ...Object.fromEntries(Object.keys(NUMERIC_BOUNDS).map((keyword) => [keyword, numeric(keyword)])),
   pattern: (node, value, pointer, reader) =>
     addBound(node, patternBound(reader.pattern(textAt(value, pointer), pointer))),
-  format: (node, value, pointer) => addBound(node, formatBound(textAt(value, pointer))),
+  format: (node, value, pointer, reader) =>
+    addBound(node, formatBound(textAt(value, pointer), reader.checksFormat(node))),
   uniqueItems(node, value) {
     if (value === true) addBound(node, UNIQUE_ITEMS);
   },

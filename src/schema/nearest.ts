@@ -20,6 +20,12 @@ export function nearest(word: string, candidates: Iterable<string>, limit = 3): 
     .map(({ candidate }) => candidate);
 }
 
+/** Whether two names differ only in case, in separators and, unless they are short, by a letter or two. */
+export function isMisspelling(a: string, b: string): boolean {
+  const [textA, textB] = [a, b].map((name) => wordsOf(name.slice(0, MAX_COMPARED)).join('')) as [string, string];
+  return editDistance(textA, textB) <= Math.min(2, Math.floor(Math.max(textA.length, textB.length) / 4));
+}
+
 /** From 0 to 1, by spelling or by shared words, whichever is more. */
 function likeness(a: string[], b: string[]): number {
   const [textA, textB] = [a.join(''), b.join('')];

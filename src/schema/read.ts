@@ -12,8 +12,8 @@ const MAX_DELEGATION = 64;
 export interface ReadOptions {
   /** The author wrote it in code, so a pattern that needs the native engine may have it. */
   trusted?: boolean;
-  /** `false` leaves `format` unchecked, as the standard does by default. */
-  formats?: boolean;
+  /** Picks the subschemas whose `format` is told to the model and not checked. */
+  skipFormat?: (subschema: JsonObject) => boolean;
   /** Other documents that references may point into, by URI. */
   documents?: Record<string, Json>;
 }
@@ -97,6 +97,10 @@ export class SchemaReader implements Reader {
     return readPattern(source, pointer, this.#options.trusted === true);
   }
 
+  checksFormat(node: Node): boolean {
+    return !this.#options.skipFormat?.(node.json);
+  }
+
   refer(node: Node, reference: string, pointer: string, dynamic: boolean): void {
     this.#links.push([node, reference, pointer, dynamic]);
   }
@@ -112,7 +116,7 @@ export class SchemaReader implements Reader {
       const value = json[keyword];
       if (value === undefined || COMPANIONS.has(keyword)) continue;
       const known = KEYWORDS.get(keyword);
-      if (known && !(refOnly && keyword !== '$ref') && !this.#isSwitchedOff(keyword)) {
+      if (known && !(refOnly && keyword !== '$ref') && (this.#checks || !(keyword in CHECKS))) {
         // Serialisers write null for a keyword that was never set.
         if (value === null && keyword !== 'const') continue;
         known.read(node, value, `${pointer}/${keyword}`, this);
@@ -123,10 +127,6 @@ export class SchemaReader implements Reader {
         node.annotations[keyword] = value;
       } else if (!this.ignored.has(keyword)) this.ignored.set(keyword, pointer);
     }
-  }
-
-  #isSwitchedOff(keyword: string): boolean {
-    return (!this.#checks && keyword in CHECKS) || (keyword === 'format' && this.#options.formats === false);
   }
 
   /** Definitions are read when first referred to, so a broken one that nothing uses does no harm. */

@@ -1,6 +1,8 @@
-import { own } from '../schema/json.ts';
+import { equal, type Json, own } from '../schema/json.ts';
 import { nearest } from '../schema/nearest.ts';
-import { joinTool } from './define-tool.ts';
+import { definitionError, joinTool } from './define-tool.ts';
+import { DEFINITION_FIELDS, HANDLER_FIELDS, refuseUnknownToolFields, TOOL_FIELDS } from './fields.ts';
+import { secretNameFault } from './secret-names.ts';
 import type { Effect, Handler, Tool, ToolDefinition } from './tool.ts';
 
 /** The code for one definition. `effect` may be left out if the definition states it. */
@@ -23,7 +25,16 @@ export function bindTools(definitions: Iterable<ToolDefinition>, handlers: Recor
   const list = [...definitions];
   const faults = mismatches(list, handlers);
   if (faults.length > 0) throw new Error(`The definitions and the handlers don't match:\n- ${faults.join('\n- ')}`);
-  return list.map((definition) => joinTool(definition, handlers[definition.name] as Binding));
+  return list.map((definition) => {
+    const name = JSON.stringify(definition.name);
+    const handler = handlers[definition.name] as Binding;
+    refuseUnknownToolFields(definition, TOOL_FIELDS, `Tool ${name}`);
+    refuseUnknownToolFields(handler, [...HANDLER_FIELDS, ...DEFINITION_FIELDS], `The handler of ${name}`);
+    const tool = joinTool(definition, handler);
+    const fault = secretNameFault(tool);
+    if (fault) throw definitionError(tool, fault);
+    return tool;
+  });
 }
 
 function mismatches(definitions: ToolDefinition[], handlers: Record<string, Binding>): string[] {
@@ -38,9 +49,10 @@ function mismatches(definitions: ToolDefinition[], handlers: Record<string, Bind
     else if (effect && handler.effect && effect !== handler.effect) {
       faults.push(`${name} is a ${effect} by its definition and a ${handler.effect} by its handler. Correct one.`);
     }
-    // Ignoring one of these would switch a safeguard off in silence.
-    for (const field of ['secrets', 'outputSchema'] as const) {
-      if (handler && field in handler && !definition[field]) {
+    // These are read from the definition alone, so a handler may only repeat them.
+    for (const field of DEFINITION_FIELDS) {
+      const given = (handler as Partial<ToolDefinition> | undefined)?.[field];
+      if (field !== 'effect' && given !== undefined && !equal(given as Json, definition[field] as Json)) {
         faults.push(`${name} has ${field} on its handler. Move it to the definition.`);
       }
     }

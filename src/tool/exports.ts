@@ -1,8 +1,9 @@
 export type { FromSchema } from '../schema/infer.ts';
 export type { Json, JsonObject } from '../schema/json.ts';
 export { type Binding, bindTools } from './bind-tools.ts';
-export { type ArgsOf, defineTool, type SchemaInput, type ToolSpec } from './define-tool.ts';
+export { defineTool, type ToolSpec } from './define-tool.ts';
 export { type ParsedDefinition, parseTools } from './layouts.ts';
+export type { ArgsOf, SchemaInput } from './schema-types.ts';
 export type {
   Caller,
   Context,

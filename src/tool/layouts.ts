@@ -1,4 +1,5 @@
 import { equal, formatPath, isObject, type Json, type JsonObject, own, type Path } from '../schema/json.ts';
+import { APPROVAL_FIELD, USE_A_RULE } from './fields.ts';
 import { expandShorthand } from './shorthand.ts';
 import type { ToolDefinition } from './tool.ts';
 
@@ -170,6 +171,8 @@ function readTool(entry: JsonObject, entryPath: Path, keyedName?: string): Found
 
   if (fields.inputSchema === undefined) refuseLostSchema(tool, path);
   if (fields.secrets === undefined) refuseLostSecrets(tool, path);
+  refuseApprovalField(tool, path);
+  if (envelope) refuseApprovalField(entry, entryPath);
   if (!fields.name) throw new LayoutError(path, 'This tool has no name. Give it one.');
 
   let schema = fields.inputSchema ?? { type: 'object', properties: {} };
@@ -233,4 +236,10 @@ function refuseLostSchema(tool: JsonObject, path: Path): void {
 function refuseLostSecrets(tool: JsonObject, path: Path): void {
   const misspelt = Object.keys(tool).find((key) => key !== 'secrets' && /^secret/i.test(key));
   if (misspelt) throw new LayoutError([...path, misspelt], 'Unknown field. Did you mean secrets?');
+}
+
+/** To ignore `needsApproval: true` would let the tool run unasked. */
+function refuseApprovalField(tool: JsonObject, path: Path): void {
+  const field = Object.keys(tool).find((key) => APPROVAL_FIELD.test(key) && tool[key]);
+  if (field) throw new LayoutError([...path, field], `Unknown field. ${USE_A_RULE}`);
 }

@@ -4,7 +4,8 @@ import { copyJson } from '../schema/parse-json.ts';
 import { problemsOf } from '../schema/problems.ts';
 import { readSchema, type Schema } from '../schema/schema.ts';
 import { describeProblems } from '../schema/wording.ts';
-import type { ToolDefinition } from './tool.ts';
+import { libraryChecksFormat, someSubschema } from './libraries/marks.ts';
+import type { Tool, ToolDefinition } from './tool.ts';
 
 const inputs = new WeakMap<ToolDefinition, Schema>();
 const outputs = new WeakMap<ToolDefinition, Schema>();
@@ -16,6 +17,40 @@ export function schemaOf(definition: ToolDefinition): Schema {
 
 export function outputSchemaOf(definition: ToolDefinition): Schema | undefined {
   return definition.outputSchema && cached(outputs, definition, definition.outputSchema, 'result');
+}
+
+/**
+ * The schema that a call is checked against before the tool's own parse. Where a schema library checks a format itself,
+ * that is left to it: Zod takes `https://example.org/Zürich` for a URL, and RFC 3986 doesn't.
+ */
+export function callSchemaOf(definition: ToolDefinition): Schema {
+  const schema = schemaOf(definition);
+  return (definition as Tool).parse ? withoutLibraryFormats(schema) : schema;
+}
+
+const withoutFormats = new WeakMap<Schema, Schema>();
+
+export function withoutLibraryFormats(schema: Schema): Schema {
+  let result = withoutFormats.get(schema);
+  if (!result) {
+    const { json, role } = schema;
+    const differs = someSubschema(json, libraryChecksFormat);
+    result = differs ? readSchema(json, { role, trusted: true, skipFormat: libraryChecksFormat }) : schema;
+    withoutFormats.set(schema, result);
+  }
+  return result;
+}
+
+/** A line for each wrong field of arguments that no parse follows. The library is asked only about a disputed format. */
+export function describeWrongFields(definition: ToolDefinition, args: JsonObject): string {
+  const problems = problemsOf(schemaOf(definition), args);
+  if (problems.length && !problemsOf(callSchemaOf(definition), args).length) {
+    const parsed = (definition as Tool).parse?.(args);
+    // An asynchronous verdict comes too late, so the standard's stands.
+    if (parsed instanceof Promise) parsed.catch(() => {});
+    else if (parsed?.ok) return '';
+  }
+  return describeProblems(problems);
 }
 
 const writtenInCode = new WeakSet<JsonObject>();
@@ -79,9 +114,7 @@ export function checkExamples(definition: ToolDefinition): { valid: JsonObject[]
   for (const [i, example] of examples.entries()) {
     const copy = copyJson(example);
     const wrong =
-      copy.ok && isObject(copy.value)
-        ? describeProblems(problemsOf(schemaOf(definition), copy.value))
-        : '- expected a JSON object';
+      copy.ok && isObject(copy.value) ? describeWrongFields(definition, copy.value) : '- expected a JSON object';
     if (wrong) result.faults.push(`Example ${i + 1} doesn't fit the schema. Correct one or the other:\n${wrong}`);
     else if (copy.ok) result.valid.push(copy.value as JsonObject);
   }

@@ -1,17 +1,17 @@
 import { type WireTools, wireTools } from '../api/wire-tools.ts';
-import { checkArguments } from '../dialect/arguments.ts';
+import { checkArguments, NOT_VALID } from '../dialect/arguments.ts';
 import { type Codec, encodeWith } from '../dialect/codec.ts';
-import { type Dialect, dialects } from '../dialect/dialect.ts';
+import { DIALECT_FIELDS, type Dialect, dialects } from '../dialect/dialect.ts';
 import { APIS, type Api, type Entry, type WireSchema } from '../dialect/entry.ts';
 import { renames } from '../dialect/names.ts';
 import type { RewriteCode } from '../dialect/wire.ts';
 import { inWireOrder } from '../dialect/wire-likeness.ts';
 import { SchemaError } from '../schema/errors.ts';
 import { isObject, type Json, type JsonObject } from '../schema/json.ts';
-import { problemsOf } from '../schema/problems.ts';
-import { describeProblems } from '../schema/wording.ts';
+import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import type { CompiledList } from '../tool/compiled-list.ts';
-import { checkExamples, definitionFault, schemaOf } from '../tool/schemas.ts';
+import { refuseUnknownToolFields, TOOL_FIELDS } from '../tool/fields.ts';
+import { callSchemaOf, checkExamples, definitionFault, describeWrongFields, schemaOf } from '../tool/schemas.ts';
 import { expandShorthand } from '../tool/shorthand.ts';
 import type { ToolDefinition } from '../tool/tool.ts';
 import { unknownTool } from '../tool/unknown-tool.ts';
@@ -63,6 +63,23 @@ export type CompileInput = Omit<ToolDefinition, 'description' | 'inputSchema'> &
   inputSchema: object;
 };
 
+const OPTIONS = ['dialect', 'prefer', 'maxStrict', 'plan'] satisfies (keyof CompileOptions)[];
+
+/** An MCP server's list compiles as it is. These are the labels that such lists carry; none says what to send. */
+const LABELS = [
+  'title',
+  'annotations',
+  'icons',
+  'execution',
+  '_meta',
+  'meta',
+  'tags',
+  'category',
+  'toolset',
+  'returns',
+];
+const FIELDS = [...TOOL_FIELDS, ...LABELS, 'output_schema'];
+
 /** Rewrites definitions into one API's form. A broken definition is set aside with a note, and the rest compile. */
 export function compileTools<A extends Api>(
   definitions: Iterable<CompileInput>,
@@ -70,6 +87,8 @@ export function compileTools<A extends Api>(
   options: CompileOptions = {},
 ): Compiled<A> {
   if (!APIS.includes(api)) throw new TypeError(`Unknown API ${JSON.stringify(api)}. Use one of: ${APIS.join(', ')}.`);
+  refuseUnknownFields(options, OPTIONS, 'compileTools');
+  refuseUnknownFields(options.dialect ?? {}, DIALECT_FIELDS, 'The dialect');
   const dialect: Dialect = { ...dialects[api], ...options.dialect };
   const setAside: Note[] = [];
   const sound = soundDefinitions(definitions as Iterable<ToolDefinition>, setAside);
@@ -119,19 +138,21 @@ export function compileTools<A extends Api>(
       const tool = byWireName.get(wireName);
       if (!tool) throw new TypeError(unknownTool(name, [...wireNames.keys()]).text);
       const value: Json = JSON.parse(JSON.stringify(args ?? {}));
-      const wrong = isObject(value)
-        ? describeProblems(problemsOf(schemaOf(tool.definition), value))
-        : '- expected an object';
+      const wrong = isObject(value) ? describeWrongFields(tool.definition, value) : '- expected an object';
       if (wrong) throw new TypeError(`Only valid arguments can be encoded. Correct these for ${name}:\n${wrong}`);
       return { name: wireName, arguments: onTheWire(value, tool.sent) };
     },
     decode(call) {
       const tool = byWireName.get(call.name);
       if (!tool) return { ok: false, error: unknownTool(call.name, [...byWireName.keys()]).text };
-      const checked = checkArguments(schemaOf(tool.definition), call.arguments, tool.codec);
-      return checked.ok
-        ? { ok: true, name: tool.definition.name, args: checked.args }
-        : { ok: false, error: checked.error };
+      const { definition, codec } = tool;
+      const schema = callSchemaOf(definition);
+      const checked = checkArguments(schema, call.arguments, codec);
+      if (!checked.ok) return { ok: false, error: checked.error };
+      const wrong = schema !== schemaOf(definition) && describeWrongFields(definition, checked.args);
+      return wrong
+        ? { ok: false, error: `${NOT_VALID}\n${wrong}` }
+        : { ok: true, name: definition.name, args: checked.args };
     },
   };
 }
@@ -144,6 +165,8 @@ function soundDefinitions(definitions: Iterable<ToolDefinition>, notes: Note[]):
   for (const given of definitions) {
     if (!isObject(given as unknown))
       throw new TypeError(`Expected a tool definition, but the list holds ${String(given)}.`);
+    // One with no schema is set aside, with the advice to read its layout with `parseTools`.
+    if (given.inputSchema !== undefined) refuseUnknownToolFields(given, FIELDS, `Tool ${JSON.stringify(given.name)}`);
     const inputSchema = expandShorthand(given.inputSchema);
     const definition = inputSchema === given.inputSchema ? given : { ...given, inputSchema };
     const taken = sound.has(definition.name)

@@ -2,7 +2,7 @@ import { overSchemaLimit, RequestBudget } from '../dialect/budget.ts';
 import type { Dialect } from '../dialect/dialect.ts';
 import { type Rewritten, rewrite } from '../dialect/rewrite.ts';
 import { SchemaError } from '../schema/errors.ts';
-import { schemaOf } from '../tool/schemas.ts';
+import { callSchemaOf, schemaOf } from '../tool/schemas.ts';
 import type { ToolDefinition } from '../tool/tool.ts';
 
 /** How one tool goes out. */
@@ -17,7 +17,7 @@ export type Choice = Sent | SchemaError;
 
 export function rewriteTool(definition: ToolDefinition, dialect: Dialect, nullable?: number[]): Choice {
   try {
-    return { rewritten: rewrite(schemaOf(definition), dialect, nullable), strict: dialect.strict, nullable };
+    return { rewritten: rewrite(callSchemaOf(definition), dialect, nullable), strict: dialect.strict, nullable };
   } catch (error) {
     if (error instanceof RangeError)
       return new SchemaError('', 'Its references lead too deep to follow. Simplify the schema.');

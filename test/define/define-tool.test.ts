@@ -5,18 +5,7 @@ import * as v from 'valibot';
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { judgeTools } from '../support/dialect-judge.ts';
-
-const define = (fields) =>
-  defineTool({
-    name: 'get_order',
-    description: 'Return one order.',
-    effect: 'read',
-    inputSchema: {},
-    run: (args) => args,
-    ...fields,
-  });
-const call = (tool, args, options = {}) =>
-  createToolbox({ tools: [tool], ...options }).call({ name: tool.name, arguments: args });
+import { call, define } from './support.ts';
 
 test('a bad definition fails at once, naming the tool, the place and the fix', () => {
   const withProperty = (id) => ({ inputSchema: { type: 'object', properties: { id } } });
@@ -56,7 +45,7 @@ test('a bad definition fails at once, naming the tool, the place and the fix', (
       "Tool "get_order": It needs an effect. Add effect: 'read' if it changes nothing, and otherwise effect: 'write'.",
       "Tool "get_order": It has no handler. Add run(args) { ... }.",
       "Tool "": It has no name. Give it one, such as "get_order".",
-      "Tool "get_order": "secret" is not a field of a tool. Did you mean "secrets"?",
+      "Tool "get_order" has the unknown field "secret". Did you mean "secrets"?",
       "Tool "get_order": Example 1 doesn't fit the schema. Correct one or the other:
     - id: got the number 7, expected a string",
       "Tool "get_order": In inputSchema: This valibot schema can't emit JSON Schema. Wrap it in toStandardJsonSchema() from @valibot/to-json-schema.",

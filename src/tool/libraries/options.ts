@@ -1,0 +1,90 @@
+// Each library's hooks for writing JSON Schema. What JSON Schema can't say is left out, and the library's own parse
+// enforces it. That includes a pattern with flags, which without them would refuse valid text.
+import type { JsonObject } from '../../schema/json.ts';
+import { dateObject, dateText, keepDatesAsText, markLibraryFormat } from './marks.ts';
+
+/** Arguments are described as a schema takes them, and a result as it gives it. */
+export type Side = 'input' | 'output';
+
+interface ZodSchema {
+  _zod: {
+    def: { type: string; format?: string; pattern?: RegExp; coerce?: boolean; checks?: ZodSchema[]; in?: ZodSchema };
+  };
+}
+
+const ZOD_FORMATS: Record<string, string> = { url: 'uri', guid: 'uuid', datetime: 'date-time' };
+
+const zod = (side: Side) => ({
+  unrepresentable: ({ zodSchema }: { zodSchema: ZodSchema }) =>
+    side === 'output' || zodSchema._zod.def.type === 'date' ? 'any' : 'throw',
+
+  override({ zodSchema, jsonSchema }: { zodSchema: ZodSchema; jsonSchema: JsonObject }) {
+    const { def } = zodSchema._zod;
+    const checks = def.checks?.map((check) => check._zod.def) ?? [];
+    if (checks.some(({ pattern }) => /[ims]/.test(pattern?.flags ?? ''))) withoutPatterns(jsonSchema);
+    if ([def, ...checks].some(({ format }) => format && (ZOD_FORMATS[format] ?? format) === jsonSchema.format)) {
+      markLibraryFormat(jsonSchema);
+    }
+    if (def.type === 'date') Object.assign(jsonSchema, def.coerce ? dateText() : dateObject(), { ...jsonSchema });
+    // `z.preprocess` expects the text as it came.
+    if (def.in?._zod.def.type === 'transform') keepDatesAsText(jsonSchema);
+  },
+});
+
+interface ValibotAction {
+  valibotAction: { kind: string; type: string; requirement?: unknown };
+  jsonSchema: JsonObject;
+  errors?: string[];
+}
+
+const VALIBOT_FORMATS = /^((rfc_)?email|ipv[46]|iso_(date|timestamp)|url|uuid)$/;
+const VALIBOT_CHANGES_TYPE =
+  /^(to_(bigint|boolean|number|string)|(raw_)?transform|parse_\w+|\w+_json|(find|map|reduce)_items?)$/;
+
+const valibot = (side: Side) => ({
+  overrideSchema({ valibotSchema, errors }: { valibotSchema: { type: string }; errors?: string[] }) {
+    if (valibotSchema.type === 'date') return dateObject();
+    return errors && side === 'output' ? {} : undefined;
+  },
+
+  overrideAction({ valibotAction: { kind, type, requirement }, jsonSchema, errors }: ValibotAction) {
+    const { format: _, ...withoutFormat } = jsonSchema;
+    if (VALIBOT_FORMATS.test(type)) return markLibraryFormat(jsonSchema);
+    // These take no seconds, which the formats `time` and `date-time` need, so no text could pass both.
+    if (/^iso_(date_)?time$/.test(type)) return { pattern: (requirement as RegExp).source, ...withoutFormat };
+    const words = jsonSchema.description === undefined ? {} : { description: jsonSchema.description };
+    if (type === 'to_date') return { ...dateText(), ...words };
+    if (kind === 'transformation' && VALIBOT_CHANGES_TYPE.test(type)) return words;
+    return errors && (type === 'regex' ? withoutPatterns(jsonSchema) : jsonSchema);
+  },
+});
+
+const arktype = (side: Side) => ({
+  fallback: {
+    predicate: ({ base }: { base: JsonObject }) => base,
+    date: ({ base }: { base: JsonObject }) => (side === 'input' ? { ...base, ...dateObject() } : base),
+  },
+});
+
+const ARKTYPE_KEYWORDS: Record<string, string> = { uri: 'url', 'date-time': 'date', date: 'date', regex: 'regex' };
+
+/** ArkType checks a format with a pattern or with a keyword such as `string.url`, but not one that `configure` gave. */
+export function arktypeChecksFormat(type: { json?: unknown }): (schema: JsonObject) => boolean {
+  return ({ format, pattern }) => {
+    if (pattern !== undefined) return true;
+    const source = JSON.stringify(type.json ?? '');
+    return (
+      source.includes(`"keyword":"string.${ARKTYPE_KEYWORDS[String(format)]}`) &&
+      !source.includes(`"format":"${format}"`)
+    );
+  };
+}
+
+export const LIBRARY_OPTIONS: Record<string, (side: Side) => Record<string, unknown>> = { zod, valibot, arktype };
+
+/** Zod puts several patterns under `allOf`. */
+function withoutPatterns(stringSchema: JsonObject): JsonObject {
+  delete stringSchema.pattern;
+  delete stringSchema.allOf;
+  return stringSchema;
+}
