@@ -1,6 +1,6 @@
 // What the examples share: the choice of a model, a trace, and a look at the audit.
 import { parseArgs } from 'node:util';
-import { dialects, type LoopEvent, type LoopResult, type Toolbox } from 'toolcrib';
+import { dialects, LoopError, type LoopEvent, type LoopResult, type Toolbox } from 'toolcrib';
 import { anthropic, bedrock, gemini, type ModelOptions, ollama, openaiChat, openaiResponses } from 'toolcrib/models';
 import { scriptedModel } from 'toolcrib/testing';
 
@@ -18,7 +18,8 @@ const MODELS = {
 const DIALECTS = { azure: dialects.azure, 'llama.cpp': dialects.llamaCpp };
 
 /** A model's text could hold control codes for the terminal. */
-const print = (text: string) => console.log(text.replace(/(?!\n)[\p{Cc}\p{Bidi_C}]/gu, '\ufffd'));
+const printable = (text: string) => text.replace(/(?!\n)[\p{Cc}\p{Bidi_C}]/gu, '\ufffd');
+const print = (text: string) => console.log(printable(text));
 
 /** The model named by `--model API:ID`, `--base-url` and `--dialect`, or else one that plays the script. */
 export async function chooseModel(prompt: string, script: Parameters<typeof scriptedModel>[0]) {
@@ -60,6 +61,13 @@ export function trace(event: LoopEvent) {
       ? `(${JSON.stringify(event.args) ?? '...'})`
       : ` -> ${event.status}: ${event.text.replace(/\s+/g, ' ')}`;
   print(`${event.stage ?? 'TOOL'} | tool_${event.type} | ${event.tool}${detail}`);
+}
+
+/** A request that failed, as when the server is down, needs its message and no stack trace. */
+export function exitOnFailure(error: unknown): never {
+  if (!(error instanceof LoopError)) throw error;
+  console.error(`error: ${printable(error.message)}`);
+  process.exit(1);
 }
 
 /** Prints the answer, and what the audit says of the run. */

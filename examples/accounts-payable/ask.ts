@@ -1,5 +1,5 @@
 import { type Caller, runLoop, type Toolbox } from 'toolcrib';
-import { chooseModel, showResult, trace } from '../demo.ts';
+import { chooseModel, exitOnFailure, showResult, trace } from '../demo.ts';
 
 const prompt = 'Does invoice INV-8330 match its purchase order?';
 
@@ -18,5 +18,8 @@ export async function ask(toolbox: Toolbox, caller: Caller) {
   ]);
 
   const system = 'You help an accounts-payable clerk. Answer from the tools alone.';
-  await showResult(await runLoop({ model, toolbox, caller, system, prompt, onEvent: trace }), toolbox);
+  await showResult(
+    await runLoop({ model, toolbox, caller, system, prompt, onEvent: trace }).catch(exitOnFailure),
+    toolbox,
+  );
 }

@@ -1,5 +1,5 @@
 import { runLoop } from 'toolcrib';
-import { chooseModel, showResult, trace } from '../demo.ts';
+import { chooseModel, exitOnFailure, showResult, trace } from '../demo.ts';
 import toolbox, { caller } from './toolcrib.config.ts';
 
 const prompt =
@@ -23,7 +23,7 @@ const model = await chooseModel(prompt, [
 
 const system = 'You help a fraud analyst. Gather the evidence, look for similar cases, then decide.';
 const run = { model, toolbox, caller, system, onEvent: trace };
-let result = await runLoop({ ...run, prompt });
+let result = await runLoop({ ...run, prompt }).catch(exitOnFailure);
 
 if (result.status === 'paused') {
   // In a bank, a person decides this later, from another process.
@@ -31,6 +31,6 @@ if (result.status === 'paused') {
     console.log(`\nThe run is paused. This example plays the supervisor, and approves ${tool}.\n`);
     await toolbox.approvals.approve(approvalId, { by: { id: 'supervisor-1', role: 'supervisor' } });
   }
-  result = await runLoop({ ...run, conversation: result.conversation });
+  result = await runLoop({ ...run, conversation: result.conversation }).catch(exitOnFailure);
 }
 await showResult(result, toolbox);

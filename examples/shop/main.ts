@@ -1,5 +1,5 @@
 import { runLoop } from 'toolcrib';
-import { chooseModel, showResult, trace } from '../demo.ts';
+import { chooseModel, exitOnFailure, showResult, trace } from '../demo.ts';
 import toolbox from './toolcrib.config.ts';
 
 const prompt = 'Where is order A-1042, how is the weather in Lisbon, and who is our active contact at Tejo Bikes?';
@@ -17,4 +17,7 @@ const model = await chooseModel(prompt, [
   'A-1042 has shipped to Lisbon, where it is sunny and 24 °C. Your contact at Tejo Bikes is Ines Duarte.',
 ]);
 
-await showResult(await runLoop({ model, toolbox, caller: { id: 'user-7' }, prompt, onEvent: trace }), toolbox);
+await showResult(
+  await runLoop({ model, toolbox, caller: { id: 'user-7' }, prompt, onEvent: trace }).catch(exitOnFailure),
+  toolbox,
+);

@@ -1,7 +1,7 @@
 import { parseJson } from '../schema/parse-json.ts';
 
 /** The place after the object that opens at `start`. */
-function endOfObject(text: string, start: number): number {
+export function endOfObject(text: string, start: number): number {
   let depth = 0;
   for (let i = start, inString = false; i < text.length; i++) {
     const char = text[i];

@@ -3,6 +3,7 @@
 import { equal, isObject, type Json, type JsonObject, nestsDeeper } from '../schema/json.ts';
 import { asText } from './fields.ts';
 import type { Call } from './turn.ts';
+import { wellFormed } from './well-formed.ts';
 
 /** The call's own id, unless that is missing or in use. A new one has nine letters and digits, as Mistral demands. */
 export function claimId(ids: Set<string>, given: Json | undefined): string {
@@ -37,22 +38,45 @@ export function echoObject(args: Json): JsonObject {
   return isObject(args) ? args : {};
 }
 
-/** Arguments for a history that holds them as JSON text. */
+/** Arguments for a history that holds them as JSON text. Many servers parse that text again. */
 export function echoText(args: Json): string {
-  if (typeof args === 'string') return parseObject(args) ? args : '{}';
-  return JSON.stringify(echoObject(args));
+  const object = typeof args === 'string' ? parseObject(args) : undefined;
+  if (object && wellFormed(object) === object) return args as string;
+  const echoed = echoObject(args);
+  return nestsDeeper(echoed, MAX_ECHO_DEPTH) ? '{}' : JSON.stringify(wellFormed(echoed));
 }
 
-/** Leaves out each item that repeats an earlier call in id, name and arguments: one call, delivered twice. */
+/** Arguments that can be compared: text is read, if it holds an object or nothing. */
+export const comparable = (args: Json): Json => (typeof args === 'string' ? (parseObject(args || '{}') ?? args) : args);
+
+/**
+ * Leaves one item for each call that was delivered twice under one id and name: with equal arguments, or once with
+ * none, as a placeholder.
+ */
 export function withoutRepeats(items: JsonObject[], callOf: (item: JsonObject) => Call | undefined): JsonObject[] {
-  const byId = new Map<string, Call[]>();
-  return items.filter((item) => {
+  const kept: JsonObject[] = [];
+  const byId = new Map<string, { call: Call; place: number }[]>();
+  for (const item of items) {
     const call = callOf(item);
-    if (!call?.id) return true;
+    if (!call?.id) {
+      kept.push(item);
+      continue;
+    }
     const earlier = byId.get(call.id) ?? [];
-    if (earlier.some(({ name, arguments: args }) => name === call.name && equal(args, call.arguments))) return false;
-    earlier.push(call);
     byId.set(call.id, earlier);
-    return true;
-  });
+    const first = earlier.find((each) => isSameCall(each.call, call));
+    if (!first) earlier.push({ call, place: kept.push(item) - 1 });
+    else if (hasNoArguments(first.call)) {
+      // The placeholder may carry a signature.
+      kept[first.place] = { ...kept[first.place], ...item };
+      first.call = call;
+    }
+  }
+  return kept;
 }
+
+const hasNoArguments = (call: Call) => equal(comparable(call.arguments), {});
+
+const isSameCall = (a: Call, b: Call) =>
+  a.name === b.name &&
+  (hasNoArguments(a) || hasNoArguments(b) || equal(comparable(a.arguments), comparable(b.arguments)));

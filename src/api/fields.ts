@@ -11,8 +11,12 @@ export const asObjects = (value: Json | undefined): JsonObject[] =>
 /** The `text` of some blocks, joined. */
 export const textOf = (blocks: JsonObject[]): string => blocks.map((block) => asText(block.text)).join('');
 
+/** Compatible servers write `tool_calls` also as `TOOL_CALLS`, `tool-calls` or `toolCalls`. */
+export const snakeCase = (reason: string): string => reason.replace(/-|(?<=[a-z])(?=[A-Z])/g, '_').toLowerCase();
+
 /** A reason that we don't know counts as a cut, so that no call runs on it. */
-export const stopOf = (stops: Record<string, Stop>, reason: string): Stop => own(stops, reason) ?? 'cut_off';
+export const stopOf = (stops: Record<string, Stop>, reason: string): Stop =>
+  own(stops, reason) ?? own(stops, snakeCase(reason)) ?? 'cut_off';
 
 /** The id of an API that can do without one. */
 export const optionalId = (id: Json | undefined): { id?: string } => (asText(id) ? { id: asText(id) } : {});

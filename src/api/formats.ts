@@ -1,13 +1,16 @@
 import type { Api } from '../dialect/entry.ts';
-import { isObject, type Json, nestsDeeper } from '../schema/json.ts';
+import { isObject, type Json, type JsonObject, nestsDeeper } from '../schema/json.ts';
 import { anthropicFormat } from './anthropic/format.ts';
 import { bedrockFormat } from './bedrock/format.ts';
 import { MAX_ECHO_DEPTH } from './echo.ts';
+import { snakeCase } from './fields.ts';
 import { geminiFormat } from './gemini/format.ts';
+import { leakedCallIn } from './leaked-call.ts';
 import { ollamaFormat } from './ollama/format.ts';
 import { chatFormat } from './openai-chat/format.ts';
 import { responsesFormat } from './openai-responses/format.ts';
-import type { Format, Turn } from './turn.ts';
+import type { Format, IsTool, ReadTurn, Turn } from './turn.ts';
+import { wellFormed } from './well-formed.ts';
 
 export const formats: Record<Api, Format> = {
   anthropic: anthropicFormat,
@@ -18,9 +21,43 @@ export const formats: Record<Api, Format> = {
   ollama: ollamaFormat,
 };
 
-/** Reads a response, or gives `undefined` if it is none of this API. `ids` holds the call ids in use. */
-export function readTurn(api: Api, response: unknown, ids: Set<string>): Turn | undefined {
-  const turn = isObject(response as Json) ? formats[api].read(response as Record<string, Json>, ids) : undefined;
-  if (!turn || !nestsDeeper(turn.messages, MAX_ECHO_DEPTH)) return turn;
-  return { ...turn, stop: 'garbled', reason: `nested more than ${MAX_ECHO_DEPTH} levels deep` };
+const ANNOUNCES_CALLS = /^(tool_calls?|tool_use|function_call)$/;
+
+export interface TurnContext {
+  /** The call ids in use. It gains the new ones. */
+  ids: Set<string>;
+  isTool: IsTool;
+  /** Whether the model was told to call nothing. */
+  toolsOff?: boolean;
 }
+
+/** Reads a response, or gives `undefined` if it is none of this API. */
+export function readTurn(api: Api, response: unknown, { ids, isTool, toolsOff }: TurnContext): Turn | undefined {
+  const turn = isObject(response as Json) ? formats[api].read(response as JsonObject, ids, isTool) : undefined;
+  if (!turn) return undefined;
+  if (nestsDeeper(turn.messages, MAX_ECHO_DEPTH)) {
+    return { ...turn, stop: 'garbled', reason: `nested more than ${MAX_ECHO_DEPTH} levels deep` };
+  }
+  turn.messages = wellFormed(turn.messages);
+  if (turn.stop !== 'complete' || turn.calls.length > 0) return turn;
+  const missed = missedCall(turn, toolsOff ? () => false : isTool);
+  return missed ? { ...turn, stop: 'garbled', ...missed } : turn;
+}
+
+/** A reply that meant to call a tool is no answer. */
+function missedCall(turn: ReadTurn, isTool: IsTool): { reason: string; complaint: string } | undefined {
+  const leaked = leakedCallIn(turn.text.trim() || (turn.thinking ?? ''), isTool);
+  if (leaked) {
+    const complaint = `You wrote a call to ${leaked} as text. Make it as a tool call or, if you meant none, answer in plain words.`;
+    return { reason: 'a call written as text', complaint };
+  }
+  if (turn.hasOtherCall) {
+    return { reason: 'a call in an unknown form', complaint: 'Only calls to your function tools can be run here.' };
+  }
+  if (!ANNOUNCES_CALLS.test(snakeCase(turn.reason))) return undefined;
+  return { reason: 'an announced call is missing', complaint: 'Your reply announced a tool call, but held none.' };
+}
+
+/** What the model is told when its turn is left out of the history. */
+export const complaintText = (complaint: string): string =>
+  `Your last tool call could not be read, and was not run: ${complaint}\nTry again.`;

@@ -10,11 +10,16 @@ export interface RequestHead {
   tools: JsonObject[];
   toolChoice: ToolChoice;
   stream: boolean;
+  /** Whether a tool has `strict: false`. */
+  hasLooseTool?: boolean;
+  /** The container in which the server has run code for this conversation. */
+  container?: string;
 }
 
 /** Hears a response as it streams. Calls are numbered from 0 in the order in which they start. */
 export interface StreamListener {
-  text(text: string): void;
+  /** Commentary is what a model says about its work, apart from its answer. */
+  text(text: string, isCommentary?: boolean): void;
   callStart(index: number, wireName: string): void;
   /** The next piece of a call's arguments, as JSON text. */
   callText(index: number, text: string): void;
@@ -23,6 +28,8 @@ export interface StreamListener {
 /** Puts stream events together into the response that would have come without streaming. */
 export interface Assembler {
   add(event: JsonObject): void;
-  /** `undefined` unless the event that ends a response has come. */
-  response(): JsonObject | undefined;
+  /** Whether the API's last event has come, where it has one. A server may leave the stream open after it. */
+  hasEnded?(): boolean;
+  /** `undefined` unless the response is whole. `sawDone` tells whether the stream ended with `[DONE]`. */
+  response(sawDone: boolean): JsonObject | undefined;
 }

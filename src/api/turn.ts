@@ -54,14 +54,40 @@ export interface Turn {
   /** The stop reason in the API's own words. */
   reason: string;
   usage: Usage;
+  /** What to tell the model about a `garbled` turn, if sending the same request again would not do. */
+  complaint?: string;
+  /** The id of the model, if the response names it. */
+  model?: string;
+  /** Where the server has run code. The next request must name it. */
+  container?: Container;
+  /** The server is still working on this response, as a background job. */
+  isQueued?: boolean;
 }
+
+export interface Container {
+  id: string;
+  /** ISO 8601, or ''. */
+  expiresAt: string;
+}
+
+/** A turn as its format reads it, with the signs of a call that did not arrive as one. */
+export interface ReadTurn extends Turn {
+  /** The response holds a call of a kind that we can't answer, or in a choice that we don't read. */
+  hasOtherCall?: boolean;
+  thinking?: string;
+}
+
+/** Whether the model was offered a tool under this name. */
+export type IsTool = (wireName: string) => boolean;
 
 /** One API's history format. */
 export interface Format {
   user(text: string): JsonObject;
   /** Gives `undefined` for what is no response of this API. `ids` holds the call ids in use, and gains the new ones. */
-  read(response: JsonObject, ids: Set<string>): Turn | undefined;
+  read(response: JsonObject, ids: Set<string>, isTool: IsTool): ReadTurn | undefined;
   results(calls: Answered[]): JsonObject[];
+  /** A message with `note` in place of the images of its results, and those images as the API writes them. */
+  takeImages(message: JsonObject, note: string): { rest: JsonObject; images: Json[] };
   /** The calls that a message of the history makes. */
   callsIn(message: JsonObject): Call[];
   /** The calls that it answers. */

@@ -2,6 +2,7 @@ import { formatPath, isObject, type JsonObject, type Path } from '../schema/json
 import { copyJson, MAX_ARGUMENT_LENGTH, parseJson, type Reading } from '../schema/parse-json.ts';
 import type { Problem } from '../schema/problem.ts';
 import { problemsOf } from '../schema/problems.ts';
+import { parsePython } from '../schema/python-literal.ts';
 import { type Repair, repair } from '../schema/repair.ts';
 import type { Schema } from '../schema/schema.ts';
 import { describeProblems } from '../schema/wording.ts';
@@ -74,6 +75,11 @@ function readText(raw: string, repairs: Repair[]): Reading {
   const reading = parseJson(raw);
   if ((reading.ok && typeof reading.value !== 'string') || raw.length > MAX_ARGUMENT_LENGTH) return reading;
   const text = raw.trim();
+  const python = reading.ok ? undefined : parsePython(text);
+  if (python && isObject(python.value)) {
+    repairs.push({ path: '', kind: 'python-literal' });
+    return python;
+  }
   const fenced = text.endsWith('```') ? /^```(?:json)?([\s\S]*)```$/i.exec(text)?.[1] : undefined;
   const inner = reading.ok ? (reading.value as string) : text ? fenced : '{}';
   if (inner === undefined) return reading;

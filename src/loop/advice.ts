@@ -12,6 +12,8 @@ const ADVICE_BY_WORDS: [RegExp, string][] = [
     /bound to a different conversation/,
     'Keep the system prompt, the tools and the earlier messages of a conversation unchanged.',
   ],
+  [/as a background job/, "Remove background from the model's body, or run with stream: true."],
+  [/encrypted content is not supported|\binclude['"`:]/i, "Add include: undefined to the model's body."],
   [/quota|credit balance|spend(ing)? limit|usage limit/i, "Check the account's quota and billing."],
   [
     /context.(length|window|size)|prompt is too long|input is too long/i,

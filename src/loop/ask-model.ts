@@ -3,6 +3,7 @@ import type { ToolChoice } from '../api/request.ts';
 import type { Call, Stop, Usage } from '../api/turn.ts';
 import type { Api } from '../dialect/entry.ts';
 import { ABORTED } from '../gate/time.ts';
+import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import type { ToolDefinition } from '../tool/tool.ts';
 import type { Compiled } from '../toolbox/compile-tools.ts';
 import type { Model } from './model.ts';
@@ -33,14 +34,9 @@ export interface Asked {
 }
 
 /** Asks a model once and gives its calls. Nothing runs, so definitions are enough. An abort throws its reason. */
-export async function askModel({
-  model,
-  tools,
-  prompt,
-  system,
-  toolChoice = 'auto',
-  signal,
-}: AskOptions): Promise<Asked> {
+export async function askModel(options: AskOptions): Promise<Asked> {
+  refuseUnknownFields(options, ['model', 'tools', 'prompt', 'system', 'toolChoice', 'signal'], 'askModel');
+  const { model, tools, prompt, system, toolChoice = 'auto', signal } = options;
   const list = new ToolList(model, tools);
   const messages = [formats[model.api].user(prompt)];
   const turn = await requestTurn({

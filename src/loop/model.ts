@@ -9,24 +9,28 @@ export interface ModelSettings {
   dialect?: CompileOptions['dialect'];
   /** How often a request is sent again after a passing failure. 3 by default. */
   maxRetries?: number;
-  /** How long the server may stay silent. `'5m'` by default. */
+  /** How long the server may send nothing of the response. `'5m'` by default. */
   idleTimeout?: Duration;
 }
 
+export const SETTINGS: (keyof ModelSettings)[] = ['dialect', 'maxRetries', 'idleTimeout'];
+
 export interface ModelRequest {
   system: string | undefined;
-  /** The same array for a whole run, and it only grows. */
+  /** While it is the same array, it only grows. */
   messages: readonly JsonObject[];
   /** The same array while the list is unchanged. */
   tools: JsonObject[];
   /** A named choice holds the wire name. */
   toolChoice: ToolChoice;
+  /** The container in which the server has run code for this conversation. */
+  container?: string;
   /** Present if the response is to be streamed. */
   listener: StreamListener | undefined;
   signal: AbortSignal;
-  /** To be called whenever the server sends something. */
+  /** To be called whenever more of the response comes. */
   onActivity(): void;
-  /** For a model that is no model, and writes its calls in the author's terms. */
+  /** The tools in the author's terms, in which the scripted model writes its calls. */
   compiled: Compiled<Api>;
 }
 
@@ -34,6 +38,8 @@ export interface ModelRequest {
 export interface Model extends ModelSettings {
   api: Api;
   id: string;
+  /** At most this many tools are strict. */
+  maxStrict?: number;
   /** Makes one attempt. Gives the API's whole response, or throws a `ModelError`. */
   send(request: ModelRequest): Promise<unknown>;
 }

@@ -1,10 +1,13 @@
 import { readTurn } from '../api/formats.ts';
 import type { StreamListener, ToolChoice } from '../api/request.ts';
-import type { Turn } from '../api/turn.ts';
+import { toolNameOf } from '../api/tool-name.ts';
+import type { IsTool, Turn } from '../api/turn.ts';
 import { ABORTED, millisecondsOf, startTimer, type Timer, unlessAborted } from '../gate/time.ts';
 import type { JsonObject } from '../schema/json.ts';
+import { cached } from '../toolbox/compile-cache.ts';
 import { withAdvice } from './advice.ts';
 import { isModelError, type Model, ModelError } from './model.ts';
+import { SentHistory } from './sent-history.ts';
 import type { ToolList } from './tool-list.ts';
 
 const DEFAULT_RETRIES = 3;
@@ -22,6 +25,8 @@ export interface TurnRequest {
   ids: Set<string>;
   /** A named choice holds the wire name. */
   toolChoice: ToolChoice;
+  /** The container in which the server has run code for this conversation. */
+  container?: string;
   signal: AbortSignal | undefined;
   /** Makes the listener of one streamed attempt. */
   listen?: (() => StreamListener) | undefined;
@@ -29,20 +34,32 @@ export interface TurnRequest {
   onRetry?(reason: string, waitMs: number): void;
 }
 
-/** `complaint` is what the server said of a call that it could not read. */
-export type Received = Turn & { complaint?: string };
+export type Received = Turn;
+
+const histories = new WeakMap<readonly JsonObject[], SentHistory>();
 
 /** Asks the model for one turn, again if need be. It runs no call. */
 export async function requestTurn(request: TurnRequest): Promise<Received | typeof ABORTED> {
-  const { model, list, signal } = request;
+  const { model, list, messages, signal } = request;
+  const history = cached(histories, messages, () => new SentHistory(model, messages));
+  let { container } = request;
   for (let retries = 0; !signal?.aborted; ) {
     try {
-      return await attempt(request);
+      return await attempt({ ...request, messages: history.messages, container });
     } catch (error) {
       if (!isModelError(error)) throw error;
       if (error.kind === 'mistake') return unreadableTurn(error.message);
       if (error.kind === 'too_strict' && list.loosen()) {
         request.onRetry?.('too many strict tools', 0);
+        continue;
+      }
+      if (isRefusal(error) && history.avoid(error.message)) {
+        request.onRetry?.('a message that this model does not take', 0);
+        continue;
+      }
+      if (isRefusal(error) && container && /container/i.test(error.message)) {
+        container = undefined;
+        request.onRetry?.('the container has gone', 0);
         continue;
       }
       const backoff = Math.min(FIRST_WAIT_MS * 2 ** retries, LONGEST_WAIT_MS) * (1 - Math.random() / 4);
@@ -61,9 +78,19 @@ export async function requestTurn(request: TurnRequest): Promise<Received | type
   return ABORTED;
 }
 
-async function attempt({ model, list, system, messages, ids, toolChoice, signal, listen }: TurnRequest) {
+/** llama.cpp and Ollama refuse with status 500 what a model can't take. */
+const isRefusal = ({ kind, status, message }: ModelError) =>
+  kind === 'fatal' || (status === 500 && /support|missing data/.test(message));
+
+const withToolNames = (listener: StreamListener, isTool: IsTool): StreamListener => ({
+  ...listener,
+  callStart: (index, name) => listener.callStart(index, toolNameOf(name, isTool)),
+});
+
+async function attempt({ model, list, system, messages, ids, toolChoice, container, signal, listen }: TurnRequest) {
   const idleMs = millisecondsOf(model.idleTimeout ?? DEFAULT_IDLE_MS, 'idleTimeout');
-  const listener = listen?.();
+  const isTool = (name: string) => list.compiled.find(name) !== undefined || list.stale.has(name);
+  const listener = listen && withToolNames(listen(), isTool);
   const controller = new AbortController();
   const stop = () => controller.abort();
   let activeAt = Date.now();
@@ -78,12 +105,24 @@ async function attempt({ model, list, system, messages, ids, toolChoice, signal,
   signal?.addEventListener('abort', stop);
   try {
     const { tools, compiled } = list;
-    const sending = { system, messages, tools, compiled, toolChoice, listener, signal: controller.signal, onActivity };
+    const sending = {
+      system,
+      messages,
+      tools,
+      compiled,
+      toolChoice,
+      container,
+      listener,
+      signal: controller.signal,
+      onActivity,
+    };
     const response = await unlessAborted(model.send(sending), controller.signal);
     if (signal?.aborted) return ABORTED;
     if (response === ABORTED) throw new ModelError(`The server was silent for ${idleMs} ms.`, { kind: 'transient' });
-    const turn = readTurn(model.api, response, ids);
+    const turn = readTurn(model.api, response, { ids, isTool, toolsOff: toolChoice === 'none' });
     if (!turn) throw new ModelError(`The answer is no response of the ${model.api} API.`, { kind: 'fatal' });
+    // Asking again would start a second job, and pay for it.
+    if (turn.isQueued) throw new ModelError(`The response is still running, as a background job.`, { kind: 'fatal' });
     if (turn.stop === 'failed') throw new ModelError(`The response ended as "${turn.reason}".`, { kind: 'transient' });
     return turn;
   } finally {

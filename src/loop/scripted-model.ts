@@ -1,6 +1,7 @@
 import { asObjects, asText } from '../api/fields.ts';
 import { chatText } from '../api/openai-chat/format.ts';
 import type { JsonObject } from '../schema/json.ts';
+import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import type { Model, ModelRequest } from './model.ts';
 
 /** A call by the author's names. Arguments given as text are sent as they are, to test what a bad call leads to. */
@@ -30,6 +31,16 @@ export interface ScriptedModel extends Model {
 }
 
 const stopReasons = { cut_off: 'max_tokens', refused: 'refusal' };
+
+/** A misspelt `arguments` or `calls` would make a test pass that tries nothing. */
+function checkTurn(turn: ScriptedTurn | Player): void {
+  if (typeof turn !== 'object') return;
+  refuseUnknownFields(turn, ['text', 'calls', 'stop'], 'A scripted turn');
+  for (const call of turn.calls ?? []) refuseUnknownFields(call, ['name', 'arguments'], 'A scripted call');
+  if (turn.stop !== undefined && !Object.hasOwn(stopReasons, turn.stop)) {
+    throw new TypeError(`A scripted turn has stop: ${JSON.stringify(turn.stop)}. Use 'cut_off' or 'refused'.`);
+  }
+}
 
 function describe({ system, messages, tools }: ModelRequest): ScriptedRequest {
   const count = messages.length;
@@ -63,6 +74,7 @@ function wireCall({ compiled }: ModelRequest, { name, arguments: args = {} }: Sc
  * compiler and gate. It needs no key and no network.
  */
 export function scriptedModel(script: readonly (ScriptedTurn | Player)[] | Player): ScriptedModel {
+  if (typeof script !== 'function') script.forEach(checkTurn);
   const requests: ScriptedRequest[] = [];
 
   async function send(request: ModelRequest): Promise<unknown> {
@@ -71,6 +83,7 @@ export function scriptedModel(script: readonly (ScriptedTurn | Player)[] | Playe
     const next = typeof script === 'function' ? script : script[number - 1];
     if (next === undefined) throw new Error(`The script has no turn ${number}. Add one, such as a final text.`);
     const turn = typeof next === 'function' ? await next(seen) : next;
+    checkTurn(turn);
     const { text = '', calls = [], stop } = typeof turn === 'string' ? { text: turn } : turn;
     const uses = calls.map((call, i) => ({ type: 'tool_use', id: `call_${number}_${i}`, ...wireCall(request, call) }));
     request.listener?.text(text);

@@ -80,7 +80,7 @@ export class ToolList {
 
   #compile(): void {
     const { api, dialect } = this.#model;
-    const maxStrict = strictLimits.get(this.#definitions)?.get(this.#modelName);
+    const maxStrict = strictLimits.get(this.#definitions)?.get(this.#modelName) ?? this.#model.maxStrict;
     const pinned = this.#pinned;
     this.compiled = compileOnce(this.#definitions, api, { dialect, maxStrict, prefer: this.#prefer });
     this.tools = this.compiled.tools as JsonObject[];

@@ -70,11 +70,10 @@ export function forApi<A extends Api>(
   const format = formats[api];
 
   async function answer(response: object, { history, key, ...options }: AnswerOptions = {}): Promise<Answer<unknown>> {
-    const turn = readTurn(
-      api,
-      api === 'bedrock' && isObject(response) ? asJson(response) : response,
-      idsIn(format, asObjects(history as Json)),
-    );
+    const turn = readTurn(api, api === 'bedrock' && isObject(response) ? asJson(response) : response, {
+      ids: idsIn(format, asObjects(history as Json)),
+      isTool: (name) => compiled.find(name) !== undefined,
+    });
     if (!turn)
       throw new TypeError(
         `This is no response of the ${api} API. Pass the whole response; of a stream, its final form.`,

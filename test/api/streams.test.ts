@@ -57,11 +57,11 @@ describe('Chat fragments', () => {
       ],
     ],
     [
-      'one id and one index for both',
+      'one id for both, and no index',
       [
-        ['p', name, start + endA, 0],
-        ['p', name, start, 0],
-        ['p', _, endB, 0],
+        ['p', name, start + endA],
+        ['p', name, start],
+        ['p', _, endB],
       ],
     ],
     [

@@ -7,7 +7,7 @@ import { bedrock, bedrockClient } from './fakes/bedrock.ts';
 import { gemini } from './fakes/gemini.ts';
 import { ollama } from './fakes/ollama.ts';
 import { chat, responses } from './fakes/openai.ts';
-import { must, Refusal } from './fakes/shared.ts';
+import { must, mustBeUnicode, Refusal } from './fakes/shared.ts';
 
 const FAKES = { anthropic, 'openai-responses': responses, 'openai-chat': chat, gemini, bedrock, ollama };
 const FACTORIES = {
@@ -53,12 +53,17 @@ function fill(fake, { calls = [], stop = calls.length ? 'calls' : 'text', ...tur
 }
 
 /** The response that plays a turn. */
-export const responseOf = (api, turn) => FAKES[api].respond(fill(FAKES[api], turn), { messages: [] });
+export function responseOf(api, turn) {
+  const response = FAKES[api].respond(fill(FAKES[api], turn), { messages: [] });
+  turn.change?.(response);
+  return response;
+}
 
 /**
  * A model API that refuses what the real one refuses, and otherwise plays `script`. A turn is a final text, or
- * `{ text, calls: [{ id, name, args }], thinking, stop, edit }`, or a Response, or a function of the request's body that
- * gives one of these. `stop` is `cut_off`, `refused` or the API's own word. `edit` changes the chunks of a stream.
+ * `{ text, calls: [{ id, name, args }], thinking, stop, change, edit }`, or a Response, or a function of the request's body that
+ * gives one of these. `stop` is `cut_off`, `refused` or the API's own word. `change` alters the whole response before
+ * it is sent or streamed, and `edit` the chunks of a stream.
  */
 export function fakeApi(api, script) {
   const fake = FAKES[api];
@@ -76,6 +81,7 @@ export function fakeApi(api, script) {
     try {
       const refusals = judgeTools(api, fake.toolsOf(body) ?? []);
       must(refusals.length === 0, refusals.join('; '));
+      mustBeUnicode(body);
       fake.judge(body, pathname);
       must(played < script.length, 'The script is over.');
     } catch (error) {
@@ -87,6 +93,7 @@ export function fakeApi(api, script) {
     if (given instanceof Response) return given;
     const turn = fill(fake, typeof given === 'string' ? { text: given } : given);
     const response = fake.respond(turn, body);
+    turn.change?.(response);
     if (!(fake.streams?.(body) ?? (body.stream || /stream/.test(pathname)))) return Response.json(response);
     const chunks = fake.stream(response, turn);
     return streamOf(turn.edit?.(chunks) ?? chunks, { type: fake.streamType, hang: turn.hang });
@@ -96,6 +103,8 @@ export function fakeApi(api, script) {
   return {
     fetch,
     requests,
+    /** Throws what the API would say of a request that a user's own loop made. */
+    judge: (body, path = '') => fake.judge(body, path),
     model: (options?) => modelOver(api, fetch, options),
     /** The calls and the results in the last request's history, in one shape for all APIs. */
     calls: () => fake.calls(requests.at(-1).body),

@@ -1,7 +1,10 @@
 import { isObject, type JsonObject } from '../../schema/json.ts';
 import { claimId, echoName, echoObject, withoutRepeats } from '../echo.ts';
 import { asCount, asObject, asObjects, asText, fieldsOf, stopOf, textOf } from '../fields.ts';
+import { toolNameOf } from '../tool-name.ts';
 import type { Answered, Call, Format, Stop } from '../turn.ts';
+
+const MAX_NAME_LENGTH = 64;
 
 const stops: Record<string, Stop> = {
   tool_use: 'complete',
@@ -44,7 +47,7 @@ function resultOf({ id = '', reply: { text, isError, images = [] } }: Answered):
 export const bedrockFormat: Format = {
   user: (text) => ({ role: 'user', content: [{ text }] }),
 
-  read(response, ids) {
+  read(response, ids, isTool) {
     const { message } = asObject(response.output);
     if (!isObject(message)) return undefined;
     const reason = asText(response.stopReason);
@@ -55,7 +58,12 @@ export const bedrockFormat: Format = {
       .map((block) => {
         if (!isObject(block.toolUse)) return block;
         const call = callOf(block.toolUse);
-        const toolUse: JsonObject = { ...block.toolUse, name: echoName(call.name), input: echoObject(call.arguments) };
+        call.name = toolNameOf(call.name, isTool);
+        const toolUse: JsonObject = {
+          ...block.toolUse,
+          name: echoName(call.name).slice(0, MAX_NAME_LENGTH),
+          input: echoObject(call.arguments),
+        };
         if (isOurCall(toolUse)) {
           toolUse.toolUseId = claimId(ids, call.id);
           calls.push({ ...call, id: toolUse.toolUseId });
@@ -82,6 +90,17 @@ export const bedrockFormat: Format = {
   },
 
   results: (calls) => [{ role: 'user', content: calls.map((call) => ({ toolResult: resultOf(call) })) }],
+
+  takeImages(message, note) {
+    const images: JsonObject[] = [];
+    const content = asObjects(message.content).map((block) => {
+      const parts = asObjects(asObject(block.toolResult).content);
+      if (!parts.some((part) => part.image)) return block;
+      images.push(...parts.filter((part) => part.image));
+      return { toolResult: { ...asObject(block.toolResult), content: [{ text: `${textOf(parts)}\n${note}` }] } };
+    });
+    return { rest: { ...message, content }, images };
+  },
 
   callsIn: (message) => fieldsOf(message.content, 'toolUse').filter(isOurCall).map(callOf),
   answersIn: (message) => (message.role === 'user' ? fieldsOf(message.content, 'toolResult').map(callOf) : []),

@@ -1,8 +1,11 @@
 import { isObject, type JsonObject } from '../../schema/json.ts';
-import { asObjects } from '../fields.ts';
+import { asObject, asObjects } from '../fields.ts';
+import { outputLimitOf, withRoomToThink } from '../model-traits.ts';
 import type { RequestHead, ToolChoice } from '../request.ts';
 
 const CACHE_POINT = { cachePoint: { type: 'default' } };
+/** What Bedrock allows Claude when no limit is sent, and what nearly every other model takes. */
+const OTHER_OUTPUT_LIMIT = 4096;
 
 /** There is no `none`, and a history with calls needs the tools. The loop refuses the calls instead. */
 function choiceOf(choice: ToolChoice): JsonObject | undefined {
@@ -16,7 +19,13 @@ function withoutStatus(block: JsonObject): JsonObject {
   return { toolResult };
 }
 
-export function bedrockRequest(head: RequestHead, history: readonly JsonObject[], cache: boolean): JsonObject {
+/** `body` holds the user's own fields, which are added afterwards. */
+export function bedrockRequest(
+  head: RequestHead,
+  history: readonly JsonObject[],
+  body: JsonObject,
+  cache: boolean,
+): JsonObject {
   const { model, system, tools, toolChoice } = head;
   const takesStatus = /claude|nova/.test(model);
   const marks = cache ? [CACHE_POINT] : [];
@@ -31,10 +40,14 @@ export function bedrockRequest(head: RequestHead, history: readonly JsonObject[]
     else messages.push({ role, content });
   }
   messages.at(-1)?.content.push(...marks);
+  // Nova refuses a cache point among the tools.
+  const [afterSystem, afterTools] = /nova/.test(model) ? [marks, []] : [[], marks];
+  const { thinking } = asObject(body.additionalModelRequestFields);
   return {
+    inferenceConfig: { maxTokens: withRoomToThink(outputLimitOf(model) ?? OTHER_OUTPUT_LIMIT, asObject(thinking)) },
     modelId: model,
     messages,
-    ...(system && { system: [{ text: system }] }),
-    ...(tools.length > 0 && { toolConfig: { tools: [...tools, ...marks], ...choiceOf(toolChoice) } }),
+    ...(system && { system: [{ text: system }, ...afterSystem] }),
+    ...(tools.length > 0 && { toolConfig: { tools: [...tools, ...afterTools], ...choiceOf(toolChoice) } }),
   };
 }

@@ -1,6 +1,7 @@
 import { isObject, type Json, type JsonObject } from '../../schema/json.ts';
 import { asObject, asObjects, asText } from '../fields.ts';
 import type { Assembler, StreamListener } from '../request.ts';
+import { StreamedArguments } from '../streamed-arguments.ts';
 import { isOurCall } from './format.ts';
 
 function extendReasoning(block: JsonObject, { text, signature, redactedContent }: JsonObject): void {
@@ -20,6 +21,7 @@ function extendReasoning(block: JsonObject, { text, signature, redactedContent }
 export function assembleBedrock(listener: StreamListener): Assembler {
   const blocks = new Map<Json | undefined, JsonObject>();
   const calls = new Map<Json | undefined, number>();
+  const inputs = new Map<JsonObject, StreamedArguments>();
   let stopReason = '';
   let usage: JsonObject = {};
 
@@ -44,9 +46,9 @@ export function assembleBedrock(listener: StreamListener): Assembler {
     } else if (isObject(block.toolResult)) {
       block.toolResult.content = [...asObjects(block.toolResult.content), ...asObjects(toolResult)];
     } else if (isObject(block.toolUse)) {
-      const piece = asText(asObject(toolUse).input);
-      block.toolUse.input = asText(block.toolUse.input) + piece;
-      listener.callText(calls.get(index) ?? -1, piece);
+      const args = inputs.get(block.toolUse) ?? new StreamedArguments();
+      inputs.set(block.toolUse, args);
+      listener.callText(calls.get(index) ?? -1, args.add(asText(asObject(toolUse).input)));
     }
   }
 
@@ -58,6 +60,7 @@ export function assembleBedrock(listener: StreamListener): Assembler {
       if (isObject(event.metadata)) usage = asObject(event.metadata.usage);
     },
     response() {
+      for (const [toolUse, args] of inputs) toolUse.input = args.text;
       const content = [...blocks.values()].filter((block) => Object.keys(block).length > 0);
       return stopReason ? { output: { message: { role: 'assistant', content } }, stopReason, usage } : undefined;
     },

@@ -11,13 +11,21 @@ function stepsOf(jsonPath: string): (string | number)[] | undefined {
   );
 }
 
-/** Vertex streams arguments as values at JSON Paths, and a string in pieces. Gives false for a piece that fits nowhere. */
+/**
+ * Vertex streams arguments as values at JSON Paths, and a string in pieces. A path that ends in `[]` or `{}` has no
+ * value: it closes a list or an object, and is all that is sent of an empty one. Gives false for a piece that fits nowhere.
+ */
 export function addPartialArg(args: JsonObject, piece: JsonObject): boolean {
-  const steps = stepsOf(asText(piece.jsonPath)) ?? [];
+  const path = asText(piece.jsonPath);
+  const closing = /\.?(\[\]|\{\})$/.exec(path);
+  const steps = stepsOf(path.slice(0, closing?.index));
+  const hasValue = ['stringValue', 'numberValue', 'boolValue'].some((field) => (piece[field] ?? '') !== '');
+  if (!steps || (closing && hasValue)) return false;
   let parent: Json = args;
   for (const [i, step] of steps.entries()) {
     const grow = (before: Json | undefined): Json => {
       if (i < steps.length - 1) return before ?? (typeof steps[i + 1] === 'number' ? [] : {});
+      if (closing) return before ?? (closing[1] === '[]' ? [] : {});
       if (typeof piece.stringValue === 'string') return asText(before) + piece.stringValue;
       return piece.numberValue ?? piece.boolValue ?? ('nullValue' in piece ? null : (before ?? ''));
     };
@@ -31,5 +39,5 @@ export function addPartialArg(args: JsonObject, piece: JsonObject): boolean {
     } else return false;
     parent = child;
   }
-  return steps.length > 0;
+  return steps.length > 0 || closing?.[1] === '{}';
 }

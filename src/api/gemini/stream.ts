@@ -12,6 +12,7 @@ export function assembleGemini(listener: StreamListener): Assembler {
   let calls = 0;
   let garbled = false;
   const parts: JsonObject[] = [];
+  const others: JsonObject[] = [];
   /** The call whose arguments are still coming. */
   let open: { part: JsonObject; call: JsonObject } | undefined;
 
@@ -46,6 +47,7 @@ export function assembleGemini(listener: StreamListener): Assembler {
     add({ candidates, ...rest }) {
       head = { ...head, ...rest };
       const candidate = asObjects(candidates).find(({ index }) => !index) ?? {};
+      others.push(...asObjects(candidates).filter(({ index }) => index));
       for (const part of asObjects(asObject(candidate.content).parts)) {
         if (isObject(part.functionCall)) addCall(part);
         else addOther(part);
@@ -54,8 +56,8 @@ export function assembleGemini(listener: StreamListener): Assembler {
     },
     response() {
       if (!finishReason) return asObject(head.promptFeedback).blockReason ? head : undefined;
-      if (finishReason === 'STOP' && (open || garbled)) finishReason = 'MALFORMED_FUNCTION_CALL';
-      return { ...head, candidates: [{ content: { role: 'model', parts }, finishReason }] };
+      if (finishReason.toUpperCase() === 'STOP' && (open || garbled)) finishReason = 'MALFORMED_FUNCTION_CALL';
+      return { ...head, candidates: [{ content: { role: 'model', parts }, finishReason }, ...others] };
     },
   };
 }

@@ -1,9 +1,10 @@
 import { isObject, type JsonObject } from '../../schema/json.ts';
 import { claimId, echoObject, withoutRepeats } from '../echo.ts';
 import { asCount, asObject, asObjects, asText, optionalId, stopOf } from '../fields.ts';
+import { toolNameOf } from '../tool-name.ts';
 import type { Call, Format, Stop } from '../turn.ts';
 
-const stops: Record<string, Stop> = { stop: 'complete', '': 'complete', length: 'cut_off' };
+const stops: Record<string, Stop> = { stop: 'complete', tool_calls: 'complete', '': 'complete', length: 'cut_off' };
 
 function callOf(call: JsonObject): Call {
   const { name, arguments: args } = asObject(call.function);
@@ -13,15 +14,19 @@ function callOf(call: JsonObject): Call {
 export const ollamaFormat: Format = {
   user: (text) => ({ role: 'user', content: text }),
 
-  read(response, ids) {
+  read(response, ids, isTool) {
     const { message } = response;
     if (!isObject(message)) return undefined;
     const calls: Call[] = [];
     const echoed = withoutRepeats(asObjects(message.tool_calls), callOf).map((given) => {
       const each = given.id ? { ...given, id: claimId(ids, given.id) } : given;
       const call = callOf(each);
+      call.name = toolNameOf(call.name, isTool);
       calls.push(call);
-      return { ...each, function: { ...asObject(each.function), arguments: echoObject(call.arguments) } };
+      return {
+        ...each,
+        function: { ...asObject(each.function), name: call.name, arguments: echoObject(call.arguments) },
+      };
     });
     const reason = response.done === false ? 'not done' : asText(response.done_reason);
     return {
@@ -31,6 +36,7 @@ export const ollamaFormat: Format = {
       text: asText(message.content),
       stop: stopOf(stops, reason),
       reason,
+      thinking: asText(message.thinking),
       usage: {
         inputTokens: asCount(response.prompt_eval_count),
         outputTokens: asCount(response.eval_count),
@@ -48,6 +54,11 @@ export const ollamaFormat: Format = {
       content: reply.text,
       ...(reply.images && { images: reply.images.map((image) => image.data) }),
     })),
+
+  takeImages: ({ images, ...message }, note) => ({
+    rest: { ...message, content: `${asText(message.content)}\n${note}` },
+    images: message.role === 'tool' && Array.isArray(images) ? images : [],
+  }),
 
   callsIn: (message) => asObjects(message.tool_calls).map(callOf),
   answersIn: (message) =>

@@ -22,6 +22,7 @@ export function assembleOllama(listener: StreamListener): Assembler {
       }
       if (chunk.done) last = chunk;
     },
+    hasEnded: () => last !== undefined,
     response() {
       const rest = { ...(thinking && { thinking }), ...(calls.length > 0 && { tool_calls: calls }) };
       return last && { ...last, message: { role: 'assistant', content, ...rest } };

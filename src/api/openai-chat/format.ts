@@ -1,15 +1,18 @@
 import { isObject, type Json, type JsonObject } from '../../schema/json.ts';
 import { claimId, echoName, echoText, withoutRepeats } from '../echo.ts';
-import { asCount, asObject, asObjects, asText, dataUrl, stopOf, textOf } from '../fields.ts';
+import { asCount, asObject, asObjects, asText, dataUrl, snakeCase, stopOf, textOf } from '../fields.ts';
+import { toolNameOf } from '../tool-name.ts';
 import type { Answered, Call, Format, Stop } from '../turn.ts';
 
-// Calls are found by their presence: compatible servers end them with any of the first eight.
+// Calls are found by their presence: compatible servers end them with any of the `complete` ones.
 const stops: Record<string, Stop> = {
   tool_calls: 'complete',
   stop: 'complete',
   '': 'complete',
   function_call: 'complete',
+  tool_call: 'complete',
   tool_use: 'complete',
+  stop_sequence: 'complete',
   end_turn: 'complete',
   eos: 'complete',
   eos_token: 'complete',
@@ -17,7 +20,11 @@ const stops: Record<string, Stop> = {
   model_length: 'cut_off',
   content_filter: 'refused',
   refusal: 'refused',
+  safety: 'refused',
+  malformed_function_call: 'garbled',
   error: 'failed',
+  network_error: 'failed',
+  insufficient_system_resource: 'failed',
 };
 
 function callOf(call: JsonObject): Call {
@@ -28,12 +35,41 @@ function callOf(call: JsonObject): Call {
 /** Some servers give content as a list of parts. */
 export const chatText = (content: Json | undefined): string => asText(content) || textOf(asObjects(content));
 
+const givenCalls = (choice: JsonObject) => asObjects(asObject(choice.message).tool_calls);
+
+/** Some servers fill in the fields of both kinds, and some leave out the type. */
+const isFunctionCall = (call: JsonObject) => callOf(call).name !== '' || (call.type ?? 'function') === 'function';
+
+/**
+ * Choices are alternatives, and only the first counts. But some gateways split one reply over several: the first
+ * announces the calls, and the others hold them.
+ */
+function partsOfReply(first: JsonObject, others: JsonObject[]): JsonObject[] {
+  const isSplit = givenCalls(first).length === 0 && snakeCase(asText(first.finish_reason)) === 'tool_calls';
+  return isSplit ? [first, ...others.filter((choice) => givenCalls(choice).length > 0)] : [first];
+}
+
+/** Leaves out what servers and SDKs only write. Groq, for one, refuses its own `channel`. */
+function asInput({
+  tool_calls,
+  channel,
+  executed_tools,
+  annotations,
+  index,
+  parsed,
+  ...message
+}: JsonObject): JsonObject {
+  return message;
+}
+
+const IMAGES_LABEL = 'From the result of tool call';
+
 /** A tool message holds text only, so images follow the last of them. */
 function imagesMessage(calls: Answered[]): JsonObject[] {
   const content = calls.flatMap(({ id, reply: { images } }): JsonObject[] =>
     images
       ? [
-          { type: 'text', text: `From the result of tool call ${id}:` },
+          { type: 'text', text: `${IMAGES_LABEL} ${id}:` },
           ...images.map((image) => ({ type: 'image_url', image_url: { url: dataUrl(image) } })),
         ]
       : [],
@@ -44,25 +80,30 @@ function imagesMessage(calls: Answered[]): JsonObject[] {
 export const chatFormat: Format = {
   user: (text) => ({ role: 'user', content: text }),
 
-  read(response, ids) {
-    const [choice] = asObjects(response.choices);
+  read(response, ids, isTool) {
+    const [choice, ...others] = asObjects(response.choices);
     if (!isObject(choice?.message)) return undefined;
-    const { tool_calls: given, ...message } = choice.message;
+    const message = asInput(choice.message);
+    const parts = partsOfReply(choice, others);
+    const given = parts.flatMap(givenCalls).filter(isFunctionCall);
     const calls: Call[] = [];
-    const echoed = withoutRepeats(asObjects(given), callOf).map((each) => {
+    const echoed = withoutRepeats(given, callOf).map((each) => {
       const call = { ...callOf(each), id: claimId(ids, each.id) };
+      call.name = toolNameOf(call.name, isTool);
       calls.push(call);
       const repaired = { name: echoName(call.name), arguments: echoText(call.arguments) };
       return { type: 'function', ...each, id: call.id, function: { ...asObject(each.function), ...repaired } };
     });
     const text = chatText(message.content) + asText(message.refusal);
-    const reason = asText(message.refusal) ? 'refusal' : asText(choice.finish_reason);
+    const reasons = asText(message.refusal) ? ['refusal'] : parts.map((part) => asText(part.finish_reason));
+    const reason = reasons.find((each) => stopOf(stops, each) !== 'complete') ?? reasons[0] ?? '';
     const usage = asObject(response.usage);
+    const inputTokens = asCount(usage.prompt_tokens);
     const details = asObject(usage.prompt_tokens_details);
     // The API takes back neither an empty list of calls nor a message with nothing in it.
     const withoutCalls = text ? [{ role: 'assistant', ...message }] : [];
     // Some servers draw response ids from a small range, and then the first call's id tells two turns apart.
-    const id = asText(response.id) && `${response.id}:${asText(asObjects(given)[0]?.id)}`;
+    const id = asText(response.id) && `${response.id}:${asText(given[0]?.id)}`;
     return {
       id,
       messages: calls.length ? [{ role: 'assistant', ...message, tool_calls: echoed }] : withoutCalls,
@@ -70,9 +111,15 @@ export const chatFormat: Format = {
       text,
       stop: stopOf(stops, reason),
       reason,
+      model: asText(response.model),
+      thinking: asText(message.reasoning_content) || asText(message.reasoning),
+      hasOtherCall:
+        asText(asObject(message.function_call).name) !== '' ||
+        [choice, ...others].some((each) => givenCalls(each).length > 0),
       usage: {
-        inputTokens: asCount(usage.prompt_tokens),
-        outputTokens: asCount(usage.completion_tokens),
+        inputTokens,
+        // xAI and Gemini count reasoning only in the total.
+        outputTokens: Math.max(asCount(usage.completion_tokens), asCount(usage.total_tokens) - inputTokens),
         cacheReadTokens: asCount(details.cached_tokens),
         cacheWriteTokens: asCount(details.cache_write_tokens),
       },
@@ -83,6 +130,12 @@ export const chatFormat: Format = {
     ...calls.map(({ id = '', reply }) => ({ role: 'tool', tool_call_id: id, content: reply.text })),
     ...imagesMessage(calls),
   ],
+
+  takeImages(message, note) {
+    const parts = asObjects(message.content);
+    const images = asText(parts[0]?.text).startsWith(IMAGES_LABEL) ? parts.filter((part) => part.image_url) : [];
+    return { rest: { ...message, content: parts.map((part) => asText(part.text) || note).join('\n') }, images };
+  },
 
   callsIn: (message) => asObjects(message.tool_calls).map(callOf),
   answersIn: (message) => (message.role === 'tool' ? [{ id: asText(message.tool_call_id) }] : []),

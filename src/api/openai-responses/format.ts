@@ -1,6 +1,7 @@
 import type { JsonObject } from '../../schema/json.ts';
 import { claimId, echoName, echoText, withoutRepeats } from '../echo.ts';
 import { asCount, asObject, asObjects, asText, dataUrl, stopOf, textOf } from '../fields.ts';
+import { toolNameOf } from '../tool-name.ts';
 import type { Call, Format, Reply, Stop } from '../turn.ts';
 
 const stops: Record<string, Stop> = {
@@ -27,6 +28,23 @@ function asInput({ created_by: _, parsed_arguments: __, ...item }: JsonObject): 
   return { ...item, content: asObjects(item.content).map(({ parsed: _, ...part }) => part) };
 }
 
+/** The items that wait for an answer which only a function call can get from us. Without one, the API refuses the history. */
+function otherCallsIn(output: JsonObject[]): JsonObject[] {
+  const answered = new Set(output.filter(({ type }) => /_output$/.test(asText(type))).map((item) => item.call_id));
+  return output.filter(({ type, call_id, execution }) => {
+    if (type === 'mcp_approval_request' || type === 'tool_call') return true;
+    const isCall = type !== 'function_call' && asText(type).endsWith('_call');
+    return isCall && asText(call_id) !== '' && execution !== 'server' && !answered.has(call_id);
+  });
+}
+
+/** Commentary is the text of a turn only if the turn has no answer. */
+function answerParts(output: JsonObject[]): JsonObject[] {
+  const messages = output.filter((item) => item.type === 'message');
+  const answers = messages.filter((item) => item.phase !== 'commentary');
+  return (answers.length > 0 ? answers : messages).flatMap((item) => asObjects(item.content));
+}
+
 function reasonOf(response: JsonObject, output: JsonObject[], refusal: string): string {
   const status = asText(response.status);
   if (status === 'incomplete') return asText(asObject(response.incomplete_details).reason) || status;
@@ -43,19 +61,22 @@ function outputOf({ text, images }: Reply) {
 export const responsesFormat: Format = {
   user: (text) => ({ role: 'user', content: text }),
 
-  read(response, ids) {
+  read(response, ids, isTool) {
     if (!Array.isArray(response.output)) return undefined;
-    const output = withoutRepeats(asObjects(response.output), (item) => responsesFormat.callsIn(item)[0]);
+    const otherCalls = new Set(otherCallsIn(asObjects(response.output)));
+    const known = asObjects(response.output).filter((item) => !otherCalls.has(item));
+    const output = withoutRepeats(known, (item) => responsesFormat.callsIn(item)[0]);
     const calls: Call[] = [];
     const messages = output.map(asInput).map((item) => {
       if (item.type !== 'function_call') return item;
       const call = { ...callOf(item), id: claimId(ids, item.call_id) };
+      call.name = toolNameOf(call.name, isTool);
       calls.push(call);
       return { ...item, call_id: call.id, name: echoName(call.name), arguments: echoText(call.arguments) };
     });
     // The API takes reasoning back only with the item that it led to.
     while (messages.at(-1)?.type === 'reasoning') messages.pop();
-    const parts = output.flatMap((item) => (item.type === 'message' ? asObjects(item.content) : []));
+    const parts = answerParts(output);
     const refusal = parts.map((part) => asText(part.refusal)).join('');
     const reason = reasonOf(response, output, refusal);
     const usage = asObject(response.usage);
@@ -67,6 +88,8 @@ export const responsesFormat: Format = {
       text: textOf(parts) + refusal,
       stop: stopOf(stops, reason),
       reason,
+      hasOtherCall: otherCalls.size > 0,
+      isQueued: reason === 'queued' || reason === 'in_progress',
       usage: {
         inputTokens: asCount(usage.input_tokens),
         outputTokens: asCount(usage.output_tokens),
@@ -78,6 +101,12 @@ export const responsesFormat: Format = {
 
   results: (calls) =>
     calls.map(({ id = '', reply }) => ({ type: 'function_call_output', call_id: id, output: outputOf(reply) })),
+
+  takeImages(item, note) {
+    const parts = item.type === 'function_call_output' ? asObjects(item.output) : [];
+    const images = parts.filter((part) => part.type === 'input_image');
+    return { rest: { ...item, output: `${textOf(parts)}\n${note}` }, images };
+  },
 
   callsIn: (item) => (item.type === 'function_call' ? [callOf(item)] : []),
   answersIn: (item) => (item.type === 'function_call_output' ? [{ id: asText(item.call_id) }] : []),

@@ -2,8 +2,11 @@ import { asJson, withBytes } from '../../api/bedrock/client-values.ts';
 import { bedrockRequest } from '../../api/bedrock/request.ts';
 import { assembleBedrock } from '../../api/bedrock/stream.ts';
 import { asCount, asObject, asText } from '../../api/fields.ts';
+import { takesStrictOnBedrock } from '../../api/model-traits.ts';
+import { wellFormed } from '../../api/well-formed.ts';
 import { isObject, type JsonObject } from '../../schema/json.ts';
-import { type Model, ModelError, type ModelRequest, type ModelSettings } from '../model.ts';
+import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
+import { type Model, ModelError, type ModelRequest, type ModelSettings, SETTINGS } from '../model.ts';
 import { brokenResponse, failureOf } from './failure.ts';
 import { checkBody, withBody } from './request-body.ts';
 
@@ -21,11 +24,17 @@ export interface BedrockOptions extends ModelSettings {
   body?: object;
   /** Whether to mark cache points. By default for the models known to take them: Claude from 4 on. */
   cache?: boolean;
+  /** Whether to send strict tools. By default for the versions of Claude known to take them. */
+  strict?: boolean;
 }
+
+const OPTIONS = ['model', 'client', 'body', 'cache', 'strict', ...SETTINGS];
 
 /** Bedrock's Converse API, through your AWS client. */
 export function bedrock(options: BedrockOptions): Model {
+  refuseUnknownFields(options, OPTIONS, 'The bedrock model');
   const { model, client, dialect, maxRetries, idleTimeout, cache = /claude-(?!3-|v2|instant)/.test(model) } = options;
+  if (!model) throw new TypeError("Name the model: { model: 'MODEL-ID' }.");
   if (typeof client?.converse !== 'function') {
     throw new TypeError("Pass client: new BedrockRuntime({ region }), from '@aws-sdk/client-bedrock-runtime'.");
   }
@@ -33,8 +42,15 @@ export function bedrock(options: BedrockOptions): Model {
 
   async function send({ system, messages, tools, toolChoice, listener, signal, onActivity }: ModelRequest) {
     const request = bedrockRequest(
-      { model, system, tools, toolChoice, stream: listener !== undefined },
+      {
+        model,
+        system: system && wellFormed(system),
+        tools: wellFormed(tools),
+        toolChoice,
+        stream: listener !== undefined,
+      },
       messages,
+      body,
       cache,
     );
     const input = { ...withBody(request, body), messages: withBytes(request.messages) } as never;
@@ -49,7 +65,7 @@ export function bedrock(options: BedrockOptions): Model {
         onActivity();
         assembler.add(asJson(event));
       }
-      const response = assembler.response();
+      const response = assembler.response(false);
       if (response) return response;
     } catch (error) {
       throw readException(error, streaming);
@@ -57,7 +73,8 @@ export function bedrock(options: BedrockOptions): Model {
     throw brokenResponse();
   }
 
-  return { api: 'bedrock', id: model, dialect, maxRetries, idleTimeout, send };
+  const maxStrict = (options.strict ?? takesStrictOnBedrock(model)) ? undefined : 0;
+  return { api: 'bedrock', id: model, dialect, maxStrict, maxRetries, idleTimeout, send };
 }
 
 function readException(thrown: unknown, streaming: boolean): ModelError {

@@ -1,5 +1,6 @@
+import { parseObject } from '../../api/echo.ts';
 import { asObject, asObjects, asText } from '../../api/fields.ts';
-import { isObject, type JsonObject } from '../../schema/json.ts';
+import { isObject, type Json, type JsonObject } from '../../schema/json.ts';
 import { type FailureKind, ModelError } from '../model.ts';
 
 const MAX_MESSAGE_LENGTH = 1000;
@@ -7,7 +8,7 @@ const MAX_MESSAGE_LENGTH = 1000;
 /** Groq, Ollama and llama.cpp check a call themselves, and report a bad one as an error. */
 const MISTAKE = /tool_use_failed|error parsing tool call|Failed to parse (input|tool call)/;
 const TOO_STRICT =
-  /grammar is too large|too complex for compilation|too many strict tools|too many (optional parameters|parameters with union types)|strict: Extra inputs/i;
+  /grammar is too large|too complex for compilation|too many strict tools|too many (optional parameters|parameters with union types)|strict: Extra inputs|support the strict field/i;
 /** These don't pass with time, whatever their status. A passing rate limit may link to a billing page. */
 const LASTING = /insufficient_quota|(?<!\/)billing|spend(ing)? limit|usage limit/i;
 const OUR_FAULT = /invalid|authentication|permission|not_found|too_large|context_length|validation/i;
@@ -46,10 +47,33 @@ function kindOf(
   return status >= 500 || [408, 409, 429].includes(status) ? 'transient' : 'fatal';
 }
 
+/** Gateways wrap a provider's error in their own, and validators list theirs under a general one. */
+const EXPLAINING =
+  'error message msg description detail details errors metadata raw innererror inner_error cause fieldViolations'.split(
+    ' ',
+  );
+const MAX_NESTING = 10;
+
+/** The messages of an error, from the outermost in. */
+function explanationsIn(error: Json | undefined, depth = 0): string[] {
+  if (!error || depth > MAX_NESTING) return [];
+  if (Array.isArray(error)) return error.flatMap((each) => explanationsIn(each, depth + 1));
+  if (typeof error === 'string') {
+    const inner = explanationsIn(parseObject(error), depth + 1);
+    return inner.length > 0 ? inner : [error];
+  }
+  const fields = asObject(error);
+  const found = EXPLAINING.flatMap((field) => explanationsIn(fields[field], depth + 1));
+  const place = Array.isArray(fields.loc)
+    ? fields.loc.filter((step) => !isObject(step)).join('.')
+    : asText(fields.field);
+  return place ? found.map((text) => `${text} (at ${place})`) : found;
+}
+
 /** Reads the error body of any API. `status` is missing for an error that came after a 200. */
 export function failureOf(body: JsonObject, from: { status?: number; headers?: Headers; keys?: string[] }): ModelError {
   const error = isObject(body.error) ? body.error : body;
-  const said = asText(error.message) || asText(body.error) || JSON.stringify(body);
+  const said = [...new Set(explanationsIn(body))].join(': ') || JSON.stringify(body);
   const located = asText(error.param) ? `${said} (at ${error.param})` : said;
   const codes = [error.type, error.code, error.status, asObject(error.details).error_code].map(asText).join(' ');
   const status = from.status ?? (typeof error.code === 'number' ? error.code : undefined);

@@ -1,62 +1,36 @@
-import { quoteDoubtfulArguments } from '../../api/doubtful-arguments.ts';
-import { parseObject } from '../../api/echo.ts';
-import type { Assembler, RequestHead, StreamListener } from '../../api/request.ts';
+import type { RequestHead } from '../../api/request.ts';
 import { declarationsOf } from '../../api/wire-tools.ts';
 import type { Api } from '../../dialect/entry.ts';
+import { millisecondsOf } from '../../gate/time.ts';
 import type { JsonObject } from '../../schema/json.ts';
-import { type Model, ModelError, type ModelRequest, type ModelSettings } from '../model.ts';
-import { brokenResponse, failureOf, isFailure, safeToShow } from './failure.ts';
+import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
+import { type Model, ModelError, type ModelRequest, type ModelSettings, SETTINGS } from '../model.ts';
+import { type ConnectionOptions, connectionOf, type Vendor, WITHOUT_FETCH_TIMEOUT } from './connection.ts';
+import { safeToShow } from './failure.ts';
+import { type ResponseForm, responseReader } from './read-response.ts';
 import { checkBody, openingOf, requestText, withBody } from './request-body.ts';
-import { type Framing, readBody } from './response-body.ts';
 
-export interface ModelOptions extends ModelSettings {
+export interface ModelOptions extends ModelSettings, ConnectionOptions {
   model: string;
-  /** By default from the vendor's environment variable, which is sent only to the vendor or to this machine. */
-  apiKey?: string;
-  baseURL?: string;
-  fetch?: (url: string, init: RequestInit) => Promise<Response>;
   /** The API's own request fields, such as `max_tokens`. */
   body?: object;
-  headers?: Record<string, string>;
 }
+
+const OPTIONS = ['model', 'apiKey', 'baseURL', 'fetch', 'body', 'headers', ...SETTINGS];
+const FETCH_TIMEOUT_MS = 300_000;
 
 /** What sets one HTTP API apart. */
-export interface Endpoint {
+export interface Endpoint extends Vendor, ResponseForm {
   api: Api;
-  baseURL: string;
-  keyVariable?: string;
-  headers(apiKey: string | undefined): Record<string, string>;
+  /** The options that only this API has. */
+  options?: string[];
   /** The path and query, given the base URL's path. */
   path(base: string, stream: boolean): string;
-  request(head: RequestHead): JsonObject;
+  /** `body` holds the user's own fields, which are added afterwards. */
+  request(head: RequestHead, body: JsonObject, base: URL): JsonObject;
   historyField: string;
-  /** Finds the key of a call's arguments, if they come as an object. */
-  argumentsKey?: RegExp;
-  framing: Framing;
-  assemble(listener: StreamListener): Assembler;
   /** Corrects what a compatible server says of its response. */
   mend?(response: JsonObject, body: JsonObject): JsonObject;
-}
-
-function baseOf(text: string): URL {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url;
-  throw new TypeError(
-    'baseURL must start with http:// or https://, and hold no credentials. Pass those as apiKey or headers.',
-  );
-}
-
-function keyOf({ keyVariable, baseURL }: Endpoint, options: ModelOptions, base: URL): string | undefined {
-  const isVendor = base.origin === new URL(baseURL).origin;
-  const isLocal = ['localhost', '127.0.0.1', '[::1]'].includes(base.hostname);
-  const fromEnvironment = keyVariable && (isVendor || isLocal) ? globalThis.process?.env[keyVariable] : undefined;
-  const apiKey = (options.apiKey ?? fromEnvironment)?.trim() || undefined;
-  if (!apiKey && keyVariable && isVendor && !options.fetch && !options.headers) {
-    throw new TypeError(`There is no API key. Set ${keyVariable}, or pass apiKey.`);
-  }
-  if (apiKey && /[^ -~]/.test(apiKey))
-    throw new TypeError('The API key holds a character that no key has. Copy it again.');
-  return apiKey;
 }
 
 function urlOf(base: URL, path: string): string {
@@ -74,71 +48,30 @@ function withStringChoice(head: RequestHead): RequestHead {
 }
 
 export function httpModel(endpoint: Endpoint, options: ModelOptions): Model {
+  refuseUnknownFields(options, [...OPTIONS, ...(endpoint.options ?? [])], `The ${endpoint.api} model`);
   const { model, dialect, maxRetries, idleTimeout } = options;
   if (!model) throw new TypeError("Name the model: { model: 'MODEL-ID' }.");
-  const base = baseOf(options.baseURL ?? endpoint.baseURL);
-  const apiKey = keyOf(endpoint, options, base);
+  const { base, headers, keys } = connectionOf(endpoint, options);
   const body = checkBody(options.body ?? {});
   const urlFor = (stream: boolean) => urlOf(base, endpoint.path(base.pathname.replace(/\/+$/, ''), stream));
   const urls = { whole: urlFor(false), streamed: urlFor(true) };
-  const headers = { 'content-type': 'application/json', ...endpoint.headers(apiKey) } as Record<string, string>;
-  for (const [name, value] of Object.entries(options.headers ?? {})) headers[name.toLowerCase()] = value;
-  const keys = Object.entries(headers).flatMap(
-    ([name, value]) => (/key|auth|token/.test(name) && value.replace(/^Bearer /, '').trim()) || [],
-  );
+  const read = responseReader(endpoint, keys);
+  // A fetch of the user's own may bring a dispatcher, which ours must not replace.
+  const outwaitsFetch =
+    !options.fetch && millisecondsOf(idleTimeout ?? FETCH_TIMEOUT_MS, 'idleTimeout') > FETCH_TIMEOUT_MS;
   const openings = new WeakMap<JsonObject[], { head: RequestHead; text: string }>();
 
   /** The tools are most of a request, and are serialised only when something beside them changes. */
-  function openingFor({ system, tools, toolChoice, listener }: ModelRequest): string {
-    const stream = listener !== undefined;
+  function openingFor({ system, tools, toolChoice, listener, container, compiled }: ModelRequest): string {
+    const head: RequestHead = { model, system, tools, toolChoice, container, stream: listener !== undefined };
     const last = openings.get(tools);
-    if (last && last.head.system === system && last.head.toolChoice === toolChoice && last.head.stream === stream)
-      return last.text;
-    const head = { model, system, tools, toolChoice, stream };
-    const text = openingOf(
-      withBody(endpoint.request(dialect?.stringToolChoice ? withStringChoice(head) : head), body),
-      endpoint.historyField,
-    );
+    const fields = Object.keys(head) as (keyof RequestHead)[];
+    if (last && fields.every((field) => last.head[field] === head[field])) return last.text;
+    head.hasLooseTool = compiled.entries.some(({ wireName }) => compiled.find(wireName)?.definition.strict === false);
+    const request = endpoint.request(dialect?.stringToolChoice ? withStringChoice(head) : head, body, base);
+    const text = openingOf(withBody(request, body), endpoint.historyField);
     openings.set(tools, { head, text });
     return text;
-  }
-
-  function parse(text: string): JsonObject | undefined {
-    return parseObject(endpoint.argumentsKey ? quoteDoubtfulArguments(text, endpoint.argumentsKey) : text);
-  }
-
-  function checked(event: JsonObject | undefined, name?: string): JsonObject {
-    if (!event) throw brokenResponse();
-    if (name === 'error' || isFailure(event)) throw failureOf(event, { keys });
-    return event;
-  }
-
-  async function readStream(response: Response, request: ModelRequest, listener: StreamListener): Promise<JsonObject> {
-    const assembler = endpoint.assemble(listener);
-    // Some servers answer whole when asked to stream, so the text is kept until its first event.
-    let unframed: string | undefined = '';
-    const feed = endpoint.framing((text, name) => {
-      unframed = undefined;
-      assembler.add(checked(parse(text), name));
-    });
-    await readBody(response, request, (piece) => {
-      if (unframed !== undefined) unframed += piece;
-      feed(piece);
-    });
-    feed('\n\n');
-    return checked(unframed ? parse(unframed) : assembler.response());
-  }
-
-  async function readWhole(response: Response, request: ModelRequest): Promise<JsonObject> {
-    let text = '';
-    await readBody(response, request, (piece) => {
-      text += piece;
-    });
-    const parsed = parse(text);
-    if (response.ok && (parsed || /^\s*(\{|$)/.test(text))) return checked(parsed);
-    // Gemini's compatible endpoint puts its error in a list.
-    const error = parsed ?? parseObject(text.trim().slice(1, -1)) ?? { message: text || 'The server gave no reason.' };
-    throw failureOf(error, { status: response.status, headers: response.headers, keys });
   }
 
   async function send(request: ModelRequest): Promise<JsonObject> {
@@ -147,9 +80,9 @@ export function httpModel(endpoint: Endpoint, options: ModelOptions): Model {
     try {
       // A redirect is not followed, since it would carry the key to another host.
       const init: RequestInit = { method: 'POST', headers: { ...headers }, body: text, signal, redirect: 'manual' };
+      if (outwaitsFetch) Object.assign(init, WITHOUT_FETCH_TIMEOUT);
       const response = await (options.fetch ?? fetch)(listener ? urls.streamed : urls.whole, init);
-      const streams = listener && response.ok;
-      const whole = await (streams ? readStream(response, request, listener) : readWhole(response, request));
+      const whole = await read(response, request);
       return endpoint.mend?.(whole, body) ?? whole;
     } catch (error) {
       if (error instanceof ModelError) throw error;

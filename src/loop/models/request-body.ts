@@ -1,4 +1,5 @@
 import { asObjects } from '../../api/fields.ts';
+import { wellFormed } from '../../api/well-formed.ts';
 import { isObject, type JsonObject, own, put } from '../../schema/json.ts';
 
 /** Refuses the fields of `body` that would undo the loop's own. */
@@ -8,12 +9,14 @@ export function checkBody(body: object): JsonObject {
   return body as JsonObject;
 }
 
-/** Adds the user's fields to a request. Objects are merged, `tools` are added to ours, and anything else replaces. */
+/** Adds the user's fields to a request. Objects are merged, `tools` and `include` are added to ours, and anything else replaces. */
 export function withBody(request: JsonObject, body: JsonObject): JsonObject {
   const merged = { ...request };
   for (const [field, value] of Object.entries(body)) {
     const ours = own(request, field);
     if (field === 'tools' && Array.isArray(ours)) merged.tools = [...ours, ...asObjects(value)];
+    else if (field === 'include' && Array.isArray(ours) && Array.isArray(value))
+      merged.include = [...new Set([...ours, ...value])];
     else put(merged, field, isObject(ours) && isObject(value) ? withBody(ours, value) : value);
   }
   return merged;
@@ -25,7 +28,7 @@ const CLOSING = ']}';
 export function openingOf(request: JsonObject, historyField: string): string {
   const { [historyField]: first, ...rest } = request;
   const leading = asObjects(first);
-  const text = JSON.stringify({ ...rest, [historyField]: leading });
+  const text = JSON.stringify(wellFormed({ ...rest, [historyField]: leading }));
   return text.slice(0, -CLOSING.length) + (leading.length ? ',' : '');
 }
 

@@ -1,13 +1,15 @@
 import { createParser } from 'eventsource-parser';
-import { ModelError, type ModelRequest } from '../model.ts';
+import { inBackground, startTimer } from '../../gate/time.ts';
+import { ModelError } from '../model.ts';
 
 const MAX_RESPONSE_BYTES = 128 * 1024 * 1024;
+const CLOSING_GRACE_MS = 200;
 
-/** Takes a body's text in pieces, and passes on the JSON text of each event. */
+/** Takes a body's text in pieces, and passes on the text of each event. */
 export type Framing = (onEvent: (text: string, name?: string) => void) => (piece: string) => void;
 
 export const serverSentEvents: Framing = (onEvent) =>
-  createParser({ onEvent: ({ data, event }) => data.trim() && data !== '[DONE]' && onEvent(data, event) }).feed;
+  createParser({ onEvent: ({ data, event }) => onEvent(data, event) }).feed;
 
 export const jsonLines: Framing = (onEvent) => {
   let start = '';
@@ -19,11 +21,11 @@ export const jsonLines: Framing = (onEvent) => {
   };
 };
 
-/** Passes on a body's text as it comes, until it ends or the request is aborted. */
+/** Passes on a body's text as it comes, until it ends, the request is aborted, or `onText` says that it has all. */
 export async function readBody(
   response: Response,
-  request: ModelRequest,
-  onText: (piece: string) => void,
+  signal: AbortSignal,
+  onText: (piece: string) => boolean,
 ): Promise<void> {
   if (response.body === null) return;
   if (!response.body?.getReader) {
@@ -36,15 +38,19 @@ export async function readBody(
   const cancel = () => void reader.cancel().catch(() => {});
   let bytes = 0;
   // An injected fetch may not follow the signal.
-  request.signal.addEventListener('abort', cancel);
+  signal.addEventListener('abort', cancel);
   try {
-    request.signal.throwIfAborted();
+    signal.throwIfAborted();
     for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-      request.onActivity();
       bytes += chunk.value.length;
       if (bytes > MAX_RESPONSE_BYTES)
         throw new ModelError('The response is over the limit of 128 MiB.', { kind: 'fatal' });
-      onText(decoder.decode(chunk.value, { stream: true }));
+      if (!onText(decoder.decode(chunk.value, { stream: true }))) continue;
+      // Cancelling would close a connection that can serve the next request, so the server gets a moment to end the body.
+      const timer = startTimer(cancel, CLOSING_GRACE_MS);
+      inBackground(timer);
+      reader.read().then(({ done }) => done && clearTimeout(timer), cancel);
+      return;
     }
   } catch (error) {
     cancel();

@@ -11,6 +11,7 @@ import { responsesRequest } from '../../api/openai-responses/request.ts';
 import { assembleResponses } from '../../api/openai-responses/stream.ts';
 import type { JsonObject } from '../../schema/json.ts';
 import type { Model } from '../model.ts';
+import { ANTHROPIC_VARIABLES, GEMINI_VARIABLES, OLLAMA_VARIABLES, OPENAI_VARIABLES } from './environment.ts';
 import { type Endpoint, httpModel, type ModelOptions } from './http-model.ts';
 import { jsonLines, serverSentEvents } from './response-body.ts';
 
@@ -22,10 +23,11 @@ export function anthropic(options: ModelOptions & { cache?: boolean }): Model {
   const endpoint: Endpoint = {
     api: 'anthropic',
     baseURL: 'https://api.anthropic.com',
-    keyVariable: 'ANTHROPIC_API_KEY',
+    variables: ANTHROPIC_VARIABLES,
+    options: ['cache'],
     headers: (apiKey) => ({ 'anthropic-version': '2023-06-01', ...keyHeader('x-api-key', apiKey) }),
     path: (base) => `${base.replace(/\/v1$/, '')}/v1/messages`,
-    request: (head) => anthropicRequest(head, options.cache ?? true),
+    request: (head, body) => anthropicRequest(head, body, options.cache ?? true),
     historyField: 'messages',
     framing: serverSentEvents,
     argumentsKey: /"input"\s*:\s*/g,
@@ -36,7 +38,7 @@ export function anthropic(options: ModelOptions & { cache?: boolean }): Model {
 
 const openai = {
   baseURL: 'https://api.openai.com/v1',
-  keyVariable: 'OPENAI_API_KEY',
+  variables: OPENAI_VARIABLES,
   headers: bearer,
   framing: serverSentEvents,
 };
@@ -77,8 +79,8 @@ export function openaiChat(options: ModelOptions): Model {
 
 /** Only a chunk of a stream is unfinished for want of a reason. A terse server leaves it out of a whole response too. */
 function withFinishReason(response: JsonObject): JsonObject {
-  const [candidate] = asObjects(response.candidates);
-  return candidate ? { ...response, candidates: [{ finishReason: 'STOP', ...candidate }] } : response;
+  const [candidate, ...others] = asObjects(response.candidates);
+  return candidate ? { ...response, candidates: [{ finishReason: 'STOP', ...candidate }, ...others] } : response;
 }
 
 /** Gemini's generateContent API. */
@@ -86,14 +88,14 @@ export function gemini(options: ModelOptions): Model {
   const endpoint: Endpoint = {
     api: 'gemini',
     baseURL: 'https://generativelanguage.googleapis.com',
-    keyVariable: 'GEMINI_API_KEY',
+    variables: GEMINI_VARIABLES,
     headers: (apiKey) => keyHeader('x-goog-api-key', apiKey),
     path(base, stream) {
       const version = /\/v\d\w*(\/|$)/.test(base) ? '' : '/v1beta';
       const model = encodeURIComponent(options.model.replace(/^models\//, ''));
       return `${base}${version}/models/${model}:${stream ? 'streamGenerateContent?alt=sse' : 'generateContent'}`;
     },
-    request: geminiRequest,
+    request: (head, body, base) => geminiRequest(head, body, /aiplatform|\/publishers\//.test(base.href)),
     historyField: 'contents',
     framing: serverSentEvents,
     argumentsKey: /"args"\s*:\s*/g,
@@ -108,6 +110,7 @@ export function ollama(options: ModelOptions): Model {
   const endpoint: Endpoint = {
     api: 'ollama',
     baseURL: 'http://127.0.0.1:11434',
+    variables: OLLAMA_VARIABLES,
     headers: bearer,
     path: (base) => `${base.replace(/\/api$/, '')}/api/chat`,
     request: ollamaRequest,

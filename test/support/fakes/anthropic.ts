@@ -4,6 +4,7 @@ import {
   jsonText,
   list,
   must,
+  mustBeImage,
   mustBeUnique,
   mustPair,
   NO_FORCED_CHOICE,
@@ -30,10 +31,32 @@ function judgeMessage(message, i, { system, tools, messages }) {
   }
   const results = blocks(message, 'tool_result');
   for (const result of results) onlyFields(result, 'type tool_use_id content is_error cache_control');
+  for (const { source } of results.flatMap((result) => blocks(result, 'image')))
+    mustBeImage(source.media_type, source.data);
+  const abandoned = list(message.content).slice(
+    0,
+    list(message.content).findLastIndex(({ type }) => type === 'fallback') + 1,
+  );
+  must(
+    !abandoned.some(({ type }) => /^tool_use|thinking/.test(type)),
+    'This block cannot come before the final fallback block',
+  );
   must(
     results.every((result, place) => message.content[place] === result),
     'tool_result blocks must come first',
   );
+}
+
+function judgeCacheMarks({ tools, system, messages, cache_control }) {
+  const inOrder = [
+    ...list(tools),
+    ...list(system),
+    ...messages.flatMap(({ content }) => list(content)),
+    { cache_control },
+  ];
+  const lives = inOrder.flatMap((block) => (block.cache_control ? (block.cache_control.ttl ?? '5m') : []));
+  must(lives.length <= 4, 'A maximum of 4 blocks with cache_control may be provided');
+  must(!/5m.*1h/.test(lives.join()), "a ttl='1h' cache_control block must not come after a ttl='5m' one");
 }
 
 export const anthropic = {
@@ -45,9 +68,22 @@ export const anthropic = {
   error: (message) => ({ type: 'error', error: { type: 'invalid_request_error', message } }),
 
   judge(body) {
-    onlyFields(body, 'model max_tokens messages system tools tool_choice stream cache_control thinking metadata');
+    onlyFields(
+      body,
+      'model max_tokens messages system tools tool_choice stream cache_control thinking metadata container fallbacks',
+    );
     must(body.max_tokens > 0, 'max_tokens: Field required');
     const { messages, tool_choice: choice } = body;
+    must(
+      body.max_tokens > (body.thinking?.budget_tokens ?? 0),
+      'max_tokens must be greater than thinking.budget_tokens',
+    );
+    must(!/claude-3-haiku/.test(body.model) || body.max_tokens <= 4096, 'max_tokens: above the maximum for this model');
+    judgeCacheMarks(body);
+    const fromCode = blocks(messages.at(-2), 'tool_use').some(({ caller }) =>
+      caller?.type.startsWith('code_execution'),
+    );
+    must(!fromCode || body.container, 'container_id is required when there are pending tool uses');
     must(!choice || (body.tools && ['auto', 'none', 'any', 'tool'].includes(choice.type)), 'tool_choice: Invalid');
     must(!(['any', 'tool'].includes(choice?.type) && NO_FORCED_CHOICE.test(body.model)), FORCED_CHOICE_ERROR);
     must(choice?.type !== 'tool' || body.tools.some(({ name }) => name === choice.name), 'Tool not found');
@@ -94,6 +130,7 @@ export const anthropic = {
         text: () => [{ text: '' }, pieces(block.text).map((text) => ({ type: 'text_delta', text }))],
         thinking: () => [{ signature: '' }, [{ type: 'signature_delta', signature: block.signature }]],
         redacted_thinking: () => [{}, []],
+        fallback: () => [{}, []],
         tool_use: () => [
           { input: {} },
           pieces(texts.shift()).map((partial_json) => ({ type: 'input_json_delta', partial_json })),

@@ -7,6 +7,7 @@ import {
   jsonText,
   list,
   must,
+  mustBeImage,
   mustBeUnique,
   mustPair,
   NO_FORCED_CHOICE,
@@ -64,6 +65,35 @@ export function bedrockClient(fetch, endpoint = 'http://127.0.0.1') {
   });
 }
 
+/** The models behind the one API differ in what they take. */
+function judgeForModel({ messages, toolConfig, inferenceConfig }, model) {
+  const tools = list(toolConfig?.tools);
+  const takesStrict = /claude/.test(model) && !/claude-3|fable|opus-4-[178]/.test(model);
+  must(takesStrict || !tools.some(({ toolSpec }) => toolSpec?.strict), "This model doesn't support the strict field.");
+  must(!/nova/.test(model) || !tools.some((tool) => tool.cachePoint), 'extraneous key [cachePoint] is not permitted');
+  const limit = /llama3/.test(model) ? 2048 : /nova-pro/.test(model) ? 10_000 : 64_000;
+  must(
+    (inferenceConfig?.maxTokens ?? 0) <= limit,
+    `The maximum tokens you requested exceeds the model limit of ${limit}`,
+  );
+  for (const message of messages) {
+    const [uses, results] = [blocksOf(message, 'toolUse'), blocksOf(message, 'toolResult')];
+    for (const { format, source } of results.flatMap((result) => blocksOf(result, 'image'))) {
+      must(/claude|nova-(pro|lite)|llama4/.test(model), "This model doesn't support the image field for toolResult");
+      if (typeof source.bytes === 'string') mustBeImage(format, source.bytes);
+    }
+    const isAlone = (blocks) => [0, message.content.length].includes(blocks.length);
+    must(
+      !/llama|pixtral/.test(model) || isAlone(results),
+      'Conversation blocks and tool result blocks cannot be provided in the same turn.',
+    );
+    must(
+      !/llama/.test(model) || isAlone(uses),
+      'Conversation blocks and tool use blocks cannot be provided in the same turn.',
+    );
+  }
+}
+
 export const bedrock = {
   path: /^\/model\/[^/]+\/converse(-stream)?$/,
   toolsOf: (body) => body.toolConfig?.tools.filter((tool) => !tool.cachePoint),
@@ -74,6 +104,7 @@ export const bedrock = {
   judge(body, path) {
     onlyFields(body, 'messages system toolConfig inferenceConfig additionalModelRequestFields');
     const { messages, system, toolConfig } = body;
+    judgeForModel(body, path);
     must(!(toolConfig?.toolChoice && !toolConfig.toolChoice.auto && NO_FORCED_CHOICE.test(path)), FORCED_CHOICE_ERROR);
     must(
       /claude|nova/.test(path) || !/"cachePoint"|"status"/.test(JSON.stringify(body)),

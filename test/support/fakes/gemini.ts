@@ -1,18 +1,26 @@
-import { isRecord, list, must, onlyFields, parsed, pieces, sse } from './shared.ts';
+import { isRecord, list, must, mustBeImage, onlyFields, parsed, pieces, sse } from './shared.ts';
 
 const partsOf = (content, kind) => list(content?.parts).filter((part) => part[kind]);
 
 export const gemini = {
   path: /^\/v1(beta)?\/models\/[^/]+:(generateContent|streamGenerateContent\?alt=sse)$/,
   keyOf: (headers) => headers.get('x-goog-api-key'),
-  toolsOf: (body) => body.tools,
+  toolsOf: (body) => body.tools?.filter((tool) => tool.functionDeclarations),
   error: (message) => ({ error: { code: 400, message, status: 'INVALID_ARGUMENT' } }),
 
-  judge(body) {
+  judge(body, path) {
     onlyFields(body, 'contents tools toolConfig systemInstruction generationConfig');
     const { mode = 'AUTO', allowedFunctionNames } = body.toolConfig?.functionCallingConfig ?? {};
     must(['AUTO', 'VALIDATED', 'NONE', 'ANY'].includes(mode), 'Invalid value at tool_config');
     must(!allowedFunctionNames || ['ANY', 'VALIDATED'].includes(mode), 'allowed_function_names needs the mode ANY');
+    const isOld = /gemini-2/.test(path);
+    const circulates = body.toolConfig?.includeServerSideToolInvocations;
+    must(!(isOld && circulates), 'Tool call context circulation is not enabled for this model');
+    const mixes = ['googleSearch', 'functionDeclarations'].every((kind) => list(body.tools).some((tool) => tool[kind]));
+    must(
+      isOld || !mixes || (circulates && mode !== 'AUTO'),
+      'Please enable tool_config.include_server_side_tool_invocations',
+    );
     for (const content of body.contents) {
       must(['user', 'model'].includes(content.role), 'Please use a valid role: user, model');
       must(content.parts?.length > 0, 'contents.parts must not be empty');
@@ -28,8 +36,13 @@ export const gemini = {
         must(isRecord(call.args ?? {}), 'Invalid value at function_call.args');
       }
       for (const {
-        functionResponse: { response },
+        functionResponse: { response, parts },
       } of partsOf(content, 'functionResponse')) {
+        must(!(isOld && parts), 'Multimodal function responses are not supported for this model.');
+        for (const { inlineData } of list(parts)) {
+          mustBeImage(inlineData.mimeType, inlineData.data);
+          must(inlineData.mimeType !== 'image/gif', 'Unsupported MIME type: image/gif');
+        }
         must(isRecord(response), 'Invalid value at function_response.response');
         must(!JSON.stringify(response).includes('"$ref":'), 'The referenced name does not match a display_name');
       }

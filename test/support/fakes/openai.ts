@@ -1,4 +1,15 @@
-import { holdsObject, jsonText, list, must, mustBeUnique, mustPair, onlyFields, pieces, sse } from './shared.ts';
+import {
+  holdsObject,
+  jsonText,
+  list,
+  must,
+  mustBeUnicode,
+  mustBeUnique,
+  mustPair,
+  onlyFields,
+  pieces,
+  sse,
+} from './shared.ts';
 
 const common = {
   keyOf: (headers) => headers.get('authorization')?.replace('Bearer ', ''),
@@ -11,6 +22,7 @@ function judgeCall(id, name, args) {
   must(/^[a-zA-Z0-9_-]+$/.test(name), "Invalid 'name': string does not match pattern");
   // OpenAI takes any text here. vLLM, llama.cpp and others parse it for the chat template.
   must(holdsObject(args), 'arguments must be a JSON object in a string');
+  mustBeUnicode(JSON.parse(args));
 }
 
 function judgeChoice({ tools, tool_choice: choice }, nameOf) {
@@ -39,6 +51,13 @@ export const chat = {
     must(!body.stream_options || body.stream, "'stream_options' is only allowed when 'stream' is enabled");
     const resists = body.tools && /^gpt-5\.6/.test(body.model) && body.reasoning_effort !== 'none';
     must(!resists, 'Function tools with reasoning_effort are not supported');
+    for (const [i, message] of body.messages.entries()) {
+      must(!('channel' in message), `'messages.${i}' : property 'channel' is unsupported`);
+      const afterTool = message.role === 'user' && body.messages[i - 1]?.role === 'tool';
+      must(!(afterTool && /mistral/.test(body.model)), "Unexpected role 'user' after role 'tool'");
+      const hasImage = list(message.content).some((part) => part.image_url);
+      must(!(hasImage && /deepseek/.test(body.model)), 'unknown variant `image_url`, expected `text`');
+    }
     let [asked, answered] = [[], []];
     for (const message of [...body.messages, { role: 'user', content: '' }]) {
       if (message.role === 'tool') {
@@ -113,7 +132,7 @@ export const chat = {
       .map((call) => ({ id: call.id, args: JSON.parse(call.function.arguments) })),
   results: ({ messages }) =>
     messages.flatMap(({ role, tool_call_id: id, content: text }, i) =>
-      role === 'tool' ? { id, text, image: base64Of(list(messages[i + 1]?.content)[1]?.image_url.url) } : [],
+      role === 'tool' ? { id, text, image: base64Of(list(messages[i + 1]?.content)[1]?.image_url?.url) } : [],
     ),
 };
 
@@ -124,7 +143,11 @@ export const responses = {
   path: /^\/v1\/responses$/,
 
   judge(body) {
-    onlyFields(body, 'model input instructions tools tool_choice stream parallel_tool_calls max_output_tokens store');
+    onlyFields(
+      body,
+      'model input instructions tools tool_choice stream parallel_tool_calls max_output_tokens store include background',
+    );
+    must(!(body.include && /^gpt-4/.test(body.model)), 'Encrypted content is not supported with this model.');
     judgeChoice(body, (tool) => tool.name);
     for (const [i, item] of body.input.entries()) {
       must(!('parsed_arguments' in item), `Unknown parameter: 'input[${i}].parsed_arguments'`);
@@ -145,6 +168,7 @@ export const responses = {
     }
     const idsOf = (type) => itemsOf(body, type).map((item) => item.call_id);
     mustPair(idsOf('function_call'), idsOf('function_call_output'), 'No tool output found for function call');
+    mustPair(idsOf('custom_tool_call'), idsOf('custom_tool_call_output'), 'No tool output found for custom tool call');
     mustBeUnique(idsOf('function_call'), 'Duplicate call_id');
   },
 
@@ -157,7 +181,7 @@ export const responses = {
       id: `msg_${id}${after}`,
       role: 'assistant',
       status: 'completed',
-      phase: 'commentary',
+      phase: calls.length ? 'commentary' : 'final_answer',
     };
     const output = [
       ...(thinking ? [{ type: 'reasoning', id: `rs_${id}`, summary: [], encrypted_content: 'b3BhcXVl' }] : []),
@@ -184,6 +208,7 @@ export const responses = {
       const { encrypted_content: _, ...opening } = item;
       const [blank, deltas] = {
         reasoning: () => [{}, []],
+        custom_tool_call: () => [{}, []],
         message: () => [
           { content: [] },
           [
