@@ -25,6 +25,8 @@ export interface Dialect {
   enumWithTypeList: boolean;
   /** Every object needs `properties`, and every array `items`. */
   explicitParts: boolean;
+  /** A model leaves an object with no `properties` empty, unless it has `additionalProperties: true`. */
+  explicitlyOpen?: boolean;
   /** It reads `{}` as any value. */
   emptySchema: boolean;
   /** The root schema's `description` reaches the model. */
@@ -56,6 +58,7 @@ export const DIALECT_FIELDS = Object.keys({
   recursion: true,
   describedRefs: true,
   enumWithTypeList: true,
+  explicitlyOpen: true,
   explicitParts: true,
   emptySchema: true,
   rootDescription: true,
@@ -173,6 +176,7 @@ const gemini: Dialect = {
   ],
   formats: ['date-time', 'date', 'time'],
   recursion: 'optional',
+  explicitlyOpen: true,
   describedRefs: false,
   // Vertex counts 32 levels of the schema, of which a union takes one too.
   maxDepth: 15,

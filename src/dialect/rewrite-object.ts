@@ -122,6 +122,8 @@ export function rewriteObject(shape: ShapeOf<'object'>, depth: number, walk: Wal
   if (others && (properties.length || shape.written.additionalProperties || Object.keys(others.schema).length)) {
     schema.additionalProperties =
       Object.keys(others.schema).length || shape.written.additionalProperties !== true ? others.schema : true;
+  } else if (open && dialect.explicitlyOpen && !properties.length && depth > 0) {
+    schema.additionalProperties = true;
   } else if (open && properties.length) {
     schema = withHints({ ...schema, additionalProperties: true }, ['other keys are allowed too']);
   } else if (dialect.closed && !maps.length && shape.written.additionalProperties !== false) {

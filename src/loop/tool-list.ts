@@ -17,6 +17,12 @@ export interface Pinned {
 /** How many strict tools of a list each model has been found to bear. */
 const strictLimits = new WeakMap<readonly ToolDefinition[], Map<string, number>>();
 
+/** `additionalProperties: true` changes nothing that a tool takes, and a saved list may lack it where we now write it. */
+const meaningOf = (tool: JsonObject = {}): JsonObject =>
+  JSON.parse(
+    JSON.stringify(tool, (key, value) => (key === 'additionalProperties' && value === true ? undefined : value)),
+  );
+
 /** The tools of one conversation. Once pinned, the model is sent the same ones whatever becomes of the toolbox. */
 export class ToolList {
   readonly #model: Model;
@@ -90,7 +96,9 @@ export class ToolList {
     this.compiled = compileTools(this.#definitions, api, { dialect, plan: pinned.plan });
     this.tools = pinned.tools;
     const current = new Map(declarationsOf(this.compiled.tools as JsonObject[]).map((tool) => [tool.name, tool]));
-    const changed = declarationsOf(pinned.tools).filter((tool) => !equal(tool, current.get(tool.name)));
+    const changed = declarationsOf(pinned.tools).filter(
+      (tool) => !equal(meaningOf(tool), meaningOf(current.get(tool.name))),
+    );
     this.stale = new Set(changed.map((tool) => asText(tool.name)));
   }
 }

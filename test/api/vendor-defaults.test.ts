@@ -87,6 +87,18 @@ describe('Gemini', () => {
     expect([body.tools.length, body.toolConfig.includeServerSideToolInvocations]).toEqual([2, flag]);
   });
 
+  test('is told that free-form arguments are open, and a list that was saved without that still works', async () => {
+    const { toolbox } = shop({ deferred: true });
+    const { result, body } = await play('gemini', {}, { toolbox }, ['Hi.']);
+    const argumentsIn = ({ tools }) => tools[0].functionDeclarations.at(-1).parametersJsonSchema.properties.arguments;
+    expect(argumentsIn(body).additionalProperties).toBe(true);
+    const conversation = saved(result.conversation);
+    delete argumentsIn(conversation).additionalProperties;
+    const calls = [{ name: 'call_tool', args: { name: 'get_order', arguments: { orderId: 'A' } } }];
+    const later = await play('gemini', {}, { toolbox, conversation }, [{ calls }, 'Done.']);
+    expect(later.result.outcomes[0].status).toBe('ok');
+  });
+
   test('does not hold a tool with strict: false to its schema', async () => {
     const loose = defineTool({
       name: 'note',
