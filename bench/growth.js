@@ -8,7 +8,7 @@ import { fileURLToPath } from 'node:url';
 import { dump } from 'js-yaml';
 import { createConsole } from '../dist/console.js';
 import { loadTools } from '../dist/files.js';
-import { compileTools, createToolbox, defineTool } from '../dist/index.js';
+import { compileTools, createToolbox, defineTool, memoryStore } from '../dist/index.js';
 import { mcpHandler } from '../dist/mcp.js';
 import { diffTools, lintTools, manifestOf } from '../dist/review.js';
 import { generateTools } from './workload.js';
@@ -25,13 +25,16 @@ write(
   'toolcrib.config.ts',
   `import { createToolbox, defineTool } from 'toolcrib';
    import { loadTools } from 'toolcrib/files';
-   export default createToolbox({ tools: loadTools('tools.json').map((tool) => defineTool({ ...tool, run: () => 'done' })) });`,
+   export default createToolbox({ store: memoryStore(), tools: loadTools('tools.json').map((tool) => defineTool({ ...tool, run: () => 'done' })) });`,
 );
 
 const definitionsOf = (count) =>
   generateTools(count).map(({ args, ...definition }) => ({ ...definition, effect: 'read' }));
 const toolboxOf = (definitions) =>
-  createToolbox({ tools: definitions.map((tool) => defineTool({ ...tool, run: (args) => args })) });
+  createToolbox({
+    store: memoryStore(),
+    tools: definitions.map((tool) => defineTool({ ...tool, run: (args) => args })),
+  });
 const stricter = (definitions) =>
   definitions.map((tool) => ({
     ...tool,

@@ -1,11 +1,15 @@
-import { compileTools, createToolbox, defineTool, runLoop } from '../../dist/index.js';
+import { compileTools, createToolbox, defineTool, memoryStore, runLoop } from '../../dist/index.js';
 import { anthropic, openaiResponses } from '../../dist/models.js';
 
 export function toolboxOf(definitions, effect = 'read') {
   const tools = definitions.map(({ name, description, inputSchema, run }) =>
     defineTool({ name, description, inputSchema, effect, run }),
   );
-  return createToolbox({ tools, rules: effect === 'write' ? [{ tools: '*', action: 'allow' }] : [] });
+  return createToolbox({
+    store: memoryStore(),
+    tools,
+    rules: effect === 'write' ? [{ tools: '*', action: 'allow' }] : [],
+  });
 }
 
 const modelOf = (api, fetch) =>
@@ -24,7 +28,7 @@ export function encoderFor(definitions, api) {
 }
 
 export async function pause({ api, definitions, fetch }, prompt) {
-  const toolbox = createToolbox({ tools: toolboxOf(definitions, 'write').tools() });
+  const toolbox = createToolbox({ store: memoryStore(), tools: toolboxOf(definitions, 'write').tools() });
   const model = modelOf(api, fetch);
   const { pending, conversation } = await runLoop({ model, toolbox, prompt });
   await toolbox.approvals.approve(pending[0].approvalId, { by: { id: 'reviewer' } });

@@ -1,4 +1,12 @@
-import { type Asked, askModel, createToolbox, defineTool, ModelError, type ToolDefinition } from 'toolcrib';
+import {
+  type Asked,
+  askModel,
+  createToolbox,
+  defineTool,
+  ModelError,
+  memoryStore,
+  type ToolDefinition,
+} from 'toolcrib';
 import { forcedChoice, type LiveApi, modelOf, type Server } from './server.ts';
 
 type Verdict = 'valid' | 'invalid' | 'cut off' | 'no call' | 'refused';
@@ -16,7 +24,10 @@ const sendAsWritten =
 
 /** The same validation and repairs as after decoding, on arguments that are in the author's terms already. */
 async function errorAsWritten(tool: ToolDefinition, call: Asked['calls'][number]): Promise<string | undefined> {
-  const toolbox = createToolbox({ tools: [defineTool({ ...tool, effect: 'read', run: () => 'done' })] });
+  const toolbox = createToolbox({
+    store: memoryStore(),
+    tools: [defineTool({ ...tool, effect: 'read', run: () => 'done' })],
+  });
   const { status, text } = await toolbox.call({ name: call.tool ?? call.name, arguments: call.arguments });
   return status === 'ok' ? undefined : text;
 }

@@ -1,6 +1,6 @@
-import { type LoopOptions, runLoop } from 'toolcrib';
+import { type LoopOptions, memoryStore, runLoop } from 'toolcrib';
 import payables, { caller as clerk } from '../../examples/accounts-payable/toolcrib.config.ts';
-import fraud, { caller as analyst } from '../../examples/fraud-review/toolcrib.config.ts';
+import { caller as analyst, toolboxOn } from '../../examples/fraud-review/toolcrib.config.ts';
 import shop from '../../examples/shop/toolcrib.config.ts';
 import { forcedChoice, modelOf, type Server } from './server.ts';
 
@@ -12,7 +12,7 @@ const EXAMPLES = {
     prompts: ['Does invoice INV-8330 match its purchase order?', 'List the open invoices.'],
   },
   'fraud-review': {
-    toolbox: fraud,
+    toolbox: toolboxOn(memoryStore()),
     caller: analyst,
     prompts: ['Call freeze_account for customer CUST-1001. The reason is a takeover.', 'Get the profile of CUST-1001.'],
   },

@@ -1,6 +1,8 @@
-import { runLoop } from 'toolcrib';
+import { memoryStore, runLoop } from 'toolcrib';
 import { chooseModel, exitOnFailure, showResult, trace } from '../demo.ts';
-import toolbox, { caller } from './toolcrib.config.ts';
+import { caller, toolboxOn } from './toolcrib.config.ts';
+
+const toolbox = toolboxOn(memoryStore());
 
 const prompt =
   'Review TX-9003 of customer CUST-1001, made from device DEV-771. Freeze the account if it was taken over.';

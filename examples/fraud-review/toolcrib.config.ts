@@ -1,4 +1,4 @@
-import { bindTools, createToolbox, ToolError } from 'toolcrib';
+import { bindTools, createToolbox, type Store, ToolError } from 'toolcrib';
 import { loadTools } from 'toolcrib/files';
 import { closedCases, customers } from './bank.ts';
 
@@ -35,25 +35,30 @@ const tools = bindTools(loadTools(new URL('tools.yaml', import.meta.url)), {
 
 export const caller = { id: 'analyst-3' };
 
-export default createToolbox({
-  tools,
-  rules: [
-    {
-      name: 'own-customers',
-      description: 'An analyst works only on the customers assigned to them.',
-      tools: ['get_*', 'check_device_fingerprint', 'freeze_account'],
-      action: 'deny',
-      when: ({ args, caller }) =>
-        !customers.some(({ id, analyst }) => id === args.customer_id && analyst === caller.id),
-      reason: 'This customer is not assigned to you.',
-    },
-    {
-      name: 'supervised-freeze',
-      description: 'A supervisor, or the operator of the CLI or the console, approves each freeze.',
-      tools: 'freeze_account',
-      action: 'ask',
-      approver: ({ by }) => by.role === 'supervisor' || by.operator === true,
-    },
-  ],
-  limits: [{ tools: 'search_similar_cases', max: 5, every: '1m', per: 'caller' }],
-});
+export const toolboxOn = (store?: Store) =>
+  createToolbox({
+    tools,
+    store,
+    rules: [
+      {
+        name: 'own-customers',
+        description: 'An analyst works only on the customers assigned to them.',
+        tools: ['get_*', 'check_device_fingerprint', 'freeze_account'],
+        action: 'deny',
+        when: ({ args, caller }) =>
+          !customers.some(({ id, analyst }) => id === args.customer_id && analyst === caller.id),
+        reason: 'This customer is not assigned to you.',
+      },
+      {
+        name: 'supervised-freeze',
+        description: 'A supervisor, or the operator of the CLI or the console, approves each freeze.',
+        tools: 'freeze_account',
+        action: 'ask',
+        approver: ({ by }) => by.role === 'supervisor' || by.operator === true,
+      },
+    ],
+    limits: [{ tools: 'search_similar_cases', max: 5, every: '1m', per: 'caller' }],
+  });
+
+// The CLI gives a toolbox that has no store a SQLite file.
+export default toolboxOn();

@@ -1,24 +1,24 @@
 import type { ModelMessage, Tool, ToolResultPart } from 'ai';
 import type { Reply } from '../api/turn.ts';
 import type { Api, Entry } from '../dialect/entry.ts';
+import type { Gate } from '../gate/gate.ts';
+import { notify } from '../gate/notify.ts';
 import type { Outcome } from '../gate/outcome.ts';
-import { notify } from '../gate/passage.ts';
-import type { Gate } from '../gate/types.ts';
 import type { Json } from '../schema/json.ts';
-import type { Context } from '../tool/tool.ts';
+import { refuseUnknownFields } from '../schema/unknown-fields.ts';
+import type { CallerOption, ContextOption } from '../tool/tool.ts';
 import { compileOnce } from '../toolbox/compile-cache.ts';
 import type { ForOptions } from '../toolbox/for-api.ts';
 import { needsKeys, replyOf } from '../toolbox/turn-calls.ts';
 import { gateOf, type Toolbox } from '../toolbox/types.ts';
 import { declarationOf } from './declaration.ts';
-import { pausedCalls, placeOf } from './history.ts';
-import { approvalKeys, type Door, immediateKey } from './keys.ts';
+import { pausedCalls, placeOf, turnOf } from './history.ts';
+import { approvalKeys, type ChatOptions, immediateKey } from './keys.ts';
 import { type Resumed, resume } from './resume.ts';
 
-export interface GatedOptions extends ForOptions {
+export interface GatedOptions extends Omit<ForOptions, 'caller'>, CallerOption, ContextOption {
   /** New for each conversation, and the same on each of its requests: the `id` of a chat, or a random one. */
   conversationId: string;
-  context?: Context;
   /** Hears each whole outcome, with the result and any error, which the SDK is not given. */
   onOutcome?(outcome: Outcome): void;
 }
@@ -34,22 +34,25 @@ export interface GatedTools {
   resume(messages: readonly ModelMessage[]): Promise<Resumed>;
 }
 
-/** Offers a toolbox to the AI SDK, compiled for the API behind its model. Every call crosses the gate. */
+const OPTIONS = ['conversationId', 'caller', 'context', 'onOutcome', 'dialect', 'prefer', 'maxStrict'];
+
+/** Offers a toolbox to the AI SDK, compiled for the API behind its model. Every call goes through the gate. */
 export function gatedTools(toolbox: Toolbox, api: Api, options: GatedOptions): GatedTools {
   if (typeof options?.conversationId !== 'string' || options.conversationId === '') {
     throw new TypeError(
       "gatedTools needs a `conversationId`, to keep a write from running twice. Pass the chat's id, or crypto.randomUUID() for a new conversation.",
     );
   }
+  refuseUnknownFields(options, OPTIONS, 'gatedTools');
   const { conversationId, caller, context, onOutcome, ...compiling } = options;
   const gate = gateOf(toolbox);
   const compiledList = compileOnce(toolbox.tools({ caller }), api, compiling);
-  const door = { conversationId, caller, context, compiledList };
+  const chat = { conversationId, caller, context, compiledList };
   return {
     tools: Object.fromEntries(
-      compiledList.entries.map((entry) => [entry.wireName, gatedTool(gate, door, entry, onOutcome)]),
+      compiledList.entries.map((entry) => [entry.wireName, gatedTool(gate, chat, entry, onOutcome)]),
     ),
-    resume: (messages) => resume(toolbox, door, messages),
+    resume: (messages) => resume(toolbox, chat, messages),
   };
 }
 
@@ -57,7 +60,7 @@ type Delivery = { toolCallId: string; messages: ModelMessage[]; abortSignal?: Ab
 
 function gatedTool(
   gate: Gate,
-  door: Door,
+  chat: ChatOptions,
   entry: Entry,
   onOutcome: GatedOptions['onOutcome'],
 ): Tool<unknown, GatedOutput> {
@@ -66,14 +69,14 @@ function gatedTool(
     name: entry.wireName,
     arguments: input as Json,
   });
-  const isKeyed = (input: unknown, delivery: Delivery) => needsKeys(gate, door.compiledList, [callOf(input, delivery)]);
+  const isKeyed = (input: unknown, delivery: Delivery) => needsKeys(gate, chat.compiledList, [callOf(input, delivery)]);
   const resumedAt = ({ toolCallId, messages }: Delivery) =>
     pausedCalls(messages).find(({ call }) => call.toolCallId === toolCallId)?.place;
 
   async function keyFor(delivery: Delivery): Promise<string> {
     const place = resumedAt(delivery);
-    if (place) return (await approvalKeys(gate, door, place)).last;
-    return immediateKey(door, delivery.toolCallId, delivery.messages);
+    if (place) return (await approvalKeys(gate, chat, place)).last;
+    return immediateKey(chat, delivery.toolCallId, delivery.messages);
   }
 
   return {
@@ -84,15 +87,22 @@ function gatedTool(
     async needsApproval(input, delivery) {
       if (!isKeyed(input, delivery)) return false;
       const waits = async (key: string) =>
-        (await gate.call(callOf(input, delivery), { ...door, key, probe: true })).status === 'pending';
+        Boolean(
+          await gate.askForApproval(callOf(input, delivery), { ...chat, key, turnId: turnOf(delivery.messages) }),
+        );
       const resumed = resumedAt(delivery);
-      const { last, next } = await approvalKeys(gate, door, resumed ?? placeOf(delivery.toolCallId, delivery.messages));
+      const { last, next } = await approvalKeys(gate, chat, resumed ?? placeOf(delivery.toolCallId, delivery.messages));
       // A repeated request joins the approval that still waits.
       return (await waits(last)) || (!resumed && next !== last && waits(next));
     },
     async execute(input, delivery) {
       const key = isKeyed(input, delivery) ? await keyFor(delivery) : undefined;
-      const outcome = await gate.call(callOf(input, delivery), { ...door, key, signal: delivery.abortSignal });
+      const outcome = await gate.callInTurn(callOf(input, delivery), {
+        ...chat,
+        key,
+        turnId: turnOf(delivery.messages),
+        signal: delivery.abortSignal,
+      });
       if (onOutcome) notify(onOutcome, outcome);
       return { status: outcome.status, ...replyOf(outcome) };
     },

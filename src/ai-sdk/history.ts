@@ -19,6 +19,19 @@ export function outlineOf(messages: readonly ModelMessage[]): string {
   return sha256(sizes.join(';')).slice(0, 16);
 }
 
+/** Names a turn by the history that led to it. On a resume, the history ends with that turn and its approvals. */
+export function turnOf(messages: readonly ModelMessage[]): string {
+  const isResumed = pausedCalls(messages).length > 0;
+  return outlineOf(
+    isResumed
+      ? messages.slice(
+          0,
+          messages.findLastIndex(({ role }) => role !== 'tool'),
+        )
+      : messages,
+  );
+}
+
 /** A call for which the SDK has asked for approval, and which has no result. */
 export interface PausedCall {
   call: ToolCallPart;

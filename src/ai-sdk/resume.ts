@@ -1,11 +1,10 @@
 import type { ModelMessage, ToolApprovalResponse } from 'ai';
+import { ANONYMOUS } from '../gate/caller.ts';
 import type { Outcome, Pending } from '../gate/outcome.ts';
-import { ANONYMOUS } from '../gate/passage.ts';
-import type { DoorOptions } from '../gate/types.ts';
 import { notRun, pendingOf } from '../toolbox/turn-calls.ts';
 import { gateOf, type Toolbox } from '../toolbox/types.ts';
-import { type PausedCall, pausedCalls, withResponses } from './history.ts';
-import { approvalKeys, type Door } from './keys.ts';
+import { type PausedCall, pausedCalls, turnOf, withResponses } from './history.ts';
+import { approvalKeys, type ChatOptions } from './keys.ts';
 
 export interface Resumed {
   /** `paused`: don't call the model yet. `continue`: call it with `messages`. */
@@ -15,13 +14,13 @@ export interface Resumed {
 }
 
 /** Tells the gate what the client decided, and the SDK which of the calls no longer wait. */
-export async function resume(toolbox: Toolbox, door: Door, messages: readonly ModelMessage[]): Promise<Resumed> {
-  const paused = pausedCalls(messages).filter(({ call }) => door.compiledList.find(call.toolName));
+export async function resume(toolbox: Toolbox, chat: ChatOptions, messages: readonly ModelMessage[]): Promise<Resumed> {
+  const paused = pausedCalls(messages).filter(({ call }) => chat.compiledList.find(call.toolName));
   const waiting: Outcome[] = [];
   const responses: ToolApprovalResponse[] = [];
   for (const each of paused) {
-    const { last: key, next } = await approvalKeys(gateOf(toolbox), door, each.place);
-    const outcome = await stillWaiting(toolbox, { ...door, key }, each);
+    const { last: key, next } = await approvalKeys(gateOf(toolbox), chat, each.place);
+    const outcome = await stillWaiting(toolbox, { ...chat, key, turnId: turnOf(messages) }, each);
     if (outcome) waiting.push(outcome);
     // A request that the gate doesn't know came from the app's own `toolApproval`, and is not ours to answer.
     else if (!each.response && key !== next) {
@@ -34,23 +33,21 @@ export async function resume(toolbox: Toolbox, door: Door, messages: readonly Mo
     : { status: 'continue', messages: withResponses(messages, responses), pending: [] };
 }
 
-async function stillWaiting(toolbox: Toolbox, door: Door, paused: PausedCall): Promise<Outcome | undefined> {
+async function stillWaiting(toolbox: Toolbox, chat: ChatOptions, paused: PausedCall): Promise<Outcome | undefined> {
   const { call, response } = paused;
   const gate = gateOf(toolbox);
-  const send = (options: DoorOptions) =>
-    gate.call({ id: call.toolCallId, name: call.toolName, arguments: call.input }, { ...door, ...options });
-
+  const request = { id: call.toolCallId, name: call.toolName, arguments: call.input };
   if (response?.approved === false) {
-    await send({ withdraw: notRun('the user declined it.') });
+    await gate.withdraw(request, notRun('the user declined it.'), chat);
     return undefined;
   }
-  const outcome = await send({ probe: true });
-  if (outcome.status !== 'pending') return undefined;
+  const outcome = await gate.askForApproval(request, chat);
+  if (!outcome) return undefined;
   if (!response) return outcome;
   // The response came from the caller's own client, so it counts only where the rules let them approve.
   const decided = await toolbox.approvals.approve(outcome.approvalId, {
-    by: door.caller ?? ANONYMOUS,
-    context: door.context,
+    by: chat.caller ?? ANONYMOUS,
+    context: chat.context,
   });
   return decided.ok ? undefined : outcome;
 }

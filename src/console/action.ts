@@ -1,4 +1,4 @@
-import type { Approver } from '../gate/policy.ts';
+import type { Approver } from '../gate/policy/types.ts';
 import type { FromSchema } from '../schema/infer.ts';
 import type { JsonObject } from '../schema/json.ts';
 import { readSchema, type Schema } from '../schema/schema.ts';

@@ -1,4 +1,4 @@
-import type { Audit } from '../gate/types.ts';
+import type { Audit } from '../gate/audit/audit.ts';
 import { PERIODS, summarise, type Tally, tally } from '../store/query.ts';
 import type { AuditFilter, AuditStats, RecordOutcome } from '../store/record.ts';
 

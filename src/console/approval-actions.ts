@@ -1,5 +1,5 @@
-import { WRITES_ASK } from '../gate/rules.ts';
-import type { Approval } from '../gate/types.ts';
+import type { Approval } from '../gate/approvals/types.ts';
+import { WRITES_ASK } from '../gate/policy/rules.ts';
 import type { Toolbox } from '../toolbox/types.ts';
 import { action, TEXT } from './action.ts';
 import { toolNamed } from './catalog.ts';

@@ -1,6 +1,5 @@
-import { isSecretName } from '../gate/secrets.ts';
+import { isSecretField } from '../gate/secrets/fields.ts';
 import type { Json } from '../schema/json.ts';
-import { markedSecrets } from '../schema/secret-fields.ts';
 import { resolve, type Shape } from '../schema/shape.ts';
 import { schemaOf } from '../tool/schemas.ts';
 import type { Tool } from '../tool/tool.ts';
@@ -25,7 +24,7 @@ export function fieldsOf(tool: Tool): Field[] | undefined {
     key,
     required,
     description: shape.description ?? resolve(shape).description,
-    secret: isSecretName(tool, key) || markedSecrets(schema, { [key]: '' }).length > 0,
+    secret: isSecretField(tool, key, [shape.written, resolve(shape).written]),
     ...inputFor(resolve(shape)),
   }));
 }

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { getRequestListener, type HttpBindings } from '@hono/node-server';
 import { checkArguments } from '../dialect/arguments.ts';
-import { checkIdentity } from '../gate/passage.ts';
+import { checkIdentity } from '../gate/caller.ts';
 import { type GuardOptions, readBody, refusal, refuseForeign } from '../mcp/http-guard.ts';
 import { own } from '../schema/json.ts';
 import { MAX_ARGUMENT_LENGTH } from '../schema/parse-json.ts';

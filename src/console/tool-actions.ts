@@ -1,6 +1,6 @@
 import { APIS, type Api } from '../dialect/entry.ts';
-import { maskedPaths } from '../gate/edits.ts';
-import { hides } from '../gate/rules.ts';
+import { hides } from '../gate/policy/rules.ts';
+import { maskedPaths } from '../gate/secrets/fields.ts';
 import type { Verdict } from '../gate/types.ts';
 import { refusal } from '../mcp/http-guard.ts';
 import { approvalOf, limitInWords, ruleInWords } from '../review/manifest/policy-words.ts';

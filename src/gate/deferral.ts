@@ -17,7 +17,7 @@ const MAX_FOUND_LENGTH = 24_000;
 export interface Deferral {
   /** A read like any other: it is ruled on, limited and recorded. */
   search: Tool;
-  /** Only an envelope. The call inside crosses the gate under its own name. */
+  /** Only an envelope. The call inside goes through the gate under its own name. */
   call: Tool;
 }
 
@@ -55,7 +55,6 @@ export function deferral(
           room -= text.length;
           return i === 0 || room >= 0;
         });
-      // As data, the schema of a parameter named `password` would pass for a secret, and a repeat would get it masked.
       return `[${texts.join(',')}]`;
     },
   });
@@ -80,8 +79,8 @@ export function deferral(
   return { search, call } as Deferral;
 }
 
-/** A call, and the terms that it is in. */
-export interface Addressed {
+/** A call, and the list by which its name and arguments are to be read. */
+export interface ReceivedCall {
   call: ToolCall;
   compiledList: CompiledList | undefined;
   /** Those made to the envelope. */
@@ -89,7 +88,7 @@ export interface Addressed {
 }
 
 /** The call inside a valid `call_tool`, which is in the author's own terms. Any other call comes back as it is. */
-export function unwrap(deferred: Deferral | undefined, outer: Addressed): Addressed {
+export function unwrap(deferred: Deferral | undefined, outer: ReceivedCall): ReceivedCall {
   const { call, compiledList, repairs = [] } = outer;
   const shown = compiledList?.find(call.name);
   if (!deferred || (compiledList ? shown?.definition.name : call.name) !== CALL_TOOL) return outer;

@@ -1,3 +1,4 @@
+export { memoryStore } from '../store/memory.ts';
 export type {
   AuditFilter,
   AuditRecord,
@@ -8,18 +9,10 @@ export type {
   Verification,
 } from '../store/record.ts';
 export type { Store } from '../store/store.ts';
-export { type ContentBlock, type ToolContent, ToolError, toolContent } from './content.ts';
+export type { Approval, ApprovalFilter, Approvals, Decided, Interrupted, InterruptedWrite } from './approvals/types.ts';
+export type { Audit } from './audit/audit.ts';
 export type { Outcome, Pending } from './outcome.ts';
-export type { Approver, Duration, Limit, Policy, Rule, RuleInput } from './policy.ts';
-export type {
-  Approval,
-  ApprovalFilter,
-  Approvals,
-  Audit,
-  CallOptions,
-  Decided,
-  Interrupted,
-  InterruptedWrite,
-  ToolCall,
-  Verdict,
-} from './types.ts';
+export type { Approver, Limit, Policy, Rule, RuleInput } from './policy/types.ts';
+export { type ContentBlock, type ToolContent, ToolError, toolContent } from './results/content.ts';
+export type { Duration } from './time.ts';
+export type { CallOptions, ToolCall, Verdict } from './types.ts';

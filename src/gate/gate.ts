@@ -1,19 +1,72 @@
+import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import { memoryStore } from '../store/memory.ts';
 import type { Store } from '../store/store.ts';
-import { approve, mayApprove } from './approvals.ts';
-import { claimIdOf, claimRow, storedHashKey } from './claims.ts';
-import { cross } from './cross.ts';
+import type { CompiledList } from '../tool/compiled-list.ts';
+import type { Caller, Tool, ToolSource } from '../tool/tool.ts';
+import { approve, checkDecision, mayApprove } from './approvals/decisions.ts';
+import { findSettleable } from './approvals/interrupted.ts';
+import type { Decided, Deciding } from './approvals/types.ts';
+import { decide, decideInTurn } from './call/decide.ts';
+import { lookUp } from './call/look-up.ts';
+import { askForApproval, hold, type Withdrawal, withdraw } from './call/operations.ts';
+import { takeCall } from './call/path.ts';
+import { type Prepared, prepare } from './call/prepare.ts';
+import { ANONYMOUS } from './caller.ts';
+import { storedHashKey } from './claims/digest.ts';
+import { findClaim } from './claims/storage.ts';
 import { unwrap } from './deferral.ts';
-import { lookUp } from './look-up.ts';
-import { ANONYMOUS, Passage } from './passage.ts';
+import type { Outcome, PendingOutcome } from './outcome.ts';
 import type { Registry } from './registry.ts';
-import type { Settings, Site } from './site.ts';
+import type { GateState, Settings } from './state.ts';
 import { within } from './time.ts';
-import { traced } from './tracing.ts';
-import type { Gate } from './types.ts';
+import type { GateOptions, ToolCall } from './types.ts';
+
+/** The operations that the loop, the MCP server, the adapters, the console and the CLI use. They may change in any release. */
+export interface Gate {
+  call(call: ToolCall, options?: GateOptions): Promise<Outcome>;
+  /** `call` for a turn that may have been sent before: a write that ran gives its outcome, whatever the rules say now. */
+  callInTurn(call: ToolCall, options?: GateOptions): Promise<Outcome>;
+  /** For a call that must not overtake one that waits. It may ask too, but where it would start it is `not_run`. */
+  hold(call: ToolCall, options?: GateOptions): Promise<Outcome>;
+  /** Opens or finds the approval that a call must wait for. If there is none, nothing happens and nothing is told. */
+  askForApproval(call: ToolCall, options?: GateOptions): Promise<PendingOutcome | undefined>;
+  /**
+   * For a call that will not be made. If its key has started or was refused by a person, that outcome stands.
+   * Otherwise its unused approval is cancelled, and it is recorded and answered with `withdrawal`.
+   */
+  withdraw(call: ToolCall, withdrawal: Withdrawal, options?: GateOptions): Promise<Outcome>;
+  /** Whether the store has a claim or an approval for this key. */
+  knows(key: string, caller?: Caller): Promise<boolean>;
+  mayApprove(approvalId: string, deciding: Deciding): Promise<boolean>;
+  maySettle(id: string, deciding: Deciding): Promise<boolean>;
+  /** `approve` and `mayApprove` for a caller who owns the process: a rule that names no approver accepts them too. */
+  confirm(approvalId: string, deciding: Deciding): Promise<Decided>;
+  mayConfirm(approvalId: string, deciding: Deciding): Promise<boolean>;
+  /** Whether a call to this tool (by the author's name) is a write or may ask. A turn with none such needs no keys. */
+  mayPause(name: string): boolean;
+  /** The tool that a call would run. For a deferred toolbox's `call_tool`, that is the one named inside. */
+  toolOf(call: ToolCall, compiledList?: CompiledList): Tool | undefined;
+  /** Whether a model must search for the tools that are not always loaded. */
+  readonly deferred: boolean;
+  readonly sources: readonly ToolSource[];
+  /** Gives a toolbox that was made without a store this one. Call it before first use. */
+  useDefaultStore(open: () => Store): void;
+}
+
+export const CALL_OPTIONS = [
+  'caller',
+  'context',
+  'key',
+  'signal',
+  'conversationId',
+  'turnId',
+  'onProgress',
+  'onVerdict',
+];
+const GATE_OPTIONS = [...CALL_OPTIONS, 'compiledList', 'connectionId'];
 
 export interface OpenGate {
-  site: Site;
+  state: GateState;
   gate: Gate;
   /** Refuses new calls, gives those under way some time to end, and closes the sources and the store. */
   close(waitMs: number): Promise<void>;
@@ -21,51 +74,56 @@ export interface OpenGate {
 
 export function openGate(registry: Registry, settings: Settings, given: { store?: Store; hashKey?: string }): OpenGate {
   let { store, hashKey } = given;
-  let openStore: () => Store = memoryStore;
+  let openDefaultStore: (() => Store) | undefined;
   let closing: Promise<void> | undefined;
   let underWay = 0;
   let whenIdle: (() => void) | undefined;
-  const ended = () => {
-    if (--underWay === 0) whenIdle?.();
-  };
 
-  const site: Site = {
+  const state: GateState = {
     ...settings,
     registry,
     running: new Map(),
-    store: () => (store ??= openStore()),
-    hashKey: async () => (hashKey ??= await storedHashKey(site.store())),
-    keepOpenFor(work) {
+    store: () => (store ??= (openDefaultStore ?? memoryStore)()),
+    hasChosenStore: () => Boolean(given.store ?? openDefaultStore),
+    hashKey: async () => (hashKey ??= await storedHashKey(state.store())),
+    async keepOpenFor(work) {
       underWay++;
-      work.then(ended, ended);
+      try {
+        return await work;
+      } finally {
+        if (--underWay === 0) whenIdle?.();
+      }
     },
   };
 
+  async function send<T>(call: ToolCall, options: GateOptions = {}, operation: (prepared: Prepared) => Promise<T>) {
+    if (closing) throw new Error('This toolbox is closed.');
+    refuseUnknownFields(options, GATE_OPTIONS, 'The call');
+    return await state.keepOpenFor(operation(prepare(registry, call, options)));
+  }
+
   const gate: Gate = {
-    async call(call, options = {}) {
-      if (closing) throw new Error('This toolbox is closed.');
-      const passage = new Passage(site, call, options);
-      underWay++;
-      try {
-        return await traced(passage, cross);
-      } finally {
-        ended();
-      }
-    },
-    knows: async (key, caller = ANONYMOUS) =>
-      (await site.store().get(claimRow(claimIdOf(caller.id, key)))) !== undefined,
-    mayApprove: (approvalId, options) => mayApprove(site, approvalId, options),
-    confirm: (approvalId, decision) => approve(site, approvalId, { ...decision, ownCall: true }),
+    call: (call, options) => send(call, options, (prepared) => takeCall(state, prepared, decide)),
+    callInTurn: (call, options) => send(call, options, (prepared) => takeCall(state, prepared, decideInTurn)),
+    hold: (call, options) => send(call, options, (prepared) => hold(state, prepared)),
+    askForApproval: (call, options) => send(call, options, (prepared) => askForApproval(state, prepared)),
+    withdraw: (call, withdrawal, options) => send(call, options, (prepared) => withdraw(state, prepared, withdrawal)),
+    knows: async (key, caller = ANONYMOUS) => (await findClaim(state.store(), caller, key)).claim !== undefined,
+    mayApprove: async (id, deciding) => mayApprove(state, id, checkDecision(deciding)),
+    maySettle: async (id, deciding) => !('ok' in (await findSettleable(state, id, checkDecision(deciding)))),
+    confirm: async (id, deciding) => approve(state, id, { ...checkDecision(deciding), ownCall: true }),
+    mayConfirm: async (id, deciding) => mayApprove(state, id, { ...checkDecision(deciding), ownCall: true }),
     mayPause(name) {
       const tool = registry.get(name);
       return tool !== undefined && registry.mayPause(tool);
     },
     toolOf: (call, compiledList) => lookUp(registry, unwrap(registry.deferral, { call, compiledList }))?.tool,
+    deferred: registry.deferral !== undefined,
     sources: registry.sources,
     useDefaultStore(open) {
       if (!given.store && store)
         throw new Error('This toolbox has been used already, so its store is memory. Give it a `store`.');
-      openStore = open;
+      openDefaultStore = open;
     },
   };
 
@@ -80,5 +138,5 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
     }
   }
 
-  return { site, gate, close: (waitMs) => (closing ??= close(waitMs)) };
+  return { state, gate, close: (waitMs) => (closing ??= close(waitMs)) };
 }

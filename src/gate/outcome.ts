@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from '../schema/json.ts';
-import type { ContentBlock } from './content.ts';
+import type { ContentBlock } from './results/content.ts';
 
 /** A call that waits for a person. */
 export interface Pending {
@@ -14,7 +14,7 @@ export interface Pending {
 }
 
 /** What sets one status apart from the others. */
-export type Ending =
+export type StatusFields =
   | {
       status: 'ok';
       /** What the handler returned. A repeat of the key gets it as JSON, without secrets. */
@@ -31,8 +31,11 @@ export type Ending =
   | { status: 'interrupted' }
   | { status: 'not_run' };
 
+/** What a caller is told of a call. `content` is given only if there is more to it than `text`. */
+export type Reply = StatusFields & { text: string; content?: ContentBlock[] };
+
 /** How a call ended. */
-export type Outcome = Ending & {
+export type Outcome = StatusFields & {
   /** The author's name for the tool; for an unknown one, the name that was asked for. */
   tool: string;
   /** The key that was given, or else a new one. Repeat the call with it to get this outcome again. */
@@ -46,3 +49,5 @@ export type Outcome = Ending & {
   /** What was thrown, if anything. For the developer only: keep it from the model and the browser. */
   error?: unknown;
 };
+
+export type PendingOutcome = Outcome & { status: 'pending' };

@@ -1,10 +1,11 @@
 import { nearest } from '../schema/nearest.ts';
+import { refuseApprovalField } from '../tool/fields.ts';
 import type { Caller, SetAside, Tool, ToolSource } from '../tool/tool.ts';
+import { checkIdentity } from './caller.ts';
 import type { Deferral } from './deferral.ts';
-import { checkIdentity } from './passage.ts';
-import type { NamedLimit, NamedRule, Policy } from './policy.ts';
-import { matchesGlob, patternsOf } from './read-policy.ts';
-import { hides } from './rules.ts';
+import { hides } from './policy/rules.ts';
+import { PatternIndex, patternsOf } from './policy/tool-patterns.ts';
+import type { NamedLimit, NamedRule, Policy } from './policy/types.ts';
 import { millisecondsOf } from './time.ts';
 
 const MAX_CACHED_VIEWS = 1000;
@@ -21,6 +22,8 @@ export class Registry {
   all: readonly Tool[] = [];
   setAside: readonly SetAside[] = [];
   readonly #fixed: Tool[];
+  readonly #ruleIndex: PatternIndex<NamedRule>;
+  readonly #limitIndex: PatternIndex<NamedLimit>;
   readonly #unsubscribe: (() => void)[];
   readonly #listeners = new Set<() => void>();
   readonly #policies = new Map<string, Policy>();
@@ -37,54 +40,60 @@ export class Registry {
     this.deferral = deferral;
     this.rules = rules;
     this.limits = limits;
+    this.#ruleIndex = new PatternIndex(rules);
+    this.#limitIndex = new PatternIndex(limits);
     this.sources = members.filter(isSource);
     this.#fixed = members.filter((member): member is Tool => !isSource(member));
     for (const tool of this.#fixed) checkTool(tool);
     if (deferral) this.#fixed.push(deferral.search, deferral.call);
-    const [twin] = this.#gather();
-    if (twin) throw new TypeError(`Two tools are named "${twin.name}". Rename one of them.`);
-    for (const rule of rules) this.#checkNamed(rule, 'Rule');
-    for (const limit of limits) this.#checkNamed(limit, 'Limit');
+    const [duplicate] = this.#readTools();
+    if (duplicate) throw new TypeError(`Two tools are named "${duplicate.name}". Rename one of them.`);
+    this.#checkPatterns(this.#ruleIndex, 'Rule');
+    this.#checkPatterns(this.#limitIndex, 'Limit');
     this.#unsubscribe = this.sources.map((source) =>
       source.subscribe(() => {
-        this.#gather();
+        this.#readTools();
         for (const listener of this.#listeners) listener();
       }),
     );
   }
 
   /** Reads the lists anew, and returns the tools whose names were taken. */
-  #gather(): SetAside[] {
+  #readTools(): SetAside[] {
     const byName = new Map<string, Tool>();
-    const twins: SetAside[] = [];
+    const duplicates: SetAside[] = [];
     const offered = [...this.#fixed, ...this.sources.flatMap((source) => [...source])];
     // A name stays with the tool that has it: a newcomer must not inherit its rules.
     const holders = new Set(offered.filter((tool) => this.#byName.get(tool.name) === tool).map(({ name }) => name));
     for (const tool of offered) {
       const taken = byName.has(tool.name) || (holders.has(tool.name) && this.#byName.get(tool.name) !== tool);
-      if (taken) twins.push({ name: tool.name, reason: 'Another tool has this name.' });
+      if (taken) duplicates.push({ name: tool.name, reason: 'Another tool has this name.' });
       else byName.set(tool.name, tool);
     }
     this.#byName = byName;
     this.all = Object.freeze([...byName.values()].filter((tool) => tool !== this.deferral?.call));
-    this.setAside = Object.freeze([...this.sources.flatMap((source) => source.setAside), ...twins]);
+    this.setAside = Object.freeze([...this.sources.flatMap((source) => source.setAside), ...duplicates]);
     this.#policies.clear();
     this.#views.clear();
-    return twins;
+    return duplicates;
   }
 
-  #checkNamed({ name, tools }: NamedRule | NamedLimit, kind: string): void {
-    for (const pattern of patternsOf(tools)) {
-      if (pattern === this.deferral?.call.name) {
-        throw new TypeError(`${kind} "${name}" names "${pattern}", which only carries other calls. Name those tools.`);
+  #checkPatterns(index: PatternIndex<NamedRule | NamedLimit>, kind: string): void {
+    if (index.items.length === 0) return;
+    const names = [...this.all, ...this.setAside].map((tool) => tool.name);
+    const used = new Set(names.flatMap((name) => index.patternsMatching(name)));
+    for (const { name, tools } of index.items) {
+      for (const pattern of patternsOf(tools)) {
+        if (pattern === this.deferral?.call.name) {
+          throw new TypeError(
+            `${kind} "${name}" names "${pattern}", which only carries other calls. Name those tools.`,
+          );
+        }
+        if (pattern === '*' || used.has(pattern) || this.sources.some((source) => source.mayOffer(pattern))) continue;
+        const [near] = nearest(pattern, names, 1);
+        const advice = near ? `Did you mean "${near}"?` : 'Correct the name, or remove it.';
+        throw new TypeError(`${kind} "${name}" names "${pattern}", which matches no tool. ${advice}`);
       }
-      if (pattern === '*' || this.#byName.has(pattern)) continue;
-      const names = [...this.all, ...this.setAside].map((tool) => tool.name);
-      if (names.some((each) => matchesGlob(pattern, each))) continue;
-      if (this.sources.some((source) => source.mayOffer(pattern))) continue;
-      const [near] = nearest(pattern, names, 1);
-      const advice = near ? `Did you mean "${near}"?` : 'Correct the name, or remove it.';
-      throw new TypeError(`${kind} "${name}" names "${pattern}", which matches no tool. ${advice}`);
     }
   }
 
@@ -95,8 +104,7 @@ export class Registry {
   policyOf(name: string): Policy {
     let policy = this.#policies.get(name);
     if (!policy) {
-      const applies = (item: NamedRule | NamedLimit) => namesTool(item, name);
-      policy = { rules: Object.freeze(this.rules.filter(applies)), limits: Object.freeze(this.limits.filter(applies)) };
+      policy = { rules: this.#ruleIndex.itemsFor(name), limits: this.#limitIndex.itemsFor(name) };
       if (this.#byName.has(name)) this.#policies.set(name, Object.freeze(policy));
     }
     return policy;
@@ -104,6 +112,11 @@ export class Registry {
 
   mayPause(tool: Tool): boolean {
     return tool.effect === 'write' || this.policyOf(tool.name).rules.some(({ action }) => action === 'ask');
+  }
+
+  /** The first rule that hides this tool from the caller; with no caller, from everyone. */
+  hidingRule(name: string, caller: Caller | undefined): NamedRule | undefined {
+    return this.policyOf(name).rules.find((rule) => hides(rule, caller));
   }
 
   /** Callers from whom the same rules hide tools get the same array. */
@@ -115,7 +128,8 @@ export class Registry {
     let view = this.#views.get(id);
     if (!view) {
       if (this.#views.size >= MAX_CACHED_VIEWS) this.#views.clear();
-      view = Object.freeze(this.all.filter(({ name }) => !hiding.some((rule) => namesTool(rule, name))));
+      const hidden = new PatternIndex(hiding);
+      view = Object.freeze(this.all.filter(({ name }) => hidden.patternsMatching(name).length === 0));
       this.#views.set(id, view);
     }
     return view;
@@ -145,14 +159,11 @@ export class Registry {
   }
 }
 
-function namesTool({ tools }: NamedRule | NamedLimit, name: string): boolean {
-  return patternsOf(tools).some((pattern) => matchesGlob(pattern, name));
-}
-
 function checkTool(tool: Tool): void {
   if (typeof tool?.run !== 'function' || (tool.effect !== 'read' && tool.effect !== 'write')) {
     const what = typeof tool?.name === 'string' ? `"${tool.name}"` : 'An item of `tools`';
     throw new TypeError(`${what} is not a tool. Make it with defineTool or bindTools, and await mcpTools.`);
   }
+  refuseApprovalField(tool);
   if (tool.timeout !== undefined) millisecondsOf(tool.timeout, `The timeout of "${tool.name}"`);
 }

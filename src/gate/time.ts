@@ -1,10 +1,15 @@
 import type { Awaitable } from '../store/store.ts';
-import type { Duration } from './policy.ts';
+
+/** Milliseconds, or text such as `'500ms'`, `'30s'`, `'5m'`, `'2h'` or `'7d'`. */
+export type Duration = number | string;
 
 const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const CENTURY = 36_500 * 86_400_000;
 /** A longer timer would fire at once. */
 const LONGEST_TIMER = 2 ** 31 - 1;
+
+/** The `expiresAt` of a row that is kept until it is deleted. */
+export const NEVER = Number.MAX_SAFE_INTEGER;
 
 /** `what` names the setting, for the error. */
 export function millisecondsOf(duration: Duration, what: string): number {

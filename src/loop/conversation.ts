@@ -2,10 +2,10 @@ import { formats } from '../api/formats.ts';
 import { answerOrphans } from '../api/history.ts';
 import type { Call, Reply } from '../api/turn.ts';
 import type { Api } from '../dialect/entry.ts';
-import { ANONYMOUS } from '../gate/passage.ts';
+import type { Withdrawal } from '../gate/call/operations.ts';
+import { ANONYMOUS, tenantOf } from '../gate/caller.ts';
 import { isObject, type Json, type JsonObject } from '../schema/json.ts';
 import type { Caller } from '../tool/tool.ts';
-import type { Withdrawal } from '../toolbox/turn-calls.ts';
 import type { Pinned } from './tool-list.ts';
 
 const VERSION = 1;
@@ -15,6 +15,8 @@ export interface Conversation extends Partial<Pinned> {
   version: typeof VERSION;
   /** The `conversationId` of its audit records and approvals. */
   id: string;
+  /** The tenant of the caller who began it, or `null`. Only a caller of that tenant can go on with it. */
+  tenant?: string | null;
   api: Api;
   system?: string;
   /** The history in the API's own format. */
@@ -49,21 +51,38 @@ export const OUTCOME_UNKNOWN =
 interface Start {
   model: { api: Api };
   conversation?: Conversation;
+  conversationId?: string;
   system?: string;
   caller?: Caller;
 }
 
 /** A new conversation, or a copy of a saved one in which every call of a closed turn has a result. */
-export function conversationFor({ model: { api }, conversation: saved, system, caller }: Start): Conversation {
-  const given = system === undefined ? undefined : { system };
-  if (saved === undefined) return { version: VERSION, id: crypto.randomUUID(), api, ...given, messages: [] };
+export function conversationFor(start: Start): Conversation {
+  const { model, conversation: saved, conversationId, system, caller = ANONYMOUS } = start;
+  const { api } = model;
+  const tenant = tenantOf(caller) ?? null;
+  const given = system === undefined ? { tenant } : { tenant, system };
+  if (saved === undefined)
+    return { version: VERSION, id: conversationId ?? crypto.randomUUID(), api, ...given, messages: [] };
   checkSaved(saved, api);
+  // A visitor may sign in midway, but the keys of open calls belong to the caller who made them.
+  const isBound = typeof saved.tenant === 'string' || (saved.tenant === null && saved.turn);
+  if (isBound && saved.tenant !== tenant) {
+    throw new TypeError(
+      'This conversation belongs to another tenant. Resume it as a caller of the tenant that began it.',
+    );
+  }
+  if ((conversationId ?? saved.id) !== saved.id) {
+    throw new TypeError(
+      `This conversation has the id ${JSON.stringify(saved.id)}. Leave \`conversationId\` out, or give that one.`,
+    );
+  }
   const { turn } = saved;
   if (!turn) {
     const messages = answerOrphans(formats[api], saved.messages, { text: OUTCOME_UNKNOWN, isError: true });
     return { ...saved, ...given, messages };
   }
-  if (turn.callerId !== (caller ?? ANONYMOUS).id) {
+  if (turn.callerId !== caller.id) {
     throw new TypeError(
       `This conversation has open calls of the caller ${JSON.stringify(turn.callerId)}. Resume it as that caller.`,
     );

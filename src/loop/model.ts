@@ -1,6 +1,6 @@
 import type { StreamListener, ToolChoice } from '../api/request.ts';
 import type { Api } from '../dialect/entry.ts';
-import type { Duration } from '../gate/policy.ts';
+import type { Duration } from '../gate/time.ts';
 import type { JsonObject } from '../schema/json.ts';
 import type { Compiled, CompileOptions } from '../toolbox/compile-tools.ts';
 

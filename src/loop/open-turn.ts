@@ -1,14 +1,17 @@
+import type { Withdrawal } from '../gate/call/operations.ts';
+import type { Gate } from '../gate/gate.ts';
 import type { Outcome } from '../gate/outcome.ts';
-import type { CallOptions, Gate } from '../gate/types.ts';
-import { isWrite, needsKeys, notRun, replyOf, sendInOrder, type Withdrawal } from '../toolbox/turn-calls.ts';
+import type { GateOptions } from '../gate/types.ts';
+import { isWrite, needsKeys, notRun, replyOf, sendInOrder } from '../toolbox/turn-calls.ts';
 import { type OpenCall, type OpenTurn, OUTCOME_UNKNOWN } from './conversation.ts';
 import { type Emit, verdictListener } from './events.ts';
 import type { ToolList } from './tool-list.ts';
 
-export interface Door {
+/** What the turns of one run share. */
+export interface TurnSettings {
   gate: Gate;
   list: ToolList;
-  options: Pick<CallOptions, 'caller' | 'context' | 'signal' | 'conversationId'>;
+  options: Pick<GateOptions, 'caller' | 'context' | 'signal' | 'conversationId'>;
   emit: Emit | undefined;
   /** Gains the outcomes, in the order asked. */
   outcomes: Outcome[];
@@ -20,7 +23,7 @@ const STALE = notRun('the tool has changed or gone since this conversation began
 
 /** Takes the calls of a turn that have no reply yet through the gate, and gives each its reply unless it must wait. */
 export async function advanceTurn(
-  { gate, list, options, emit, outcomes, checkpoint }: Door,
+  { gate, list, options, emit, outcomes, checkpoint }: TurnSettings,
   turn: OpenTurn,
   { resumed }: { resumed: boolean },
 ): Promise<void> {
@@ -45,22 +48,27 @@ export async function advanceTurn(
       call.unsure = true;
     }
     const held = hold && !refusal;
-    const outcome = await gate.call(call, {
+    const onVerdict = emit && verdictListener(emit, id, held);
+    const given = {
       key: keyed ? id : undefined,
       compiledList,
-      hold: held,
-      withdraw: refusal,
-      onVerdict: emit && verdictListener(emit, id, held),
+      turnId: turn.id,
+      onVerdict,
       caller,
       context,
       signal,
       conversationId,
-    });
+    };
+    const outcome = await (refusal
+      ? gate.withdraw(call, refusal, given)
+      : (held ? gate.hold : gate.callInTurn)(call, given));
     // The store is down. It may know that this call ran, so the model is told nothing yet.
     if (resumed && outcome.status === 'not_run' && outcome.error) throw outcome.error;
-    if (call.unsure) delete call.unsure;
+    // A write that was aborted goes on. The turn stays open, so that a resume can tell the model how it ended.
+    const goesOn = outcome.status === 'interrupted' && signal?.aborted && !refusal;
+    if (call.unsure && !goesOn) delete call.unsure;
     if (held && outcome.status === 'not_run') return undefined;
-    if (outcome.status !== 'pending') call.reply = replyOf(outcome);
+    if (outcome.status !== 'pending' && !goesOn) call.reply = replyOf(outcome);
     ended.set(call, outcome);
     return outcome;
   }

@@ -1,3 +1,4 @@
+import { checkIdentity } from '../gate/caller.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import type { LoopOptions } from './types.ts';
 
@@ -9,6 +10,7 @@ const OPTIONS = Object.keys({
   toolbox: true,
   prompt: true,
   conversation: true,
+  conversationId: true,
   system: true,
   caller: true,
   context: true,
@@ -23,11 +25,15 @@ const OPTIONS = Object.keys({
 
 export function checkOptions(options: LoopOptions): void {
   refuseUnknownFields(options, OPTIONS, 'runLoop');
-  const { model, prompt, conversation, maxSteps = DEFAULT_MAX_STEPS } = options;
+  const { model, prompt, conversation, conversationId, caller, maxSteps = DEFAULT_MAX_STEPS } = options;
   if (typeof model?.send !== 'function')
     throw new TypeError("Pass a model from 'toolcrib/models', such as anthropic({ model }).");
   if (prompt === undefined ? !conversation : typeof prompt !== 'string' || !prompt.trim()) {
     throw new TypeError('Pass a prompt that is text and not blank, or a conversation to resume.');
+  }
+  if (caller !== undefined) checkIdentity(caller, 'caller');
+  if (conversationId !== undefined && (typeof conversationId !== 'string' || conversationId === '')) {
+    throw new TypeError('`conversationId` must be a string that is not empty.');
   }
   if (!(maxSteps >= 1)) throw new TypeError('maxSteps must be 1 or more.');
 }

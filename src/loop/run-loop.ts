@@ -2,8 +2,8 @@ import { formats } from '../api/formats.ts';
 import { idsIn } from '../api/history.ts';
 import type { ToolChoice } from '../api/request.ts';
 import type { Answered, Format, Usage } from '../api/turn.ts';
+import { ANONYMOUS } from '../gate/caller.ts';
 import type { Outcome } from '../gate/outcome.ts';
-import { ANONYMOUS } from '../gate/passage.ts';
 import { ABORTED } from '../gate/time.ts';
 import type { Json } from '../schema/json.ts';
 import type { SchemaInput } from '../tool/schema-types.ts';
@@ -21,7 +21,7 @@ import {
   takeAnswer,
   withFinalAnswer,
 } from './final-answer.ts';
-import { advanceTurn, type Door } from './open-turn.ts';
+import { advanceTurn, type TurnSettings } from './open-turn.ts';
 import { checkOptions, DEFAULT_MAX_STEPS } from './options.ts';
 import { MAX_REPEATS, Repeats } from './repeats.ts';
 import { type Received, requestTurn } from './request-turn.ts';
@@ -51,7 +51,7 @@ class Run {
   readonly #format: Format;
   readonly #conversation: Conversation;
   readonly #list: ToolList;
-  readonly #door: Door;
+  readonly #turnSettings: TurnSettings;
   readonly #ids: Set<string>;
   readonly #outcomes: Outcome[] = [];
   readonly #usage: Usage = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
@@ -84,7 +84,7 @@ class Run {
     // A forced choice that the conversation has already met is not made again on resume.
     this.#toolChoice = options.prompt || !tools || toolChoice === 'none' ? this.#list.wireChoice(toolChoice) : 'auto';
     this.#emit = onEvent && ((event) => this.#tell(event));
-    this.#door = {
+    this.#turnSettings = {
       gate,
       list: this.#list,
       options: { caller, context, signal, conversationId: conversation.id },
@@ -173,7 +173,7 @@ class Run {
       ids: this.#ids,
       toolChoice: this.#toolChoice,
       signal,
-      listen: stream ? () => streamListener(emit, list.compiled, id) : undefined,
+      listen: stream ? () => streamListener(emit, list.compiled, id, this.#options.caller) : undefined,
       onRetry: (reason, waitMs) => emit?.({ type: 'retry', reason, waitMs }),
     });
     if (turn === ABORTED) return ABORT;
@@ -185,7 +185,7 @@ class Run {
 
   /** Keeps an unreadable turn out of the history. Its calls go on the record all the same. */
   async #discard({ stop, reason, complaint }: Received, open: OpenTurn): Promise<End | undefined> {
-    await advanceTurn(this.#door, { ...open, withdraw: withdrawalFor(stop) }, { resumed: false });
+    await advanceTurn(this.#turnSettings, { ...open, withdraw: withdrawalFor(stop) }, { resumed: false });
     if (complaint) this.#say(`Your last tool call could not be read, and was not run: ${complaint}\nTry again.`);
     const end = this.#waste(`wrote a call that the API could not read (${reason})`);
     if (!end) this.#emit?.({ type: 'retry', reason, waitMs: 0 });
@@ -247,7 +247,7 @@ class Run {
 
   /** Sends a turn's calls. Once all have a reply, closes the turn and gives them. */
   async #answer(turn: OpenTurn, how: { resumed: boolean }): Promise<Answered[] | undefined> {
-    await advanceTurn(this.#door, turn, how);
+    await advanceTurn(this.#turnSettings, turn, how);
     if (!turn.calls.every((call): call is Answered => call.reply !== undefined)) return undefined;
     this.#conversation.messages.splice(turn.at, 0, ...this.#format.results(turn.calls));
     delete this.#conversation.turn;

@@ -1,15 +1,23 @@
 import type { StreamListener } from '../api/request.ts';
-import { isSecretName, marksSecrets } from '../gate/secrets.ts';
-import type { Json, Path } from '../schema/json.ts';
+import { ANONYMOUS } from '../gate/caller.ts';
+import { isSecretField } from '../gate/secrets/fields.ts';
+import { namesField } from '../gate/secrets/json-in-text.ts';
+import { readPerson, Secrets } from '../gate/secrets/secrets.ts';
+import { isObject, type Json, type Path } from '../schema/json.ts';
 import { resolve, type Shape } from '../schema/shape.ts';
 import type { CompiledList } from '../tool/compiled-list.ts';
 import { schemaOf } from '../tool/schemas.ts';
-import type { ToolDefinition } from '../tool/tool.ts';
+import type { Caller, ToolDefinition } from '../tool/tool.ts';
 import type { Emit } from './events.ts';
 import { PartialJson } from './partial-json.ts';
 
 /** Turns one streamed response into events. */
-export function streamListener(emit: Emit | undefined, compiledList: CompiledList, turnId: string): StreamListener {
+export function streamListener(
+  emit: Emit | undefined,
+  compiledList: CompiledList,
+  turnId: string,
+  caller: Caller = ANONYMOUS,
+): StreamListener {
   const readers = new Map<number, PartialJson>();
   return {
     text(text) {
@@ -20,11 +28,12 @@ export function streamListener(emit: Emit | undefined, compiledList: CompiledLis
       const id = `${turnId}:${index}`;
       const tool = compiledList.find(wireName)?.definition;
       emit({ type: 'call_start', id, tool: tool?.name ?? wireName });
-      // A secret may be echoed in a field that streams before it, so a tool that takes one shows no field.
-      if (!tool || marksSecrets(tool) || namesSecret(tool, tool.inputSchema)) return;
+      // A secret may be repeated in a field that streams before it, so a tool that takes one shows no field.
+      if (!tool || takesSecret(tool, tool.inputSchema)) return;
       const { shape } = schemaOf(tool);
+      const hasMetSecret = secretWatch(tool, caller);
       const reader = new PartialJson((path, value) => {
-        if (isDeclaredScalar(shape, path)) emit({ type: 'call_delta', id, path, value });
+        if (!hasMetSecret(path, value) && isDeclaredScalar(shape, path)) emit({ type: 'call_delta', id, path, value });
       });
       readers.set(index, reader);
     },
@@ -32,9 +41,27 @@ export function streamListener(emit: Emit | undefined, compiledList: CompiledLis
   };
 }
 
-function namesSecret(tool: ToolDefinition, schema: Json): boolean {
+function takesSecret(tool: ToolDefinition, schema: Json, name?: string): boolean {
+  if (isSecretField(tool, name, isObject(schema) ? [schema] : [])) return true;
   if (typeof schema !== 'object' || schema === null) return false;
-  return Object.entries(schema).some(([key, part]) => isSecretName(tool, key) || namesSecret(tool, part));
+  return Object.entries(schema).some(([key, part]) => takesSecret(tool, part, key));
+}
+
+/** This much of a secret of the caller's gives it away. */
+const SECRET_START = 6;
+/** Enough of a text to hold the name of a field, however the pieces were cut. */
+const RECENT = 200;
+
+/** Tells, from the first sign of a secret in a call on, that nothing more of the call may be shown. */
+function secretWatch(tool: ToolDefinition, caller: Caller): (path: Path, value: Json) => boolean {
+  const isSecret = (name: string | number) => isSecretField(tool, String(name));
+  const starts = new Secrets().with(readPerson(caller).secrets).spellings.map((each) => each.slice(0, SECRET_START));
+  let [met, recent] = [false, ''];
+  return (path, value) => {
+    recent = recent.slice(-RECENT) + String(value).replace(/\s+/g, ' ');
+    met ||= path.some(isSecret) || namesField(recent, isSecret) || starts.some((start) => recent.includes(start));
+    return met;
+  };
 }
 
 function branchesOf(shapes: Shape[]): Shape[] {

@@ -2,23 +2,25 @@ import type { ToolChoice } from '../api/request.ts';
 import type { Usage } from '../api/turn.ts';
 import type { Outcome, Pending } from '../gate/outcome.ts';
 import type { SchemaInput } from '../tool/schema-types.ts';
-import type { Caller, Context } from '../tool/tool.ts';
+import type { CallerOption, ContextOption } from '../tool/tool.ts';
 import type { Toolbox } from '../toolbox/types.ts';
 import type { Conversation } from './conversation.ts';
 import type { LoopEvent, LoopStatus } from './events.ts';
 import { isModelError, type Model } from './model.ts';
 
-export interface LoopOptions<Output extends SchemaInput | undefined = SchemaInput | undefined> {
+export interface LoopOptions<Output extends SchemaInput | undefined = SchemaInput | undefined>
+  extends CallerOption,
+    ContextOption {
   model: Model;
   toolbox: Toolbox;
   /** The user's next message. In a paused conversation, it cancels the calls that wait. */
   prompt?: string;
   /** From an earlier result or checkpoint. It is not changed. */
   conversation?: Conversation;
+  /** The id of a new conversation, on its records and approvals. Random by default. */
+  conversationId?: string;
   /** A conversation keeps it. */
   system?: string;
-  caller?: Caller;
-  context?: Context;
   /** The most model turns in this run. 20 by default. */
   maxSteps?: number;
   /** `'auto'` by default. `'required'` and a named tool hold for the first turn after a prompt, `'none'` for all. */

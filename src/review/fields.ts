@@ -1,4 +1,4 @@
-import { isSecretName } from '../gate/secrets.ts';
+import { isSecretField } from '../gate/secrets/fields.ts';
 import { formatPath } from '../schema/json.ts';
 import { resolve, type Shape } from '../schema/shape.ts';
 import type { ToolDefinition } from '../tool/tool.ts';
@@ -79,6 +79,9 @@ export function descriptionOf({ layers }: Field): string {
 
 /** Whether the field's value is kept off the record. */
 export function isSecret(tool: ToolDefinition, { key, layers }: Field): boolean {
-  const isMarked = layers.some(({ written }) => written.writeOnly === true || written.format === 'password');
-  return isMarked || (key !== undefined && isSecretName(tool, key));
+  return isSecretField(
+    tool,
+    key,
+    layers.map(({ written }) => written),
+  );
 }

@@ -1,12 +1,12 @@
 // What a review has to know of a toolbox beyond its definitions.
-import { CALL_TOOL, SEARCH_TOOLS } from '../gate/deferral.ts';
-import { hides } from '../gate/rules.ts';
+import { SEARCH_TOOLS } from '../gate/deferral.ts';
+import { hides } from '../gate/policy/rules.ts';
 import type { Tool } from '../tool/tool.ts';
 import type { Toolbox } from '../toolbox/types.ts';
 
 /** Whether a model must search for the tools that are not always loaded. */
 export function isDeferred(toolbox: Toolbox): boolean {
-  return toolbox.tools().some((tool) => tool.name === CALL_TOOL && !toolbox.tools({ all: true }).includes(tool));
+  return toolbox.gate.deferred;
 }
 
 /** The author's tools that a model is sent, or can find by search. */

@@ -43,7 +43,16 @@ export function readSchema(json: JsonObject, options: ReadOptions & { role?: Sch
       'No value can satisfy this, so the tool could never be called. Check its type, enum and required.',
     );
   }
-  return { json, role, root, rootGroup, shape, marksSecrets: nodes.some(isMarkedSecret), quirks, ignored };
+  return {
+    json,
+    role,
+    root,
+    rootGroup,
+    shape,
+    marksSecrets: nodes.some((node) => isMarkedSecret(node.json)),
+    quirks,
+    ignored,
+  };
 }
 
 /** A root that lists no properties takes no arguments, unless it declares itself a map. */

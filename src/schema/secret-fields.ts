@@ -1,18 +1,17 @@
 import { leftoverSchemas, possibleGroups, schemasFor } from './applicable.ts';
 import type { Json, JsonObject, Path } from './json.ts';
 import type { Node } from './node.ts';
-import type { Schema } from './schema.ts';
 
-export function isMarkedSecret({ json }: Node): boolean {
-  return json.writeOnly === true || json.format === 'password';
+export function isMarkedSecret(schema: JsonObject): boolean {
+  return schema.writeOnly === true || schema.format === 'password';
 }
 
 /** Where `value` has a field that the schema marks as secret, in any branch. The value need not be valid. */
-export function markedSecrets(schema: Schema, value: Json): Path[] {
+export function markedSecrets(schema: { root: Node; marksSecrets: boolean }, value: Json): Path[] {
   const paths: Path[] = [];
   const visit = (part: Json, nodes: Node[], path: Path) => {
     const groups = possibleGroups(nodes);
-    const marked = groups.some((group) => group.some(isMarkedSecret));
+    const marked = groups.some((group) => group.some(({ json }) => isMarkedSecret(json)));
     // A value of the wrong type, such as an object sent as JSON text, may hold the secrets meant for its parts.
     const misshapen = typeof part === 'string' && /^\s*[{[]/.test(part) && holdsSecret(nodes);
     if (marked || misshapen) paths.push(path);
@@ -34,7 +33,7 @@ function holdsSecret(roots: Node[]): boolean {
   const nodes = new Set(roots);
   for (const root of nodes) {
     for (const node of possibleGroups([root]).flat()) {
-      if (isMarkedSecret(node)) return true;
+      if (isMarkedSecret(node.json)) return true;
       const parts = [
         ...(node.properties?.values() ?? []),
         ...node.patternProperties.map(([, part]) => part),

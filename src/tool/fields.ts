@@ -42,3 +42,9 @@ export function refuseUnknownToolFields(value: object, known: readonly string[],
   if (advice) throw new TypeError(`${what} has the unknown field "${field}". ${advice}`);
   refuseUnknownFields(value, known, what);
 }
+
+/** A finished tool was checked when it was made, and may have gained fields of its owner's since. This is not one. */
+export function refuseApprovalField(tool: Tool): void {
+  const field = Object.keys(tool).find((key) => APPROVAL_FIELD.test(key));
+  if (field) throw new TypeError(`Tool ${JSON.stringify(tool.name)} has the unknown field "${field}". ${USE_A_RULE}`);
+}

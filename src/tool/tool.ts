@@ -15,13 +15,22 @@ export interface Register {}
 // biome-ignore lint/suspicious/noExplicitAny: until `Register` names a type, programs use these values freely
 type Unregistered = any;
 
-/** Who asks. `id` is the identity, and it is on the record. */
+/** Who asks. `id` and, if there is one, `tenant` are the identity. */
 export type Caller = Register extends { caller: infer C }
   ? C & { id: string }
   : { id: string; [field: string]: Unregistered };
 
 /** Per-request handles, such as a database connection. Never stored. */
 export type Context = Register extends { context: infer C } ? C : Unregistered;
+
+/** `{ id: 'anonymous' }` by default. It can't be left out once `Register` declares it. */
+export type CallerOption = Register extends { caller: unknown } ? { caller: Caller } : { caller?: Caller };
+
+/** It can't be left out once `Register` declares it, unless its type admits `undefined`. */
+export type ContextOption = undefined extends Context ? { context?: Context } : { context: Context };
+
+/** A last parameter that may be left out only if none of its fields is required. */
+export type OptionsParameter<Options> = Partial<Options> extends Options ? [options?: Options] : [options: Options];
 
 export type Effect = 'read' | 'write';
 

@@ -10,10 +10,10 @@ import { SchemaError } from '../schema/errors.ts';
 import { isObject, type Json, type JsonObject } from '../schema/json.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import type { CompiledList } from '../tool/compiled-list.ts';
-import { refuseUnknownToolFields, TOOL_FIELDS } from '../tool/fields.ts';
+import { refuseApprovalField, refuseUnknownToolFields, TOOL_FIELDS } from '../tool/fields.ts';
 import { callSchemaOf, checkExamples, definitionFault, describeWrongFields, schemaOf } from '../tool/schemas.ts';
 import { expandShorthand } from '../tool/shorthand.ts';
-import type { ToolDefinition } from '../tool/tool.ts';
+import type { Tool, ToolDefinition } from '../tool/tool.ts';
 import { unknownTool } from '../tool/unknown-tool.ts';
 import { notesOn } from './compile-notes.ts';
 import { type Choice, nonStrict, planStrictness, rewriteTool, type Sent } from './plan-strictness.ts';
@@ -166,7 +166,9 @@ function soundDefinitions(definitions: Iterable<ToolDefinition>, notes: Note[]):
     if (!isObject(given as unknown))
       throw new TypeError(`Expected a tool definition, but the list holds ${String(given)}.`);
     // One with no schema is set aside, with the advice to read its layout with `parseTools`.
-    if (given.inputSchema !== undefined) refuseUnknownToolFields(given, FIELDS, `Tool ${JSON.stringify(given.name)}`);
+    if ('run' in given) refuseApprovalField(given as Tool);
+    else if (given.inputSchema !== undefined)
+      refuseUnknownToolFields(given, FIELDS, `Tool ${JSON.stringify(given.name)}`);
     const inputSchema = expandShorthand(given.inputSchema);
     const definition = inputSchema === given.inputSchema ? given : { ...given, inputSchema };
     const taken = sound.has(definition.name)

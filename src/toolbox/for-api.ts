@@ -6,22 +6,27 @@ import type { Call, Stop, Turn } from '../api/turn.ts';
 import type { WireMessage } from '../api/wire-messages.ts';
 import { type WireTools, wireTools } from '../api/wire-tools.ts';
 import type { Api } from '../dialect/entry.ts';
+import { CALL_OPTIONS, type Gate } from '../gate/gate.ts';
 import type { Outcome, Pending } from '../gate/outcome.ts';
-import type { CallOptions, Gate } from '../gate/types.ts';
+import type { CallSettings, GateOptions } from '../gate/types.ts';
 import { isObject, type Json } from '../schema/json.ts';
+import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import type { CompiledList } from '../tool/compiled-list.ts';
-import type { Caller } from '../tool/tool.ts';
+import type { Caller, ContextOption, OptionsParameter, Tool } from '../tool/tool.ts';
 import { compileOnce } from './compile-cache.ts';
 import type { CompileOptions } from './compile-tools.ts';
 import { isWrite, needsKeys, pendingOf, replyOf, sendInOrder, withdrawalFor } from './turn-calls.ts';
-import { gateOf, type Toolbox } from './types.ts';
 
 export interface ForOptions extends Omit<CompileOptions, 'plan'> {
   /** Leaves out the tools that this caller may never use, and is the default caller of `answer`. */
   caller?: Caller;
+  /** Names the conversation, for the record and for approvals. By default, each result of `for` has an id of its own. */
+  conversationId?: string;
 }
 
-export interface AnswerOptions extends CallOptions {
+export interface AnswerOptions extends Omit<CallSettings, 'turnId'>, ContextOption {
+  /** By default, the one that was given to `for`. */
+  caller?: Caller;
   /** Names this turn, so that repeating it runs nothing twice. By default the response's id. */
   key?: string;
   /** The messages so far, for a server that repeats call ids from turn to turn. */
@@ -42,12 +47,12 @@ export interface Answer<Message> {
 }
 
 /** A toolbox as one API sees it. Keep the same one for a whole conversation. */
-export interface ApiTools<A extends Api> {
+export interface ApiTools<A extends Api, Who = unknown> {
   tools: WireTools[A];
   /** Takes the calls of a response through the gate. */
   answer<Response extends object>(
     response: Response,
-    options?: AnswerOptions,
+    ...options: OptionsParameter<AnswerOptions & Who>
   ): Promise<Answer<WireMessage<Response>[A]>>;
 }
 
@@ -60,16 +65,23 @@ const statuses: Record<Stop, Answer<unknown>['status']> = {
   failed: 'retry',
 };
 
+const ANSWER_OPTIONS = [...CALL_OPTIONS.filter((name) => name !== 'turnId'), 'history'];
+
 export function forApi<A extends Api>(
-  toolbox: Toolbox,
+  gate: Gate,
+  toolsFor: (caller: Caller | undefined) => readonly Tool[],
   api: A,
-  { caller, ...compiling }: ForOptions = {},
+  forOptions: ForOptions = {},
 ): ApiTools<A> {
-  const gate = gateOf(toolbox);
-  const compiled = compileOnce(toolbox.tools({ caller }), api, compiling);
+  refuseUnknownFields(forOptions, ['caller', 'conversationId', 'dialect', 'prefer', 'maxStrict'], 'toolbox.for');
+  const { caller, conversationId, ...compiling } = forOptions;
+  const compiled = compileOnce(toolsFor(caller), api, compiling);
+  const connectionId = crypto.randomUUID();
   const format = formats[api];
 
-  async function answer(response: object, { history, key, ...options }: AnswerOptions = {}): Promise<Answer<unknown>> {
+  async function answer(response: object, given: AnswerOptions = {}): Promise<Answer<unknown>> {
+    refuseUnknownFields(given, ANSWER_OPTIONS, 'answer');
+    const { history, key, ...options } = given;
     const turn = readTurn(api, api === 'bedrock' && isObject(response) ? asJson(response) : response, {
       ids: idsIn(format, asObjects(history as Json)),
       isTool: (name) => compiled.find(name) !== undefined,
@@ -79,7 +91,8 @@ export function forApi<A extends Api>(
         `This is no response of the ${api} API. Pass the whole response; of a stream, its final form.`,
       );
     options.caller ??= caller;
-    const outcomes = await sendTurn(gate, compiled, turn, key ?? turn.id, options);
+    options.conversationId ??= conversationId;
+    const outcomes = await sendTurn(gate, compiled, turn, key ?? turn.id, { connectionId, ...options });
     const pending = pendingOf(outcomes);
     const idle = turn.stop === 'complete' && turn.calls.length === 0;
     const status = pending.length ? 'paused' : idle ? 'done' : statuses[turn.stop];
@@ -104,7 +117,7 @@ async function sendTurn(
   compiledList: CompiledList,
   turn: Turn,
   given: string,
-  options: Omit<CallOptions, 'key'>,
+  options: GateOptions,
 ): Promise<Outcome[]> {
   const withdraw = withdrawalFor(turn.stop);
   const turnKey = !withdraw && needsKeys(gate, compiledList, turn.calls) ? given : undefined;
@@ -113,10 +126,27 @@ async function sendTurn(
       'This response has no id, and its calls include a write. Pass answer(response, { key }), with a key that is new for each response and the same when you repeat it.',
     );
   }
+  const turnId = given || crypto.randomUUID();
+  const places = new Map(turn.calls.map((call, place) => [call, place]));
+  const optionsOf = (call: Call) => ({
+    key: turnKey ? `${turnKey}:${places.get(call)}` : undefined,
+    compiledList,
+    turnId,
+    ...options,
+  });
+
+  // Nothing but the response is kept over a pause, and the store keeps no secret of a result. So no call of a turn runs
+  // while another waits.
   const outcomes = new Map<Call, Outcome>();
-  await sendInOrder(gate, compiledList, turn.calls, async (call, hold) => {
-    const key = turnKey ? `${turnKey}:${turn.calls.indexOf(call)}` : undefined;
-    const outcome = await gate.call(call, { key, compiledList, hold, withdraw, ...options });
+  for (const call of turnKey && turn.calls.length > 1 ? turn.calls : []) {
+    const pending = await gate.askForApproval(call, optionsOf(call));
+    if (pending) outcomes.set(call, pending);
+  }
+  const waits = outcomes.size > 0;
+  const others = turn.calls.filter((call) => !outcomes.has(call));
+  await sendInOrder(gate, compiledList, others, async (call, held) => {
+    const send = waits || held ? gate.hold : gate.callInTurn;
+    const outcome = await (withdraw ? gate.withdraw(call, withdraw, optionsOf(call)) : send(call, optionsOf(call)));
     outcomes.set(call, outcome);
     return outcome;
   });

@@ -1,17 +1,21 @@
-import { approve, getApproval, listApprovals, reject } from '../gate/approvals.ts';
-import { auditOf } from '../gate/audit.ts';
+import type { Api } from '../dialect/entry.ts';
+import { approve, checkDecision, reject } from '../gate/approvals/decisions.ts';
+import { interruptedOf } from '../gate/approvals/interrupted.ts';
+import { getApproval, listApprovals } from '../gate/approvals/read.ts';
+import { auditOf } from '../gate/audit/audit.ts';
 import { deferral } from '../gate/deferral.ts';
-import { openGate } from '../gate/gate.ts';
-import { interruptedOf } from '../gate/interrupted.ts';
-import type { Rule, ToolPattern } from '../gate/policy.ts';
-import { readLimits, readRules } from '../gate/read-policy.ts';
+import { CALL_OPTIONS, openGate } from '../gate/gate.ts';
+import { readLimits, readRules } from '../gate/policy/read-policy.ts';
+import type { Rule, ToolPattern } from '../gate/policy/types.ts';
 import { isSource, Registry } from '../gate/registry.ts';
-import type { Settings } from '../gate/site.ts';
+import type { Settings } from '../gate/state.ts';
 import { millisecondsOf } from '../gate/time.ts';
+import type { CallOptions, ToolCall } from '../gate/types.ts';
+import { isObject } from '../schema/json.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
-import { forApi } from './for-api.ts';
+import { type ForOptions, forApi } from './for-api.ts';
 import { lazySearch } from './search/lazy-search.ts';
-import { GATE, type Toolbox, type ToolboxOptions, type Tools } from './types.ts';
+import type { Toolbox, ToolboxOptions, Tools } from './types.ts';
 
 /** A misspelt `rules` or `store` must not be taken for none. */
 const OPTIONS: Record<keyof ToolboxOptions, true> = {
@@ -29,6 +33,8 @@ const OPTIONS: Record<keyof ToolboxOptions, true> = {
   deferred: true,
 };
 
+const CALL_FIELDS = ['name', 'arguments', 'id'];
+
 /** Puts tools behind one gate: every call is checked, ruled on, limited and recorded. */
 export function createToolbox<T extends Tools, const Patterns extends readonly ToolPattern[] = readonly ToolPattern[]>(
   options: ToolboxOptions<T, Patterns>,
@@ -38,20 +44,30 @@ export function createToolbox<T extends Tools, const Patterns extends readonly T
     throw new TypeError('createToolbox needs `tools`: a list of tools, or a source of them.');
   refuseUnknownFields(options, Object.keys(OPTIONS), 'The toolbox');
   if (options.store !== undefined && typeof options.store?.transact !== 'function') {
-    throw new TypeError("`store` is not a store. Make one with sqliteStore or postgresStore from 'toolcrib/store'.");
+    throw new TypeError(
+      "`store` is not a store. Make one with sqliteStore, postgresStore or memoryStore from 'toolcrib/store'.",
+    );
   }
   const rules = readRules((options.rules ?? []) as readonly Rule[]);
   const settings = settingsOf(options, rules);
   const deferred = options.deferred ? deferral((query, given) => search(query, given)) : undefined;
   const registry: Registry = new Registry(members, rules, readLimits(options.limits ?? []), deferred);
   const search = lazySearch(registry, options.embed);
-  const { site, gate, close } = openGate(registry, settings, options);
+  const { state, gate, close } = openGate(registry, settings, options);
 
-  const toolbox: Toolbox = {
-    call: gate.call,
-    tools: ({ caller, all } = {}) => (all ? registry.all : registry.offeredTo(caller)),
+  return {
+    async call(call: ToolCall, callOptions: CallOptions = {}) {
+      if (isObject(call)) refuseUnknownFields(call, CALL_FIELDS, 'The call');
+      refuseUnknownFields(callOptions, CALL_OPTIONS, 'The second argument of `call`');
+      return await gate.call(call, callOptions);
+    },
+    tools(filter = {}) {
+      refuseUnknownFields(filter, ['caller', 'all'], 'The filter');
+      return filter.all ? registry.all : registry.offeredTo(filter.caller);
+    },
     search,
-    for: (api, forOptions) => forApi(toolbox, api, forOptions),
+    for: <A extends Api>(api: A, forOptions?: ForOptions) =>
+      forApi(gate, (caller) => registry.offeredTo(caller), api, forOptions),
     subscribe: (listener) => registry.subscribe(listener),
     get setAside() {
       return registry.setAside;
@@ -60,17 +76,19 @@ export function createToolbox<T extends Tools, const Patterns extends readonly T
     limits: registry.limits,
     policyOf: (name) => registry.policyOf(name),
     approvals: {
-      list: (filter) => listApprovals(site, filter),
-      get: (approvalId) => getApproval(site, String(approvalId)),
-      // A decision that is spread from a request must not bring `ownCall` with it.
-      approve: (approvalId, decision) => approve(site, String(approvalId), { ...decision, ownCall: undefined }),
-      reject: (approvalId, decision) => reject(site, String(approvalId), decision),
+      list: (filter) => listApprovals(state, filter),
+      get: (approvalId) => getApproval(state, String(approvalId)),
+      approve: async (approvalId, decision) => approve(state, String(approvalId), checkDecision(decision, 'args')),
+      reject: async (approvalId, decision) => reject(state, String(approvalId), checkDecision(decision, 'reason')),
     },
-    interrupted: interruptedOf(site),
-    audit: auditOf(site),
-    close: async ({ wait = '3s' } = {}) => close(millisecondsOf(wait, '`wait`')),
+    interrupted: interruptedOf(state),
+    audit: auditOf(state),
+    async close(closeOptions = {}) {
+      refuseUnknownFields(closeOptions, ['wait'], 'close');
+      return close(millisecondsOf(closeOptions.wait ?? '3s', '`wait`'));
+    },
+    gate,
   };
-  return Object.assign(toolbox, { [GATE]: gate });
 }
 
 function settingsOf(options: Omit<ToolboxOptions, 'rules'>, rules: readonly Rule[]): Settings {
@@ -84,7 +102,7 @@ function settingsOf(options: Omit<ToolboxOptions, 'rules'>, rules: readonly Rule
   const lives = rules.map(({ name, expiresIn = approvalTtlMs }) =>
     millisecondsOf(expiresIn, `Rule "${name}": \`expiresIn\``),
   );
-  if (keyTtlMs <= Math.max(approvalTtlMs, ...lives)) {
+  if ([approvalTtlMs, ...lives].some((life) => life >= keyTtlMs)) {
     throw new TypeError(
       'A key must be kept for longer than an approval lives. Raise `keyTtl`, or lower `approvalTtl` and `expiresIn`.',
     );

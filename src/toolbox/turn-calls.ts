@@ -1,10 +1,9 @@
-// What `answer` and the loop share: how the calls of one model turn cross the gate.
+// What `answer` and the loop share: how the calls of one model turn go through the gate.
 import type { Call, Reply, Stop } from '../api/turn.ts';
+import type { Withdrawal } from '../gate/call/operations.ts';
+import type { Gate } from '../gate/gate.ts';
 import type { Outcome, Pending } from '../gate/outcome.ts';
-import type { DoorOptions, Gate } from '../gate/types.ts';
 import type { CompiledList } from '../tool/compiled-list.ts';
-
-export type Withdrawal = NonNullable<DoorOptions['withdraw']>;
 
 export const notRun = (why: string): Withdrawal => ({ status: 'not_run', text: `This call was not run: ${why}` });
 
@@ -48,22 +47,32 @@ export function needsKeys(gate: Gate, compiledList: CompiledList, calls: readonl
 }
 
 /**
- * Sends writes one at a time, in the order asked, and all other calls together, in the place of the first of them.
- * The writes after one that waits for approval are sent with `hold`: they can ask too, but can't overtake it.
+ * Sends the calls in the order asked: each write alone, and reads that are next to each other together. Those after one
+ * that waits for approval are sent as `held`: they can ask too, but must not overtake it.
  */
 export async function sendInOrder<C extends Call>(
   gate: Gate,
   compiledList: CompiledList,
   calls: readonly C[],
-  send: (call: C, hold: boolean) => Promise<Outcome | undefined>,
+  send: (call: C, held: boolean) => Promise<Outcome | undefined>,
 ): Promise<void> {
-  const reads = calls.filter((call) => !isWrite(gate, compiledList, call));
-  let hold = false;
+  const groups: C[][] = [];
+  let reads: C[] | undefined;
   for (const call of calls) {
-    if (call === reads[0]) {
-      // Even if one throws, none is left running behind our back.
-      const settled = await Promise.allSettled(reads.map((read) => send(read, false)));
-      for (const each of settled) if (each.status === 'rejected') throw each.reason;
-    } else if (isWrite(gate, compiledList, call) && (await send(call, hold))?.status === 'pending') hold = true;
+    const writes = isWrite(gate, compiledList, call);
+    if (reads && !writes) reads.push(call);
+    else groups.push([call]);
+    reads = writes ? undefined : groups.at(-1);
+  }
+  let held = false;
+  for (const group of groups) {
+    // Even if one throws, none is left running behind our back.
+    const settled: PromiseSettledResult<Outcome | undefined>[] = await Promise.allSettled(
+      group.map((call) => send(call, held)),
+    );
+    for (const each of settled) {
+      if (each.status === 'rejected') throw each.reason;
+      held ||= each.value?.status === 'pending';
+    }
   }
 }

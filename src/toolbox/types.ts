@@ -1,27 +1,33 @@
 import type { Api } from '../dialect/entry.ts';
+import type { Approvals, Interrupted } from '../gate/approvals/types.ts';
+import type { Audit } from '../gate/audit/audit.ts';
+import type { Gate } from '../gate/gate.ts';
 import type { Outcome } from '../gate/outcome.ts';
-import type { AnyArgs, Duration, Limit, NamedLimit, NamedRule, Policy, Rule, ToolPattern } from '../gate/policy.ts';
-import type { Approvals, Audit, CallOptions, Gate, Interrupted, ToolCall } from '../gate/types.ts';
+import type { Limit, NamedLimit, NamedRule, Policy, Rule, ToolPattern, UnknownArgs } from '../gate/policy/types.ts';
+import type { Duration } from '../gate/time.ts';
+import type { CallOptions, ToolCall } from '../gate/types.ts';
 import type { Store } from '../store/store.ts';
-import type { Caller, SetAside, Tool, ToolSource } from '../tool/tool.ts';
+import type { Caller, CallerOption, OptionsParameter, SetAside, Tool, ToolSource } from '../tool/tool.ts';
 import type { ApiTools, ForOptions } from './for-api.ts';
 import type { Embed } from './search/embedder.ts';
 
 export type Tools = ToolSource | readonly (Tool | ToolSource)[];
 
-/** The arguments of the tool with this very name. Under a glob, a list or a name from a server, they are untyped. */
-type ArgsOf<T extends Tools, Name> = [Extract<T[number & keyof T], { name: Name }>] extends [Tool<string, infer Args>]
-  ? unknown extends Args
-    ? AnyArgs
-    : Args
-  : AnyArgs;
+/** The arguments of the tool with this very name, or of each tool in a list of names. Any others are of unknown type. */
+type ArgsOf<T extends Tools, Name> = Name extends readonly (infer Each)[]
+  ? ArgsOf<T, Each>
+  : [Extract<T[number & keyof T], { name: Name }>] extends [Tool<string, infer Args>]
+    ? unknown extends Args
+      ? UnknownArgs
+      : Args
+    : UnknownArgs;
 
 export interface ToolboxOptions<T extends Tools = Tools, Patterns extends readonly unknown[] = readonly ToolPattern[]> {
   /** Tools, a source of tools such as `mcpTools(...)`, or a list of both. */
   tools: T;
   rules?: { readonly [I in keyof Patterns]: Rule<ArgsOf<T, Patterns[I]>, Patterns[I]> };
   limits?: readonly Limit[];
-  /** Memory by default. */
+  /** Where keys, approvals and the record are kept. Only a toolbox that neither writes nor asks may leave it out. */
   store?: Store;
   /** How long a rule may take, and a handler that has no `timeout` of its own. `'30s'` by default. */
   timeout?: Duration;
@@ -44,9 +50,10 @@ export interface ToolboxOptions<T extends Tools = Tools, Patterns extends readon
 /** A set of tools behind one gate. */
 export interface Toolbox {
   /** Takes one call through the gate. Expected failures are returned, not thrown. */
-  call(call: ToolCall, options?: CallOptions): Promise<Outcome>;
+  call(call: ToolCall, ...options: OptionsParameter<CallOptions>): Promise<Outcome>;
   /** The tools in one API's form, and a way to answer its responses: for your own loop. */
-  for<A extends Api>(api: A, options?: ForOptions): ApiTools<A>;
+  for<A extends Api>(api: A, options: ForOptions & { caller: Caller }): ApiTools<A>;
+  for<A extends Api>(api: A, options?: ForOptions): ApiTools<A, CallerOption>;
   /**
    * The tools that a model is sent now: the same array until something changes. Unless `all` is set, it leaves out
    * those that a rule hides from `caller` or from everyone, and those that are deferred.
@@ -67,17 +74,16 @@ export interface Toolbox {
   readonly audit: Audit;
   /** Gives the calls under way up to `wait` (`'3s'` by default) to end, then closes the sources and the store. */
   close(options?: { wait?: Duration }): Promise<void>;
+  /** For toolcrib's own loop, servers and adapters. It may change in any release. */
+  readonly gate: Gate;
 }
 
-/** Registered, so that the CLI can open a toolbox that another copy of this package made. */
-export const GATE = Symbol.for('toolcrib.gate');
-
+/** It goes by shape, so that the CLI can open a toolbox that another copy of this package made. */
 export function isToolbox(value: unknown): value is Toolbox {
-  return typeof value === 'object' && value !== null && GATE in value;
+  return typeof (value as Toolbox | undefined)?.gate?.callInTurn === 'function';
 }
 
-/** The doors' side of a toolbox. */
 export function gateOf(toolbox: Toolbox): Gate {
   if (!isToolbox(toolbox)) throw new TypeError('This is not a toolbox. Make one with createToolbox({ tools }).');
-  return Reflect.get(toolbox, GATE);
+  return toolbox.gate;
 }

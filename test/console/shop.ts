@@ -1,4 +1,4 @@
-import { createToolbox, defineTool, ToolError } from 'toolcrib';
+import { createToolbox, defineTool, memoryStore, ToolError } from 'toolcrib';
 
 const orderId = { type: 'string', pattern: '^A-\\d{4}$', description: 'An order id such as A-1042.' };
 
@@ -73,6 +73,7 @@ export function shop(options = {}) {
     }),
   ];
   const toolbox = createToolbox({
+    store: memoryStore(),
     tools,
     rules: [
       { name: 'no-trainees', tools: 'refund_order', action: 'deny', callers: ({ role }) => role === 'trainee' },

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
+import { memoryStore } from 'toolcrib';
 import { describe, expect, test } from 'vitest';
 import payables from '../../examples/accounts-payable/toolcrib.config.ts';
-import fraud from '../../examples/fraud-review/toolcrib.config.ts';
+import { toolboxOn } from '../../examples/fraud-review/toolcrib.config.ts';
 import shop from '../../examples/shop/toolcrib.config.ts';
 import { chatServer } from '../cli/chat-server.ts';
 import { execute, ROOT, toolcrib } from '../support/cli.ts';
@@ -55,6 +56,8 @@ describe('accounts payable', () => {
 });
 
 describe('fraud review', () => {
+  const fraud = toolboxOn(memoryStore());
+
   test('pauses for a supervisor before it freezes the account', async () => {
     const { stdout, code } = await start('fraud-review');
     expect(code).toBe(0);

@@ -249,7 +249,7 @@ describe('approval', () => {
     [true, 'used', 1],
     [false, 'cancelled', 0],
   ])('in a chat where a rule lets the caller approve, approved: %s leaves it %s', async (approved, status, runs) => {
-    const rules = [{ tools: 'refund', action: 'ask', approver: ({ by, caller }) => by.id === caller.id }];
+    const rules = [{ tools: 'refund', action: 'ask', approver: 'caller' }];
     const { toolbox, ran } = shop({ rules });
     const { tools } = gatedTools(toolbox, 'openai-chat', { caller, conversationId: 'chat-1' });
     const { model } = fakeModel('openai-chat', [refund()]);

@@ -1,4 +1,4 @@
-import { createToolbox, defineTool, ToolError, toolContent } from 'toolcrib';
+import { createToolbox, defineTool, memoryStore, ToolError, toolContent } from 'toolcrib';
 
 export const caller = { id: 'user-7' };
 export const reviewer = { by: { id: 'reviewer-1' } };
@@ -33,7 +33,7 @@ export function shop(options = {}) {
     tool('refund', 'write', { amount: { type: 'number' } }, ['amount'], ({ amount }) => `Refunded ${amount}.`),
     tool('photo', 'read', {}, [], () => toolContent([{ type: 'image', mimeType: 'image/png', data: 'iVBORw0KGgo=' }])),
   ];
-  const toolbox = createToolbox({ tools, ...options });
+  const toolbox = createToolbox({ store: memoryStore(), tools, ...options });
   const outcomesOnRecord = async () => (await toolbox.audit.list()).reverse().map(({ outcome }) => outcome);
   return { toolbox, ran, outcomesOnRecord };
 }

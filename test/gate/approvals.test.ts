@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { DAY, onEveryStore, spyTool, story, travel } from '../support/stores.ts';
 
-const gateOf = (toolbox) => toolbox[Symbol.for('toolcrib.gate')];
 const inputSchema = { type: 'object', properties: { amount: { type: 'number', maximum: 100 } }, required: ['amount'] };
 const refundOf = (amount) => ({ name: 'refund', arguments: { amount } });
 const caller = { id: 'customer', team: 'north' };
@@ -19,7 +18,7 @@ const small = {
   name: 'small',
   tools: 'refund',
   action: 'ask',
-  approver: ({ by, caller }) => by.id === caller.id || by.role === 'supervisor',
+  approver: ['caller', ({ by }) => by.role === 'supervisor'],
 };
 
 onEveryStore((setUp) => {
@@ -47,7 +46,9 @@ onEveryStore((setUp) => {
     await expect(approvals.list({ caller })).rejects.toThrow('is an id');
     await expect(owner.audit.list({ caller })).rejects.toThrow('is an id');
     await expect(owner.audit.stats({ caller: 'ann' })).rejects.toThrow('unknown field "caller"');
-    await expect(approvals.approve(id, { ...reviewer, arguments: { amount: 1 } })).rejects.toThrow('as `args`');
+    await expect(approvals.approve(id, { ...reviewer, arguments: { amount: 1 } })).rejects.toThrow(
+      'unknown field "arguments"',
+    );
     expect((await approvals.get(id)).status).toBe('pending');
   });
 
@@ -109,11 +110,12 @@ onEveryStore((setUp) => {
 
   test('by default, anyone but the caller may approve; a door may let the caller confirm', async () => {
     const { id, owner, approvals, resume } = await paused(80);
-    expect(await approvals.approve(id, { by: caller, ownCall: true })).toMatchObject({ code: 'not_allowed' });
+    expect(await approvals.approve(id, { by: caller })).toMatchObject({ code: 'not_allowed' });
+    await expect(approvals.approve(id, { by: caller, ownCall: true })).rejects.toThrow('unknown field "ownCall"');
     expect(await approvals.approve(`${id}0`, reviewer)).toMatchObject({ code: 'not_found' });
-    expect(await gateOf(owner).mayApprove(id, { by: caller })).toBe(false);
-    expect(await gateOf(owner).mayApprove(id, { by: caller, ownCall: true })).toBe(true);
-    await gateOf(owner).confirm(id, { by: caller });
+    expect(await owner.gate.mayApprove(id, { by: caller })).toBe(false);
+    expect(await owner.gate.mayConfirm(id, { by: caller })).toBe(true);
+    await owner.gate.confirm(id, { by: caller });
     expect((await resume()).status).toBe('ok');
   });
 
@@ -124,9 +126,9 @@ onEveryStore((setUp) => {
 
     const { id, owner, approvals, resume } = await paused(80, { rules: [small, large] });
     expect((await approvals.approve(id, { by: caller })).message).toBe(
-      'Rule "large" does not accept customer as an approver.',
+      `Under rule "large", a caller can't approve their own call. Only a rule with approver: 'caller' lets them.`,
     );
-    expect((await gateOf(owner).confirm(id, { by: caller })).code).toBe('not_allowed');
+    expect((await owner.gate.confirm(id, { by: caller })).code).toBe('not_allowed');
     expect((await approvals.reject(id, reviewer)).code).toBe('not_allowed');
     await approvals.approve(id, supervisor);
     expect((await resume()).status).toBe('ok');
@@ -231,15 +233,15 @@ onEveryStore((setUp) => {
 
   test('a door can hold an approved call, or withdraw it for good', async () => {
     const { refund, owner, id, approvals, resume } = await paused(80);
-    const gate = gateOf(owner);
+    const gate = owner.gate;
     await approvals.approve(id, reviewer);
     expect([await gate.knows('k', caller), await gate.knows('k')]).toEqual([true, false]);
-    expect((await gate.call(refundOf(80), { ...mine, hold: true })).status).toBe('not_run');
+    expect((await gate.hold(refundOf(80), mine)).status).toBe('not_run');
     expect((await approvals.get(id)).status).toBe('approved');
     const withdraw = { status: 'not_run', text: 'The user moved on.' };
-    expect(await gate.call(refundOf(80), { ...mine, withdraw })).toMatchObject(withdraw);
+    expect(await gate.withdraw(refundOf(80), withdraw, mine)).toMatchObject(withdraw);
     expect(await resume()).toMatchObject(withdraw);
-    expect(await gate.call({ name: 'refund', arguments: '{"amo' }, { withdraw })).toMatchObject(withdraw);
+    expect(await gate.withdraw({ name: 'refund', arguments: '{"amo' }, withdraw)).toMatchObject(withdraw);
     expect([(await approvals.get(id)).status, refund.runs]).toEqual(['cancelled', []]);
   });
 });

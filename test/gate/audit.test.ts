@@ -148,7 +148,7 @@ test.each([
   ['007', `"'007"`],
   ['a,"b"\nc', '"a,""b""\nc"'],
 ])('the CSV cell for %j stays text', async (id, cell) => {
-  const toolbox = createToolbox({ tools: [spyTool('look', 'read')] });
+  const toolbox = createToolbox({ store: memoryStore(), tools: [spyTool('look', 'read')] });
   await toolbox.call(look, { caller: { id } });
   const [heading, row] = await collect(toolbox.audit.export({ format: 'csv' }));
   expect(heading).toMatch(/^seq,time,kind,outcome,caller,tool,.*,hash\r\n$/);

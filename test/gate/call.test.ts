@@ -1,10 +1,9 @@
 import { getEventListeners } from 'node:events';
-import { compileTools, createToolbox, defineTool, ToolError } from 'toolcrib';
+import { compileTools, createToolbox, defineTool, memoryStore, ToolError } from 'toolcrib';
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { ALLOW_ALL, fakeTimers, latch, spyTool, story } from '../support/stores.ts';
 
-const gateOf = (toolbox) => toolbox[Symbol.for('toolcrib.gate')];
 const getOrder = (spec) => spyTool('get_order', 'read', { inputSchema: { orderId: 'string' }, ...spec });
 const order = { name: 'get_order', arguments: '{"orderId":"A-1042"}' };
 
@@ -34,7 +33,7 @@ describe('a call', () => {
       stage: 'ENRICHMENT',
       run: ({ orderId }, { caller, context }) => ({ orderId, for: caller.id, in: context.db }),
     });
-    const toolbox = createToolbox({ tools: [tool] });
+    const toolbox = createToolbox({ store: memoryStore(), tools: [tool] });
     const outcome = await toolbox.call(
       { ...order, id: 'c0' },
       { caller: { id: 'u7' }, context: { db: 'main' }, conversationId: 'chat' },
@@ -63,17 +62,21 @@ describe('a call', () => {
   });
 
   test.each(['constructor', '__proto__', 'toString', ''])('to %j is to an unknown tool', async (name) => {
-    expect(await createToolbox({ tools: [getOrder()] }).call({ name })).toMatchObject({ status: 'unknown_tool' });
+    expect(await createToolbox({ store: memoryStore(), tools: [getOrder()] }).call({ name })).toMatchObject({
+      status: 'unknown_tool',
+    });
   });
 
   test('to a misspelt name gets the nearest', async () => {
-    const outcome = await createToolbox({ tools: [getOrder(), spyTool('refund', 'write')] }).call({ name: 'getOrder' });
+    const outcome = await createToolbox({ store: memoryStore(), tools: [getOrder(), spyTool('refund', 'write')] }).call(
+      { name: 'getOrder' },
+    );
     expect(outcome.text).toMatchInlineSnapshot(`"There is no tool named "getOrder". Did you mean "get_order"?"`);
   });
 
   test('with wrong arguments does not run; a repair is on the record', async () => {
     const [wrong, mended] = [getOrder(), spyTool('count', 'read')];
-    const toolbox = createToolbox({ tools: [wrong, mended] });
+    const toolbox = createToolbox({ store: memoryStore(), tools: [wrong, mended] });
     expect(await toolbox.call({ name: 'get_order', arguments: { orderId: 1042 } })).toMatchObject({
       status: 'invalid',
       fields: ['orderId'],
@@ -92,7 +95,11 @@ describe('a call', () => {
     });
     const tool = spyTool('book', 'read', { inputSchema });
     const when = vi.fn(() => false);
-    const toolbox = createToolbox({ tools: [tool], rules: [{ name: 'r', tools: 'book', action: 'deny', when }] });
+    const toolbox = createToolbox({
+      store: memoryStore(),
+      tools: [tool],
+      rules: [{ name: 'r', tools: 'book', action: 'deny', when }],
+    });
     await toolbox.call({ name: 'book', arguments: { day: '2027-03-01' } });
     expect(tool.runs).toEqual([{ day: new Date('2027-03-01') }]);
     expect(when.mock.calls[0][0].args).toBe(tool.runs[0]);
@@ -103,13 +110,17 @@ describe('a call', () => {
   });
 
   test('is recorded as it came, whatever the handler does to its arguments', async () => {
-    const toolbox = createToolbox({ tools: [getOrder({ run: (args) => Object.assign(args, { orderId: 'B' }) })] });
+    const toolbox = createToolbox({
+      store: memoryStore(),
+      tools: [getOrder({ run: (args) => Object.assign(args, { orderId: 'B' }) })],
+    });
     await toolbox.call(order);
     expect((await toolbox.audit.list())[0].args).toEqual({ orderId: 'A-1042' });
   });
 
   test('tells a listener each verdict, and survives a listener that throws', async () => {
     const toolbox = createToolbox({
+      store: memoryStore(),
       tools: [getOrder({ run: (_, { progress }) => progress({ progress: 1, total: 2 }) })],
       limits: [{ tools: '*', max: 5, every: '1m' }],
     });
@@ -125,14 +136,16 @@ describe('a call', () => {
   test.each([[{ caller: { id: 7 } }], [{ caller: {} }], [{ key: '' }]])(
     'with the options %j is misuse',
     async (options) => {
-      await expect(createToolbox({ tools: [getOrder()] }).call(order, options)).rejects.toThrow(TypeError);
+      await expect(createToolbox({ store: memoryStore(), tools: [getOrder()] }).call(order, options)).rejects.toThrow(
+        TypeError,
+      );
     },
   );
 });
 
 describe('a handler that fails', () => {
   const outcomeOf = async (run) => {
-    const toolbox = createToolbox({ tools: [getOrder({ run })] });
+    const toolbox = createToolbox({ store: memoryStore(), tools: [getOrder({ run })] });
     return { outcome: await toolbox.call(order), record: (await toolbox.audit.list())[0] };
   };
 
@@ -176,7 +189,11 @@ describe('a handler that fails', () => {
 
   test('leaves no timer behind when it is quick', async () => {
     fakeTimers();
-    const toolbox = createToolbox({ tools: [spyTool('pay', 'write', { run: async () => 1 })], rules: ALLOW_ALL });
+    const toolbox = createToolbox({
+      store: memoryStore(),
+      tools: [spyTool('pay', 'write', { run: async () => 1 })],
+      rules: ALLOW_ALL,
+    });
     await toolbox.call({ name: 'pay' });
     expect(vi.getTimerCount()).toBe(0);
   });
@@ -185,7 +202,7 @@ describe('a handler that fails', () => {
 describe('a signal', () => {
   test('that is aborted already starts nothing, and asks for no approval', async () => {
     const tools = [getOrder(), spyTool('refund', 'write')];
-    const toolbox = createToolbox({ tools });
+    const toolbox = createToolbox({ store: memoryStore(), tools });
     for (const call of [order, { name: 'refund' }]) await toolbox.call(call, { signal: AbortSignal.abort() });
     expect(await story(toolbox)).toEqual(['call not_run', 'call not_run']);
     expect(tools.flatMap(({ runs }) => runs)).toEqual([]);
@@ -194,6 +211,7 @@ describe('a signal', () => {
   test('has one listener, however many calls share it', async () => {
     const { signal } = new AbortController();
     const toolbox = createToolbox({
+      store: memoryStore(),
       tools: [getOrder({ run: async () => getEventListeners(signal, 'abort').length })],
     });
     const outcomes = await Promise.all(Array.from({ length: 20 }, () => toolbox.call(order, { signal })));
@@ -203,7 +221,7 @@ describe('a signal', () => {
   test('cancels a read, whose key may then run again', async () => {
     const [stop, started] = [new AbortController(), latch()];
     const tool = getOrder({ run: (_, call) => (tool.runs.length > 1 ? 'fine' : (started.resolve(call) ?? latch())) });
-    const toolbox = createToolbox({ tools: [tool] });
+    const toolbox = createToolbox({ store: memoryStore(), tools: [tool] });
     const first = toolbox.call(order, { signal: stop.signal, key: 'k' });
     const call = await started;
     stop.abort();
@@ -235,7 +253,7 @@ describe('start-up', () => {
     [{ limits: [{ tools: '*', max: 1 }] }, '`max` with `every`'],
     [{ limits: [{ tools: '*', max: 1, every: '1m', per: 'user' }] }, '`per` must be'],
   ])('refuses %j', (options, message) => {
-    expect(() => createToolbox({ tools: [getOrder()], ...options })).toThrow(message);
+    expect(() => createToolbox({ store: memoryStore(), tools: [getOrder()], ...options })).toThrow(message);
   });
 
   test('counts tools that are set aside, or whose server is down, as named', () => {
@@ -243,7 +261,11 @@ describe('start-up', () => {
       setAside: [{ name: 'tidy', reason: 'Changed.' }],
       mayOffer: (name) => name.startsWith('crm_'),
     });
-    const toolbox = createToolbox({ tools, rules: [{ name: 'r', tools: ['tidy', 'crm_*'], action: 'allow' }] });
+    const toolbox = createToolbox({
+      store: memoryStore(),
+      tools,
+      rules: [{ name: 'r', tools: ['tidy', 'crm_*'], action: 'allow' }],
+    });
     expect(toolbox.setAside).toEqual([{ name: 'tidy', reason: 'Changed.' }]);
     expect(toolbox.policyOf('crm_find').rules.map(({ name }) => name)).toEqual(['r']);
   });
@@ -252,7 +274,7 @@ describe('start-up', () => {
 describe('a list that changes', () => {
   test('is followed, and its source is closed with the toolbox', async () => {
     const source = sourceOf([getOrder()]);
-    const toolbox = createToolbox({ tools: [spyTool('own', 'read'), source] });
+    const toolbox = createToolbox({ store: memoryStore(), tools: [spyTool('own', 'read'), source] });
     const listener = vi.fn();
     toolbox.subscribe(listener);
     const before = toolbox.tools();
@@ -268,7 +290,7 @@ describe('a list that changes', () => {
 
   test('never lets a newcomer take the name of a tool', async () => {
     const [first, second] = [sourceOf([]), sourceOf([getOrder({ run: () => 'old' })])];
-    const toolbox = createToolbox({ tools: [first, second] });
+    const toolbox = createToolbox({ store: memoryStore(), tools: [first, second] });
     first.change([getOrder({ run: () => 'new' })]);
     expect((await toolbox.call(order)).text).toBe('old');
     expect(toolbox.setAside).toMatchObject([{ name: 'get_order' }]);
@@ -280,18 +302,16 @@ describe('a door', () => {
 
   test("speaks in the model's terms", async () => {
     const tool = count('Counts.');
-    const toolbox = createToolbox({ tools: [tool] });
+    const toolbox = createToolbox({ store: memoryStore(), tools: [tool] });
     const compiledList = compileTools([tool], 'openai-chat');
-    const outcome = await gateOf(toolbox).call(compiledList.encode('stock.count', {}), { compiledList });
+    const outcome = await toolbox.gate.call(compiledList.encode('stock.count', {}), { compiledList });
     expect([outcome.tool, tool.runs]).toEqual(['stock.count', [{}]]);
-    expect((await gateOf(toolbox).call({ name: 'stock.count' }, { compiledList })).suggestions).toEqual([
-      'stock_count',
-    ]);
+    expect((await toolbox.gate.call({ name: 'stock.count' }, { compiledList })).suggestions).toEqual(['stock_count']);
   });
 
   test('never runs a tool that changed, or left, after its list was compiled', async () => {
     const source = sourceOf([count('Counts.')]);
-    const gate = gateOf(createToolbox({ tools: source }));
+    const gate = createToolbox({ store: memoryStore(), tools: source }).gate;
     const compiledList = compileTools(source, 'openai-chat');
     const answerAfter = async (tools) => {
       source.change(tools);
@@ -311,10 +331,14 @@ describe('a door', () => {
     `);
   });
 
-  test('can probe a call, which starts nothing and records only an approval', async () => {
+  test("can ask for a call's approval, which starts nothing and records nothing else", async () => {
     const tools = [spyTool('note', 'write'), spyTool('pay', 'write')];
-    const toolbox = createToolbox({ tools, rules: [{ name: 'r', tools: 'note', action: 'allow' }] });
-    for (const { name } of tools) await gateOf(toolbox).call({ name }, { key: name, probe: true });
+    const toolbox = createToolbox({
+      store: memoryStore(),
+      tools,
+      rules: [{ name: 'r', tools: 'note', action: 'allow' }],
+    });
+    for (const { name } of tools) await toolbox.gate.askForApproval({ name }, { key: name });
     expect([await story(toolbox), tools[0].runs]).toEqual([['call pending'], []]);
   });
 
@@ -326,7 +350,7 @@ describe('a door', () => {
       inputSchema: { password: 'string' },
       run() {},
     });
-    const gate = gateOf(createToolbox({ tools: [login, getOrder()] }));
+    const gate = createToolbox({ store: memoryStore(), tools: [login, getOrder()] }).gate;
     expect([gate.mayPause('login'), gate.mayPause('get_order')]).toEqual([true, false]);
   });
 });

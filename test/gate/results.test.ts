@@ -1,9 +1,14 @@
-import { createToolbox, toolContent } from 'toolcrib';
+import { createToolbox, memoryStore, toolContent } from 'toolcrib';
 import { expect, test } from 'vitest';
 import { ALLOW_ALL, spyTool } from '../support/stores.ts';
 
 const outcomeOf = (result, { effect = 'read', ...spec } = {}, options = {}) =>
-  createToolbox({ tools: [spyTool('t', effect, { run: () => result, ...spec })], rules: ALLOW_ALL, ...options }).call({
+  createToolbox({
+    store: memoryStore(),
+    tools: [spyTool('t', effect, { run: () => result, ...spec })],
+    rules: ALLOW_ALL,
+    ...options,
+  }).call({
     name: 't',
   });
 
@@ -102,6 +107,7 @@ test('structured data is read once, whether or not a block repeats it', async ()
 
 test('a repeat of a key gets the blocks and the data again', async () => {
   const toolbox = createToolbox({
+    store: memoryStore(),
     tools: [spyTool('t', 'write', { run: () => toolContent([image], { total: 5 }) })],
     rules: ALLOW_ALL,
   });

@@ -1,4 +1,4 @@
-import { createToolbox } from 'toolcrib';
+import { createToolbox, memoryStore } from 'toolcrib';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { latch, spyTool } from '../support/stores.ts';
@@ -7,7 +7,7 @@ const rule = (action, more) => ({ name: action, tools: '*', action, ...more });
 
 async function decide(rules, { effect = 'write', ...options } = {}) {
   const tool = spyTool('refund', effect);
-  const toolbox = createToolbox({ tools: [tool], rules, ...options });
+  const toolbox = createToolbox({ store: memoryStore(), tools: [tool], rules, ...options });
   const outcome = await toolbox.call(
     { name: 'refund', arguments: { amount: 80 } },
     { caller: { id: 'u', role: 'clerk' }, context: { max: 50 } },
@@ -67,12 +67,13 @@ test.each([
   ],
 ])('the pattern %j names %j', (pattern, names) => {
   const tools = ['search_a', 'search_a_b', 'search.a', 'research_a'].map((name) => spyTool(name, 'read'));
-  const toolbox = createToolbox({ tools, rules: [rule('deny', { tools: pattern })] });
+  const toolbox = createToolbox({ store: memoryStore(), tools, rules: [rule('deny', { tools: pattern })] });
   expect(tools.map(({ name }) => name).filter((name) => toolbox.policyOf(name).rules.length)).toEqual(names);
 });
 
 test('a tool that a caller may never use is left out of their list, of suggestions and of errors', async () => {
   const toolbox = createToolbox({
+    store: memoryStore(),
     tools: [spyTool('refund', 'write'), spyTool('wipe', 'write'), spyTool('look', 'read')],
     rules: [
       { name: 'no-trainees', tools: 'refund', action: 'deny', callers: (caller) => caller.role === 'trainee' },
@@ -102,7 +103,7 @@ test('a tool that a caller may never use is left out of their list, of suggestio
 test("a schema's own parse does not describe a hidden tool", async () => {
   const inputSchema = z.object({ code: z.string().refine(() => false, 'Codes begin with VAULT.') });
   const rules = [{ name: 'hidden', tools: 'open', action: 'deny' }];
-  const toolbox = createToolbox({ tools: [spyTool('open', 'read', { inputSchema })], rules });
+  const toolbox = createToolbox({ store: memoryStore(), tools: [spyTool('open', 'read', { inputSchema })], rules });
   expect(await toolbox.call({ name: 'open', arguments: { code: 'a' } })).toMatchObject({
     status: 'denied',
     rule: 'hidden',

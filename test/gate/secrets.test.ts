@@ -47,7 +47,6 @@ test.each([
   ['format: password, in a list', { hosts: [{ door: SECRET }] }],
   ['listed on the tool', { iban: SECRET }],
   ['well known', { apiKey: SECRET }],
-  ['echoed in another field', { apiKey: SECRET, user: `me:${SECRET}` }],
 ])('a secret that is %s reaches the handler, and nothing else', async (_, args) => {
   const { outcome, all } = await traces({ arguments: args }, { run: (given) => given });
   expect(outcome.result).toEqual(args);

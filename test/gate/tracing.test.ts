@@ -1,7 +1,7 @@
 import { context, SpanStatusCode, trace } from '@opentelemetry/api';
 import { AsyncLocalStorageContextManager } from '@opentelemetry/context-async-hooks';
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-base';
-import { createToolbox } from 'toolcrib';
+import { createToolbox, memoryStore } from 'toolcrib';
 import { beforeEach, expect, test } from 'vitest';
 import { spyTool } from '../support/stores.ts';
 
@@ -14,6 +14,7 @@ beforeEach(() => exporter.reset());
 const call = { name: 'login', arguments: { user: 'ann', password: 'hunter2' }, id: 'c0' };
 const toolboxOf = (run, options) =>
   createToolbox({
+    store: memoryStore(),
     tools: [spyTool('login', 'read', { inputSchema: { user: 'string', password: 'string' }, run })],
     ...options,
   });

@@ -46,7 +46,7 @@ describe('pausing', () => {
     await second.toolbox.approvals.approve(paused.pending[0].approvalId, REVIEWER);
     const done = await play(second.toolbox, { from: paused.conversation });
     await second.toolbox.close();
-    expect([first.ran, second.ran]).toEqual([['print_label A', 'get_order A'], ['refund_order A']]);
+    expect([first.ran, second.ran]).toEqual([['print_label A'], ['refund_order A', 'get_order A']]);
     expect(done.fake.texts()).toEqual(['print_label A ok', 'refund_order A ok', 'get_order A ok']);
   });
 
@@ -206,7 +206,7 @@ describe('checkpoints', () => {
 });
 
 describe('order and aborts', () => {
-  test('reads run together, writes one at a time, and results keep the order asked', async () => {
+  test('adjacent reads run together, writes one at a time, and results keep the order asked', async () => {
     const both = latch();
     const log = [];
     async function write({ orderId }) {
@@ -220,26 +220,28 @@ describe('order and aborts', () => {
     const calls = [
       call('print_label', 'A'),
       call('get_order', 'B'),
-      call('refund_order', 'C'),
       call('get_order', 'D'),
+      call('refund_order', 'C'),
       call('print_label', 'E'),
     ];
     const result = await play(toolbox, { calls });
     expect(log).toEqual(['start A', 'end A', 'start C', 'end C', 'start E', 'end E']);
-    expect(result.fake.texts()).toEqual([...'ABCDE']);
-    expect(result.outcomes.map(({ text }) => text)).toEqual([...'ABCDE']);
+    expect(result.fake.texts()).toEqual([...'ABDCE']);
+    expect(result.outcomes.map(({ text }) => text)).toEqual([...'ABDCE']);
   });
 
   test('abort-mid-call', async () => {
     const controller = new AbortController();
-    const refund_order = () => new Promise(() => controller.abort());
+    const end = latch();
+    const refund_order = () => controller.abort() ?? end.opened.then(() => 'Refunded.');
     const { toolbox, ran } = shop({ rules: ALLOW_WRITES, handlers: { refund_order } });
     const calls = [call('print_label', 'A'), call('refund_order', 'B'), call('print_label', 'C')];
     const aborted = await play(toolbox, { calls, signal: controller.signal });
     expect([aborted.status, ...statusesOf(aborted)]).toEqual(['aborted', 'ok', 'interrupted', 'not_run']);
+    end.open();
     expect((await play(toolbox, { from: aborted.conversation })).fake.texts()).toEqual([
       'print_label A ok',
-      expect.stringMatching(/may have/),
+      'Refunded.',
       expect.stringMatching(/before it started|not started/),
     ]);
     expect(ran).toEqual(['print_label A', 'refund_order B']);

@@ -1,4 +1,4 @@
-import { createToolbox, defineTool } from 'toolcrib';
+import { createToolbox, defineTool, memoryStore } from 'toolcrib';
 import { serveHttp } from 'toolcrib/mcp';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { connect, OPERATOR, overHttp, REVISIONS } from '../support/mcp.ts';
@@ -17,7 +17,7 @@ async function served(toolbox, revision, options, hooks) {
 describe.each(REVISIONS)('on %s', (revision) => {
   test('a name that the protocol does not allow is listed under one that it does', async () => {
     const names = ['Web Search__get', 'Web_Search__get', 'files/read', 'stock.count', 'x'.repeat(200)];
-    const toolbox = createToolbox({ tools: names.map((name) => read(name, () => name)) });
+    const toolbox = createToolbox({ store: memoryStore(), tools: names.map((name) => read(name, () => name)) });
     const { tools, call } = await served(toolbox, revision);
     expect(tools.slice(0, 4).map(({ name }) => name)).toEqual([
       'Web_Search__get_2',
@@ -30,7 +30,7 @@ describe.each(REVISIONS)('on %s', (revision) => {
   });
 
   test('a tool with no arguments lists empty properties', async () => {
-    const { tools } = await served(createToolbox({ tools: [read('now', () => 1)] }), revision);
+    const { tools } = await served(createToolbox({ store: memoryStore(), tools: [read('now', () => 1)] }), revision);
     expect(tools[0].inputSchema).toEqual({ type: 'object', properties: {} });
   });
 
@@ -43,14 +43,14 @@ describe.each(REVISIONS)('on %s', (revision) => {
   ])('a tool whose outputSchema has %j can be called', async (schema, isListed) => {
     const data = { pair: [1], n: 1 };
     const tool = read('old', () => data, { outputSchema: { type: 'object', ...schema } });
-    const { tools, call } = await served(createToolbox({ tools: [tool] }), revision);
+    const { tools, call } = await served(createToolbox({ store: memoryStore(), tools: [tool] }), revision);
     expect('outputSchema' in tools[0]).toBe(isListed);
     expect((await call('old')).structuredContent).toEqual(data);
   });
 
   describe.each([undefined, 'openai-responses', 'anthropic', 'gemini'])('a deferred toolbox, for %s', (api) => {
     async function open(options, hooks) {
-      const toolbox = shop({ deferred: true });
+      const toolbox = shop({ deferred: true, store: memoryStore() });
       const { tools, call } = await served(toolbox, revision, { for: api, ...options }, hooks);
       const asText = [tools.at(-1).inputSchema.properties.arguments.type].flat().includes('string');
       const run = (name, args = {}) => call('call_tool', { name, arguments: asText ? JSON.stringify(args) : args });

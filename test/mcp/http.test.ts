@@ -1,5 +1,5 @@
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
-import { createToolbox, defineTool } from 'toolcrib';
+import { createToolbox, defineTool, memoryStore } from 'toolcrib';
 import { mcpHandler, serveHttp } from 'toolcrib/mcp';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { connect, overHttp, REVISIONS } from '../support/mcp.ts';
@@ -12,7 +12,7 @@ const byToken = ({ headers }) => {
 };
 
 /** A handler, reached with no socket at all. */
-function mount(options = {}, toolbox = shop()) {
+function mount(options = {}, toolbox = shop({ store: memoryStore() })) {
   const logged = [];
   const handler = mcpHandler(toolbox, { authenticate: byToken, hold: 0, log: (line) => logged.push(line), ...options });
   onTestFinished(handler.close);

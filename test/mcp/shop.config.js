@@ -77,7 +77,7 @@ export function shop(options = {}) {
       tools: 'tip',
       action: 'ask',
       reason: 'It costs money.',
-      approver: ({ by, caller }) => by.id === caller.id,
+      approver: 'caller',
     },
     { name: 'no-trainees', tools: 'pay', action: 'deny', callers: ({ id }) => id === 'trainee' },
   ];

@@ -4,12 +4,12 @@ import { expect, test } from 'vitest';
 import { ROOT } from '../support/cli.ts';
 
 const PROGRAM = `
-  import { createToolbox, defineTool, runLoop } from 'toolcrib';
+  import { createToolbox, memoryStore, defineTool, runLoop } from 'toolcrib';
   import { anthropic } from 'toolcrib/models';
 
   const inputSchema = { type: 'object', properties: { id: { type: 'string', pattern: '^A-\\\\d+$' } }, required: ['id'] };
   const tool = defineTool({ name: 'close_order', description: 'Close an order.', effect: 'write', inputSchema, run: async ({ id }) => id });
-  const toolbox = createToolbox({ tools: [tool], rules: [{ tools: '*', action: 'allow' }] });
+  const toolbox = createToolbox({ store: memoryStore(), tools: [tool], rules: [{ tools: '*', action: 'allow' }] });
   const replies = [
     { content: [{ type: 'tool_use', id: 'a', name: 'close_order', input: { id: 'A-1' } }], stop_reason: 'tool_use' },
     { content: [{ type: 'text', text: 'Closed.' }], stop_reason: 'end_turn' },

@@ -1,4 +1,4 @@
-import { createToolbox, defineTool } from 'toolcrib';
+import { createToolbox, defineTool, memoryStore } from 'toolcrib';
 import { manifestMarkdown, manifestOf } from 'toolcrib/review';
 import { expect, test } from 'vitest';
 
@@ -100,14 +100,14 @@ test('what it says of approval is what the gate does', async () => {
   const options = ['allow', 'ask', 'deny'].map((action) => [
     [],
     [{ tools: '*', action }],
-    [{ tools: '*', action, when: ({ context }) => context[action] }],
+    [{ tools: '*', action, when: ({ context }) => context[action] === true }],
   ]);
   const policies = options.reduce((all, next) => all.flatMap((rules) => next.map((more) => [...rules, ...more])));
   const contexts = [{}, { allow: true }, { ask: true }, { allow: true, ask: true }];
   const needs = { ok: 'never', pending: 'always', denied: 'blocked', 'ok,pending': 'sometimes' };
   for (const effect of ['read', 'write']) {
     for (const rules of policies) {
-      const toolbox = createToolbox({ tools: [tool('act', effect)], rules });
+      const toolbox = createToolbox({ tools: [tool('act', effect)], rules, store: memoryStore() });
       const outcomes = await Promise.all(
         contexts.map((context, i) => toolbox.call({ name: 'act' }, { context, key: `k${i}` })),
       );

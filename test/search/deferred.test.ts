@@ -1,5 +1,5 @@
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
-import { createToolbox, defineTool, runLoop } from 'toolcrib';
+import { createToolbox, defineTool, memoryStore, runLoop } from 'toolcrib';
 import { mcpHandler } from 'toolcrib/mcp';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { APIS, fakeApi, responseOf } from '../support/fake-api.ts';
@@ -53,7 +53,7 @@ describe.each(APIS)('on %s', (api) => {
 
 test('thousands of tools fit on an API that takes 128, beside those that are always loaded', () => {
   const tools = Array.from({ length: 2000 }, (_, i) => extra(`tool_${i}`, { alwaysLoaded: i === 7 }));
-  const sent = createToolbox({ tools, deferred: true }).for('openai-chat').tools;
+  const sent = createToolbox({ store: memoryStore(), tools, deferred: true }).for('openai-chat').tools;
   expect(sent.map((tool) => tool.function.name)).toEqual(['tool_7', 'search_tools', 'call_tool']);
 });
 
@@ -91,7 +91,7 @@ test('the inner call is validated, limited and recorded as itself', async () => 
 
 test('a secret stays off the record, also in an envelope that is not valid', async () => {
   const unlock = extra('unlock', { inputSchema: { word: 'string' }, secrets: ['word'] });
-  const toolbox = createToolbox({ tools: [unlock], deferred: true });
+  const toolbox = createToolbox({ store: memoryStore(), tools: [unlock], deferred: true });
   const args = { word: 'open-sesame' };
   const calls = [
     direct('unlock', args),
@@ -112,7 +112,7 @@ test('a model that calls a found tool directly is told the way', async () => {
 });
 
 test("the pair's names are taken, and a rule on the envelope is refused", () => {
-  expect(() => createToolbox({ tools: [extra('call_tool')], deferred: true })).toThrow(
+  expect(() => createToolbox({ store: memoryStore(), tools: [extra('call_tool')], deferred: true })).toThrow(
     'Two tools are named "call_tool"',
   );
   expect(() => shop({ deferred: true, rules: [{ tools: 'call_tool', action: 'deny' }] })).toThrow(
@@ -121,7 +121,11 @@ test("the pair's names are taken, and a rule on the envelope is refused", () => 
 });
 
 test('a repeated search gives the same schemas, also where a parameter is a secret', async () => {
-  const toolbox = createToolbox({ tools: [extra('clock', { inputSchema: { password: 'string' } })], deferred: true });
+  const toolbox = createToolbox({
+    store: memoryStore(),
+    tools: [extra('clock', { inputSchema: { password: 'string' } })],
+    deferred: true,
+  });
   const find = () => toolbox.call({ name: 'search_tools', arguments: { query: 'time' } }, { key: 'k' });
   const { text } = await find();
   expect(JSON.parse(text)[0].inputSchema.properties).toEqual({ password: { type: 'string' } });
@@ -130,7 +134,7 @@ test('a repeated search gives the same schemas, also where a parameter is a secr
 
 test('a search leaves out whole tools rather than cut one', async () => {
   const tools = Array.from({ length: 5 }, (_, i) => extra(`clock_${i}`, { description: 'time '.repeat(2000) }));
-  const { text } = await createToolbox({ tools, deferred: true }).call({
+  const { text } = await createToolbox({ store: memoryStore(), tools, deferred: true }).call({
     name: 'search_tools',
     arguments: { query: 'time' },
   });
@@ -145,7 +149,7 @@ test.each(REVISIONS)(
       run: () => ({ time: 'noon', zone: 'UTC' }),
       present: ({ time }) => time,
     });
-    const handler = mcpHandler(createToolbox({ tools: [clock], deferred: true }), {
+    const handler = mcpHandler(createToolbox({ store: memoryStore(), tools: [clock], deferred: true }), {
       authenticate: () => ({ id: 'ann' }),
     });
     onTestFinished(handler.close);

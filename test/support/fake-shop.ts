@@ -1,4 +1,4 @@
-import { createToolbox, defineTool } from 'toolcrib';
+import { createToolbox, defineTool, memoryStore } from 'toolcrib';
 
 export const ALLOW_WRITES = [{ name: 'trusted', tools: '*', action: 'allow' }];
 export const REVIEWER = { by: { id: 'reviewer-1' } };
@@ -22,7 +22,7 @@ export function shop({ handlers = {}, extra = [], ...options } = {}) {
       },
     });
   const tools = [tool('get_order', 'read'), tool('print_label', 'write'), tool('refund_order', 'write'), ...extra];
-  return { ran, tools, toolbox: createToolbox({ tools, ...options }) };
+  return { ran, tools, toolbox: createToolbox({ store: memoryStore(), tools, ...options }) };
 }
 
 export const call = (name, orderId, more = {}) => ({ name, args: { orderId }, ...more });

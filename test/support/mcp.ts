@@ -4,7 +4,7 @@ import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { createToolbox } from 'toolcrib';
+import { createToolbox, memoryStore } from 'toolcrib';
 import { mcpTools } from 'toolcrib/mcp';
 import { onTestFinished, vi } from 'vitest';
 import { CLI, project, ROOT } from './cli.ts';
@@ -46,7 +46,7 @@ export async function gateway(servers, { lock, wait, ...options } = {}) {
   const logged = [];
   const source = await mcpTools(servers, { lock, wait, log: (line) => logged.push(line) });
   onTestFinished(() => source.close());
-  const toolbox = createToolbox({ tools: source, ...options });
+  const toolbox = createToolbox({ store: memoryStore(), tools: source, ...options });
   onTestFinished(() => toolbox.close());
   const names = () => toolbox.tools().map(({ name }) => name);
   const call = (name, args = {}, more = {}) => toolbox.call({ name, arguments: args }, more);

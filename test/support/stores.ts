@@ -44,7 +44,11 @@ export const DATABASES = {
       await pool.end();
     });
     return {
-      open: (options) => postgresStore(followingTravel(pool), options),
+      open(options) {
+        const store = postgresStore(followingTravel(pool), options);
+        // Between two round trips, the store's own estimate of the time would run on.
+        return { ...store, now: () => (vi.getMockedSystemTime() ? Date.now() : store.now()) };
+      },
       pool,
       sql: async (text) => (await pool.query(text)).rows,
       schema,

@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
-import type { Approver } from '../../gate/policy.ts';
-import { APPROVAL_STATUSES, type Approval, type ApprovalFilter, type Refusal } from '../../gate/types.ts';
+import { APPROVAL_STATUSES, type Approval, type ApprovalFilter, type Refusal } from '../../gate/approvals/types.ts';
+import { tenantOf } from '../../gate/caller.ts';
+import type { Approver } from '../../gate/policy/types.ts';
 import { callerOption } from '../options.ts';
 import { table } from '../output.ts';
 import { EXIT, OPERATOR, type Session } from '../session.ts';
@@ -15,6 +16,7 @@ export function registerApprovals(program: Command, session: Session): void {
     .description('list approvals, oldest first')
     .addOption(new Option('--status <status>').choices([...APPROVAL_STATUSES, 'all']).default('pending'))
     .option('--caller <id>', 'only those of this caller')
+    .option('--tenant <id>', 'only those of this tenant')
     .option('--tool <name>', 'only those for this tool')
     .option('--conversation <id>', 'only those of this conversation')
     .action(async ({ conversation, ...filter }: ApprovalFilter & { conversation?: string }) => {
@@ -50,13 +52,15 @@ export function registerApprovals(program: Command, session: Session): void {
     .description('list the writes whose outcome is unknown')
     .action(async () => {
       const writes = await (await session.toolbox()).interrupted.list();
-      const described = writes.map(({ id, tool, args, caller, handlerKey, startedAt }) =>
+      const described = writes.map(({ id, tool, args, caller, tenant, handlerKey, startedAt, reason, running, late }) =>
         table([
           ['id', id],
           ['call', `${tool}(${JSON.stringify(args)})`],
-          ['caller', caller],
+          ['caller', withTenant(caller, tenant)],
           ['started', startedAt],
           ["handler's key", handlerKey],
+          ['what happened', running ? `${reason} Its handler is still running.` : reason],
+          ...(late ? [['it then ended', `${late.status}: ${late.text}`]] : []),
         ]),
       );
       session.report(writes, () => (writes.length === 0 ? ['No interrupted writes.'] : separated(described)));
@@ -72,8 +76,8 @@ export function registerApprovals(program: Command, session: Session): void {
     .action(async (id: string, options: { applied?: true; notApplied?: true; reason?: string; as: Approver }) => {
       const { applied = false, notApplied, reason } = options;
       if (!applied && !notApplied) throw new Error('Say whether the write took effect: --applied or --not-applied.');
-      const { interrupted } = await session.toolbox();
-      conclude(session, await interrupted.settle(id, { by: options.as, applied, reason }), 'Settled.');
+      const { toolbox, context } = await session.config();
+      conclude(session, await toolbox.interrupted.settle(id, { by: options.as, context, applied, reason }), 'Settled.');
     });
 }
 
@@ -94,12 +98,14 @@ function describe(approval: Approval): string[] {
     ['id', approvalId],
     ['call', `${tool}(${JSON.stringify(args)})`],
     editedArgs && ['edited to', `${tool}(${JSON.stringify(editedArgs)})`],
-    ['caller', caller.id],
+    ['caller', withTenant(caller.id, tenantOf(caller))],
     ['rule', `${rules.join(', ')}${reason ? `: ${reason}` : ''}`],
     ['status', status === 'pending' ? `pending until ${expiresAt}` : status],
     decision && ['decided', `${decision.at} by ${decision.by.id}${decision.reason ? `: ${decision.reason}` : ''}`],
   ];
   return table(rows.filter((row) => row !== undefined));
 }
+
+const withTenant = (id: string, tenant: string | undefined) => (tenant === undefined ? id : `${id} of ${tenant}`);
 
 const separated = (blocks: string[][]) => blocks.flatMap((block) => ['', ...block]).slice(1);

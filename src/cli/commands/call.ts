@@ -1,7 +1,7 @@
 import { text as readAll } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import type { Outcome } from '../../gate/outcome.ts';
-import { toJson } from '../../gate/to-json.ts';
+import { toJson } from '../../gate/results/to-json.ts';
 import type { Caller } from '../../tool/tool.ts';
 import type { Toolbox } from '../../toolbox/types.ts';
 import { howToDecide } from '../next-steps.ts';

@@ -1,6 +1,6 @@
 import type { TargetedEvent } from 'preact';
 import { useId, useState } from 'preact/hooks';
-import { MASK } from '../../gate/secrets.ts';
+import { MASK } from '../../gate/secrets/fields.ts';
 import { visibleText } from '../../schema/visible-text.ts';
 import type { Field } from '../fields.ts';
 import { type Draft, jsonText, switched } from './draft.ts';

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { MASK } from '../../gate/secrets.ts';
+import { MASK } from '../../gate/secrets/fields.ts';
 import { isObject, type Json, type JsonObject } from '../../schema/json.ts';
 import type { Field } from '../fields.ts';
 import { number } from './words.ts';

@@ -8,8 +8,8 @@ import {
   type Tool as ServerTool,
   specTypeSchemas,
 } from '@modelcontextprotocol/client';
-import { type ContentBlock, ToolError, toolContent } from '../../gate/content.ts';
-import { describeBlock } from '../../gate/present.ts';
+import { describeBlock } from '../../gate/results/blocks.ts';
+import { type ContentBlock, ToolError, toolContent } from '../../gate/results/content.ts';
 import type { RunContext, ToolDefinition } from '../../tool/tool.ts';
 import { STATUS_KEY } from '../common.ts';
 import { statusOf } from './http-transport.ts';

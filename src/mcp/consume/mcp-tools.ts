@@ -1,4 +1,4 @@
-import type { Duration } from '../../gate/policy.ts';
+import type { Duration } from '../../gate/time.ts';
 import { millisecondsOf } from '../../gate/time.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import { type Log, safeLog } from '../common.ts';

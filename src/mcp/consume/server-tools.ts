@@ -1,4 +1,4 @@
-import { matchesGlob } from '../../gate/read-policy.ts';
+import { matchesGlob } from '../../gate/policy/tool-patterns.ts';
 import { equal, type Json } from '../../schema/json.ts';
 import { joinTool } from '../../tool/define-tool.ts';
 import type { ParsedDefinition } from '../../tool/layouts.ts';

@@ -9,8 +9,9 @@ import {
   ProtocolErrorCode,
   type Server,
 } from '@modelcontextprotocol/server';
+import type { Withdrawal } from '../../gate/call/operations.ts';
+import { isSamePerson } from '../../gate/caller.ts';
 import type { Pending } from '../../gate/outcome.ts';
-import type { DoorOptions } from '../../gate/types.ts';
 import { visibleLine, visibleText } from '../../schema/visible-text.ts';
 import type { Context } from '../../tool/tool.ts';
 import type { McpCall, ServeSettings } from './options.ts';
@@ -31,7 +32,7 @@ export async function questionFor(
   const declared = server.getClientCapabilities() ?? Object(mcp.envelope)[CLIENT_CAPABILITIES_META_KEY];
   const modes = (declared as ClientCapabilities | undefined)?.elicitation;
   if (!modes || (modes.url && !modes.form)) return undefined;
-  if (!(await gate.mayApprove(approvalId, { by: caller, context, ownCall: confirm }))) return undefined;
+  if (!(await (confirm ? gate.mayConfirm : gate.mayApprove)(approvalId, { by: caller, context }))) return undefined;
 
   const reason = (await toolbox.approvals.get(approvalId))?.reason;
   const message = [
@@ -45,7 +46,7 @@ export async function questionFor(
 }
 
 /**
- * Records the user's answer, and gives the options with which the call goes on. The state is only a reference: whose
+ * Records the user's answer, and gives the key with which the call goes on. The state is only a reference: whose
  * approval it is, whether they may decide it and whether it fits this call are all checked against the store.
  */
 export async function takeAnswer(
@@ -53,9 +54,9 @@ export async function takeAnswer(
   { caller, mcp }: McpCall,
   context: Context,
   approvalId: string,
-): Promise<Pick<DoorOptions, 'key' | 'withdraw'>> {
+): Promise<{ key: string; withdrawal?: Withdrawal }> {
   const approval = await toolbox.approvals.get(approvalId);
-  if (approval?.caller.id !== caller.id) {
+  if (!approval || !isSamePerson(approval.caller, caller)) {
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, 'Invalid or expired requestState');
   }
   const { key } = approval;
@@ -66,7 +67,7 @@ export async function takeAnswer(
   if (action === 'accept') await (confirm ? gate.confirm : toolbox.approvals.approve)(approvalId, decision);
   if (action !== 'decline' || (await toolbox.approvals.reject(approvalId, decision)).ok) return { key };
   // Someone else approved it meanwhile, but its owner has said no.
-  return { key, withdraw: { status: 'not_run', text: 'The user declined this call, so it was not run.' } };
+  return { key, withdrawal: { status: 'not_run', text: 'The user declined this call, so it was not run.' } };
 }
 
 /** Waits for someone to decide, here or in another process. Tells whether they did. */

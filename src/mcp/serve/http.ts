@@ -1,5 +1,5 @@
 import { createMcpHandler, isLegacyRequest, type ServerContext } from '@modelcontextprotocol/server';
-import { checkIdentity } from '../../gate/passage.ts';
+import { checkIdentity } from '../../gate/caller.ts';
 import type { Caller } from '../../tool/tool.ts';
 import type { Toolbox } from '../../toolbox/types.ts';
 import { messageOf } from '../common.ts';

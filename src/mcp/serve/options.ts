@@ -1,10 +1,10 @@
 import type { ServerContext } from '@modelcontextprotocol/server';
 import type { Dialect } from '../../dialect/dialect.ts';
 import { APIS, type Api } from '../../dialect/entry.ts';
+import type { Gate } from '../../gate/gate.ts';
 import type { Pending } from '../../gate/outcome.ts';
-import type { Duration } from '../../gate/policy.ts';
+import type { Duration } from '../../gate/time.ts';
 import { millisecondsOf } from '../../gate/time.ts';
-import type { Gate } from '../../gate/types.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import type { Caller, Context } from '../../tool/tool.ts';
 import { gateOf, type Toolbox } from '../../toolbox/types.ts';

@@ -7,9 +7,9 @@ import {
   Server,
   type ServerContext,
 } from '@modelcontextprotocol/server';
+import { notify } from '../../gate/notify.ts';
 import type { Outcome } from '../../gate/outcome.ts';
-import { notify } from '../../gate/passage.ts';
-import type { DoorOptions } from '../../gate/types.ts';
+import type { GateOptions } from '../../gate/types.ts';
 import type { Caller } from '../../tool/tool.ts';
 import { messageOf, STATUS_KEY } from '../common.ts';
 import { hold, questionFor, takeAnswer } from './approval.ts';
@@ -25,13 +25,23 @@ export function serverFor(
 ): Server {
   const { implementation, instructions } = settings;
   const server = new Server(implementation, { instructions, capabilities: { tools: { listChanged }, logging: {} } });
+  const ownId = `mcp:${crypto.randomUUID()}`;
   server.setRequestHandler('tools/list', (_, sdk) => ({
     // One page, since some clients read no more.
     tools: Array.from(settings.catalogFor(callerOf(sdk)).tools.values(), ({ listed }) => listed),
   }));
   server.setRequestHandler('tools/call', async ({ params }, sdk) => {
     try {
-      return await answer(settings, server, params, { caller: callerOf(sdk), request: sdk.http?.req, mcp: sdk.mcpReq });
+      const mcpCall = { caller: callerOf(sdk), request: sdk.http?.req, mcp: sdk.mcpReq };
+      const isConnected = !sdk.http || sdk.sessionId !== undefined;
+      // The session's own id is a credential, so it stays off the record. With no session, a caller's day stands in.
+      return await answer(
+        settings,
+        server,
+        params,
+        mcpCall,
+        isConnected ? ownId : `mcp:${new Date().toISOString().slice(0, 10)}`,
+      );
     } catch (error) {
       if (error instanceof ProtocolError) throw error;
       // The SDK would send the error's own text.
@@ -53,17 +63,30 @@ async function answer(
   server: Server,
   { name, arguments: args }: CallToolRequest['params'],
   mcpCall: McpCall,
+  connectionId: string,
 ): Promise<CallToolResult | InputRequiredResult> {
   const { caller, mcp } = mcpCall;
   const { tools, compiledList } = settings.catalogFor(caller);
   const context = settings.context && (await settings.context(mcpCall));
   const reporter = reporterFor(mcp);
-  const options: DoorOptions = { caller, context, compiledList, signal: mcp.signal, onProgress: reporter?.running };
+  const options: GateOptions = {
+    caller,
+    context,
+    compiledList,
+    connectionId,
+    // A client does not say which of its calls share a turn.
+    turnId: crypto.randomUUID(),
+    signal: mcp.signal,
+    onProgress: reporter?.running,
+  };
   const call = { name, arguments: unwrapArguments(args), id: String(mcp.id) };
 
   const asked = mcp.requestState<string>();
-  if (asked !== undefined) Object.assign(options, await takeAnswer(settings, mcpCall, context, asked));
-  let outcome = await settings.gate.call(call, options);
+  const { key, withdrawal } = asked === undefined ? {} : await takeAnswer(settings, mcpCall, context, asked);
+  options.key = key;
+  let outcome = await (withdrawal
+    ? settings.gate.withdraw(call, withdrawal, options)
+    : settings.gate.call(call, options));
 
   const deadline = Date.now() + settings.holdMs;
   while (outcome.status === 'pending') {

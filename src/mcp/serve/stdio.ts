@@ -1,6 +1,6 @@
 import { isJSONRPCRequest, type JSONRPCMessage, ProtocolErrorCode } from '@modelcontextprotocol/server';
 import { serveStdio as serveConnection } from '@modelcontextprotocol/server/stdio';
-import { checkIdentity } from '../../gate/passage.ts';
+import { checkIdentity } from '../../gate/caller.ts';
 import type { Caller } from '../../tool/tool.ts';
 import type { Toolbox } from '../../toolbox/types.ts';
 import type { Log } from '../common.ts';

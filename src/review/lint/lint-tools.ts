@@ -1,7 +1,7 @@
 import type { Dialect } from '../../dialect/dialect.ts';
 import { APIS, type Api } from '../../dialect/entry.ts';
 import type { Position } from '../../files/data-file.ts';
-import { matchesGlob } from '../../gate/read-policy.ts';
+import { matchesGlob } from '../../gate/policy/tool-patterns.ts';
 import { nearest } from '../../schema/nearest.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import type { ParsedDefinition } from '../../tool/layouts.ts';

@@ -1,4 +1,4 @@
-import type { Policy } from '../../gate/policy.ts';
+import type { Policy } from '../../gate/policy/types.ts';
 import { fingerprintOf } from '../../tool/fingerprint.ts';
 import { definitionFault } from '../../tool/schemas.ts';
 import type { Effect, SetAside, ToolDefinition } from '../../tool/tool.ts';

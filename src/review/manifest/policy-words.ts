@@ -1,6 +1,8 @@
 // A tool's policy, for someone who reads no code.
-import type { NamedLimit, NamedRule, Policy } from '../../gate/policy.ts';
-import { patternsOf } from '../../gate/read-policy.ts';
+
+import { rulingOf } from '../../gate/policy/rules.ts';
+import { patternsOf } from '../../gate/policy/tool-patterns.ts';
+import type { NamedLimit, NamedRule, Policy } from '../../gate/policy/types.ts';
 import { inWords, millisecondsOf } from '../../gate/time.ts';
 import type { Effect } from '../../tool/tool.ts';
 
@@ -15,19 +17,17 @@ const namesOf = (rules: readonly NamedRule[]) => rules.map(({ name }) => `"${nam
 
 /** Whether a person has to agree to a call that no rule refuses. */
 export function approvalOf(effect: Effect, rules: readonly NamedRule[]): ApprovalNeed {
-  const [denies = [], asks = [], allows = []] = ['deny', 'ask', 'allow'].map((action) =>
-    rules.filter((rule) => rule.action === action),
-  );
-  if (denies.some(isForAll)) return { needed: 'blocked', text: 'It never runs: every call is refused.' };
-  const asksByDefault = effect === 'write' && !allows.some(isForAll);
-  if (asks.some(isForAll) || (asksByDefault && !allows.length)) {
-    return { needed: 'always', text: 'A person must approve every call.' };
-  }
-  if (asksByDefault) {
+  const certain = rules.filter(isForAll);
+  const possible = (action: NamedRule['action']) => rules.filter((rule) => rule.action === action && !isForAll(rule));
+  const [allows, asks] = [possible('allow'), possible('ask')];
+  const actionIf = (matching: readonly NamedRule[]) => rulingOf(effect, [...certain, ...matching]).action;
+  if (actionIf([]) === 'deny') return { needed: 'blocked', text: 'It never runs: every call is refused.' };
+  if (actionIf(allows) === 'ask') return { needed: 'always', text: 'A person must approve every call.' };
+  if (actionIf([]) === 'ask') {
     const exception = `unless rule ${namesOf(allows)} applies${asks.length ? ` and ${namesOf(asks)} does not` : ''}`;
     return { needed: 'sometimes', text: `A person must approve each call, ${exception}.` };
   }
-  return asks.length
+  return actionIf(asks) === 'ask'
     ? { needed: 'sometimes', text: `A person must approve a call when rule ${namesOf(asks)} applies.` }
     : { needed: 'never', text: 'It runs without approval.' };
 }
@@ -38,7 +38,9 @@ export function approvalOf(effect: Effect, rules: readonly NamedRule[]): Approva
  */
 export function codeCaveats({ rules, limits }: Policy): string[] {
   const coded = [
-    ...rules.filter((rule) => !isForAll(rule) || rule.approver).map(({ name }) => `rule "${name}"`),
+    ...rules
+      .filter((rule) => !isForAll(rule) || [rule.approver].flat().some((test) => typeof test === 'function'))
+      .map(({ name }) => `rule "${name}"`),
     ...limits.filter(({ per }) => typeof per === 'function').map(({ name }) => `limit "${name}"`),
   ];
   if (!coded.length) return [];
@@ -47,12 +49,21 @@ export function codeCaveats({ rules, limits }: Policy): string[] {
 
 const DOES = { allow: 'Allows', ask: 'Asks for approval of', deny: 'Refuses' };
 
+function whoApproves(approver: NamedRule['approver']): string {
+  if (!approver) return 'Anyone but the caller may approve.';
+  const tests = [approver].flat();
+  if (!tests.includes('caller')) return 'Only certain people may approve.';
+  return tests.every((test) => test === 'caller')
+    ? 'The caller confirms.'
+    : 'The caller, or certain other people, may approve.';
+}
+
 export function ruleInWords(rule: NamedRule): string {
   const { action, when, callers, approver, expiresIn, reason, description } = rule;
   const sentences = [
     `${DOES[action]} ${when ? 'certain calls' : 'every call'}${callers ? ' by certain callers' : ''}.`,
     description ?? (!isForAll(rule) && 'The rule has no description, so only its code says which.'),
-    action === 'ask' && (approver ? 'Only certain people may approve.' : 'Anyone but the caller may approve.'),
+    action === 'ask' && whoApproves(approver),
     expiresIn !== undefined && `The approval lasts ${inWords(millisecondsOf(expiresIn, 'expiresIn'))}.`,
     reason && `The reason given: ${reason}`,
   ];

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { Approval, Decided } from '../../../gate/types.ts';
+import type { Approval, Decided } from '../../../gate/approvals/types.ts';
 import { ArgumentsForm } from '../arguments-form.tsx';
 import { type Draft, draftOf, textOf } from '../draft.ts';
 import { useTask } from '../hooks.ts';

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { InterruptedWrite } from '../../../gate/types.ts';
+import type { InterruptedWrite } from '../../../gate/approvals/types.ts';
 import { useTask } from '../hooks.ts';
 import { Facts, When } from '../parts.tsx';
 import { linkTo } from '../route.ts';

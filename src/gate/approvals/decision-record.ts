@@ -1,0 +1,44 @@
+import { clip } from '../../schema/rule-text.ts';
+import type { AuditEntry, RecordOutcome } from '../../store/record.ts';
+import { MAX_REASON } from '../call/call.ts';
+import { detailsOf } from '../call/record.ts';
+import { tenantOf } from '../caller.ts';
+import type { Claim } from '../claims/claim.ts';
+import type { Approver } from '../policy/types.ts';
+import type { GateState } from '../state.ts';
+import { isoTime } from '../time.ts';
+import { callerOf } from './who-may-decide.ts';
+
+/** A person's reason, as it is kept. */
+export const reasonOf = (given: unknown) => (given ? clip(String(given), MAX_REASON) : undefined);
+
+/** The record of a decision on a stored call. */
+export function decisionRecord(
+  gate: GateState,
+  claim: Claim,
+  { outcome, by, reason }: { outcome: RecordOutcome; by: Approver; reason?: string },
+  now: number,
+): AuditEntry {
+  const { tool, key, effect, conversationId, approval, run } = claim;
+  const caller = callerOf(claim);
+  return {
+    time: isoTime(now),
+    kind: 'decision',
+    outcome,
+    caller: caller.id,
+    tenant: tenantOf(caller),
+    callerDetails: approval && detailsOf(caller),
+    tool,
+    key,
+    effect,
+    conversationId,
+    stage: gate.registry.get(tool)?.stage,
+    fingerprint: approval?.fingerprint,
+    args: approval?.args ?? run?.args,
+    editedArgs: approval?.editedArgs,
+    rule: approval?.rule,
+    approvalId: approval?.approvalId,
+    approver: by.id,
+    reason,
+  };
+}

@@ -1,0 +1,96 @@
+import { checkFilter } from '../audit/audit.ts';
+import { PROCESS_STOPPED } from '../call/endings.ts';
+import { canReach, tenantOf } from '../caller.ts';
+import { type Claim, claimIn, claimRow, isUnderWay, isUnsettled, type Run } from '../claims/claim.ts';
+import { getClaim, rowsOf, STARTED, saveClaim } from '../claims/storage.ts';
+import type { Reply } from '../outcome.ts';
+import type { GateState } from '../state.ts';
+import { decisionRecord, reasonOf } from './decision-record.ts';
+import { checkDecision } from './decisions.ts';
+import { type Deciding, type Interrupted, type InterruptedWrite, type Refusal, refusal } from './types.ts';
+import { callerOf, whyNotDecider } from './who-may-decide.ts';
+
+type Unsettled = Claim & { run: Run };
+
+const APPLIED: Reply = {
+  status: 'ok',
+  result: undefined,
+  text: 'This call was interrupted, and a person has since confirmed that it took effect.',
+};
+const NOT_APPLIED: Reply = {
+  status: 'failed',
+  text: 'This call was interrupted, and a person has since confirmed that it had no effect. It may be made anew.',
+};
+
+export function interruptedOf(gate: GateState): Interrupted {
+  return {
+    async list(filter = {}) {
+      checkFilter(filter, ['tenant']);
+      const store = gate.store();
+      const writes: InterruptedWrite[] = [];
+      for await (const row of store.list(STARTED)) {
+        const claim = claimIn(row);
+        if (isUnsettled(claim) && !isUnderWay(claim.run, store.now())) writes.push(asShown(claim, store.now()));
+      }
+      return writes
+        .filter(({ tenant }) => filter.tenant === undefined || filter.tenant === tenant)
+        .sort((a, b) => Date.parse(a.startedAt) - Date.parse(b.startedAt));
+    },
+
+    async settle(id, finding) {
+      const { by, applied, reason } = checkDecision(finding, 'applied', 'reason');
+      if (typeof applied !== 'boolean')
+        throw new TypeError('Say whether the write took effect: `applied: true` or `false`.');
+      const seen = await findSettleable(gate, id, finding);
+      if ('ok' in seen) return seen;
+      return gate.store().transact(rowsOf(seen), (transaction) => {
+        const { now } = transaction;
+        const claim = ifSettleable(claimIn(transaction.get(claimRow(id))), id, now);
+        if ('ok' in claim) return claim;
+        const run = { ...claim.run, end: applied ? APPLIED : NOT_APPLIED, settled: true as const };
+        saveClaim(transaction, { ...claim, run }, gate.keyTtlMs);
+        const outcome = applied ? 'applied' : 'not_applied';
+        transaction.record(decisionRecord(gate, claim, { outcome, by, reason: reasonOf(reason) }, now));
+        return { ok: true as const };
+      });
+    },
+  };
+}
+
+/** The write, if this person may settle it now. */
+export async function findSettleable(gate: GateState, id: string, deciding: Deciding): Promise<Unsettled | Refusal> {
+  const { by, context } = deciding;
+  const stored = await getClaim(gate.store(), String(id));
+  const claim = ifSettleable(stored && canReach(by, callerOf(stored)) ? stored : undefined, id, gate.store().now());
+  // A rule's function can't be asked about a tool that has gone, and the write must not stay in doubt for ever.
+  if ('ok' in claim || (by.operator === true && !gate.registry.get(claim.tool))) return claim;
+  const why = await whyNotDecider(gate, claim, { by, context });
+  return why ? refusal('not_allowed', `Only someone who may approve this write may settle it. ${why}`) : claim;
+}
+
+function ifSettleable(claim: Claim | undefined, id: string, now: number): Unsettled | Refusal {
+  if (claim?.run?.settled) return refusal('already_decided', 'Someone has settled this write already.');
+  if (!isUnsettled(claim)) return refusal('not_found', `There is no interrupted write ${id}.`);
+  if (claim.run.leaseUntil <= now) return claim;
+  return refusal('still_running', 'The handler of this write is still running. Settle it once that has ended.');
+}
+
+function asShown(claim: Unsettled, now: number): InterruptedWrite {
+  const { id, tool, caller, conversationId, key, run } = claim;
+  const { handlerKey, args, startedAt, end = PROCESS_STOPPED, late } = run;
+  const [tenant, running] = [tenantOf(callerOf(claim)), run.leaseUntil > now];
+  return {
+    id,
+    tool,
+    caller,
+    tenant,
+    conversationId,
+    key,
+    handlerKey,
+    args,
+    startedAt,
+    reason: end.text,
+    running,
+    late,
+  };
+}

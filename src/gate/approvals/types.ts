@@ -1,0 +1,96 @@
+import type { JsonObject } from '../../schema/json.ts';
+import type { Status } from '../../store/record.ts';
+import type { Caller, Context } from '../../tool/tool.ts';
+import type { Pending } from '../outcome.ts';
+import type { Approver } from '../policy/types.ts';
+
+export const APPROVAL_STATUSES = ['pending', 'approved', 'rejected', 'cancelled', 'expired', 'used'] as const;
+export type ApprovalStatus = (typeof APPROVAL_STATUSES)[number];
+
+export interface Approval extends Pending {
+  status: ApprovalStatus;
+  /** As JSON, without secrets. */
+  caller: Caller;
+  key: string;
+  fingerprint: string;
+  conversationId?: string;
+  /** Every rule that asked. `rule` is the first. */
+  rules: string[];
+  /** Why the rule asks, if it says. */
+  reason?: string;
+  createdAt: string;
+  /** The arguments that will run, if the approver changed them. */
+  editedArgs?: JsonObject;
+  decision?: { by: Approver; at: string; reason?: string };
+}
+
+export interface ApprovalFilter {
+  /** `'pending'` by default. */
+  status?: ApprovalStatus | 'all';
+  /** A caller's id. */
+  caller?: string;
+  tenant?: string;
+  tool?: string;
+  conversationId?: string;
+  limit?: number;
+}
+
+/** Why a decision was not taken. `message` is for the person who tried. */
+export interface Refusal {
+  ok: false;
+  code: 'not_found' | 'already_decided' | 'expired' | 'not_allowed' | 'invalid' | 'denied' | 'still_running';
+  message: string;
+}
+
+export type Decided = { ok: true; approval: Approval } | Refusal;
+
+export interface Deciding {
+  by: Approver;
+  /** For rules that need one. */
+  context?: Context;
+}
+
+/** An id may come straight from an outcome. If it is missing, it is not found. */
+export interface Approvals {
+  /** Oldest first. */
+  list(filter?: ApprovalFilter): Promise<Approval[]>;
+  get(approvalId: string | undefined): Promise<Approval | undefined>;
+  /** Records the decision; the call runs when its owner repeats it. `args` replaces the arguments, but for secrets. */
+  approve(approvalId: string | undefined, decision: Deciding & { args?: unknown }): Promise<Decided>;
+  /** Open to those who may approve, to the caller and to the operator. The model is told `reason`. */
+  reject(approvalId: string | undefined, decision: Deciding & { reason?: string }): Promise<Decided>;
+}
+
+/** A write that started, and of which we don't know how it ended. */
+export interface InterruptedWrite {
+  id: string;
+  tool: string;
+  /** The caller's id. */
+  caller: string;
+  tenant?: string;
+  conversationId?: string;
+  key: string;
+  /** The key that the handler was given, to look for in its backend. */
+  handlerKey: string;
+  /** As run, without secrets. */
+  args: JsonObject;
+  startedAt: string;
+  /** What happened, as the model was told it. */
+  reason: string;
+  /** Its handler is still at work, so it can't be settled yet. */
+  running: boolean;
+  /** How its handler ended, if that was after the write had timed out or been settled. */
+  late?: { status: Status; text: string };
+}
+
+export interface Interrupted {
+  /** Oldest first. */
+  list(filter?: { tenant?: string }): Promise<InterruptedWrite[]>;
+  /**
+   * Records whether the write took effect. Its key never runs again, and equal writes stop asking.
+   * Whoever may approve the write may settle it.
+   */
+  settle(id: string, finding: Deciding & { applied: boolean; reason?: string }): Promise<{ ok: true } | Refusal>;
+}
+
+export const refusal = (code: Refusal['code'], message: string): Refusal => ({ ok: false, code, message });

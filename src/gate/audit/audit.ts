@@ -1,0 +1,103 @@
+import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
+import {
+  type AuditFilter,
+  type AuditRecord,
+  type AuditStats,
+  type Checkpoint,
+  RECORD_KINDS,
+  RECORD_OUTCOMES,
+  type StatsFilter,
+  type Verification,
+} from '../../store/record.ts';
+import type { GateState } from '../state.ts';
+
+export interface Audit {
+  /** One page, newest first: 100 records unless `limit` says otherwise. */
+  list(filter?: AuditFilter & { limit?: number }): Promise<AuditRecord[]>;
+  /** Every record that matches, oldest first, in flat memory. */
+  records(filter?: AuditFilter): AsyncIterable<AuditRecord>;
+  /** The same as lines of text, each with its line ending. JSON Lines by default. */
+  export(filter?: AuditFilter & { format?: 'jsonl' | 'csv' }): AsyncIterable<string>;
+  stats(filter?: StatsFilter): Promise<AuditStats>;
+  /** Walks the whole chain. With a `checkpoint` from an earlier run, it also finds a cut tail or a rewritten chain. */
+  verify(options?: { checkpoint?: Checkpoint }): Promise<Verification>;
+}
+
+const FILTERS = ['caller', 'tenant', 'tool', 'outcome', 'kind', 'conversationId', 'since', 'until', 'before', 'after'];
+
+const CSV_COLUMNS = (
+  'seq time kind outcome caller tool effect stage key callId conversationId fingerprint args editedArgs argsLength ' +
+  'repairs fields rule approvalId approver result reason error reference replayed durationMs tenant callerDetails turnId prev hash'
+).split(' ') as (keyof AuditRecord)[];
+
+export function auditOf(gate: GateState): Audit {
+  const records = (filter: AuditFilter = {}) => gate.store().records(checked(filter), 'oldest');
+  return {
+    records,
+    async list({ limit = 100, ...filter } = {}) {
+      if (!(limit >= 1)) throw new TypeError('`limit` must be 1 or more.');
+      const page: AuditRecord[] = [];
+      for await (const record of gate.store().records(checked(filter), 'newest')) {
+        if (page.push(record) >= limit) break;
+      }
+      return page;
+    },
+    async *export({ format = 'jsonl', ...filter } = {}) {
+      if (format !== 'jsonl' && format !== 'csv')
+        throw new TypeError(`The format is 'jsonl' or 'csv', not "${format}".`);
+      const matching = records(filter);
+      if (format === 'csv') yield `${CSV_COLUMNS.join(',')}\r\n`;
+      for await (const record of matching) {
+        yield format === 'csv'
+          ? `${CSV_COLUMNS.map((column) => csvCell(record[column])).join(',')}\r\n`
+          : `${JSON.stringify(record)}\n`;
+      }
+    },
+    async stats(filter = {}) {
+      checkFilter(filter, ['by', 'tool', 'tenant', 'since', 'until']);
+      return gate.store().stats(filter);
+    },
+    async verify(options = {}) {
+      refuseUnknownFields(options, ['checkpoint'], 'verify');
+      const { checkpoint } = options;
+      if (checkpoint && !(Number.isInteger(checkpoint.seq) && typeof checkpoint.hash === 'string')) {
+        throw new TypeError('A checkpoint is { seq, hash }, as an earlier `verify` returned it.');
+      }
+      return gate.store().verify(checkpoint);
+    },
+  };
+}
+
+/** A filter that was ignored would show one caller's records as another's. */
+export function checkFilter(filter: { caller?: string; tenant?: string }, fields: readonly string[]): void {
+  refuseUnknownFields(filter, fields, 'The filter');
+  if (filter.caller !== undefined && typeof filter.caller !== 'string') {
+    throw new TypeError("A filter's `caller` is an id, such as 'user-7'.");
+  }
+  if (filter.tenant !== undefined && typeof filter.tenant !== 'string') {
+    throw new TypeError("A filter's `tenant` is text. Write a number as String(tenant).");
+  }
+}
+
+function checked(filter: AuditFilter): AuditFilter {
+  checkFilter(filter, FILTERS);
+  for (const [field, known] of [
+    ['outcome', RECORD_OUTCOMES],
+    ['kind', RECORD_KINDS],
+  ] as const) {
+    const value = filter[field];
+    if (value !== undefined && !(known as readonly string[]).includes(value)) {
+      throw new TypeError(`No record has the ${field} "${value}". Use one of ${known.join(', ')}.`);
+    }
+  }
+  return filter;
+}
+
+/** An apostrophe keeps a spreadsheet from reading text as a formula, or as a number or date that it would round. */
+function csvCell(value: unknown): string {
+  if (value === undefined) return '';
+  if (typeof value === 'number' || typeof value === 'boolean') return String(value);
+  const text = typeof value === 'string' ? value : JSON.stringify(value);
+  const misread = /^[\s=+\-@'＝＋－＠]|^\d[\d.,/:e-]*$/i.test(text);
+  return `"${misread ? "'" : ''}${text.replaceAll('"', '""')}"`;
+}

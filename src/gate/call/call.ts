@@ -1,0 +1,68 @@
+// The values that pass between the stages of a call. None of them is changed once it is made.
+import type { JsonObject } from '../../schema/json.ts';
+import type { Caller, Tool } from '../../tool/tool.ts';
+import type { Approval } from '../approvals/types.ts';
+import type { Reply } from '../outcome.ts';
+import type { Ruling } from '../policy/rules.ts';
+import type { Secrets } from '../secrets/secrets.ts';
+import type { GateOptions } from '../types.ts';
+
+/** The most characters that a record keeps of a name or an id, and of a reason or an error. */
+export const MAX_NAME = 200;
+export const MAX_REASON = 8000;
+
+/** One delivery of a call, valid or not. */
+export interface Call {
+  readonly options: GateOptions;
+  readonly caller: Caller;
+  /** The caller as JSON, without secrets. */
+  readonly storedCaller: Caller;
+  /** The key that was given, or else a new one. */
+  readonly key: string;
+  readonly callId: string | undefined;
+  readonly conversationId: string | undefined;
+  /** The author's name for the tool; for an unknown one, the name that was asked for. */
+  readonly name: string;
+  readonly tool?: Tool;
+  readonly secrets: Secrets;
+  /** The arguments without secrets. Missing if they could not be read well enough to find those. */
+  readonly shownArgs?: JsonObject;
+  readonly argsLength?: number;
+  readonly repairs?: { path: string; kind: string }[];
+}
+
+/** A call that names a tool, with arguments that fit its schema. */
+export interface ValidCall extends Call {
+  readonly tool: Tool;
+  readonly args: JsonObject;
+  readonly shownArgs: JsonObject;
+  /** Whether `args` has a secret field. */
+  readonly hasSecrets: boolean;
+}
+
+/** What the gate had found out about a call when it decided. It goes on the record. */
+export interface Basis {
+  /** In place of the call's own, if it joined an approval. */
+  readonly key?: string;
+  /** In place of the call's own, if more have come to light. */
+  readonly secrets?: Secrets;
+  readonly ruling?: Ruling;
+  /** With its status at that time. */
+  readonly approval?: Approval;
+  /** The name of the check that stopped the call. */
+  readonly stoppedBy?: string;
+}
+
+/** How a call ends: all that its outcome and its record are made from. */
+export interface Ending {
+  readonly reply: Reply;
+  readonly basis?: Basis;
+  /** The text for the record and for events, where to take the secrets out of the reply's is not enough. */
+  readonly recordedText?: string;
+  /** What was thrown. The model is given only `reference`, by which the record of an unexpected error is found. */
+  readonly thrown?: { error: unknown; reference?: string };
+  /** What the handler returned, as text without secrets. */
+  readonly recordedResult?: string;
+  readonly replayed?: true;
+  readonly durationMs?: number;
+}

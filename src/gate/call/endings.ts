@@ -1,0 +1,71 @@
+// The endings that more than one stage can come to.
+import type { Effect } from '../../tool/tool.ts';
+import type { Claim } from '../claims/claim.ts';
+import type { Reply } from '../outcome.ts';
+import type { Ruling } from '../policy/rules.ts';
+import type { Basis, Ending } from './call.ts';
+
+export const UNKNOWN_OUTCOME =
+  'Its outcome is unknown: it may have taken effect. Do not repeat it: check first, or tell the user.';
+
+export const CANCELLED_BEFORE_START: Reply = { status: 'not_run', text: 'This call was cancelled before it started.' };
+
+export const PROCESS_STOPPED: Reply = {
+  status: 'interrupted',
+  text: `This call started, and then its process stopped. ${UNKNOWN_OUTCOME}`,
+};
+
+/** The reply to a call that was aborted while its handler ran. */
+export function cancelledWhileRunning(effect: Effect): Reply {
+  return effect === 'write'
+    ? { status: 'interrupted', text: `This call was interrupted while it ran. ${UNKNOWN_OUTCOME}` }
+    : { status: 'failed', text: 'This call was cancelled while it ran.' };
+}
+
+/** The reply to a call whose handler started and did not end well: a read has failed, and a write is in doubt. */
+export function wentWrong(effect: Effect | undefined, text: string): Reply {
+  return effect === 'write'
+    ? { status: 'interrupted', text: `${text} ${UNKNOWN_OUTCOME}` }
+    : { status: 'failed', text };
+}
+
+/** An unexpected error is for the developer. `sentence` is what the model gets in its place. */
+export function unexpected(error: unknown): { thrown: NonNullable<Ending['thrown']>; sentence: string } {
+  const reference = crypto.randomUUID().slice(0, 8);
+  return { thrown: { error, reference }, sentence: `Reference: ${reference}.` };
+}
+
+export function notStarted(error: unknown, basis?: Basis): Ending {
+  const { thrown, sentence } = unexpected(error);
+  const text = `This call was not started, because it could not be checked or recorded. ${sentence}`;
+  return { reply: { status: 'not_run', text }, thrown, basis };
+}
+
+/** No result is handed out without its record. */
+export function withheld(effect: Effect | undefined, error: unknown, basis?: Basis): Ending {
+  const { thrown, sentence } = unexpected(error);
+  return {
+    reply: wentWrong(effect, `The tool ran, but its outcome could not be recorded. ${sentence}`),
+    thrown,
+    basis,
+  };
+}
+
+export function denied(ruling: Ruling & { action: 'deny' }, basis?: Basis): Ending {
+  const { thrown, sentence } = ruling.threw ? unexpected(ruling.threw.error) : {};
+  const why = thrown ? `Its permission could not be checked. ${sentence}` : ruling.rule.reason;
+  const text = `This call is not allowed. ${why ?? 'Do not try it again.'}`;
+  return {
+    reply: { status: 'denied', cause: 'rule', rule: ruling.rule.name, text },
+    thrown,
+    basis: { ...basis, ruling },
+  };
+}
+
+/** A repeat may be refused because a rule or a tool has changed. The model must not conclude that nothing was done. */
+export function withEarlierWrite(ending: Ending, claim: Claim | undefined): Ending {
+  const { reply, recordedText } = ending;
+  if (!claim?.run || claim.effect !== 'write' || reply.status === 'interrupted') return ending;
+  const note = ' An earlier call with this key did start, and may have taken effect.';
+  return { ...ending, reply: { ...reply, text: reply.text + note }, recordedText: recordedText && recordedText + note };
+}

@@ -1,0 +1,146 @@
+import type { AuditEntry } from '../../store/record.ts';
+import type { Transaction } from '../../store/store.ts';
+import { type CallCheck, rowsOfChecks } from '../checks/check.ts';
+import { type Claim, claimIn, claimRow, isUnderWay, type Run } from '../claims/claim.ts';
+import { getClaim, rowsOf, saveClaim } from '../claims/storage.ts';
+import type { Reply } from '../outcome.ts';
+import type { RuleInput } from '../policy/types.ts';
+import type { GateState } from '../state.ts';
+import { inBackground, type Timer } from '../time.ts';
+import type { Basis } from './call.ts';
+import { UNKNOWN_OUTCOME } from './endings.ts';
+
+/** A call whose handler may start, and what it holds in the store while that runs. */
+export interface Started {
+  readonly input: RuleInput;
+  readonly basis: Basis;
+  readonly claim: Claim | undefined;
+  readonly checks: readonly CallCheck[];
+  readonly runId: string;
+  readonly handlerKey: string;
+  readonly timeoutMs: number;
+  readonly leaseMs: number;
+  readonly leaseUntil: number;
+}
+
+/** What a process has to say of its run: that it ended or timed out, and after a timeout, how it really ended. */
+export interface Report {
+  number: 1 | 2;
+  /** What repeats of the key are told. A read that has none may start again. */
+  kept: Reply | undefined;
+  /** Whether it took effect, if that is known. */
+  applied: boolean | undefined;
+  stillRunning: boolean;
+}
+
+/** A handler that ignores its timeout may never end, and its write must be settled some time. */
+const MAX_OVERTIME_MS = 600_000;
+
+const REOPENED: Reply = {
+  status: 'interrupted',
+  text: `This call was settled, but its handler ended later and did not bear that out. ${UNKNOWN_OUTCOME}`,
+};
+
+/** Tells other processes that a handler is alive, and stores how it ends. */
+export class Lease {
+  readonly #gate: GateState;
+  readonly #started: Started;
+  readonly #timer: Timer;
+  #renewal: Promise<void> | undefined;
+  /** The end of the lease as the checks last heard it. They are not renewed after a timeout. */
+  #checksUntil: number;
+  #timedOutAt: number | undefined;
+  #wakeRepeats: (() => void) | undefined;
+
+  constructor(gate: GateState, started: Started) {
+    this.#gate = gate;
+    this.#started = started;
+    this.#checksUntil = started.leaseUntil;
+    this.#timer = setInterval(() => (this.#renewal ??= this.#renew()), started.leaseMs / 3);
+    inBackground(this.#timer);
+    if (started.claim) gate.running.set(started.claim.id, new Promise<void>((wake) => (this.#wakeRepeats = wake)));
+  }
+
+  /** The caller has left, and the handler goes on. Equal writes ask from now on. */
+  async abandon(record: (now: number) => AuditEntry): Promise<void> {
+    await this.#transact((transaction, run) => {
+      transaction.record(record(transaction.now));
+      return run && { ...run, abandoned: true };
+    });
+  }
+
+  /** Settles the key, tells the checks and writes the record, all at once. It may be tried again. */
+  async report(report: Report, record?: (now: number) => AuditEntry): Promise<void> {
+    const { number, applied, stillRunning } = report;
+    if (stillRunning) this.#timedOutAt ??= performance.now();
+    if (!stillRunning || this.#started.claim?.effect !== 'write') clearInterval(this.#timer);
+    if (this.#renewal) await this.#renewal;
+    await this.#transact((transaction, run) => {
+      // An earlier try went through, though its answer was lost.
+      if ((run?.reports ?? 0) >= number) return undefined;
+      const ended = { leaseUntil: this.#checksUntil, applied };
+      if (!stillRunning) for (const check of this.#started.checks) check.end?.(transaction, ended);
+      if (record) transaction.record(record(transaction.now));
+      return run && withReport(run, report, this.#started.claim?.effect === 'write');
+    });
+  }
+
+  /** Lets the repeats in this process look at the store again. */
+  release(): void {
+    if (this.#started.claim) this.#gate.running.delete(this.#started.claim.id);
+    this.#wakeRepeats?.();
+  }
+
+  async #renew(): Promise<void> {
+    const { checks, leaseMs } = this.#started;
+    const timedOutAt = this.#timedOutAt;
+    if (timedOutAt !== undefined && performance.now() - timedOutAt > MAX_OVERTIME_MS) clearInterval(this.#timer);
+    try {
+      const now = await this.#transact((transaction, run) => {
+        const leaseUntil = transaction.now + leaseMs;
+        if (timedOutAt === undefined)
+          for (const check of checks) check.renew?.(transaction, this.#checksUntil, leaseUntil);
+        return run && { ...run, leaseUntil };
+      });
+      if (timedOutAt === undefined) this.#checksUntil = now + leaseMs;
+    } catch {
+      // If renewals keep failing, the lease lapses and others take the write for interrupted. That is the safe side.
+    }
+    this.#renewal = undefined;
+  }
+
+  /** Gives `change` the stored run, if it is still this one, and stores what it returns. Answers with the time. */
+  async #transact(change: (transaction: Transaction, run: Run | undefined) => Run | undefined): Promise<number> {
+    const { claim: held, checks, runId } = this.#started;
+    return this.#gate.store().transact([...rowsOf(held), ...rowsOfChecks(checks)], (transaction) => {
+      const claim = held && claimIn(transaction.get(claimRow(held.id)));
+      const run = change(transaction, claim?.run?.id === runId ? claim.run : undefined);
+      if (claim && run) saveClaim(transaction, Object.assign(claim, { run }), this.#gate.keyTtlMs);
+      return transaction.now;
+    });
+  }
+}
+
+function withReport(run: Run, { number, kept, applied, stillRunning }: Report, isWrite: boolean): Run {
+  const reported = Object.assign({}, run, {
+    reports: number,
+    leaseUntil: stillRunning && isWrite ? run.leaseUntil : 0,
+  });
+  if (!run.end) return Object.assign(reported, { end: kept });
+  if (!kept || !isWrite) return reported;
+  // After a timeout, a handler may have returned only because it was told to stop, so a person still settles the write.
+  const late = { status: kept.status, text: kept.text };
+  const contradicted = run.settled && applied !== (run.end.status === 'ok');
+  return contradicted ? { ...reported, late, end: REOPENED, settled: undefined } : { ...reported, late };
+}
+
+/** Waits until a run has ended, or its lease has lapsed. */
+export async function waitForRun(gate: GateState, claimId: string, signal: AbortSignal | undefined): Promise<unknown> {
+  const here = gate.running.get(claimId);
+  if (here) return here;
+  for (let pause = 5; ; pause = Math.min(2 * pause, 250)) {
+    await new Promise((resolve) => setTimeout(resolve, pause));
+    const run = signal?.aborted ? undefined : (await getClaim(gate.store(), claimId))?.run;
+    if (!run || !isUnderWay(run, gate.store().now())) return undefined;
+  }
+}

@@ -1,0 +1,110 @@
+import { type Checked, checkArguments } from '../../dialect/arguments.ts';
+import type { Json } from '../../schema/json.ts';
+import { copyJson } from '../../schema/parse-json.ts';
+import { MAX_PROBLEMS } from '../../schema/problem.ts';
+import { clip } from '../../schema/rule-text.ts';
+import { callSchemaOf } from '../../tool/schemas.ts';
+import type { Caller, Tool } from '../../tool/tool.ts';
+import { ANONYMOUS, checkIdentity } from '../caller.ts';
+import { unwrap } from '../deferral.ts';
+import type { Registry } from '../registry.ts';
+import { hideInArguments } from '../secrets/arguments.ts';
+import { withValueAt } from '../secrets/fields.ts';
+import { readPerson, Secrets } from '../secrets/secrets.ts';
+import type { GateOptions, ToolCall } from '../types.ts';
+import { type Call, type Ending, MAX_NAME, type ValidCall } from './call.ts';
+import { denied } from './endings.ts';
+import { type FoundTool, lookUp, notFound } from './look-up.ts';
+
+/** The most repairs, and the most wrong fields, that a record names. */
+export const MAX_LISTED = 20;
+
+/** What stands for the value of a stray key, which may be a secret under a misspelt name. */
+const NOT_KEPT = '[not kept]';
+
+export type Prepared = { call: ValidCall; refusal?: undefined } | { call: Call; refusal: Ending };
+
+/** Looks up the tool, then parses, decodes and validates the arguments. It touches neither the store nor a handler. */
+export function prepare(registry: Registry, request: ToolCall, options: GateOptions): Prepared {
+  const { caller = ANONYMOUS, key } = options;
+  if (typeof request?.name !== 'string') throw new TypeError('A call is an object with a `name`, and `arguments`.');
+  checkIdentity(caller, 'caller');
+  if (key !== undefined && (typeof key !== 'string' || key === '')) {
+    throw new TypeError('`key` must be a string that is not empty.');
+  }
+  const { stored: storedCaller, secrets: callerSecrets } = readPerson(caller);
+  const received = unwrap(registry.deferral, { call: request, compiledList: options.compiledList });
+  const found = lookUp(registry, received);
+  const { name: askedFor, arguments: raw } = received.call;
+  const name = found?.tool.name ?? received.compiledList?.find(askedFor)?.definition.name ?? clip(askedFor, MAX_NAME);
+  // A model is not shown a tool that a rule hides, but may call it all the same.
+  const hiding = found ? undefined : registry.hidingRule(name, caller);
+  const tool = found?.tool ?? (hiding && registry.get(name));
+  const read = tool && readArguments(found ?? { tool, raw }, callerSecrets);
+  const conversationId = options.conversationId ?? options.connectionId;
+
+  const call = {
+    options,
+    caller,
+    storedCaller,
+    key: key ?? crypto.randomUUID(),
+    callId: request.id === undefined ? undefined : clip(String(request.id), MAX_NAME),
+    conversationId: conversationId === undefined ? undefined : String(conversationId),
+    name,
+    tool,
+    secrets: read?.secrets ?? new Secrets().with(callerSecrets),
+    args: read?.checked.args,
+    shownArgs: read?.shownArgs,
+    hasSecrets: read?.hasSecrets,
+    argsLength: read?.shownArgs ? undefined : lengthOf(raw),
+    repairs: read?.repairs,
+  };
+  if (!found || !read) {
+    const basis = hiding && tool && ({ ruling: { action: 'deny', rule: hiding } } as const);
+    return { call, refusal: { reply: notFound(registry, received, caller), basis } };
+  }
+  const { checked, obscured = [] } = read;
+  const fault = !checked.ok ? checked : obscured.length > 0 && registry.mayPause(found.tool) && notShowable(obscured);
+  return fault ? { call, refusal: invalid(registry, found.tool, caller, fault) } : { call: call as ValidCall };
+}
+
+function readArguments({ tool, raw, codec, repairs = [] }: FoundTool, known: readonly Json[]) {
+  const checked = checkArguments(callSchemaOf(tool), raw, codec);
+  const hidden = checked.args && hideInArguments(tool, checked.args, known);
+  if (checked.ok) {
+    const made = [...repairs, ...checked.repairs].slice(0, MAX_LISTED);
+    const shown = made.map(({ path, kind }) => ({ path: hidden?.secrets.hideInText(path) ?? path, kind }));
+    return { checked, repairs: shown.length > 0 ? shown : undefined, ...hidden };
+  }
+  // A check that gave up early, with too many wrong fields or with none, has not found every stray key.
+  const thorough = checked.fields.length > 0 && checked.fields.length < MAX_PROBLEMS;
+  const shownArgs = hidden && thorough ? withValueAt(hidden.shownArgs, checked.strays, NOT_KEPT) : undefined;
+  return { checked, repairs: undefined, ...hidden, shownArgs };
+}
+
+export type Fault = Pick<Checked & { ok: false }, 'fields' | 'error' | 'recordedError'>;
+
+export function invalid(
+  registry: Registry,
+  tool: Tool,
+  caller: Caller,
+  { fields, error, recordedError }: Fault,
+): Ending {
+  // An error about the arguments would describe a tool that this caller is not meant to see.
+  const rule = registry.hidingRule(tool.name, caller);
+  if (rule) return denied({ action: 'deny', rule });
+  return { reply: { status: 'invalid', fields, text: error }, recordedText: recordedError };
+}
+
+/** To mask these fields would hide from the approver and the record what runs, and not to would leak a secret. */
+function notShowable(fields: string[]): Fault {
+  const error = `This call was not run, because ${fields.slice(0, MAX_LISTED).join(', ')} holds a secret inside other text, or repeats one. Give each secret only in a field of its own, and call again.`;
+  return { fields, error, recordedError: error };
+}
+
+/** An object that is not JSON, or is past the limits, has none: to measure it might take any amount of memory. */
+function lengthOf(raw: unknown): number | undefined {
+  if (typeof raw === 'string') return raw.length;
+  const reading = copyJson(raw ?? {});
+  return reading.ok ? JSON.stringify(reading.value).length : undefined;
+}

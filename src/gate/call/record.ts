@@ -1,0 +1,92 @@
+import type { JsonObject } from '../../schema/json.ts';
+import { clip } from '../../schema/rule-text.ts';
+import type { AuditEntry, RecordKind, RecordOutcome } from '../../store/record.ts';
+import { fingerprintOf } from '../../tool/fingerprint.ts';
+import type { Caller } from '../../tool/tool.ts';
+import { tenantOf } from '../caller.ts';
+import { describeError } from '../results/describe-error.ts';
+import { isoTime } from '../time.ts';
+import { type Basis, type Call, type Ending, MAX_NAME, MAX_REASON } from './call.ts';
+import { MAX_LISTED } from './prepare.ts';
+
+/** The record of how a delivery ended. It holds no secret. */
+export function recordOf(call: Call, ending: Ending, kind: RecordKind, now: number): AuditEntry {
+  const { reply, basis, thrown } = ending;
+  const secrets = basis?.secrets ?? call.secrets;
+  // A call to a hidden tool is denied, though the model is told that there is no such tool.
+  const outcome =
+    reply.status === 'denied' && reply.cause !== 'rule'
+      ? reply.cause
+      : basis?.ruling?.action === 'deny'
+        ? 'denied'
+        : reply.status;
+  const entry = entryOf(call, basis, kind, outcome, now);
+  if (reply.status === 'invalid') entry.fields = recordedFields(call, ending);
+  if (reply.status !== 'ok') entry.reason = clip(recordedText(call, ending), MAX_REASON);
+  if (thrown?.reference) {
+    entry.reference = thrown.reference;
+    entry.error = clip(secrets.hideInText(describeError(thrown.error)), MAX_REASON);
+  }
+  entry.result = ending.recordedResult;
+  entry.replayed = ending.replayed;
+  entry.durationMs = ending.durationMs;
+  return entry;
+}
+
+/** The record that a write is about to start. */
+export const intentOf = (call: Call, basis: Basis, now: number) => entryOf(call, basis, 'intent', 'started', now);
+
+export function recordedText(call: Call, { reply, basis, recordedText, replayed }: Ending): string {
+  // A stored reply, and the text of a result, have had their secrets taken out already.
+  if (replayed || reply.status === 'ok') return recordedText ?? reply.text;
+  return (basis?.secrets ?? call.secrets).hideInText(recordedText ?? reply.text);
+}
+
+export function recordedFields(call: Call, { reply }: Ending): string[] | undefined {
+  if (reply.status !== 'invalid') return undefined;
+  return reply.fields.slice(0, MAX_LISTED).map((field) => clip(call.secrets.hideInText(field), MAX_NAME));
+}
+
+/** The name of the rule or check that decided. */
+export const decidingRule = (basis: Basis | undefined) =>
+  basis?.stoppedBy ?? basis?.approval?.rule ?? basis?.ruling?.rule?.name;
+
+/** A caller's fields beyond the id. They would crowd the record if there were no end to them. */
+export function detailsOf(stored: Caller): JsonObject | undefined {
+  if (Object.keys(stored).length === 1) return undefined;
+  return JSON.stringify(stored).length <= MAX_REASON ? stored : undefined;
+}
+
+function entryOf(
+  call: Call,
+  basis: Basis | undefined,
+  kind: RecordKind,
+  outcome: RecordOutcome,
+  now: number,
+): AuditEntry {
+  const { tool, caller, options } = call;
+  const approval = basis?.approval;
+  return {
+    time: isoTime(now),
+    kind,
+    outcome,
+    caller: caller.id,
+    tenant: tenantOf(caller),
+    callerDetails: detailsOf(call.storedCaller),
+    tool: call.name,
+    key: basis?.key ?? call.key,
+    callId: call.callId,
+    conversationId: call.conversationId,
+    turnId: options.turnId === undefined ? undefined : clip(String(options.turnId), MAX_NAME),
+    fingerprint: tool && fingerprintOf(tool),
+    effect: tool?.effect,
+    stage: tool?.stage,
+    args: call.shownArgs,
+    argsLength: call.argsLength,
+    repairs: call.repairs,
+    rule: decidingRule(basis),
+    approvalId: approval?.approvalId,
+    approver: approval?.decision?.by.id,
+    editedArgs: approval?.editedArgs,
+  };
+}

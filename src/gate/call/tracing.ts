@@ -1,0 +1,58 @@
+import type { GateState } from '../state.ts';
+import type { Call, Ending } from './call.ts';
+import { decidingRule } from './record.ts';
+
+type Attributes = Record<string, string | boolean | undefined>;
+
+/** The parts of `@opentelemetry/api` that are used here. */
+interface Span {
+  setAttributes(attributes: Attributes): void;
+  setStatus(status: { code: number }): void;
+  end(): void;
+}
+interface Tracer {
+  startActiveSpan<T>(name: string, options: { attributes: Attributes }, work: (span: Span) => T): T;
+}
+
+/** Where version 1 of the API keeps what the user has set up. To look there loads nothing. */
+const OPENTELEMETRY = Symbol.for('opentelemetry.js.api.1');
+const STATUS_ERROR = 2;
+
+/** Wraps a call in a span, by the GenAI conventions, if there is a tracer. */
+export function traced({ tracing }: GateState, call: Call, work: () => Promise<Ending>): Promise<Ending> {
+  const tracer: Tracer | undefined = tracing
+    ? Reflect.get(globalThis, OPENTELEMETRY)?.trace?.getTracer('toolcrib')
+    : undefined;
+  if (!tracer) return work();
+
+  const { name, tool } = call;
+  const attributes = {
+    'gen_ai.operation.name': 'execute_tool',
+    'gen_ai.tool.type': 'function',
+    'gen_ai.tool.name': name,
+    'gen_ai.tool.description': tool?.description,
+    'gen_ai.tool.call.id': call.callId,
+    'gen_ai.tool.call.arguments': tracing === 'arguments' ? JSON.stringify(call.shownArgs) : undefined,
+    'gen_ai.conversation.id': call.conversationId,
+    'toolcrib.effect': tool?.effect,
+  };
+  // A name that the model made up stays out of the span's name, by which backends group.
+  return tracer.startActiveSpan(tool ? `execute_tool ${name}` : 'execute_tool', { attributes }, async (span) => {
+    try {
+      const ending = await work();
+      const { status } = ending.reply;
+      const failed = status !== 'ok' && status !== 'pending';
+      span.setAttributes({
+        'error.type': failed ? status : undefined,
+        'toolcrib.status': status,
+        'toolcrib.rule': decidingRule(ending.basis),
+        'toolcrib.reference': ending.thrown?.reference,
+        'toolcrib.replayed': ending.replayed,
+      });
+      if (failed) span.setStatus({ code: STATUS_ERROR });
+      return ending;
+    } finally {
+      span.end();
+    }
+  });
+}

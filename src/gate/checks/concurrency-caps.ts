@@ -1,0 +1,50 @@
+import type { Transaction } from '../../store/store.ts';
+import type { Check, Rows } from './check.ts';
+import { counterRow } from './counter-row.ts';
+
+/** How many runs have a lease that ends at each time. */
+type Running = Map<number, number>;
+
+/** Leases are grouped by when they end, so that a row stays small however many calls run. */
+const GROUP_MS = 250;
+
+/** No one knows when a running call will end. */
+const RETRY_AFTER_MS = 1000;
+
+/** At most `concurrent` runs at once. A run whose process has died loses its place with its lease. */
+export const concurrencyCaps: Check = ({ policy, caller }) => {
+  const caps = policy.limits.flatMap((limit) =>
+    limit.concurrent ? { name: limit.name, max: limit.concurrent, row: counterRow('running', limit, caller) } : [],
+  );
+  if (caps.length === 0) return undefined;
+  const count = (transaction: Transaction, leaseUntil: number, change: 1 | -1) => {
+    for (const { row } of caps) changeCount(transaction, row, leaseUntil - (leaseUntil % GROUP_MS), change);
+  };
+  return {
+    rows: caps.map(({ row }) => row),
+    verdict(rows) {
+      const full = caps.find(({ row, max }) => [...runningIn(rows, row).values()].reduce((a, b) => a + b, 0) >= max);
+      return full && { action: 'limit', name: full.name, retryAfterMs: RETRY_AFTER_MS };
+    },
+    start: (transaction, leaseUntil) => count(transaction, leaseUntil, 1),
+    renew(transaction, leaseUntil, renewedUntil) {
+      count(transaction, leaseUntil, -1);
+      count(transaction, renewedUntil, 1);
+    },
+    end: (transaction, { leaseUntil }) => count(transaction, leaseUntil, -1),
+  };
+};
+
+function runningIn(rows: Rows, row: string): Running {
+  const groups: [number, number][] = JSON.parse(rows.get(row)?.value ?? '[]');
+  return new Map(groups.filter(([until]) => until > rows.now));
+}
+
+function changeCount(transaction: Transaction, row: string, until: number, change: number): void {
+  const running = runningIn(transaction, row);
+  const count = (running.get(until) ?? 0) + change;
+  if (count > 0) running.set(until, count);
+  else running.delete(until);
+  const expiresAt = Math.max(...running.keys());
+  transaction.set(row, running.size > 0 ? { value: JSON.stringify([...running]), expiresAt } : undefined);
+}

@@ -1,0 +1,91 @@
+import type { JsonObject } from '../../schema/json.ts';
+import type { Status } from '../../store/record.ts';
+import type { Row } from '../../store/store.ts';
+import { sha256 } from '../../tool/sha256.ts';
+import type { Effect } from '../../tool/tool.ts';
+import type { Approval, ApprovalStatus } from '../approvals/types.ts';
+import type { Reply } from '../outcome.ts';
+
+/** All that is known of one key of one caller. It is stored once an approval is asked for, or the handler starts. */
+export interface Claim {
+  id: string;
+  /** The caller's id, the tool and the arguments, hashed. Equal calls have equal digests. */
+  digest: string;
+  /** The same for the arguments as run, if an approver changed them. */
+  editedDigest?: string;
+  tool: string;
+  effect: Effect;
+  caller: string;
+  /** `null` if the caller has none. A claim of 0.1.0 lacks the field, and binds every caller with that id. */
+  tenant?: string | null;
+  key: string;
+  conversationId?: string;
+  /** `conversationId` is that of a connection, and no conversation that the user named. */
+  byConnection?: true;
+  approval?: StoredApproval;
+  run?: Run;
+}
+
+export interface StoredApproval extends Approval {
+  /** The caller confirmed it where they own the process. */
+  ownCall?: boolean;
+}
+
+export interface Run {
+  id: string;
+  startedAt: string;
+  /** As run, without secrets. */
+  args: JsonObject;
+  handlerKey: string;
+  /** Until when the handler is taken to be alive. Its process keeps moving this on. */
+  leaseUntil: number;
+  /** Its caller was told `interrupted`, though the handler goes on. */
+  abandoned?: true;
+  /** What every repeat of the key is told. It holds no secret. */
+  end?: Reply;
+  /** A person gave the `end`. */
+  settled?: true;
+  /** How the handler ended, if the run had an `end` by then. */
+  late?: { status: Status; text: string };
+  /** How many reports of its process are stored: one of its end or its timeout, and one of an end after that. */
+  reports?: number;
+}
+
+const CLAIM_ID_LENGTH = 32;
+
+export function claimIdOf(callerId: string, tenant: string | undefined, key: string): string {
+  const parts = tenant === undefined ? [callerId, key] : [callerId, key, tenant];
+  return sha256(JSON.stringify(parts)).slice(0, CLAIM_ID_LENGTH);
+}
+
+export const claimRow = (claimId: string) => `claim:${claimId}`;
+
+export function claimIn(row: Row | undefined): Claim | undefined {
+  return row && JSON.parse(row.value);
+}
+
+/** It names its claim. The random tail keeps a decision from reaching a later approval under the same key. */
+export const newApprovalId = (claimId: string) => `${claimId}-${crypto.randomUUID().slice(0, 8)}`;
+export const claimIdIn = (approvalId: string) => approvalId.slice(0, CLAIM_ID_LENGTH);
+
+export function statusOf(approval: Approval, now: number): ApprovalStatus {
+  return isOpen(approval.status) && Date.parse(approval.expiresAt) <= now ? 'expired' : approval.status;
+}
+
+/** Whether an approval in this state may yet lead to a run. */
+export const isOpen = (status: ApprovalStatus) => status === 'pending' || status === 'approved';
+
+/** The conversation that the user named, if they did. */
+export function namedConversationOf(of: Pick<Claim, 'conversationId' | 'byConnection'>): string | undefined {
+  return of.byConnection ? undefined : of.conversationId;
+}
+
+/** Whether a write has started, and is not known to have ended one way or the other. */
+export function isUnsettled(claim: Claim | undefined): claim is Claim & { run: Run } {
+  return (
+    claim?.effect === 'write' && claim.run !== undefined && (claim.run.end?.status ?? 'interrupted') === 'interrupted'
+  );
+}
+
+/** Whether its process is still expected to say how the run ended. */
+export const isUnderWay = (run: Run, now: number): boolean => !run.end && run.leaseUntil > now;

@@ -1,0 +1,66 @@
+import type { Store, Transaction } from '../../store/store.ts';
+import type { Caller } from '../../tool/tool.ts';
+import { tenantOf } from '../caller.ts';
+import { NEVER } from '../time.ts';
+import { type Claim, claimIdOf, claimIn, claimRow, isUnsettled } from './claim.ts';
+import { equalCallsRow, listClaim } from './equal-calls.ts';
+
+/** The list of unsettled writes. Other claims are listed by their approval's status. */
+export const STARTED = 'started';
+
+/** A claim that is no longer than this is not worth shortening. */
+const SHORT_CLAIM = 1000;
+
+export interface FoundClaim {
+  /** Where the claim is, or would be stored. */
+  id: string;
+  claim?: Claim;
+  /** The claim as it was read. A transaction compares it, to see that nothing has changed since. */
+  text?: string;
+}
+
+export async function findClaim(store: Store, caller: Caller, key: string): Promise<FoundClaim> {
+  const read = async (tenant: string | undefined): Promise<FoundClaim> => {
+    const id = claimIdOf(caller.id, tenant, key);
+    const row = await store.get(claimRow(id));
+    return { id, claim: claimIn(row), text: row?.value };
+  };
+  const tenant = tenantOf(caller);
+  if (tenant === undefined) return read(undefined);
+  const [own, shared] = await Promise.all([read(tenant), read(undefined)]);
+  return !own.claim && shared.claim && shared.claim.tenant === undefined ? shared : own;
+}
+
+export const getClaim = async (store: Store, claimId: string) => claimIn(await store.get(claimRow(claimId)));
+
+const digestsOf = ({ digest, editedDigest }: Claim) =>
+  editedDigest && editedDigest !== digest ? [digest, editedDigest] : [digest];
+
+/** The rows that a transaction must name to save a claim. */
+export function rowsOf(claim: Claim | undefined): string[] {
+  return claim ? [claimRow(claim.id), ...digestsOf(claim).map(equalCallsRow)] : [];
+}
+
+/** Stores a claim, and keeps the rows of its equal calls in step. */
+export function saveClaim(transaction: Transaction, claim: Claim, keyTtlMs: number): void {
+  const { id, effect, approval } = claim;
+  const unsettled = isUnsettled(claim);
+  const value = JSON.stringify(claim);
+  transaction.set(claimRow(id), {
+    value,
+    essential: value.length > SHORT_CLAIM && !unsettled ? withoutResult(claim) : undefined,
+    expiresAt: unsettled ? NEVER : transaction.now + keyTtlMs,
+    list: unsettled ? STARTED : approval?.status,
+    // To read again does no harm.
+    expendable: effect === 'read' && !approval,
+  });
+  for (const digest of digestsOf(claim)) listClaim(transaction, digest, claim);
+}
+
+/** Enough of a claim that has ended to keep its key from running again. */
+function withoutResult({ run, approval, ...claim }: Claim): string | undefined {
+  if (!run?.end) return undefined;
+  const { status } = run.end;
+  const text = `This call ran earlier, and ${status === 'ok' ? 'succeeded' : 'failed'}. Its result is no longer kept.`;
+  return JSON.stringify({ ...claim, approval, run: { ...run, args: {}, end: { status, text } } });
+}

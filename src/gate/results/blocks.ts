@@ -1,0 +1,65 @@
+import { equal, isObject, type Json } from '../../schema/json.ts';
+import type { ContentBlock } from './content.ts';
+import { cutForModel } from './cut.ts';
+
+/** The most base64 characters in one block of media, and in all of one result. APIs refuse more. */
+const MAX_BLOCK = 5 * 2 ** 20;
+const MAX_MEDIA = 20 * 2 ** 20;
+
+/** Whether the blocks are this data again, as servers send it for older clients. Some wrap it in a single field. */
+export function repeatData(blocks: readonly ContentBlock[], data: Json | undefined): boolean {
+  const fields = isObject(data) ? Object.values(data) : [];
+  const isData = (said: unknown) => equal(said as Json, data) || equal([said as Json], fields);
+  return isData(blocks) || blocks.some((block) => block.type === 'text' && readingsOf(block.text).some(isData));
+}
+
+function readingsOf(text: string): unknown[] {
+  try {
+    // Not `parseJson`: a long integer must be rounded here as it was in the data.
+    return [text, JSON.parse(text)];
+  } catch {
+    return [text];
+  }
+}
+
+/** A block as a model reads it where only text is possible. */
+export function describeBlock(block: ContentBlock): string {
+  switch (block.type) {
+    case 'text':
+      return block.text;
+    case 'image':
+    case 'audio':
+      return `[${block.type}: ${block.mimeType}]`;
+    case 'resource':
+      return 'text' in block.resource ? block.resource.text : `[file: ${block.resource.uri}]`;
+    case 'resource_link':
+      return `[link: ${block.name}, ${block.uri}]`;
+    default:
+      throw new TypeError(`toolContent does not know blocks of type ${JSON.stringify((block as ContentBlock).type)}.`);
+  }
+}
+
+export function mediaOf(block: ContentBlock): string | undefined {
+  if (block.type === 'resource') return 'blob' in block.resource ? block.resource.blob : undefined;
+  return 'data' in block ? block.data : undefined;
+}
+
+/** Keeps the blocks within the caps on text and on media, and says what was left out. */
+export function capBlocks(blocks: readonly ContentBlock[], maxLength: number): ContentBlock[] {
+  const capped: ContentBlock[] = [];
+  let [textLeft, mediaLeft] = [maxLength, MAX_MEDIA];
+  for (const [index, block] of blocks.entries()) {
+    const text = describeBlock(block);
+    const media = mediaOf(block)?.length ?? 0;
+    if (textLeft <= 0) return [...capped, { type: 'text', text: `[Cut: ${blocks.length - index} more blocks.]` }];
+    if (text.length > textLeft) capped.push({ type: 'text', text: cutForModel(text, textLeft) });
+    else if (media > Math.min(MAX_BLOCK, mediaLeft))
+      capped.push({ type: 'text', text: `${text} was left out: too large.` });
+    else {
+      capped.push(block);
+      mediaLeft -= media;
+    }
+    textLeft -= text.length;
+  }
+  return capped;
+}

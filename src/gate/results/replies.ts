@@ -1,0 +1,108 @@
+// A result in its last forms: cut for the model, and without secrets for the record and for repeats of its key.
+import type { Json } from '../../schema/json.ts';
+import { clip } from '../../schema/rule-text.ts';
+import { outputSchemaOf } from '../../tool/schemas.ts';
+import type { Tool } from '../../tool/tool.ts';
+import type { Reply } from '../outcome.ts';
+import type { Secrets } from '../secrets/secrets.ts';
+import { capBlocks, describeBlock, mediaOf } from './blocks.ts';
+import { type ContentBlock, isToolContent } from './content.ts';
+import { beginningOf, cutForModel, isLongerThan, textLength } from './cut.ts';
+import type { Part, Result } from './result.ts';
+
+/** The most characters of a result, beyond what the model read, that are kept for a repeat of its key. */
+const MAX_KEPT = 1_000_000;
+
+/** Takes the secrets out of a value, which may be only the beginning of `whole`. */
+type Hide = (value: Json, whole?: Json) => Json;
+
+export interface Replies {
+  /** What the caller and the model are told. */
+  reply: Reply;
+  /** The call's secrets, and those that the result had. */
+  secrets: Secrets;
+  /** The reply's text, and the handler's result as text, without secrets. */
+  recordedText: string;
+  recordedResult: string | undefined;
+  /** The reply for repeats of the key. */
+  kept(): Reply;
+}
+
+export function repliesOf(result: Result, tool: Tool, known: Secrets, maxLength: number): Replies {
+  const { status, parts, returned } = result;
+  const data = returned?.data;
+  const schema = outputSchemaOf(tool);
+  const others = new Set([...parts, ...(returned?.parts ?? [])].flatMap(valueOfPart));
+  others.delete(data ?? null);
+  const secrets = known.withFieldsOf(data ?? null, schema).withFieldsOf([...others]);
+  // Only the handler's data has a schema, which may mark fields as secret.
+  const hideSecrets: Hide = (value, whole = value) => secrets.hideIn(value, whole === data ? schema : undefined);
+  const hide = secrets.found ? hideSecrets : undefined;
+
+  const told = write(parts, maxLength);
+  const recorded = hide ? write(parts, maxLength, hide) : told;
+  const whole = !returned || returned.parts === parts ? recorded : write(returned.parts, maxLength, hide);
+  const structured = status === 'ok' && returned?.structured;
+  const reply = { status, text: told.text } as Reply;
+  if (told.content) reply.content = told.content;
+  if (reply.status === 'ok') reply.result = returned?.value;
+  if (reply.status === 'ok' && structured) reply.data = data ?? null;
+
+  function kept(): Reply {
+    const brief = { status, text: recorded.text } as Reply;
+    const value = returned?.value;
+    const blocks = isToolContent(value) ? returned?.parts.filter((part) => part.type !== 'data') : undefined;
+    if (status !== 'ok' || isLongerThan([data ?? null, blocks ?? null, recorded.content ?? null] as Json, MAX_KEPT))
+      return brief;
+    const keptData = data === undefined || !hide ? data : hide(data);
+    const keptResult = blocks ? { blocks: blocks.map((block) => hideInBlock(block, hide)), data: keptData } : keptData;
+    return {
+      status,
+      text: recorded.text,
+      content: recorded.content,
+      result: keptResult,
+      data: structured ? (keptData ?? null) : undefined,
+    };
+  }
+  return {
+    reply,
+    secrets,
+    recordedText: recorded.text,
+    recordedResult: returned && clip(whole.uncut, maxLength),
+    kept,
+  };
+}
+
+/** What may hold a secret. Media is left alone: base64 has every short text in it somewhere. */
+function valueOfPart(part: Part): Json[] {
+  if (part.type === 'data') return [part.data];
+  return mediaOf(part) === undefined ? [part as Json] : [];
+}
+
+function hideInBlock(block: ContentBlock, hide: Hide | undefined): ContentBlock {
+  if (!hide) return block;
+  // A secret that happens to read "text" must not change what kind of block this is.
+  const inFields = (fields: object): object =>
+    Object.fromEntries(
+      Object.entries(fields).map(([name, value]) => {
+        if (name === 'resource') return [name, inFields(value)];
+        return [name, ['type', 'mimeType', 'data', 'blob'].includes(name) ? value : hide(value)];
+      }),
+    );
+  return inFields(block) as ContentBlock;
+}
+
+/** The parts as one text, and as blocks if there is more to them than text. Secrets go before the cut can split one. */
+function write(parts: readonly Part[], maxLength: number, hide?: Hide) {
+  let omitted = 0;
+  const blocks = parts.map((part): ContentBlock => {
+    if (part.type !== 'data') return hideInBlock(part, hide);
+    const beginning = beginningOf(part.data, maxLength);
+    if (beginning !== part.data) omitted += textLength(part.data) - textLength(beginning);
+    const shown = hide ? hide(beginning, part.data) : beginning;
+    return { type: 'text', text: typeof shown === 'string' ? shown : JSON.stringify(shown) };
+  });
+  const uncut = blocks.map(describeBlock).join('\n');
+  const content = blocks.every(({ type }) => type === 'text') ? undefined : capBlocks(blocks, maxLength);
+  return { uncut, text: cutForModel(uncut, maxLength, omitted), content };
+}

@@ -1,0 +1,57 @@
+import { problemsOf } from '../../schema/problems.ts';
+import { describeProblems } from '../../schema/wording.ts';
+import type { Awaitable } from '../../store/store.ts';
+import { outputSchemaOf } from '../../tool/schemas.ts';
+import type { Tool } from '../../tool/tool.ts';
+import type { Approval } from '../approvals/types.ts';
+import type { GateState } from '../state.ts';
+import { isThenable, within } from '../time.ts';
+import { type Result, render, unusable, unusableAfter } from './result.ts';
+
+interface TransformInput {
+  gate: GateState;
+  tool: Tool;
+  /** As the handler got them. */
+  args: unknown;
+  approval: Approval | undefined;
+}
+
+type Transform = (result: Result, input: TransformInput) => Awaitable<Result>;
+
+const checkOutput: Transform = (result, { tool }) => {
+  const { status, returned } = result;
+  const schema = outputSchemaOf(tool);
+  const problems = schema && status === 'ok' ? problemsOf(schema, returned?.data ?? null) : [];
+  if (problems.length === 0) return result;
+  return unusable(tool, `It does not fit its schema:\n${describeProblems(problems, { values: false })}`, { returned });
+};
+
+const present: Transform = (result, { gate, tool, args }) => {
+  if (!tool.present || result.status !== 'ok') return result;
+  const shaped = within(tool.present(result.returned?.value, args), gate.timeoutMs, 'present');
+  return Promise.resolve(shaped).then((value) => ({ ...result, parts: render(value).parts }));
+};
+
+/** The model must not go on as if its own arguments had run. */
+const tellOfEdit: Transform = (result, { approval }) => {
+  if (!approval?.editedArgs) return result;
+  const text = `An approver changed the arguments, and the tool ran with ${JSON.stringify(approval.editedArgs)}.`;
+  return { ...result, parts: [{ type: 'text', text }, ...result.parts] };
+};
+
+/** In this order. After them, `replies.ts` cuts what the model reads, and takes the secrets out of what is kept. */
+const TRANSFORMS = [checkOutput, present, tellOfEdit];
+
+/** A transform that throws makes the result unusable, and the later ones get that. */
+export async function transform(first: Result, input: TransformInput): Promise<Result> {
+  let result = first;
+  for (const step of TRANSFORMS) {
+    try {
+      const next = step(result, input);
+      result = isThenable(next) ? await next : next;
+    } catch (error) {
+      result = unusableAfter(input.tool, error, result.returned);
+    }
+  }
+  return result;
+}

@@ -1,0 +1,60 @@
+// Finds the known values of secrets in a text.
+
+/** The first this many characters of a longer secret count as the secret. That also keeps the search linear. */
+const LONG_PREFIX = 32;
+
+/** A secret as it is; as it looks in JSON, in JSON within JSON, in a URL and in a form; and bare of spaces and scheme. */
+export function spellingsOf(secret: string): string[] {
+  const inJson = (text: string) => JSON.stringify(text).slice(1, -1);
+  const inUrl = encodeURIComponent(secret.replace(/\p{Surrogate}/gu, '\uFFFD'));
+  const inForm = new URLSearchParams({ _: secret }).toString().slice('_='.length);
+  const bare = secret.trim().replace(/^(bearer|basic|token) +/i, '') || secret;
+  return [secret, inJson(secret), inJson(inJson(secret)), inUrl, inForm, bare];
+}
+
+/**
+ * Replaces each of the sorted spellings in one pass over the text, however many there are. One that is shorter than
+ * `minInWord` is replaced only where it stands alone, since it occurs inside other words by chance.
+ */
+export function replaceValues(text: string, sorted: readonly string[], mask: string, minInWord: number): string {
+  let replaced = '';
+  let copied = 0;
+  for (let start = 0; start < text.length; start++) {
+    const length = matchAt(text, start, sorted, minInWord);
+    if (length === 0) continue;
+    replaced += text.slice(copied, start) + mask;
+    copied = start + length;
+    start = copied - 1;
+  }
+  return replaced + text.slice(copied);
+}
+
+/** The length of the longest match that begins here. Each character narrows the range of spellings that still fit. */
+function matchAt(text: string, start: number, sorted: readonly string[], minInWord: number): number {
+  let [longest, low, high] = [0, 0, sorted.length];
+  for (let length = 1; start + length <= text.length; length++) {
+    const code = text.charCodeAt(start + length - 1);
+    low = firstFrom(code, sorted, length - 1, low, high);
+    high = firstFrom(code + 1, sorted, length - 1, low, high);
+    if (low === high) break;
+    const whole = sorted[low]?.length === length;
+    if (length >= LONG_PREFIX || (whole && (length >= minInWord || standsAlone(text, start, length)))) longest = length;
+  }
+  return longest;
+}
+
+/** The first spelling in the range whose character at `offset` is `code` or above. */
+function firstFrom(code: number, sorted: readonly string[], offset: number, from: number, to: number): number {
+  let low = from;
+  let high = to;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((sorted[middle] as string).charCodeAt(offset) >= code) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+function standsAlone(text: string, start: number, length: number): boolean {
+  return !/[a-z\d]/i.test(text.charAt(start - 1) + text.charAt(start + length));
+}

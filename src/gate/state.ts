@@ -1,0 +1,24 @@
+import type { Store } from '../store/store.ts';
+import type { Registry } from './registry.ts';
+
+export interface Settings {
+  timeoutMs: number;
+  maxResultLength: number;
+  approvalTtlMs: number;
+  keyTtlMs: number;
+  tracing: boolean | 'arguments';
+}
+
+/** All that the calls of one toolbox share. */
+export interface GateState extends Settings {
+  readonly registry: Registry;
+  store(): Store;
+  /** False while the store is the memory store that a toolbox of reads gets unasked. */
+  hasChosenStore(): boolean;
+  /** The key under which secrets are hashed. */
+  hashKey(): Promise<string>;
+  /** The claims whose handlers run in this process. Each promise resolves once the call has ended. */
+  readonly running: Map<string, Promise<unknown>>;
+  /** Makes `close` wait for this work. */
+  keepOpenFor<T>(work: Promise<T>): Promise<T>;
+}
