@@ -1,51 +1,8 @@
-import {
-  type Asked,
-  askModel,
-  createToolbox,
-  defineTool,
-  ModelError,
-  memoryStore,
-  type ToolDefinition,
-} from 'toolcrib';
-import { forcedChoice, type LiveApi, modelOf, type Server } from './server.ts';
+import { ModelError, type ToolDefinition } from 'toolcrib';
+import { type Answer, askForCall } from './ask.ts';
+import type { Server } from './server.ts';
 
-type Verdict = 'valid' | 'invalid' | 'cut off' | 'no call' | 'refused';
-
-/** Puts the author's schema back into a request, as a program without toolcrib would send it. */
-const sendAsWritten =
-  ({ inputSchema }: ToolDefinition) =>
-  (url: string, init: RequestInit) => {
-    const body = JSON.parse(init.body as string);
-    const tool = body.tools[0].function ?? body.tools[0];
-    tool['input_schema' in tool ? 'input_schema' : 'parameters'] = inputSchema;
-    if (tool.strict) tool.strict = false;
-    return fetch(url, { ...init, body: JSON.stringify(body) });
-  };
-
-/** The same validation and repairs as after decoding, on arguments that are in the author's terms already. */
-async function errorAsWritten(tool: ToolDefinition, call: Asked['calls'][number]): Promise<string | undefined> {
-  const toolbox = createToolbox({
-    store: memoryStore(),
-    tools: [defineTool({ ...tool, effect: 'read', run: () => 'done' })],
-  });
-  const { status, text } = await toolbox.call({ name: call.tool ?? call.name, arguments: call.arguments });
-  return status === 'ok' ? undefined : text;
-}
-
-async function tryCall(server: Server, api: LiveApi, tool: ToolDefinition, rewritten: boolean) {
-  const { calls, stop, text } = await askModel({
-    model: modelOf(server, api, rewritten ? {} : { fetch: sendAsWritten(tool) }),
-    tools: [tool],
-    prompt: `Call ${tool.name} with short example arguments.`,
-    toolChoice: forcedChoice(api),
-  });
-  const [call] = calls;
-  if (stop === 'cut_off') return { verdict: 'cut off', detail: call?.arguments ?? text } as const;
-  if (!call) return { verdict: 'no call', detail: `${stop} ${text}` } as const;
-  const decodeError = call.decoded.ok ? undefined : call.decoded.error;
-  const error = rewritten ? decodeError : await errorAsWritten(tool, call);
-  return { verdict: error ? 'invalid' : 'valid', detail: [call.arguments, error] } as const;
-}
+type Verdict = Answer['verdict'] | 'refused';
 
 function refusal(error: unknown) {
   if (!(error instanceof ModelError)) throw error;
@@ -67,7 +24,8 @@ export async function runCalls(
   // Tool by tool, so that a server's prompt cache serves the APIs that come to the same prompt.
   for (const tool of tools) {
     for (const { api, rewritten, counts } of rows) {
-      const { verdict, detail } = await tryCall(server, api, tool, rewritten).catch(refusal);
+      const prompt = `Call ${tool.name} with short example arguments.`;
+      const { verdict, detail } = await askForCall(server, api, { tool, prompt, rewritten }).catch(refusal);
       counts[verdict]++;
       if (verbose || verdict === 'refused') {
         console.log(JSON.stringify({ tool: tool.name, api, rewritten, verdict, detail }));

@@ -116,20 +116,3 @@ export function wrapped(wireKey: string, inner: Codec | undefined): Codec {
     },
   };
 }
-
-/** How the model says null where null itself means "leave it out". */
-export const NULL_SPELLING = '<null>';
-
-/** A real string that reads like the spelling gets one more backslash in front. */
-export function spelledNull(inner: Codec | undefined): Codec {
-  const needsEscape = (wire: Json): wire is string => typeof wire === 'string' && /^\\*<null>$/.test(wire);
-  return {
-    encode(value) {
-      if (value === null) return NULL_SPELLING;
-      const wire = encodeWith(inner, value);
-      return needsEscape(wire) ? `\\${wire}` : wire;
-    },
-    decode: (wire, trace) =>
-      wire === NULL_SPELLING ? null : decodeWith(inner, needsEscape(wire) ? wire.slice(1) : wire, trace),
-  };
-}

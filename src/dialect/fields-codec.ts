@@ -1,13 +1,19 @@
 import { isObject, type Json, type JsonObject, own, put } from '../schema/json.ts';
 import { type Codec, decodeWith, encodeWith, mismatch, unquoted } from './codec.ts';
 import type { DecodeTrace } from './decode-trace.ts';
+import { NULL_MARKER } from './null-marker.ts';
+
+const LIST_NEEDED = 'give this list of the optional fields that you set, with any that you set to null';
 
 export interface Field {
   key: string;
   wireKey: string;
   codec?: Codec;
+  optional: boolean;
   /** On the wire it is required, and null stands for its absence. */
   nullable: boolean;
+  /** It is optional, and null is a value that it may have. */
+  takesNull: boolean;
 }
 
 /** A wire field that holds those other keys of the object that it `takes`. Its codec works on an object of them. */
@@ -17,11 +23,43 @@ export interface Holder {
   takes(key: string, value: Json): boolean;
 }
 
-/** An object. With `open`, its other keys stay where they are; otherwise they go into `holders`. */
-export function fields(listed: readonly Field[], holders: readonly Holder[], open?: { codec?: Codec }): Codec {
+interface Layout {
+  /** The object's other keys stay where they are. Otherwise they go into its holders. */
+  open?: { codec?: Codec };
+  /** A wire field that lists the optional fields that are set. In one that it doesn't list, null stands for absence. */
+  listKey?: string;
+}
+
+/** An object. */
+export function fields(listed: readonly Field[], holders: readonly Holder[], { open, listKey }: Layout): Codec {
   const keys = new Set(listed.map(({ key }) => key));
   const known = [...listed, ...holders].map(({ wireKey }) => wireKey);
+  if (listKey) known.unshift(listKey);
   const wireKeys = new Set(known);
+  const optionals = listed.filter(({ optional }) => optional);
+
+  function decodeList(listKey: string, wire: JsonObject, trace: DecodeTrace): Set<Json> {
+    const sent = own(wire, listKey) ?? null;
+    const place = trace.holder(listKey);
+    if (sent === null) {
+      // A server that doesn't enforce the schema lets the list be left out. That matters only where it would decide.
+      const unclear = ({ wireKey, takesNull }: Field) =>
+        takesNull && (own(wire, wireKey) === null || own(wire, wireKey) === NULL_MARKER);
+      if (optionals.some(unclear)) place.fault({ kind: 'unreadable', path: [], reason: LIST_NEEDED });
+      return new Set();
+    }
+    const names = unquoted(sent, place, 'array');
+    if (!Array.isArray(names)) {
+      mismatch(names, place, 'array');
+      return new Set();
+    }
+    const wrong = names.findIndex((name) => typeof name !== 'string' || !wireKeys.has(name));
+    if (wrong >= 0) {
+      const values = optionals.map(({ wireKey }) => wireKey);
+      place.fault({ kind: 'mismatch', path: [wrong], got: names[wrong], types: [], values });
+    }
+    return new Set(names);
+  }
 
   function decodeHolder({ wireKey, codec }: Holder, wire: JsonObject, object: JsonObject, trace: DecodeTrace): void {
     const held = codec.decode(own(wire, wireKey) ?? null, trace.holder(wireKey));
@@ -41,6 +79,8 @@ export function fields(listed: readonly Field[], holders: readonly Holder[], ope
     encode(value) {
       const object = value as JsonObject;
       const wire: JsonObject = {};
+      if (listKey)
+        wire[listKey] = optionals.filter(({ key }) => Object.hasOwn(object, key)).map(({ wireKey }) => wireKey);
       for (const { key, wireKey, codec, nullable } of listed) {
         const part = own(object, key);
         if (part !== undefined) put(wire, wireKey, encodeWith(codec, part));
@@ -60,10 +100,15 @@ export function fields(listed: readonly Field[], holders: readonly Holder[], ope
       const wire = unquoted(sent, trace, 'object');
       if (!isObject(wire)) return wire;
       const object: JsonObject = {};
-      for (const { key, wireKey, codec, nullable } of listed) {
+      const set = listKey ? decodeList(listKey, wire, trace) : undefined;
+      for (const { key, wireKey, codec, optional, nullable, takesNull } of listed) {
         const part = own(wire, wireKey);
         const place = trace.part(key, wireKey);
-        if (part === undefined || (part === null && nullable)) place.reshaped = codec !== undefined;
+        const mayBeNull = takesNull && set?.has(wireKey);
+        if (mayBeNull && part === null) put(object, key, null);
+        else if (mayBeNull && part === undefined) place.fault({ kind: 'missing', path: [], because: listKey });
+        else if (part === undefined || (part === null && (set ? optional : nullable)))
+          place.reshaped = codec !== undefined;
         else put(object, key, decodeWith(codec, part, place));
       }
       for (const holder of holders) decodeHolder(holder, wire, object, trace);

@@ -2,9 +2,9 @@ import type { JsonObject } from '../schema/json.ts';
 import { resolve, type ShapeOf } from '../schema/shape.ts';
 import { list } from './codec.ts';
 import { described, withHints } from './describe.ts';
-import { fields, heldAsTail, positions } from './fields-codec.ts';
-import { WireObject } from './rewrite-object.ts';
+import { heldAsTail, positions } from './fields-codec.ts';
 import type { Walk, Wire } from './wire.ts';
+import { WireObject } from './wire-object.ts';
 
 export function rewriteArray(shape: ShapeOf<'array'>, depth: number, walk: Walk): Wire {
   const { dialect } = walk;
@@ -47,10 +47,5 @@ function tupleAsObject(shape: ShapeOf<'array'>, ends: boolean, depth: number, wa
   const bounds = shape.bounds.filter(({ keyword, limit }) =>
     keyword === 'minItems' ? Number(limit) > length : keyword !== 'maxItems' || !ends,
   );
-  return described(
-    { ...shape, bounds },
-    { schema: object.schema(), codec: positions(fields(object.fields, object.holders)) },
-    walk,
-    true,
-  );
+  return described({ ...shape, bounds }, { schema: object.schema(), codec: positions(object.codec()) }, walk, true);
 }

@@ -1,76 +1,15 @@
 import { patternBound } from '../schema/bounds.ts';
 import { wordsFrom } from '../schema/facets.ts';
-import { type JsonObject, put } from '../schema/json.ts';
-import { admits, type MapPart, type Property, resolve, type ShapeOf } from '../schema/shape.ts';
-import { jsonText, NULL_SPELLING, pairs, spelledNull } from './codec.ts';
-import { described, withHints, withRefAlone } from './describe.ts';
-import { withBranch } from './either.ts';
-import { type Field, fields, type Holder, heldAsText } from './fields-codec.ts';
-import { unionsAt } from './measure.ts';
+import { admits, type MapPart, resolve, type ShapeOf } from '../schema/shape.ts';
+import { jsonText, pairs } from './codec.ts';
+import { described, withHints } from './describe.ts';
+import { type Holder, heldAsText } from './fields-codec.ts';
 import { claim, renames } from './names.ts';
 import type { Walk, Wire } from './wire.ts';
-import { resembles, takesAnyString } from './wire-likeness.ts';
+import { WireObject } from './wire-object.ts';
 
 const isFreeForm = ({ keys, shape }: MapPart) =>
   !keys && resolve(shape).kind === 'any' && !resolve(shape).bounds.length;
-
-/** An object on the wire, field by field. */
-export class WireObject {
-  readonly properties: JsonObject = {};
-  readonly required: string[] = [];
-  readonly fields: Field[] = [];
-  readonly holders: Holder[] = [];
-  readonly #walk: Walk;
-
-  constructor(walk: Walk) {
-    this.#walk = walk;
-  }
-
-  addField({ key, shape, required }: Property, wireKey: string, depth: number, hints: string[] = []): void {
-    const walk = this.#walk;
-    let wire = walk.rewrite(shape, depth + 1);
-    const optional = wire;
-    const nullable =
-      !required &&
-      walk.chooseNullable(() => unionsAt(asNullable(shape, optional, walk).schema) - unionsAt(optional.schema));
-    if (nullable) {
-      wire = asNullable(shape, optional, walk);
-      if (wire.codec === optional.codec)
-        walk.note(shape, 'optional-as-null', 'Required and nullable, for strict mode. Null decodes to absent.');
-      else
-        walk.note(
-          shape,
-          'null-spelled',
-          `Required, for strict mode. Null decodes to absent, and "${NULL_SPELLING}" to null.`,
-        );
-    }
-    put(this.properties, wireKey, withRefAlone(withHints(wire.schema, hints), walk.dialect));
-    if (required || nullable) this.required.push(wireKey);
-    this.fields.push({ key, wireKey, codec: wire.codec, nullable });
-  }
-
-  addHolder(holder: Holder, schema: JsonObject): void {
-    this.properties[holder.wireKey] = schema;
-    this.required.push(holder.wireKey);
-    this.holders.push(holder);
-  }
-
-  /** Keeps what the author spelt out, and adds only what the dialect needs. */
-  schema(written: JsonObject = {}): JsonObject {
-    const { dialect } = this.#walk;
-    const schema: JsonObject = { type: 'object' };
-    const explicit = dialect.closed || dialect.explicitParts;
-    if (explicit || written.properties || this.fields.length || this.holders.length)
-      schema.properties = this.properties;
-    const asWritten = dialect.optional && Array.isArray(written.required) ? written.required : undefined;
-    if (asWritten?.length === this.required.length && this.required.every((key) => asWritten.includes(key)))
-      schema.required = [...asWritten];
-    else if (this.required.length || !dialect.optional) schema.required = this.required;
-    if (dialect.closed || (written.additionalProperties === false && !this.holders.length))
-      schema.additionalProperties = false;
-    return schema;
-  }
-}
 
 export function rewriteObject(shape: ShapeOf<'object'>, depth: number, walk: Walk): Wire {
   const { dialect } = walk;
@@ -81,7 +20,7 @@ export function rewriteObject(shape: ShapeOf<'object'>, depth: number, walk: Wal
   );
   const onlyMap = maps.length === 1 ? maps[0] : undefined;
   const keepsMaps = dialect.keywords.includes('additionalProperties');
-  const open =
+  let open =
     onlyMap && !onlyMap.keys && !renamed && !dialect.closed && (keepsMaps || isFreeForm(onlyMap)) ? onlyMap : undefined;
 
   // The root has to stay an object.
@@ -100,6 +39,8 @@ export function rewriteObject(shape: ShapeOf<'object'>, depth: number, walk: Wal
       alias ? [`stands for ${JSON.stringify(property.key)}`] : [],
     );
   }
+  // Another key could have the name of the list.
+  if (object.listsFields) open = undefined;
   if (!open && maps.length) {
     const taken = new Set(Object.keys(object.properties));
     for (const map of maps) {
@@ -134,7 +75,7 @@ export function rewriteObject(shape: ShapeOf<'object'>, depth: number, walk: Wal
     !object.holders.length &&
     !others?.codec &&
     object.fields.every(({ codec, nullable }) => !codec && !nullable);
-  const codec = unchanged ? undefined : fields(object.fields, object.holders, open && { codec: others?.codec });
+  const codec = unchanged ? undefined : object.codec(open && { codec: others?.codec });
   return described(shape, { schema, codec }, walk, !unchanged);
 }
 
@@ -151,17 +92,4 @@ function mapAsValue(owner: ShapeOf<'object'>, map: MapPart, depth: number, walk:
   pair.addField({ key: 'key', shape: key, required: true }, 'key', depth + 1);
   pair.addField({ key: 'value', shape: map.shape, required: true }, 'value', depth + 1);
   return { schema: { type: 'array', items: pair.schema() }, codec: pairs(pair.fields[1]?.codec) };
-}
-
-function asNullable(shape: Property['shape'], { schema, codec }: Wire, { dialect, lookup }: Walk): Wire {
-  const takesNull = (typeof schema.type !== 'string' || schema.type === 'null') && resembles(schema, null, lookup);
-  const nullable = takesNull ? schema : withBranch(schema, { type: 'null' }, dialect);
-  // As JSON text, the author's null is the string "null".
-  if (!admits(shape, null) || (codec && codec.encode(null) !== null)) return { schema: nullable, codec };
-
-  // A real "<null>" goes out with a backslash, which only a plain string is sure to take.
-  const needsPlain = admits(shape, NULL_SPELLING) || admits(shape, `\\${NULL_SPELLING}`);
-  const spelling: JsonObject = needsPlain ? { type: 'string' } : { type: 'string', enum: [NULL_SPELLING] };
-  const complete = takesAnyString(schema, lookup) ? nullable : withBranch(nullable, spelling, dialect);
-  return { schema: withHints(complete, [`null omits it; "${NULL_SPELLING}" sets null`]), codec: spelledNull(codec) };
 }

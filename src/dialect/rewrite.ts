@@ -6,7 +6,7 @@ import type { Dialect } from './dialect.ts';
 import type { WireSchema } from './entry.ts';
 import { measure, type Size } from './measure.ts';
 import { type Settings, type Shared, Walker } from './walker.ts';
-import type { Rewrite } from './wire.ts';
+import { type Rewrite, WIRE_VERSION, type WireVersion } from './wire.ts';
 
 const MAX_WALKS = 40;
 /** How many shapes a schema may gain when its definitions are written once for each depth. */
@@ -28,13 +28,23 @@ export interface Rewritten {
   optionals: Optional[];
 }
 
-/** A schema of arguments in one dialect. `nullable` picks, by index, `optionals` that are to go out as nullable. */
-export function rewrite(source: Schema, dialect: Dialect, nullable: readonly number[] = []): Rewritten {
-  let settings: Settings = { dialect, nullable, maxDepth: dialect.maxDepth, perDepth: false };
+export interface RewriteOptions {
+  /** Picks, by index, `optionals` that are to go out as nullable. */
+  nullable?: number[];
+  version?: WireVersion;
+}
+
+/** A schema of arguments in one dialect. */
+export function rewrite(
+  source: Schema,
+  dialect: Dialect,
+  { nullable = [], version = WIRE_VERSION }: RewriteOptions = {},
+): Rewritten {
+  let settings: Settings = { dialect, version, nullable, maxDepth: dialect.maxDepth, perDepth: false };
   let earlierSchema: JsonObject | undefined;
   let room = Infinity;
   const startOver = (maxDepth: number) => {
-    settings = { dialect, nullable, maxDepth: Math.floor(maxDepth), perDepth: true };
+    settings = { dialect, version, nullable, maxDepth: Math.floor(maxDepth), perDepth: true };
     earlierSchema = undefined;
   };
   for (let walks = 0; walks < MAX_WALKS; walks++) {

@@ -10,7 +10,7 @@ import { rewriteArray } from './rewrite-array.ts';
 import { rewriteEnum } from './rewrite-enum.ts';
 import { rewriteObject } from './rewrite-object.ts';
 import { rewriteUnion, wrap } from './rewrite-union.ts';
-import type { Rewrite, RewriteCode, Walk, Wire } from './wire.ts';
+import type { Rewrite, RewriteCode, Walk, Wire, WireVersion } from './wire.ts';
 
 const SKETCH_LENGTH = 1000;
 /** How many shapes may be written a second time, where there is no `$ref` to share them. */
@@ -19,6 +19,7 @@ const MAX_INLINED_ENUM = 10;
 
 export interface Settings {
   dialect: Dialect;
+  version: WireVersion;
   maxDepth: number;
   /** The optional properties, counted in the order met, that go out as nullable although the dialect has optionals. */
   nullable: readonly number[];
@@ -41,6 +42,7 @@ export interface Shared {
 /** One pass over a shape, making its wire schema and codec. */
 export class Walker implements Walk {
   readonly dialect: Dialect;
+  readonly version: WireVersion;
   readonly notes: Rewrite[] = [];
   /** Each optional property, with the unions that it would add as a nullable one. */
   readonly optionals: { within: Shared; cost: number }[] = [];
@@ -63,6 +65,7 @@ export class Walker implements Walk {
   constructor(settings: Settings) {
     this.#settings = settings;
     this.dialect = settings.dialect;
+    this.version = settings.version;
   }
 
   readonly lookup = (ref: string): JsonObject | undefined =>

@@ -4,6 +4,10 @@ import type { Codec } from './codec.ts';
 import type { Dialect } from './dialect.ts';
 import type { Lookup } from './wire-likeness.ts';
 
+/** The forms and hints that schemas are rewritten into. A saved conversation keeps the version that it began with. */
+export type WireVersion = 1 | 2;
+export const WIRE_VERSION = 2;
+
 /** A shape in one dialect. */
 export interface Wire {
   schema: JsonObject;
@@ -35,6 +39,7 @@ export interface Rewrite {
 /** What the rewriting of each kind of shape needs of the walk that it is part of. */
 export interface Walk {
   readonly dialect: Dialect;
+  readonly version: WireVersion;
   readonly lookup: Lookup;
   /** `depth` counts the objects and arrays around the shape on the wire. */
   rewrite(shape: Shape, depth: number): Wire;

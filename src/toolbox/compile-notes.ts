@@ -1,7 +1,16 @@
+import type { RewriteCode } from '../dialect/wire.ts';
 import { checkExamples, schemaOf } from '../tool/schemas.ts';
 import type { ToolDefinition } from '../tool/tool.ts';
-import type { Note } from './compile-tools.ts';
 import type { Sent } from './plan-strictness.ts';
+
+/** Something that was rewritten, sent non-strict or set aside, and why. */
+export interface Note {
+  tool: string;
+  /** A JSON Pointer into the tool's input schema. */
+  pointer: string;
+  code: RewriteCode | 'set-aside' | 'not-strict' | 'quirk' | 'keyword-dropped' | 'example-dropped';
+  message: string;
+}
 
 /** All that differs between a definition and what is sent for it. */
 export function notesOn(definition: ToolDefinition, wireName: string, { rewritten, whyNotStrict }: Sent): Note[] {

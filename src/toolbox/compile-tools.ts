@@ -4,7 +4,7 @@ import { type Codec, encodeWith } from '../dialect/codec.ts';
 import { DIALECT_FIELDS, type Dialect, dialects } from '../dialect/dialect.ts';
 import { APIS, type Api, type Entry, type WireSchema } from '../dialect/entry.ts';
 import { renames } from '../dialect/names.ts';
-import type { RewriteCode } from '../dialect/wire.ts';
+import { WIRE_VERSION } from '../dialect/wire.ts';
 import { inWireOrder } from '../dialect/wire-likeness.ts';
 import { SchemaError } from '../schema/errors.ts';
 import { isObject, type Json, type JsonObject } from '../schema/json.ts';
@@ -15,8 +15,10 @@ import { callSchemaOf, checkExamples, definitionFault, describeWrongFields, sche
 import { expandShorthand } from '../tool/shorthand.ts';
 import type { Tool, ToolDefinition } from '../tool/tool.ts';
 import { unknownTool } from '../tool/unknown-tool.ts';
-import { notesOn } from './compile-notes.ts';
+import { type Note, notesOn } from './compile-notes.ts';
 import { type Choice, nonStrict, planStrictness, rewriteTool, type Sent } from './plan-strictness.ts';
+
+export type { Note };
 
 export interface CompileOptions {
   /** Overrides of the API's rules, for a compatible server. */
@@ -29,17 +31,8 @@ export interface CompileOptions {
   plan?: Plan;
 }
 
-/** The choices of one compile that depend on the whole set. Plain JSON. */
-export type Plan = { name: string; wireName?: string; strict: boolean; nullable?: number[] }[];
-
-/** Something that was rewritten, sent non-strict or set aside, and why. */
-export interface Note {
-  tool: string;
-  /** A JSON Pointer into the tool's input schema. */
-  pointer: string;
-  code: RewriteCode | 'set-aside' | 'not-strict' | 'quirk' | 'keyword-dropped' | 'example-dropped';
-  message: string;
-}
+/** The choices of one compile that depend on the whole set, or on the release. Plain JSON. With no `version`, it is 1. */
+export type Plan = { name: string; wireName?: string; strict: boolean; nullable?: number[]; version?: number }[];
 
 export interface Compiled<A extends Api = Api> extends CompiledList {
   /** The `tools` of a request to this API. */
@@ -104,7 +97,7 @@ export function compileTools<A extends Api>(
       setAside.push({ tool: name, pointer: choice.pointer, code: 'set-aside', message: choice.message });
       continue;
     }
-    const step: Plan[number] = { name, strict: choice.strict };
+    const step: Plan[number] = { name, strict: choice.strict, version: choice.version ?? WIRE_VERSION };
     if (wireName !== name) step.wireName = wireName;
     if (choice.nullable) step.nullable = choice.nullable;
     plan.push(step);
@@ -196,10 +189,15 @@ function makePlan(sound: Map<string, ToolDefinition>, dialect: Dialect, options:
 
 function followPlan(sound: Map<string, ToolDefinition>, dialect: Dialect, plan: Plan): Chosen {
   const lenient = dialect.strict ? nonStrict(dialect) : dialect;
-  return plan.flatMap(({ name, wireName = name, strict, nullable }) => {
+  return plan.flatMap(({ name, wireName = name, strict, nullable, version = 1 }) => {
+    if (version !== 1 && version !== WIRE_VERSION) {
+      throw new TypeError(
+        `These tools were compiled in format ${version}, and this toolcrib reads ${WIRE_VERSION}. Upgrade toolcrib.`,
+      );
+    }
     const definition = sound.get(name);
     return definition
-      ? { definition, wireName, choice: rewriteTool(definition, strict ? dialect : lenient, nullable) }
+      ? { definition, wireName, choice: rewriteTool(definition, strict ? dialect : lenient, { nullable, version }) }
       : [];
   });
 }

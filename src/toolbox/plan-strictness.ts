@@ -1,23 +1,22 @@
 import { overSchemaLimit, RequestBudget } from '../dialect/budget.ts';
 import type { Dialect } from '../dialect/dialect.ts';
-import { type Rewritten, rewrite } from '../dialect/rewrite.ts';
+import { type RewriteOptions, type Rewritten, rewrite } from '../dialect/rewrite.ts';
 import { SchemaError } from '../schema/errors.ts';
 import { callSchemaOf, schemaOf } from '../tool/schemas.ts';
 import type { ToolDefinition } from '../tool/tool.ts';
 
 /** How one tool goes out. */
-export interface Sent {
+export interface Sent extends RewriteOptions {
   rewritten: Rewritten;
   strict: boolean;
-  nullable?: number[];
   whyNotStrict?: string;
 }
 
 export type Choice = Sent | SchemaError;
 
-export function rewriteTool(definition: ToolDefinition, dialect: Dialect, nullable?: number[]): Choice {
+export function rewriteTool(definition: ToolDefinition, dialect: Dialect, options: RewriteOptions = {}): Choice {
   try {
-    return { rewritten: rewrite(callSchemaOf(definition), dialect, nullable), strict: dialect.strict, nullable };
+    return { rewritten: rewrite(callSchemaOf(definition), dialect, options), strict: dialect.strict, ...options };
   } catch (error) {
     if (error instanceof RangeError)
       return new SchemaError('', 'Its references lead too deep to follow. Simplify the schema.');
@@ -66,7 +65,7 @@ export function planStrictness(
   }
   for (const [definition, choice] of budget ? choices : []) {
     const nullable = choice instanceof SchemaError ? undefined : budget?.nullableIn(choice.rewritten);
-    if (nullable) choices.set(definition, rewriteTool(definition, dialect, nullable));
+    if (nullable) choices.set(definition, rewriteTool(definition, dialect, { nullable }));
   }
   return choices;
 }

@@ -135,7 +135,9 @@ describe('repairs', () => {
   test('decode what they take out of a string', () => {
     const stop = object({ note: { type: ['string', 'null'] }, wait: { type: ['integer', 'null'] } }, { required: [] });
     const { decode } = compile(object({ stops: { type: 'array', items: stop } }));
-    expect(decode({ stops: '[{"note":"<null>","wait":null}]' }).args).toEqual({ stops: [{ note: null }] });
+    expect(decode({ stops: '[{"fields_to_change":["note"],"note":null,"wait":null}]' }).args).toEqual({
+      stops: [{ note: null }],
+    });
   });
 
   test("never change the caller's object", () => {

@@ -18,6 +18,7 @@ const key = fc.constantFrom(
   'key',
   'other_fields',
   'option_1',
+  'fields_to_change',
   'say "x"',
   '__proto__',
   'x-1',
