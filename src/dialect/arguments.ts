@@ -7,7 +7,7 @@ import { type Repair, repair } from '../schema/repair.ts';
 import type { Schema } from '../schema/schema.ts';
 import { describeProblems } from '../schema/wording.ts';
 import { type Codec, decodeWith } from './codec.ts';
-import { DecodeTrace, type Findings } from './decode-trace.ts';
+import { type DecodeReport, DecodeTrace } from './decode-trace.ts';
 
 /** Problems come a few dozen at a time, and one repair may uncover the next. */
 const MAX_REPAIR_ROUNDS = 20;
@@ -38,15 +38,17 @@ export function checkArguments(schema: Schema, raw: unknown, codec?: Codec): Che
   const wire = reading.value;
   if (!isObject(wire)) return refusal([{ kind: 'mismatch', path: [], got: wire, types: ['object'], values: [] }], []);
 
-  const findings: Findings = { faults: [], repairs: [] };
-  const decoded = decodeWith(codec, wire, new DecodeTrace(findings));
+  const report: DecodeReport = { faults: [], repairs: [] };
+  const decoded = decodeWith(codec, wire, new DecodeTrace(report));
   const problems = problemsOf(schema, decoded);
-  const clean = !problems.length && !findings.faults.length && !findings.repairs.length;
-  return clean && isObject(decoded) ? { ok: true, args: decoded, repairs } : mendOrRefuse(schema, wire, codec, repairs);
+  const clean = !problems.length && !report.faults.length && !report.repairs.length;
+  return clean && isObject(decoded)
+    ? { ok: true, args: decoded, repairs }
+    : repairOrRefuse(schema, wire, codec, repairs);
 }
 
 /** Decodes once more, this time keeping track of where each part came from. */
-function mendOrRefuse(schema: Schema, wire: JsonObject, codec: Codec | undefined, repairs: Repair[]): Checked {
+function repairOrRefuse(schema: Schema, wire: JsonObject, codec: Codec | undefined, repairs: Repair[]): Checked {
   const faults: Problem[] = [];
   const trace = new DecodeTrace({ faults, repairs }, new Map());
   const args = decodeWith(codec, wire, trace);
@@ -65,10 +67,10 @@ function mendOrRefuse(schema: Schema, wire: JsonObject, codec: Codec | undefined
   // What couldn't be decoded fails validation too, in terms that would mislead.
   const isInside = ({ path }: Problem, fault: Problem) => fault.path.every((step, i) => step === path[i]);
   const shown = faults.slice(0, 100);
-  const told = problems
+  const forModel = problems
     .map((problem) => trace.translate(problem))
     .filter((problem) => !shown.some((fault) => isInside(problem, fault)));
-  return { ...refusal([...told, ...shown], problems.length ? problems : shown), args };
+  return { ...refusal([...forModel, ...shown], problems.length ? problems : shown), args };
 }
 
 function readText(raw: string, repairs: Repair[]): Reading {
@@ -99,8 +101,8 @@ function unreadable({ reason, detail, path = [] }: Reading & { ok: false }): Che
   };
 }
 
-function refusal(told: readonly Problem[], found: readonly Problem[]): Checked & { ok: false } {
-  const say = (values: boolean) => `${NOT_VALID}\n${describeProblems(told, { values })}`;
+function refusal(forModel: readonly Problem[], found: readonly Problem[]): Checked & { ok: false } {
+  const say = (values: boolean) => `${NOT_VALID}\n${describeProblems(forModel, { values })}`;
   return {
     ok: false,
     error: say(true),

@@ -31,7 +31,7 @@ export class RequestBudget {
   admit(tool: Rewritten): string | undefined {
     const limits = this.#limits;
     const tools = [...this.#admitted, tool];
-    // Free changes first; then those to the tools that matter least.
+    // First the properties that add no union as nullable, then those of the tools that were admitted last.
     const candidates = tools
       .toReversed()
       .flatMap((owner) => owner.optionals.map((optional, index) => ({ ...optional, owner, index })))

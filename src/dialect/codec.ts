@@ -23,7 +23,7 @@ export function unquoted(wire: Json, trace: DecodeTrace, type?: 'object' | 'arra
   return parsed.value;
 }
 
-/** Null is left to the validator, which may find it an optional field's way of being absent. */
+/** Reports a value of the wrong type. Null is left to the validator, since it may stand for an absent optional field. */
 export function mismatch(wire: Json, trace: DecodeTrace, type: 'object' | 'array'): Json {
   if (wire !== null) trace.fault({ kind: 'mismatch', path: [], got: wire, types: [type], values: [] });
   return wire;
@@ -52,7 +52,7 @@ export function aliases(members: readonly [member: Json, alias: string][]): Code
   return {
     encode,
     decode(wire, trace) {
-      trace.spell = encode;
+      trace.toWire = encode;
       return byAlias.has(wire) ? structuredClone(byAlias.get(wire) as Json) : wire;
     },
   };

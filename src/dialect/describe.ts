@@ -17,10 +17,10 @@ export function withHints(schema: JsonObject, hints: readonly string[]): JsonObj
 }
 
 /**
- * Puts a shape's words and limits on its wire schema: as keywords where the dialect takes them, otherwise in the
+ * Puts a shape's description, annotations and limits on its wire schema: as keywords where the dialect takes them, otherwise in the
  * description. A `reshaped` value has another type on the wire, to which its bounds would not apply.
  */
-export function described(shape: Shape, wire: Wire, walk: Walk, reshaped = false): Wire {
+export function withShapeInfo(shape: Shape, wire: Wire, walk: Walk, reshaped = false): Wire {
   const { schema, codec } = wire;
   const { dialect } = walk;
   if (shape.merged) walk.note(shape, 'merged', 'The parts of allOf are merged into one schema.');
@@ -33,7 +33,7 @@ export function described(shape: Shape, wire: Wire, walk: Walk, reshaped = false
   for (const bound of shape.bounds) {
     if (!reshaped && !(bound.keyword in schema) && takesBound(dialect, bound, schema))
       schema[bound.keyword] = bound.limit;
-    else if (!goesWithoutSaying(bound)) moved.set(bound.text, bound.keyword);
+    else if (!isImplied(bound)) moved.set(bound.text, bound.keyword);
   }
   for (const { keyword, text } of shape.rules) moved.set(text, keyword);
   for (const [keyword, value] of Object.entries(shape.annotations ?? {})) {
@@ -57,7 +57,7 @@ export function described(shape: Shape, wire: Wire, walk: Walk, reshaped = false
 }
 
 /** A count of at least 0, or the range of safe integers, which Zod spells out and every call is held to anyway. */
-function goesWithoutSaying({ keyword, limit, on }: Bound): boolean {
+function isImplied({ keyword, limit, on }: Bound): boolean {
   return on === 'number'
     ? Math.abs(Number(limit)) === Number.MAX_SAFE_INTEGER
     : limit === 0 && keyword.startsWith('min');

@@ -96,7 +96,7 @@ const FORMATS = ['date-time', 'time', 'date', 'duration', 'email', 'hostname', '
 const PLAIN_NAME: NameRule = { refused: /[^\w-]/, maxLength: 64 };
 const PLAIN_LITERAL: NameRule = { refused: /["\p{Cc}]/u };
 // Grammar engines match the whole string, which would narrow a pattern that has no anchors.
-const UNPORTABLE: PatternFeature[] = ['unanchored', 'lookaround', 'word-boundary', 'exotic'];
+const NOT_PORTABLE: PatternFeature[] = ['unanchored', 'lookaround', 'word-boundary', 'exotic'];
 
 const lenient = {
   strict: false,
@@ -131,7 +131,7 @@ const anthropic: Dialect = {
   closed: true,
   keywords: ['$ref', 'const', 'title', 'default', 'pattern', 'format', 'minItems'],
   formats: [...FORMATS, 'uri'],
-  refusedPatterns: [...UNPORTABLE, 'large-repeat'],
+  refusedPatterns: [...NOT_PORTABLE, 'large-repeat'],
   maxMinItems: 1,
   recursion: 'none',
   enumWithTypeList: false,
@@ -150,7 +150,7 @@ const openai: Dialect = {
   optional: false,
   keywords: ['$ref', 'const', 'title', 'pattern', 'format', 'multipleOf', ...RANGE, ...COUNTS],
   formats: FORMATS,
-  refusedPatterns: UNPORTABLE,
+  refusedPatterns: NOT_PORTABLE,
   describedRefs: false,
   explicitParts: true,
   maxDepth: 10,

@@ -17,7 +17,7 @@ export interface Field {
 }
 
 /** A wire field that holds those other keys of the object that it `takes`. Its codec works on an object of them. */
-export interface Holder {
+export interface OverflowField {
   wireKey: string;
   codec: Codec;
   takes(key: string, value: Json): boolean;
@@ -31,16 +31,20 @@ interface Layout {
 }
 
 /** An object. */
-export function fields(listed: readonly Field[], holders: readonly Holder[], { open, listKey }: Layout): Codec {
+export function fields(
+  listed: readonly Field[],
+  overflows: readonly OverflowField[],
+  { open, listKey }: Layout,
+): Codec {
   const keys = new Set(listed.map(({ key }) => key));
-  const known = [...listed, ...holders].map(({ wireKey }) => wireKey);
+  const known = [...listed, ...overflows].map(({ wireKey }) => wireKey);
   if (listKey) known.unshift(listKey);
   const wireKeys = new Set(known);
   const optionals = listed.filter(({ optional }) => optional);
 
   function decodeList(listKey: string, wire: JsonObject, trace: DecodeTrace): Set<Json> {
     const sent = own(wire, listKey) ?? null;
-    const place = trace.holder(listKey);
+    const place = trace.overflow(listKey);
     if (sent === null) {
       // A server that doesn't enforce the schema lets the list be left out. That matters only where it would decide.
       const unclear = ({ wireKey, takesNull }: Field) =>
@@ -61,10 +65,15 @@ export function fields(listed: readonly Field[], holders: readonly Holder[], { o
     return new Set(names);
   }
 
-  function decodeHolder({ wireKey, codec }: Holder, wire: JsonObject, object: JsonObject, trace: DecodeTrace): void {
-    const held = codec.decode(own(wire, wireKey) ?? null, trace.holder(wireKey));
-    if (!isObject(held)) return;
-    for (const [key, value] of Object.entries(held)) {
+  function decodeOverflow(
+    { wireKey, codec }: OverflowField,
+    wire: JsonObject,
+    object: JsonObject,
+    trace: DecodeTrace,
+  ): void {
+    const extras = codec.decode(own(wire, wireKey) ?? null, trace.overflow(wireKey));
+    if (!isObject(extras)) return;
+    for (const [key, value] of Object.entries(extras)) {
       if (!keys.has(key) && !Object.hasOwn(object, key)) put(object, key, value);
       else
         trace.fault({
@@ -86,13 +95,13 @@ export function fields(listed: readonly Field[], holders: readonly Holder[], { o
         if (part !== undefined) put(wire, wireKey, encodeWith(codec, part));
         else if (nullable) put(wire, wireKey, null);
       }
-      const held = holders.map((): JsonObject => ({}));
+      const extras = overflows.map((): JsonObject => ({}));
       for (const [key, part] of Object.entries(object)) {
         if (keys.has(key)) continue;
         if (open) put(wire, key, encodeWith(open.codec, part));
-        else put(held[holders.findIndex(({ takes }) => takes(key, part))] as JsonObject, key, part);
+        else put(extras[overflows.findIndex(({ takes }) => takes(key, part))] as JsonObject, key, part);
       }
-      for (const [i, { wireKey, codec }] of holders.entries()) wire[wireKey] = codec.encode(held[i] as JsonObject);
+      for (const [i, { wireKey, codec }] of overflows.entries()) wire[wireKey] = codec.encode(extras[i] as JsonObject);
       return wire;
     },
 
@@ -111,7 +120,7 @@ export function fields(listed: readonly Field[], holders: readonly Holder[], { o
           place.reshaped = codec !== undefined;
         else put(object, key, decodeWith(codec, part, place));
       }
-      for (const holder of holders) decodeHolder(holder, wire, object, trace);
+      for (const overflow of overflows) decodeOverflow(overflow, wire, object, trace);
       for (const key of Object.keys(wire)) {
         if (wireKeys.has(key)) continue;
         if (open) put(object, key, decodeWith(open.codec, wire[key] as Json, trace.part(key, key)));
@@ -123,22 +132,22 @@ export function fields(listed: readonly Field[], holders: readonly Holder[], { o
 }
 
 /** Free-form keys, as the JSON text of an object. */
-export function heldAsText(text: Codec): Codec {
+export function extraKeysAsText(text: Codec): Codec {
   return {
     encode: text.encode,
     decode(wire, trace) {
-      const held = wire === '' ? {} : text.decode(wire, trace);
-      if (isObject(held)) for (const key of Object.keys(held)) trace.part(key, key);
-      else if (held !== wire || typeof wire !== 'string') mismatch(held, trace, 'object');
-      return held;
+      const extras = wire === '' ? {} : text.decode(wire, trace);
+      if (isObject(extras)) for (const key of Object.keys(extras)) trace.part(key, key);
+      else if (extras !== wire || typeof wire !== 'string') mismatch(extras, trace, 'object');
+      return extras;
     },
   };
 }
 
 /** The items of a tuple from `first` on, as a list. */
-export function heldAsTail(first: number, items: Codec | undefined): Codec {
+export function extraItemsAsList(first: number, items: Codec | undefined): Codec {
   return {
-    encode: (held) => Object.values(held as JsonObject).map((item) => encodeWith(items, item)),
+    encode: (extras) => Object.values(extras as JsonObject).map((item) => encodeWith(items, item)),
     decode(sent, trace) {
       const wire = unquoted(sent, trace, 'array');
       if (!Array.isArray(wire)) return mismatch(wire, trace, 'array');
@@ -148,7 +157,7 @@ export function heldAsTail(first: number, items: Codec | undefined): Codec {
 }
 
 /** A tuple, through the codec of an object whose keys are its indexes. */
-export function positions(object: Codec): Codec {
+export function tupleCodec(object: Codec): Codec {
   return {
     encode: (tuple) => object.encode({ ...(tuple as unknown as JsonObject) }),
     decode(wire, trace) {

@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../schema/json.ts';
 import type { SchemaLimits } from './dialect.ts';
-import type { Lookup } from './wire-likeness.ts';
+import type { Lookup } from './wire-match.ts';
 
 const LONG_ENUM = 250;
 

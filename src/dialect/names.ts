@@ -10,7 +10,7 @@ export function renames(names: readonly string[], rule: NameRule | undefined): M
   const broken = rule && names.filter((name) => !obeys(name, rule));
   if (!broken?.length) return undefined;
   const taken = new Set(names);
-  return new Map(broken.sort().map((name) => [name, claim(mend(name, rule as NameRule), taken, rule?.maxLength)]));
+  return new Map(broken.sort().map((name) => [name, claim(makeValid(name, rule as NameRule), taken, rule?.maxLength)]));
 }
 
 /** `wanted`, or the first of `wanted_2`, `wanted_3` and so on that is free. Adds it to `taken`. */
@@ -24,7 +24,7 @@ export function claim(wanted: string, taken: Set<string>, maxLength = Infinity):
   return name;
 }
 
-function mend(name: string, { refused, maxLength = Infinity, start }: NameRule): string {
+function makeValid(name: string, { refused, maxLength = Infinity, start }: NameRule): string {
   const parts = name
     .replace(/[^\0-\x7f]/gu, (letter) => (letter.search(refused) < 0 ? letter : withoutAccent(letter)))
     .split(refused);

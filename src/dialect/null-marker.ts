@@ -4,9 +4,9 @@ import type { Json, JsonObject } from '../schema/json.ts';
 import { admits, type Shape } from '../schema/shape.ts';
 import { type Codec, decodeWith, encodeWith } from './codec.ts';
 import { withHints } from './describe.ts';
-import { withBranch } from './either.ts';
+import { withBranch } from './union-schema.ts';
 import type { Walk, Wire } from './wire.ts';
-import { takesAnyString } from './wire-likeness.ts';
+import { takesAnyString } from './wire-match.ts';
 
 export const NULL_MARKER = '<null>';
 

@@ -1,8 +1,8 @@
 import type { JsonObject } from '../schema/json.ts';
 import { resolve, type ShapeOf } from '../schema/shape.ts';
 import { list } from './codec.ts';
-import { described, withHints } from './describe.ts';
-import { heldAsTail, positions } from './fields-codec.ts';
+import { withHints, withShapeInfo } from './describe.ts';
+import { extraItemsAsList, tupleCodec } from './fields-codec.ts';
 import type { Walk, Wire } from './wire.ts';
 import { WireObject } from './wire-object.ts';
 
@@ -24,7 +24,7 @@ export function rewriteArray(shape: ShapeOf<'array'>, depth: number, walk: Walk)
         items?.codec,
       )
     : undefined;
-  return described(shape, { schema: ends && items ? withHints(schema, ['always empty']) : schema, codec }, walk);
+  return withShapeInfo(shape, { schema: ends && items ? withHints(schema, ['always empty']) : schema, codec }, walk);
 }
 
 function tupleAsObject(shape: ShapeOf<'array'>, ends: boolean, depth: number, walk: Walk): Wire {
@@ -40,12 +40,17 @@ function tupleAsObject(shape: ShapeOf<'array'>, ends: boolean, depth: number, wa
     object.addField({ key: String(i), shape: item, required: i < least }, `item_${i + 1}`, depth);
   if (!ends) {
     const { schema, codec } = walk.rewrite(shape.items, depth + 2);
-    const holder = { wireKey: 'more_items', codec: heldAsTail(length, codec), takes: () => true };
-    object.addHolder(holder, { type: 'array', items: schema, description: '([] for none)' });
+    const overflow = { wireKey: 'more_items', codec: extraItemsAsList(length, codec), takes: () => true };
+    object.addOverflow(overflow, { type: 'array', items: schema, description: '([] for none)' });
   }
   // The fields already say how many items there are.
   const bounds = shape.bounds.filter(({ keyword, limit }) =>
     keyword === 'minItems' ? Number(limit) > length : keyword !== 'maxItems' || !ends,
   );
-  return described({ ...shape, bounds }, { schema: object.schema(), codec: positions(object.codec()) }, walk, true);
+  return withShapeInfo(
+    { ...shape, bounds },
+    { schema: object.schema(), codec: tupleCodec(object.codec()) },
+    walk,
+    true,
+  );
 }

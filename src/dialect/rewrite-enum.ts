@@ -2,7 +2,7 @@ import { type Json, type JsonObject, type JsonType, typeOf } from '../schema/jso
 import type { ShapeOf } from '../schema/shape.ts';
 import { allowsType } from '../schema/type-names.ts';
 import { aliases } from './codec.ts';
-import { described, withHints } from './describe.ts';
+import { withHints, withShapeInfo } from './describe.ts';
 import { claim, renames } from './names.ts';
 import type { Walk, Wire } from './wire.ts';
 
@@ -21,7 +21,7 @@ export function rewriteEnum(shape: ShapeOf<'enum'>, walk: Walk): Wire {
     const ofType = (type: JsonType) => values.filter((value) => allowsType([type], typeOf(value)));
     schema = { anyOf: types.map((type): JsonObject => (type === 'null' ? { type } : { type, enum: ofType(type) })) };
   }
-  if (!renamed.size) return described(shape, { schema }, walk);
+  if (!renamed.size) return withShapeInfo(shape, { schema }, walk);
 
   walk.note(
     shape,
@@ -29,7 +29,7 @@ export function rewriteEnum(shape: ShapeOf<'enum'>, walk: Walk): Wire {
     `${renamed.size} of the enum's members go by another name, as the API doesn't take them as written.`,
   );
   const hints = [...renamed].map(([member, alias]) => `${alias} stands for ${JSON.stringify(member)}`);
-  return described(shape, { schema: withHints(schema, hints), codec: aliases([...renamed]) }, walk);
+  return withShapeInfo(shape, { schema: withHints(schema, hints), codec: aliases([...renamed]) }, walk);
 }
 
 /** No API takes an object or an array as a member. */

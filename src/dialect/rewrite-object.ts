@@ -1,9 +1,9 @@
 import { patternBound } from '../schema/bounds.ts';
-import { wordsFrom } from '../schema/facets.ts';
 import { admits, type MapPart, resolve, type ShapeOf } from '../schema/shape.ts';
+import { infoFrom } from '../schema/shape-info.ts';
 import { jsonText, pairs } from './codec.ts';
-import { described, withHints } from './describe.ts';
-import { type Holder, heldAsText } from './fields-codec.ts';
+import { withHints, withShapeInfo } from './describe.ts';
+import { extraKeysAsText, type OverflowField } from './fields-codec.ts';
 import { claim, renames } from './names.ts';
 import type { Walk, Wire } from './wire.ts';
 import { WireObject } from './wire-object.ts';
@@ -25,7 +25,7 @@ export function rewriteObject(shape: ShapeOf<'object'>, depth: number, walk: Wal
 
   // The root has to stay an object.
   if (onlyMap && !open && !properties.length && depth > 0)
-    return described(shape, mapAsValue(shape, onlyMap, depth, walk), walk, true);
+    return withShapeInfo(shape, mapAsValue(shape, onlyMap, depth, walk), walk, true);
 
   const object = new WireObject(walk);
   for (const property of properties) {
@@ -46,10 +46,10 @@ export function rewriteObject(shape: ShapeOf<'object'>, depth: number, walk: Wal
     for (const map of maps) {
       const { schema, codec } = mapAsValue(shape, map, depth + 1, walk);
       const wireKey = claim(properties.length || (maps.length > 1 && !map.keys) ? 'other_fields' : 'entries', taken);
-      const takes: Holder['takes'] = (key, value) => (map.keys?.test(key) ?? true) && admits(map.shape, value);
+      const takes: OverflowField['takes'] = (key, value) => (map.keys?.test(key) ?? true) && admits(map.shape, value);
       const none = codec === jsonText ? '"{}"' : '[]';
-      object.addHolder(
-        { wireKey, takes, codec: codec === jsonText ? heldAsText(codec) : codec },
+      object.addOverflow(
+        { wireKey, takes, codec: codec === jsonText ? extraKeysAsText(codec) : codec },
         withHints(schema, [`${none} for none`]),
       );
     }
@@ -72,11 +72,11 @@ export function rewriteObject(shape: ShapeOf<'object'>, depth: number, walk: Wal
   }
   const unchanged =
     !renamed &&
-    !object.holders.length &&
+    !object.overflows.length &&
     !others?.codec &&
     object.fields.every(({ codec, nullable }) => !codec && !nullable);
   const codec = unchanged ? undefined : object.codec(open && { codec: others?.codec });
-  return described(shape, { schema, codec }, walk, !unchanged);
+  return withShapeInfo(shape, { schema, codec }, walk, !unchanged);
 }
 
 /** A map as a list of pairs or, if it is free-form, as JSON text. */
@@ -88,7 +88,7 @@ function mapAsValue(owner: ShapeOf<'object'>, map: MapPart, depth: number, walk:
   walk.note(owner, 'map-as-pairs', 'The map is sent as a list of key/value pairs, as the API has no maps.');
   const bounds = map.keys ? [patternBound(map.keys)] : [];
   const pair = new WireObject(walk);
-  const key = { ...wordsFrom([], owner.pointer, {}), bounds, kind: 'scalar', type: 'string' } as const;
+  const key = { ...infoFrom([], owner.pointer, {}), bounds, kind: 'scalar', type: 'string' } as const;
   pair.addField({ key: 'key', shape: key, required: true }, 'key', depth + 1);
   pair.addField({ key: 'value', shape: map.shape, required: true }, 'value', depth + 1);
   return { schema: { type: 'array', items: pair.schema() }, codec: pairs(pair.fields[1]?.codec) };

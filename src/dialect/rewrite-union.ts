@@ -1,10 +1,10 @@
 import { type Json, typeOf } from '../schema/json.ts';
 import { admits, type Shape, type ShapeOf } from '../schema/shape.ts';
 import { type Codec, decodeWith, encodeWith, unquoted, wrapped } from './codec.ts';
-import { described } from './describe.ts';
-import { either } from './either.ts';
+import { withShapeInfo } from './describe.ts';
+import { unionSchema } from './union-schema.ts';
 import type { Walk, Wire } from './wire.ts';
-import { type Lookup, overlap, unlikeness } from './wire-likeness.ts';
+import { distance, type Lookup, overlap } from './wire-match.ts';
 
 /** Comparing every pair grows with the square. Past this many, all branches are taken to look alike. */
 const MAX_COMPARED_BRANCHES = 300;
@@ -24,17 +24,17 @@ export function rewriteUnion(shape: ShapeOf<'union'>, depth: number, walk: Walk)
     typed.every(({ schema, shape }) => schema.type === shape.kind)
   ) {
     const { type: _, ...untyped } = Object.assign({}, ...typed.map(({ schema }) => schema));
-    return described(shape, { schema: untyped, codec: unchanged ? undefined : byType(typed) }, walk);
+    return withShapeInfo(shape, { schema: untyped, codec: unchanged ? undefined : byType(typed) }, walk);
   }
   if (shape.from === 'oneOf')
     walk.note(shape, 'one-of', 'oneOf is sent as anyOf. That just one branch matches is checked here.');
-  if (!unchanged) tagLookAlikes(branches, shape, walk);
-  const schema = either(
+  if (!unchanged) tagAmbiguousBranches(branches, shape, walk);
+  const schema = unionSchema(
     branches.map(({ schema }) => schema),
     walk.dialect,
     shape.from === 'types',
   );
-  return described(shape, { schema, codec: unchanged ? undefined : choice(branches, walk.lookup) }, walk);
+  return withShapeInfo(shape, { schema, codec: unchanged ? undefined : unionCodec(branches, walk.lookup) }, walk);
 }
 
 /** An object with `schema` as its one field. */
@@ -46,10 +46,10 @@ export function wrap(wireKey: string, { schema, codec }: Wire): Required<Wire> {
 }
 
 /** Two branches may look alike only if they decode alike. */
-function tagLookAlikes(branches: Branch[], shape: Shape, walk: Walk): void {
+function tagAmbiguousBranches(branches: Branch[], shape: Shape, walk: Walk): void {
   const clash = (a: Branch, b: Branch) =>
     branches.length > MAX_COMPARED_BRANCHES || (a.codec !== b.codec && overlap(a.schema, b.schema, walk.lookup));
-  // Rewritten branches first: the tag then spares the plain one. Tagging can make a new clash, with an open object.
+  // Rewritten branches first: the plain one then needs no tag. Tagging can make a new clash, with an open object.
   for (let changed = true; changed; ) {
     changed = false;
     for (const branch of [
@@ -65,11 +65,11 @@ function tagLookAlikes(branches: Branch[], shape: Shape, walk: Walk): void {
   }
 }
 
-function choice(branches: readonly Branch[], lookup: Lookup): Codec {
+function unionCodec(branches: readonly Branch[], lookup: Lookup): Codec {
   const closestTo = (wire: Json) => {
     let [closest, least]: [Branch | undefined, number] = [undefined, Infinity];
     for (const branch of branches) {
-      const score = unlikeness(branch.schema, wire, lookup);
+      const score = distance(branch.schema, wire, lookup);
       if (score < least) [closest, least] = [branch, score];
       if (!least) break;
     }

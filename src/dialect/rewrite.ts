@@ -5,7 +5,7 @@ import type { Codec } from './codec.ts';
 import type { Dialect } from './dialect.ts';
 import type { WireSchema } from './entry.ts';
 import { measure, type Size } from './measure.ts';
-import { type Settings, type Shared, Walker } from './walker.ts';
+import { type Settings, type SharedSchema, Walker } from './walker.ts';
 import { type Rewrite, WIRE_VERSION, type WireVersion } from './wire.ts';
 
 const MAX_WALKS = 40;
@@ -42,7 +42,7 @@ export function rewrite(
 ): Rewritten {
   let settings: Settings = { dialect, version, nullable, maxDepth: dialect.maxDepth, perDepth: false };
   let earlierSchema: JsonObject | undefined;
-  let room = Infinity;
+  let maxWritten = Infinity;
   const startOver = (maxDepth: number) => {
     settings = { dialect, version, nullable, maxDepth: Math.floor(maxDepth), perDepth: true };
     earlierSchema = undefined;
@@ -50,8 +50,8 @@ export function rewrite(
   for (let walks = 0; walks < MAX_WALKS; walks++) {
     const walker = new Walker(settings);
     const { schema: root, codec } = walker.root(source.shape);
-    if (walks === 0) room = 2 * walker.written + MAX_GROWTH;
-    if (walker.written > room) {
+    if (walks === 0) maxWritten = 2 * walker.written + MAX_GROWTH;
+    if (walker.written > maxWritten) {
       startOver(settings.maxDepth / 2);
       continue;
     }
@@ -87,8 +87,8 @@ export function rewrite(
 }
 
 function optionalsOf({ optionals, top, recursive }: Walker): Optional[] {
-  const counts = new Map<Shared, number>([[top, 1]]);
-  const usesOf = (shared: Shared): number => {
+  const counts = new Map<SharedSchema, number>([[top, 1]]);
+  const usesOf = (shared: SharedSchema): number => {
     if (!counts.has(shared))
       counts.set(shared, recursive ? 1 : shared.users.reduce((sum, user) => sum + usesOf(user), 0));
     return counts.get(shared) as number;

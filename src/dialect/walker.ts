@@ -1,9 +1,9 @@
-import { joinDescriptions } from '../schema/facets.ts';
 import type { JsonObject } from '../schema/json.ts';
-import { type Definition, type Facets, resolve, type Shape, type ShapeOf } from '../schema/shape.ts';
+import { type Definition, resolve, type Shape, type ShapeInfo, type ShapeOf } from '../schema/shape.ts';
+import { joinDescriptions } from '../schema/shape-info.ts';
 import { sketch } from '../schema/sketch.ts';
 import { type Codec, decodeWith, encodeWith, jsonText } from './codec.ts';
-import { described, withRefAlone } from './describe.ts';
+import { withRefAlone, withShapeInfo } from './describe.ts';
 import type { Dialect } from './dialect.ts';
 import { claim } from './names.ts';
 import { rewriteArray } from './rewrite-array.ts';
@@ -30,13 +30,13 @@ export interface Settings {
 }
 
 /** An entry of `$defs`, or the root. */
-export interface Shared {
+export interface SharedSchema {
   ref: string;
   depth: number;
   wire?: Wire;
   cut: boolean;
   /** The entries that refer to it, once for each reference. */
-  users: Shared[];
+  users: SharedSchema[];
 }
 
 /** One pass over a shape, making its wire schema and codec. */
@@ -45,17 +45,17 @@ export class Walker implements Walk {
   readonly version: WireVersion;
   readonly notes: Rewrite[] = [];
   /** Each optional property, with the unions that it would add as a nullable one. */
-  readonly optionals: { within: Shared; cost: number }[] = [];
-  readonly top: Shared = { ref: '#', depth: 0, cut: false, users: [] };
-  readonly shared = new Map<string, Shared>([['#', this.top]]);
+  readonly optionals: { within: SharedSchema; cost: number }[] = [];
+  readonly top: SharedSchema = { ref: '#', depth: 0, cut: false, users: [] };
+  readonly shared = new Map<string, SharedSchema>([['#', this.top]]);
   recursive = false;
   /** How many shapes it has written. */
   written = 0;
 
   readonly #settings: Settings;
-  readonly #variants = new Map<Definition, Shared[]>();
+  readonly #variants = new Map<Definition, SharedSchema[]>();
   /** The shapes that the walk is inside. One that is being inlined has no entry. */
-  readonly #entered = new Map<Shape, Shared | undefined>();
+  readonly #entered = new Map<Shape, SharedSchema | undefined>();
   readonly #inlined = new Set<Definition>();
   readonly #names = new Set<string>();
   #current = this.top;
@@ -74,7 +74,7 @@ export class Walker implements Walk {
   root(root: Shape): Wire {
     let shape = root;
     while (shape.kind === 'ref' || (shape.kind === 'union' && shape.branches.length === 1)) {
-      shape = withWordsOf(shape, shape.kind === 'ref' ? shape.definition.shape : (shape.branches[0] as Shape));
+      shape = withDescriptionOf(shape, shape.kind === 'ref' ? shape.definition.shape : (shape.branches[0] as Shape));
     }
     if (shape.kind === 'object') {
       this.#entered.set(root, this.top);
@@ -91,7 +91,7 @@ export class Walker implements Walk {
     if (this.#repeating) this.#repeated++;
     switch (shape.kind) {
       case 'scalar':
-        return described(shape, { schema: { type: shape.type } }, this);
+        return withShapeInfo(shape, { schema: { type: shape.type } }, this);
       case 'enum':
         return rewriteEnum(shape, this);
       case 'union':
@@ -102,13 +102,13 @@ export class Walker implements Walk {
         return { schema: { type: 'null' } };
       case 'any':
         if (!this.dialect.closed)
-          return described(
+          return withShapeInfo(
             shape,
             { schema: this.dialect.emptySchema ? {} : { description: '(any JSON value)' } },
             this,
           );
         this.note(shape, 'json-text', 'An untyped value is sent as JSON text, as the API needs a type.');
-        return described(
+        return withShapeInfo(
           shape,
           {
             schema: { type: 'string', description: `(any${shape.except ? ' other' : ''} value, as JSON text)` },
@@ -125,7 +125,7 @@ export class Walker implements Walk {
     }
   }
 
-  note({ pointer }: Pick<Facets, 'pointer'>, code: RewriteCode, message: string): void {
+  note({ pointer }: Pick<ShapeInfo, 'pointer'>, code: RewriteCode, message: string): void {
     this.notes.push({ pointer, code, message });
   }
 
@@ -149,11 +149,11 @@ export class Walker implements Walk {
     const inlined = this.#inlined.has(definition);
     if (!shares && inlined && this.#repeated > MAX_REPEATED)
       return this.#opaque(shape, 'It is used too often to repeat, and the API has no $ref');
-    const hasWords = shape.description !== undefined || shape.annotations !== undefined;
+    const isDescribed = shape.description !== undefined || shape.annotations !== undefined;
     if (
       !shares ||
       (definition.merged && !inlined) ||
-      (hasWords && !dialect.describedRefs && isSmall(definition.shape))
+      (isDescribed && !dialect.describedRefs && isSmall(definition.shape))
     ) {
       return this.#inline(shape, depth);
     }
@@ -161,7 +161,11 @@ export class Walker implements Walk {
     const shared = this.#entered.get(definition.shape) ?? this.#share(definition, depth);
     shared.users.push(this.#current);
     this.#current.cut ||= shared.cut;
-    const { schema, codec } = described(shape, { schema: { $ref: shared.ref }, codec: this.#codecOf(shared) }, this);
+    const { schema, codec } = withShapeInfo(
+      shape,
+      { schema: { $ref: shared.ref }, codec: this.#codecOf(shared) },
+      this,
+    );
     return { schema: withRefAlone(schema, dialect), codec };
   }
 
@@ -176,13 +180,13 @@ export class Walker implements Walk {
     this.#repeating ||= this.#inlined.has(definition);
     this.#inlined.add(definition);
     this.#entered.set(definition.shape, undefined);
-    const wire = this.rewrite(withWordsOf(shape, definition.shape), depth);
+    const wire = this.rewrite(withDescriptionOf(shape, definition.shape), depth);
     this.#entered.delete(definition.shape);
     this.#repeating = repeating;
     return wire;
   }
 
-  #share(definition: Definition, depth: number): Shared {
+  #share(definition: Definition, depth: number): SharedSchema {
     const variants = this.#variants.get(definition) ?? [];
     const fitting = variants.find(
       (other) => !this.#settings.perDepth || other.depth === depth || (!other.cut && other.depth > depth),
@@ -190,7 +194,7 @@ export class Walker implements Walk {
     if (fitting) return fitting;
 
     const name = claim(definition.name.replace(/[^\w.-]+|^__/g, '_').slice(-64) || 'Part', this.#names);
-    const shared: Shared = { ref: `#/$defs/${name}`, depth, cut: false, users: [] };
+    const shared: SharedSchema = { ref: `#/$defs/${name}`, depth, cut: false, users: [] };
     this.#variants.set(definition, [...variants, shared]);
     this.shared.set(shared.ref, shared);
     const outer = this.#current;
@@ -202,8 +206,8 @@ export class Walker implements Walk {
     return shared;
   }
 
-  /** A first walk hopes that an unfinished definition needs no codec. */
-  #codecOf(shared: Shared): Codec | undefined {
+  /** A first walk assumes that an unfinished definition needs no codec. */
+  #codecOf(shared: SharedSchema): Codec | undefined {
     if (shared.wire) return shared.wire.codec;
     this.recursive = true;
     const { earlier } = this.#settings;
@@ -216,13 +220,13 @@ export class Walker implements Walk {
     );
   }
 
-  /** The last resort: the structure is only told in words. */
+  /** The last resort: the structure is given only in the description. */
   #opaque(shape: Shape, why: string): Wire {
     const { closed, explicitParts } = this.dialect;
     const form = sketch(shape, SKETCH_LENGTH);
     if (closed) {
       this.note(shape, 'json-text', `${why}, so it is sent as JSON text.`);
-      return described(
+      return withShapeInfo(
         shape,
         { schema: { type: 'string', description: `(JSON text of ${form})` }, codec: jsonText },
         this,
@@ -232,11 +236,11 @@ export class Walker implements Walk {
     this.note(shape, 'left-open', `${why}, so its structure is told in the description.`);
     const { kind } = resolve(shape);
     const type: JsonObject = !explicitParts && (kind === 'object' || kind === 'array') ? { type: kind } : {};
-    return described(shape, { schema: { ...type, description: `(${form})` } }, this, true);
+    return withShapeInfo(shape, { schema: { ...type, description: `(${form})` } }, this, true);
   }
 }
 
-function withWordsOf(outer: Shape, inner: Shape): Shape {
+function withDescriptionOf(outer: Shape, inner: Shape): Shape {
   const annotations = (outer.annotations || inner.annotations) && { ...inner.annotations, ...outer.annotations };
   return { ...inner, description: joinDescriptions(outer.description, inner.description), annotations };
 }

@@ -2,13 +2,13 @@ import { type JsonObject, put } from '../schema/json.ts';
 import { admits, type Property, type Shape } from '../schema/shape.ts';
 import type { Codec } from './codec.ts';
 import { withHints, withRefAlone } from './describe.ts';
-import { withBranch } from './either.ts';
-import { type Field, fields, type Holder } from './fields-codec.ts';
+import { type Field, fields, type OverflowField } from './fields-codec.ts';
 import { unionsAt } from './measure.ts';
 import { claim } from './names.ts';
 import { withNullMarker } from './null-marker.ts';
+import { withBranch } from './union-schema.ts';
 import type { Walk, Wire } from './wire.ts';
-import { resembles } from './wire-likeness.ts';
+import { matches } from './wire-match.ts';
 
 /** This name, with no description, measured best. See docs/live.md. */
 const FIELD_LIST = 'fields_to_change';
@@ -18,7 +18,7 @@ export class WireObject {
   readonly properties: JsonObject = {};
   readonly required: string[] = [];
   readonly fields: Field[] = [];
-  readonly holders: Holder[] = [];
+  readonly overflows: OverflowField[] = [];
   /**
    * In some field, null would mean both "leave it out" and a real null. The object then starts with a list of the
    * optional fields that the call sets, and that tells the two apart.
@@ -49,10 +49,10 @@ export class WireObject {
     this.fields.push({ key, wireKey, codec: wire.codec, optional: !required, nullable, takesNull });
   }
 
-  addHolder(holder: Holder, schema: JsonObject): void {
-    this.properties[holder.wireKey] = schema;
-    this.required.push(holder.wireKey);
-    this.holders.push(holder);
+  addOverflow(overflow: OverflowField, schema: JsonObject): void {
+    this.properties[overflow.wireKey] = schema;
+    this.required.push(overflow.wireKey);
+    this.overflows.push(overflow);
   }
 
   /** Keeps what the author spelt out, and adds only what the dialect needs. */
@@ -62,20 +62,20 @@ export class WireObject {
     const required = listKey ? [listKey, ...this.required] : this.required;
     const schema: JsonObject = { type: 'object' };
     const explicit = dialect.closed || dialect.explicitParts;
-    if (explicit || written.properties || this.fields.length || this.holders.length)
+    if (explicit || written.properties || this.fields.length || this.overflows.length)
       schema.properties = listKey ? { [listKey]: this.#listSchema(), ...this.properties } : this.properties;
     const asWritten = dialect.optional && Array.isArray(written.required) ? written.required : undefined;
     if (asWritten?.length === required.length && required.every((key) => asWritten.includes(key)))
       schema.required = [...asWritten];
     else if (required.length || !dialect.optional) schema.required = required;
-    if (dialect.closed || (written.additionalProperties === false && !this.holders.length))
+    if (dialect.closed || (written.additionalProperties === false && !this.overflows.length))
       schema.additionalProperties = false;
     return schema;
   }
 
   /** With `open`, the object's other keys stay where they are. */
   codec(open?: { codec?: Codec }): Codec {
-    return fields(this.fields, this.holders, { open, listKey: this.#listKey() });
+    return fields(this.fields, this.overflows, { open, listKey: this.#listKey() });
   }
 
   #listKey(): string | undefined {
@@ -90,7 +90,7 @@ export class WireObject {
 }
 
 function asNullable(shape: Shape, { schema, codec }: Wire, walk: Walk): Wire {
-  const hasNull = (typeof schema.type !== 'string' || schema.type === 'null') && resembles(schema, null, walk.lookup);
+  const hasNull = (typeof schema.type !== 'string' || schema.type === 'null') && matches(schema, null, walk.lookup);
   const nullable = { schema: hasNull ? schema : withBranch(schema, { type: 'null' }, walk.dialect), codec };
   return walk.version === 1 ? withNullMarker(shape, nullable, walk) : nullable;
 }

@@ -1,8 +1,8 @@
 import type { JsonObject } from '../schema/json.ts';
-import type { Facets, Shape } from '../schema/shape.ts';
+import type { Shape, ShapeInfo } from '../schema/shape.ts';
 import type { Codec } from './codec.ts';
 import type { Dialect } from './dialect.ts';
-import type { Lookup } from './wire-likeness.ts';
+import type { Lookup } from './wire-match.ts';
 
 /** The forms and hints that schemas are rewritten into. A saved conversation keeps the version that it began with. */
 export type WireVersion = 1 | 2;
@@ -43,7 +43,7 @@ export interface Walk {
   readonly lookup: Lookup;
   /** `depth` counts the objects and arrays around the shape on the wire. */
   rewrite(shape: Shape, depth: number): Wire;
-  note(at: Pick<Facets, 'pointer'>, code: RewriteCode, message: string): void;
+  note(at: Pick<ShapeInfo, 'pointer'>, code: RewriteCode, message: string): void;
   /** Whether the optional property that comes next goes out as nullable. `cost` tells how many unions that adds. */
   chooseNullable(cost: () => number): boolean;
 }

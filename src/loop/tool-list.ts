@@ -14,7 +14,7 @@ export interface Pinned {
   plan: Compiled<Api>['plan'];
 }
 
-/** How many strict tools of a list each model has been found to bear. */
+/** How many strict tools of a list each model has been found to accept. */
 const strictLimits = new WeakMap<readonly ToolDefinition[], Map<string, number>>();
 
 /** `additionalProperties: true` changes nothing that a tool takes, and a saved list may lack it where we now write it. */
@@ -23,7 +23,7 @@ const meaningOf = (tool: JsonObject = {}): JsonObject =>
     JSON.stringify(tool, (key, value) => (key === 'additionalProperties' && value === true ? undefined : value)),
   );
 
-/** The tools of one conversation. Once pinned, the model is sent the same ones whatever becomes of the toolbox. */
+/** The tools of one conversation. Once pinned, the model is sent the same ones even if the toolbox changes. */
 export class ToolList {
   readonly #model: Model;
   readonly #prefer: string[] | undefined;
@@ -48,7 +48,7 @@ export class ToolList {
     this.#compile();
   }
 
-  /** Follows the toolbox. */
+  /** Compiles again if the toolbox's list has changed. */
   update(definitions: readonly ToolDefinition[]): void {
     if (definitions === this.#definitions) return;
     this.#definitions = definitions;

@@ -1,9 +1,9 @@
-// Which nodes have a say about a value and its parts. The stray-key check and the Shape both stand on this,
-// which is why a wire schema can say every value that passes the check.
+// Finds the nodes that apply to a value and to its parts. The stray-key check and the Shape are both built on this,
+// so a wire schema can express every value that passes the check.
 import { equal } from './json.ts';
 import { delegatesOf, NONE, type Node, type Union } from './node.ts';
 
-/** Nodes that hold together, with their `$ref` and `allOf` followed. */
+/** Nodes that all apply to one value, with their `$ref` and `allOf` followed. */
 export type Group = readonly Node[];
 
 export function flatten(roots: readonly Node[], followRefs = true): Group {
@@ -41,7 +41,7 @@ export function possibleGroups(possible: readonly Node[]): readonly Group[] {
   return groups;
 }
 
-/** What is certain is no longer merely possible: its branches then name keys only where they match. */
+/** Removes the nodes that certainly apply, so that their branches name keys only where they match. */
 export function without(possible: readonly Node[], certain: readonly Node[]): readonly Node[] {
   return possible.length ? [...new Set(possible)].filter((node) => !certain.includes(node)) : possible;
 }

@@ -10,34 +10,34 @@ import {
   without,
 } from './applicable.ts';
 import { breaks } from './bounds.ts';
-import { objectForm, type Parts } from './build-object.ts';
+import { objectForm, type PartBuilder } from './build-object.ts';
 import { SchemaError } from './errors.ts';
-import { addLimits, formed, wordsFrom } from './facets.ts';
 import { type JsonType, pointerSteps, typeOf } from './json.ts';
 import { closingNode, NONE, type Node, objectNode, type Union } from './node.ts';
 import { anyOfRule, oneOfRule, type Rule } from './rule-text.ts';
-import { type ArrayForm, type Definition, type Facets, resolve, type Shape } from './shape.ts';
+import { type ArrayForm, type Definition, resolve, type Shape, type ShapeInfo } from './shape.ts';
+import { addLimits, infoFrom, toShape } from './shape-info.ts';
 import { allowsType } from './type-names.ts';
 import { isAmong } from './validation.ts';
 
 const MAX_SHAPES = 100_000;
-/** Unions that hold together multiply. Past this many combinations, further ones are folded into one object. */
+/** Unions on the same value multiply. Past this many combinations, further ones are merged into one object. */
 const MAX_COMBINATIONS = 64;
 
-/** All that is known of one value. */
-interface Knowledge {
+/** The schemas that constrain one value. */
+interface Constraints {
   /** Nodes that apply to it, flattened. */
-  facts: Group;
+  applying: Group;
   /** Unions that apply to it, of which no branch is chosen yet. */
   unions: readonly Union[];
-  /** Nodes that may apply to it. They add names, and take nothing away. */
+  /** Nodes that may apply to it. They can add property names, but never rule a value out. */
   possible: readonly Node[];
   rules: readonly Rule[];
   /** How many shapes the unions chosen so far have made of it. */
   combinations: number;
 }
 
-const NOTHING_KNOWN: Knowledge = { facts: NONE, unions: NONE, possible: NONE, rules: NONE, combinations: 1 };
+const NO_CONSTRAINTS: Constraints = { applying: NONE, unions: NONE, possible: NONE, rules: NONE, combinations: 1 };
 
 /** The root is never a reference, but `#` may refer to it: then it is `referred`. */
 export function buildShape(rootGroup: Group, referred = false): Shape {
@@ -51,106 +51,108 @@ export function buildShape(rootGroup: Group, referred = false): Shape {
 const tooComplex = () =>
   new SchemaError('', 'The references and unions of this schema expand too far. Simplify them, or split the tool.');
 
-class ShapeBuilder implements Parts {
+class ShapeBuilder implements PartBuilder {
   readonly #definitions = new Map<string, Definition>();
   #count = 0;
 
   root(roots: Group, referred: boolean): Shape {
     const group = flatten(roots);
-    const known = learn(NOTHING_KNOWN, group);
-    const words = wordsFrom(group, '', known.facts[0]?.json ?? {});
+    const known = withNodes(NO_CONSTRAINTS, group);
+    const info = infoFrom(group, '', known.applying[0]?.json ?? {});
     return referred && group.length === 1
-      ? this.#define('Root', false, known, words, group).shape
-      : this.#form(known, words);
+      ? this.#define('Root', false, known, info, group).shape
+      : this.#form(known, info);
   }
 
-  shapeOf(roots: readonly Node[], possible: readonly Node[], pointer: string, outer = NOTHING_KNOWN): Shape {
+  shapeOf(roots: readonly Node[], possible: readonly Node[], pointer: string, outer = NO_CONSTRAINTS): Shape {
     const [only] = roots;
-    if (roots.length === 1 && only && !only.delegates && !possible.length && outer === NOTHING_KNOWN) {
-      const alone = { facts: roots, unions: NONE, possible, rules: NONE, combinations: 1 };
-      return this.#form(alone, wordsFrom(roots, only.pointer, only.json));
+    if (roots.length === 1 && only && !only.delegates && !possible.length && outer === NO_CONSTRAINTS) {
+      const alone = { applying: roots, unions: NONE, possible, rules: NONE, combinations: 1 };
+      return this.#form(alone, infoFrom(roots, only.pointer, only.json));
     }
     const group = flatten(roots);
-    const known = learn(possible.length ? { ...outer, possible: without(possible, roots) } : outer, group);
+    const known = withNodes(possible.length ? { ...outer, possible: without(possible, roots) } : outer, group);
     const written = (group.find((node) => node.asserts) ?? group[0])?.json ?? {};
     const place = roots[0]?.pointer ?? pointer;
     const direct = group.find((node) => node.ref)?.ref;
     const target = direct ?? possibleTarget(known);
-    if (!target) return this.#form(known, wordsFrom(group, place, written));
+    if (!target) return this.#form(known, infoFrom(group, place, written));
 
-    // Words beside a reference stay with it, so that the definition can be shared.
+    // A description beside a reference stays with it, so that the definition can be shared.
     const referred = flatten(group.flatMap((node) => node.ref ?? NONE));
     const beside = group.filter((node) => !referred.includes(node));
     const merged =
       !direct ||
       beside.some((node) => node.asserts || node.unions.length) ||
-      outer.facts.length + outer.unions.length > 0;
+      outer.applying.length + outer.unions.length > 0;
     const name = pointerSteps(target.pointer).at(-1) ?? 'Root';
     const definition = this.#define(
       name,
       merged,
       known,
-      wordsFrom(referred, merged ? place : target.pointer, written),
+      infoFrom(referred, merged ? place : target.pointer, written),
       referred,
     );
-    return { ...wordsFrom(beside, place, roots[0]?.json ?? {}), kind: 'ref', definition };
+    return { ...infoFrom(beside, place, roots[0]?.json ?? {}), kind: 'ref', definition };
   }
 
-  #define(name: string, merged: boolean, known: Knowledge, words: Facets, referred: Group): Definition {
-    const key = [referred, known.facts, known.unions, known.possible]
+  #define(name: string, merged: boolean, known: Constraints, info: ShapeInfo, referred: Group): Definition {
+    const key = [referred, known.applying, known.unions, known.possible]
       .map((list) => list.map(({ id }) => id).sort())
       .join('|');
     let definition = this.#definitions.get(key);
     if (!definition) {
       // While it is being built, a definition that contains itself must not look empty.
-      definition = { name, merged, shape: { ...words, kind: 'any' } };
+      definition = { name, merged, shape: { ...info, kind: 'any' } };
       this.#definitions.set(key, definition);
-      definition.shape = this.#form(known, words);
+      definition.shape = this.#form(known, info);
     }
     return definition;
   }
 
-  #form(known: Knowledge, words: Facets): Shape {
+  #form(known: Constraints, info: ShapeInfo): Shape {
     if (++this.#count > MAX_SHAPES) throw tooComplex();
-    const { facts } = known;
-    const types = commonTypes(facts);
-    if (types?.length === 0) return { ...words, kind: 'never' };
-    if (known.unions.length) return this.#union(known, words);
-    if (facts.some((node) => node.dynamicRef)) return { ...words, kind: 'any' };
-    if (facts.some((node) => node.values)) return enumOf(known, types, words);
+    const { applying } = known;
+    const types = commonTypes(applying);
+    if (types?.length === 0) return { ...info, kind: 'never' };
+    if (known.unions.length) return this.#union(known, info);
+    if (applying.some((node) => node.dynamicRef)) return { ...info, kind: 'any' };
+    if (applying.some((node) => node.values)) return enumOf(known, types, info);
 
-    const bare = (): Facets => wordsFrom(NONE, words.pointer, words.written);
-    if (types?.length === 1) return this.#typed(types[0] as JsonType, known, words);
+    const bare = (): ShapeInfo => infoFrom(NONE, info.pointer, info.written);
+    if (types?.length === 1) return this.#typed(types[0] as JsonType, known, info);
     if (types)
       return unionOf(
         types.map((type) => this.#typed(type, known, bare())),
         'types',
-        words,
+        info,
       );
 
-    const implied = impliedTypes(facts);
-    if (!implied.length) return formed(limited(words, known), { kind: 'any' });
+    const implied = impliedTypes(applying);
+    if (!implied.length) return toShape(withLimits(info, known), { kind: 'any' });
     const typed = implied.map((type) => this.#typed(type, known, bare()));
-    return unionOf([...typed, { ...bare(), kind: 'any', except: implied }], 'untyped', words);
+    return unionOf([...typed, { ...bare(), kind: 'any', except: implied }], 'untyped', info);
   }
 
-  #typed(type: JsonType, known: Knowledge, words: Facets): Shape {
-    const facets = limited(words, known, type);
-    if (type !== 'object' && type !== 'array') return formed(facets, { kind: 'scalar', type });
-    const maybe = possibleGroups([...known.possible, ...conditionalsOf(known.facts)]);
+  #typed(type: JsonType, known: Constraints, info: ShapeInfo): Shape {
+    const limited = withLimits(info, known, type);
+    if (type !== 'object' && type !== 'array') return toShape(limited, { kind: 'scalar', type });
+    const maybe = possibleGroups([...known.possible, ...conditionalsOf(known.applying)]);
     return type === 'object'
-      ? objectForm(known.facts, maybe, facets, this)
-      : formed(facets, this.#array(known.facts, maybe, facets));
+      ? objectForm(known.applying, maybe, limited, this)
+      : toShape(limited, this.#array(known.applying, maybe, limited));
   }
 
-  #array(facts: Group, maybe: readonly Group[], { pointer, bounds }: Facets): ArrayForm {
+  #array(applying: Group, maybe: readonly Group[], { pointer, bounds }: ShapeInfo): ArrayForm {
     const leftover =
-      maybe.length || facts.some((node) => node.contains) ? [] : facts.flatMap((node) => node.unevaluatedItems ?? NONE);
+      maybe.length || applying.some((node) => node.contains)
+        ? []
+        : applying.flatMap((node) => node.unevaluatedItems ?? NONE);
     const itemAt = (i: number) => {
-      const certain = schemasFor(facts, i);
+      const certain = schemasFor(applying, i);
       return this.shapeOf(certain.length ? certain : leftover, possibleFor(maybe, i), pointer);
     };
-    const listed = Math.max(0, ...facts.map((node) => node.prefixItems.length));
+    const listed = Math.max(0, ...applying.map((node) => node.prefixItems.length));
     const most = Math.min(...bounds.filter(({ keyword }) => keyword === 'maxItems').map(({ limit }) => Number(limit)));
     const prefix: Shape[] = [];
     while (prefix.length < Math.min(listed, most)) {
@@ -159,13 +161,13 @@ class ShapeBuilder implements Parts {
       prefix.push(item);
     }
     const full = listed > 0 && most <= listed;
-    return { kind: 'array', prefix, items: full ? { ...wordsFrom(NONE, pointer, {}), kind: 'never' } : itemAt(listed) };
+    return { kind: 'array', prefix, items: full ? { ...infoFrom(NONE, pointer, {}), kind: 'never' } : itemAt(listed) };
   }
 
-  #union(known: Knowledge, words: Facets): Shape {
+  #union(known: Constraints, info: ShapeInfo): Shape {
     const [union, ...unions] = known.unions as [Union, ...Union[]];
     const combinations = known.combinations * union.branches.length;
-    const folded = (branches: Node[]): Knowledge => ({
+    const asPossible = (branches: Node[]): Constraints => ({
       ...known,
       unions,
       possible: [...new Set([...known.possible, ...branches])],
@@ -173,56 +175,58 @@ class ShapeBuilder implements Parts {
 
     // "Give one of these keys" is a rule about one object, not a choice between shapes.
     const onlyRules =
-      !union.branches.some(isStructural) && (commonTypes(known.facts) || impliedTypes(known.facts).length);
-    if (onlyRules || (known.combinations > 1 && known.facts.length && combinations > MAX_COMBINATIONS)) {
+      !union.branches.some(isStructural) && (commonTypes(known.applying) || impliedTypes(known.applying).length);
+    if (onlyRules || (known.combinations > 1 && known.applying.length && combinations > MAX_COMBINATIONS)) {
       const text = union.keyword === 'oneOf' ? oneOfRule(union) : anyOfRule(union);
       return this.#form(
-        { ...folded(union.branches), rules: [...known.rules, { keyword: union.keyword, text }] },
-        words,
+        { ...asPossible(union.branches), rules: [...known.rules, { keyword: union.keyword, text }] },
+        info,
       );
     }
-    const outer = { ...known, unions, combinations: known.facts.length || unions.length ? combinations : 1 };
+    const outer = { ...known, unions, combinations: known.applying.length || unions.length ? combinations : 1 };
     // Branches that forgot `type: "object"` each accept every other value too. One branch can say that for them all.
-    const untyped = union.branches.filter((branch) => isUntypedObject([...known.facts, ...flatten([branch])]));
+    const untyped = union.branches.filter((branch) => isUntypedObject([...known.applying, ...flatten([branch])]));
     const shared = untyped.length > 1 ? untyped : (NONE as readonly Node[]);
     const branches = union.branches.map((branch) =>
-      this.shapeOf(shared.includes(branch) ? [branch, objectNode] : [branch], NONE, words.pointer, outer),
+      this.shapeOf(shared.includes(branch) ? [branch, objectNode] : [branch], NONE, info.pointer, outer),
     );
     const together = combinableBranches(union);
     if (together.length) {
       const description = 'Several of the other forms at once.';
-      const facets = { ...wordsFrom(NONE, words.pointer, {}), description };
-      branches.push(this.#define('Combined', true, learn(folded(together), [closingNode]), facets, NONE).shape);
+      const combined = { ...infoFrom(NONE, info.pointer, {}), description };
+      branches.push(
+        this.#define('Combined', true, withNodes(asPossible(together), [closingNode]), combined, NONE).shape,
+      );
     }
-    if (shared.length) branches.push({ ...wordsFrom(NONE, words.pointer, {}), kind: 'any', except: ['object'] });
-    return unionOf(branches, union.keyword, words);
+    if (shared.length) branches.push({ ...infoFrom(NONE, info.pointer, {}), kind: 'any', except: ['object'] });
+    return unionOf(branches, union.keyword, info);
   }
 }
 
-function learn({ facts, unions, possible, rules, combinations }: Knowledge, group: Group): Knowledge {
+function withNodes({ applying, unions, possible, rules, combinations }: Constraints, group: Group): Constraints {
   const newUnions = group
     .filter((node) => node.unions.length)
     .flatMap((node) => node.unions.filter((union) => !unions.includes(union)));
-  const newFacts = group.filter((node) => node.asserts && !facts.includes(node));
-  return { facts: [...facts, ...newFacts], unions: [...unions, ...newUnions], possible, rules, combinations };
+  const newFacts = group.filter((node) => node.asserts && !applying.includes(node));
+  return { applying: [...applying, ...newFacts], unions: [...unions, ...newUnions], possible, rules, combinations };
 }
 
 /** A reference that only may apply can lead round in a circle too, so it needs a definition like any other. */
-function possibleTarget({ facts, possible }: Knowledge): Node | undefined {
-  if (!possible.length && !facts.some((node) => node.delegates)) return undefined;
-  return possibleGroups([...possible, ...conditionalsOf(facts)])
+function possibleTarget({ applying, possible }: Constraints): Node | undefined {
+  if (!possible.length && !applying.some((node) => node.delegates)) return undefined;
+  return possibleGroups([...possible, ...conditionalsOf(applying)])
     .flat()
     .find((node) => node.ref)?.ref;
 }
 
-function limited(words: Facets, { facts, rules }: Knowledge, type?: JsonType): Facets {
-  if (type !== 'null') words.rules = rules;
-  return addLimits(words, facts, type);
+function withLimits(info: ShapeInfo, { applying, rules }: Constraints, type?: JsonType): ShapeInfo {
+  if (type !== 'null') info.rules = rules;
+  return addLimits(info, applying, type);
 }
 
-function commonTypes(facts: Group): readonly JsonType[] | undefined {
+function commonTypes(applying: Group): readonly JsonType[] | undefined {
   let common: readonly JsonType[] | undefined;
-  for (const { types } of facts) {
+  for (const { types } of applying) {
     const earlier = common;
     if (!types || !earlier) common ??= types;
     else
@@ -235,32 +239,32 @@ function commonTypes(facts: Group): readonly JsonType[] | undefined {
 }
 
 /** The types whose structure an untyped schema describes. */
-function impliedTypes(facts: Group): JsonType[] {
-  const object = facts.some(
+function impliedTypes(applying: Group): JsonType[] {
+  const object = applying.some(
     (node) => node.properties?.size || node.patternProperties.length || node.additionalProperties,
   );
-  const array = facts.some((node) => node.items || node.prefixItems.length);
+  const array = applying.some((node) => node.items || node.prefixItems.length);
   return [...(object ? ['object' as const] : []), ...(array ? ['array' as const] : [])];
 }
 
-function isUntypedObject(facts: Group): boolean {
-  return !facts.some((node) => node.types || node.values) && impliedTypes(facts).join() === 'object';
+function isUntypedObject(applying: Group): boolean {
+  return !applying.some((node) => node.types || node.values) && impliedTypes(applying).join() === 'object';
 }
 
-function enumOf(known: Knowledge, types: readonly JsonType[] | undefined, words: Facets): Shape {
-  const { facts } = known;
-  const [first, ...others] = facts.map((node) => node.values).filter((values) => values !== undefined);
+function enumOf(known: Constraints, types: readonly JsonType[] | undefined, info: ShapeInfo): Shape {
+  const { applying } = known;
+  const [first, ...others] = applying.map((node) => node.values).filter((values) => values !== undefined);
   const values = [...new Set(first)].filter((value) => {
     const type = typeOf(value);
-    const inBounds = !facts.some((node) => node.bounds.some((bound) => breaks(bound, value, type)));
+    const inBounds = !applying.some((node) => node.bounds.some((bound) => breaks(bound, value, type)));
     return (!types || allowsType(types, type)) && inBounds && others.every((members) => isAmong(members, value));
   });
-  if (!values.length) return { ...words, kind: 'never' };
+  if (!values.length) return { ...info, kind: 'never' };
   // The members already keep the bounds.
-  return formed(Object.assign(limited(words, known), { bounds: NONE }), { kind: 'enum', values, types });
+  return toShape(Object.assign(withLimits(info, known), { bounds: NONE }), { kind: 'enum', values, types });
 }
 
-function unionOf(candidates: Shape[], from: (Shape & { kind: 'union' })['from'], words: Facets): Shape {
+function unionOf(candidates: Shape[], from: (Shape & { kind: 'union' })['from'], info: ShapeInfo): Shape {
   const branches = candidates.filter((branch) => resolve(branch).kind !== 'never');
-  return formed(words, branches.length ? { kind: 'union', branches, from } : { kind: 'never' });
+  return toShape(info, branches.length ? { kind: 'union', branches, from } : { kind: 'never' });
 }

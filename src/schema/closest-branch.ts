@@ -13,7 +13,7 @@ export function closestBranch(failures: Failure[], value: Json): { branches: Nod
   const sameKind = failures.filter(({ problems }) => !mismatchAt(problems, []));
   if (!sameKind.length) return noneFits(failures, []);
 
-  // A property such as `kind`, which every branch refuses, says nothing of which one was meant.
+  // If every branch refuses a tag such as `kind`, we can't tell which was meant, so all the tags are listed.
   if (sameKind.length > 1 && isObject(value)) {
     const tag = Object.keys(value).find((key) =>
       sameKind.every(({ problems }) => mismatchAt(problems, [key])?.values.length),
@@ -25,9 +25,9 @@ export function closestBranch(failures: Failure[], value: Json): { branches: Nod
 
   const distances = sameKind.map((failure) => distance(failure, value));
   const least = distances.reduce((a, b) => Math.min(a, b));
-  const [best, ...rivals] = sameKind.filter((_, i) => distances[i] === least) as [Failure, ...Failure[]];
+  const [best, ...tied] = sameKind.filter((_, i) => distances[i] === least) as [Failure, ...Failure[]];
   const agreed = (problem: Problem & Mismatch) =>
-    rivals.every(({ problems }) => {
+    tied.every(({ problems }) => {
       const other = mismatchAt(problems, problem.path);
       return other && equal([[...other.types], [...other.values]], [[...problem.types], [...problem.values]]);
     });

@@ -10,5 +10,5 @@ export class SchemaError extends Error {
   }
 }
 
-/** Checking one value has used up its allowance of work. Such a value counts as invalid. */
+/** Checking one value has taken more steps than its size allows. Such a value counts as invalid. */
 export class TooCostly extends Error {}

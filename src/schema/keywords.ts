@@ -224,7 +224,7 @@ export const COMBINERS: Record<string, Keyword> = {
   oneOf: union('oneOf'),
 };
 
-/** The keywords that tell a reader about a value, besides `description`. */
+/** The keywords that describe a value and don't constrain it, besides `description`. */
 export const ANNOTATIONS = new Set([
   'title',
   'default',

@@ -55,7 +55,7 @@ export class Node {
   then?: Node;
   else?: Node;
 
-  /** Whether it asks anything of a value itself, rather than through `$ref`, `allOf` or a union. */
+  /** Whether it has a constraint of its own, other than through `$ref`, `allOf` or a union. */
   asserts = false;
   /** Whether other nodes apply to the same value. */
   delegates = false;

@@ -23,7 +23,7 @@ export interface Mismatch {
 export const MAX_PROBLEMS = 50;
 
 /** Adds `more`, found one `step` inside the value if there is one, to a list that may be shared. */
-export function joined(
+export function addProblems(
   problems: readonly Problem[],
   more: readonly Problem[],
   step?: string | number,

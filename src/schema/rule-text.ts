@@ -1,9 +1,9 @@
-// Words for the keywords that hold a condition. An error and a description say them alike.
+// Describes the keywords that hold a condition. Errors and descriptions use the same text.
 import { canonical, isObject, type Json, type JsonObject } from './json.ts';
 import type { Node, Union } from './node.ts';
 
 const MAX_QUOTED = 400;
-const UNSAID = new Set(['description', 'title', '$comment', '$id', 'id', 'examples', 'default']);
+const NOT_QUOTED = new Set(['description', 'title', '$comment', '$id', 'id', 'examples', 'default']);
 
 export function clip(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, '')}…` : text;
@@ -13,14 +13,14 @@ export function clip(text: string, length: number): string {
 function quote(node: Node): string {
   if (node.allowsNothing) return 'false';
   if (node.ref && !node.asserts) return quote(node.ref);
-  const brief = (key: string, value: Json) => (UNSAID.has(key) && !isObject(value) ? undefined : value);
+  const brief = (key: string, value: Json) => (NOT_QUOTED.has(key) && !isObject(value) ? undefined : value);
   return clip(JSON.stringify(node.json, brief), MAX_QUOTED);
 }
 
 /** `a and b`, for a schema that does nothing but require them. */
 function requiredOnly(node: Node): string | undefined {
   const { required, type, ...rest } = node.json as JsonObject;
-  const plain = node.required.length && Object.keys(rest).every((keyword) => UNSAID.has(keyword));
+  const plain = node.required.length && Object.keys(rest).every((keyword) => NOT_QUOTED.has(keyword));
   return plain ? node.required.join(' and ') : undefined;
 }
 
@@ -63,10 +63,10 @@ export interface Rule {
 
 export function rulesOf(node: Node): Rule[] {
   const rules: Rule[] = [];
-  const said = (part: Node) => (requiredOnly(part) ? `give ${requiredOnly(part)}` : `match ${quote(part)}`);
+  const describe = (part: Node) => (requiredOnly(part) ? `give ${requiredOnly(part)}` : `match ${quote(part)}`);
   if (node.not) rules.push({ keyword: 'not', text: notRule(node.not) });
   if (node.if && (node.then || node.else)) {
-    const consequences = [node.then && `then ${said(node.then)}`, node.else && `otherwise ${said(node.else)}`];
+    const consequences = [node.then && `then ${describe(node.then)}`, node.else && `otherwise ${describe(node.else)}`];
     rules.push({ keyword: 'if', text: `if it matches ${quote(node.if)}, ${consequences.filter(Boolean).join(', ')}` });
   }
   if (node.contains) rules.push({ keyword: 'contains', on: 'array', text: containsRule(node.contains) });
@@ -78,7 +78,7 @@ export function rulesOf(node: Node): Rule[] {
       rules.push({ keyword: 'dependentRequired', on: 'object', text: `with ${key}, give ${names.join(' and ')}` });
   }
   for (const [key, schema] of node.dependentSchemas) {
-    rules.push({ keyword: 'dependentSchemas', on: 'object', text: `with ${key}, ${said(schema)}` });
+    rules.push({ keyword: 'dependentSchemas', on: 'object', text: `with ${key}, ${describe(schema)}` });
   }
   return rules;
 }

@@ -28,7 +28,7 @@ export interface Schema {
 /** Reads a schema of any draft. Throws a `SchemaError` if it can't be used. */
 export function readSchema(json: JsonObject, options: ReadOptions & { role?: Schema['role'] } = {}): Schema {
   const { role = 'arguments' } = options;
-  // ArkType's schemas are functions. The reader has better words for those.
+  // ArkType's schemas are functions. The reader has a clearer error for those.
   if (!isObject(json) && typeof json !== 'function')
     throw new SchemaError('', 'Expected a JSON Schema, such as {"type": "object", "properties": {}}.');
   const { root, nodes, quirks, ignored } = new SchemaReader(json, options);

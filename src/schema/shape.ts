@@ -9,7 +9,7 @@ import { isAmong } from './validation.ts';
  * What a schema's values look like, with `allOf`, `nullable` and drafts resolved.
  * A shape admits every valid value. It may admit more, and then its `rules` say what else is asked.
  */
-export type Shape = Facets & Form;
+export type Shape = ShapeInfo & Form;
 
 export type Form =
   | { kind: 'never' }
@@ -21,14 +21,15 @@ export type Form =
   | UnionForm
   | { kind: 'ref'; definition: Definition };
 
-export interface Facets {
+/** What every kind of shape has: its place, its description and its limits. */
+export interface ShapeInfo {
   pointer: string;
   description?: string;
   /** `title`, `default`, `examples` and the like. */
   annotations?: JsonObject;
   bounds: readonly Bound[];
   rules: readonly Rule[];
-  /** The subschema that says most about it, for keeping the author's spelling. */
+  /** Its main subschema as the author wrote it, so that the output can keep the author's form. */
   written: JsonObject;
   /** It joins the parts of an `allOf`. */
   merged: boolean;
@@ -78,7 +79,7 @@ export interface UnionForm {
 export interface Definition {
   name: string;
   shape: Shape;
-  /** It joins a `$ref` with keywords beside it, so it is nothing that the author named. */
+  /** It joins a `$ref` with keywords beside it, so the author gave it no name. */
   merged: boolean;
 }
 
@@ -88,7 +89,7 @@ export function resolve(shape: Shape): Exclude<Shape, { kind: 'ref' }> {
   return shape.kind === 'ref' ? resolve(shape.definition.shape) : shape;
 }
 
-/** Whether a value has this shape and keeps its bounds. `rules` are not asked. */
+/** Whether a value has this shape and keeps its bounds. `rules` are not checked. */
 export function admits(shape: Shape, value: Json): boolean {
   return admitsOnce(shape, value, new Map());
 }

@@ -14,7 +14,7 @@ import {
 } from './applicable.ts';
 import { isObject, type Json, type JsonObject } from './json.ts';
 import { NONE, type Node, type Union } from './node.ts';
-import { joined, MAX_PROBLEMS, type Problem } from './problem.ts';
+import { addProblems, MAX_PROBLEMS, type Problem } from './problem.ts';
 import type { Validation } from './validation.ts';
 
 /**
@@ -29,22 +29,28 @@ export function straysIn(
 ): readonly Problem[] {
   if (typeof value !== 'object' || value === null || !certain.length) return NONE;
   const group = flatten(certain);
-  return acrossUnions(value, group, group === certain ? NONE : group.flatMap((node) => node.unions), possible, run);
+  return straysUnderUnions(
+    value,
+    group,
+    group === certain ? NONE : group.flatMap((node) => node.unions),
+    possible,
+    run,
+  );
 }
 
-function acrossUnions(
+function straysUnderUnions(
   value: JsonObject | Json[],
   group: Group,
   unions: readonly Union[],
   possible: readonly Node[],
   run: Validation,
 ): readonly Problem[] {
-  run.spend();
+  run.countStep();
   const [union] = unions;
-  if (!union) return inParts(value, group, possible, run);
+  if (!union) return straysInParts(value, group, possible, run);
   const under = (branches: Node[]) => {
     const added = flatten(branches).filter((node) => !group.includes(node));
-    return acrossUnions(
+    return straysUnderUnions(
       value,
       [...group, ...added],
       [...unions.slice(1), ...added.flatMap((node) => node.unions)],
@@ -66,7 +72,7 @@ function acrossUnions(
   return fewest ?? NONE;
 }
 
-function inParts(
+function straysInParts(
   value: JsonObject | Json[],
   group: Group,
   inherited: readonly Node[],
@@ -80,20 +86,20 @@ function inParts(
   for (const step of Array.isArray(value) ? value.keys() : Object.keys(value)) {
     const part = (value as JsonObject)[step] as Json;
     let certain: readonly Node[] | undefined = schemasFor(group, step);
-    if (!certain.length && closed) certain = namingOf(step as string, part, group, maybe, run);
+    if (!certain.length && closed) certain = schemasNaming(step as string, part, group, maybe, run);
     if (!certain) {
       const known = namedKeys([...group, ...maybe.flat()]).filter((key) => key !== step);
-      strays = joined(strays, [{ kind: 'stray', path: [step], known }]);
+      strays = addProblems(strays, [{ kind: 'stray', path: [step], known }]);
       if (strays.length >= MAX_PROBLEMS) break;
     } else if (typeof part === 'object') {
-      strays = joined(strays, straysIn(part, certain, without(possibleFor(maybe, step), certain), run), step);
+      strays = addProblems(strays, straysIn(part, certain, without(possibleFor(maybe, step), certain), run), step);
     }
   }
   return strays;
 }
 
 /** The schemas under which a key that `group` gives none is named all the same. Nothing, if it is stray. */
-function namingOf(
+function schemasNaming(
   key: string,
   value: Json,
   group: Group,

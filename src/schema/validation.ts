@@ -4,7 +4,7 @@ import { closestBranch, type Failure } from './closest-branch.ts';
 import { TooCostly } from './errors.ts';
 import { equal, isObject, type Json, type JsonObject, typeOf } from './json.ts';
 import { NONE, type Node, type Union } from './node.ts';
-import { joined, MAX_PROBLEMS, type Problem } from './problem.ts';
+import { addProblems, MAX_PROBLEMS, type Problem } from './problem.ts';
 import { clip, containsRule, notRule, oneOfRule, propertyNamesRule } from './rule-text.ts';
 import { allowsType } from './type-names.ts';
 
@@ -22,7 +22,7 @@ const STEPS_PER_CHARACTER = 50;
 export class Validation {
   readonly #whole: Json;
   #steps = 0;
-  #allowance = FREE_STEPS;
+  #maxSteps = FREE_STEPS;
   #memo?: Map<Node, Map<Json, Problems>>;
   #scopes: readonly Map<string, Node>[] = NONE;
 
@@ -30,10 +30,10 @@ export class Validation {
     this.#whole = whole;
   }
 
-  spend(): void {
-    if (++this.#steps <= this.#allowance) return;
-    if (this.#allowance > FREE_STEPS) throw new TooCostly();
-    this.#allowance += STEPS_PER_CHARACTER * JSON.stringify(this.#whole).length;
+  countStep(): void {
+    if (++this.#steps <= this.#maxSteps) return;
+    if (this.#maxSteps > FREE_STEPS) throw new TooCostly();
+    this.#maxSteps += STEPS_PER_CHARACTER * JSON.stringify(this.#whole).length;
   }
 
   fits(node: Node, value: Json): boolean {
@@ -41,27 +41,27 @@ export class Validation {
   }
 
   check(node: Node, value: Json, evaluated?: Evaluated): Problems {
-    this.spend();
+    this.countStep();
     const type = typeOf(value);
     if ((node.types && !allowsType(node.types, type)) || (node.values && !isAmong(node.values, value))) {
       return [{ kind: 'mismatch', path: NONE, got: value, ...expectation(node) }];
     }
     let problems: Problems = NONE;
     for (const bound of node.bounds)
-      if (breaks(bound, value, type)) problems = joined(problems, broken(value, bound.text));
+      if (breaks(bound, value, type)) problems = addProblems(problems, ruleProblem(value, bound.text));
     if (!node.delegates && type !== 'object' && type !== 'array') return problems;
 
     const scopes = this.#scopes;
     if (node.anchors && !scopes.includes(node.anchors)) this.#scopes = [...scopes, node.anchors];
     const leftover =
       type === 'object' ? node.unevaluatedProperties : type === 'array' ? node.unevaluatedItems : undefined;
-    const dealtWith = leftover ? new Set<string | number>() : evaluated;
-    if (Array.isArray(value)) problems = joined(problems, this.#items(node, value, dealtWith));
-    else if (isObject(value)) problems = joined(problems, this.#properties(node, value, dealtWith));
-    if (node.delegates) problems = joined(problems, this.#delegates(node, value, dealtWith));
+    const evaluatedHere = leftover ? new Set<string | number>() : evaluated;
+    if (Array.isArray(value)) problems = addProblems(problems, this.#items(node, value, evaluatedHere));
+    else if (isObject(value)) problems = addProblems(problems, this.#properties(node, value, evaluatedHere));
+    if (node.delegates) problems = addProblems(problems, this.#delegates(node, value, evaluatedHere));
     if (leftover) {
       for (const step of Array.isArray(value) ? value.keys() : Object.keys(value as JsonObject)) {
-        if (!dealtWith?.has(step)) problems = joined(problems, this.#extra(leftover, node, value, step), step);
+        if (!evaluatedHere?.has(step)) problems = addProblems(problems, this.#extra(leftover, node, value, step), step);
         evaluated?.add(step);
       }
     }
@@ -85,7 +85,7 @@ export class Validation {
     }
     return {
       branches,
-      problems: union.keyword === 'oneOf' && branches.length > 1 ? broken(value, oneOfRule(union)) : NONE,
+      problems: union.keyword === 'oneOf' && branches.length > 1 ? ruleProblem(value, oneOfRule(union)) : NONE,
     };
   }
 
@@ -96,19 +96,21 @@ export class Validation {
       const listed = listedFor(node, key);
       for (const schema of listed) {
         const found = this.check(schema, value);
-        if (found.length) problems = joined(problems, markOptional(found, node, key), key);
+        if (found.length) problems = addProblems(problems, markOptional(found, node, key), key);
       }
       if (!listed.length && node.additionalProperties) {
-        problems = joined(problems, this.#extra(node.additionalProperties, node, object, key), key);
+        problems = addProblems(problems, this.#extra(node.additionalProperties, node, object, key), key);
       }
       if (listed.length || node.additionalProperties) evaluated?.add(key);
       if (problems.length >= MAX_PROBLEMS) return problems;
     }
-    if (node.propertyNames) problems = joined(problems, this.#keys(node.propertyNames, object));
-    for (const key of node.required) if (!Object.hasOwn(object, key)) problems = joined(problems, missing(node, key));
+    if (node.propertyNames) problems = addProblems(problems, this.#keys(node.propertyNames, object));
+    for (const key of node.required)
+      if (!Object.hasOwn(object, key)) problems = addProblems(problems, missing(node, key));
     for (const [because, keys] of node.dependentRequired) {
       if (!Object.hasOwn(object, because)) continue;
-      for (const key of keys) if (!Object.hasOwn(object, key)) problems = joined(problems, missing(node, key, because));
+      for (const key of keys)
+        if (!Object.hasOwn(object, key)) problems = addProblems(problems, missing(node, key, because));
     }
     return problems;
   }
@@ -126,13 +128,13 @@ export class Validation {
     let contained = 0;
     for (let i = 0; i < items.length && problems.length < MAX_PROBLEMS; i++) {
       const schema = node.prefixItems[i] ?? node.items;
-      if (schema) problems = joined(problems, this.check(schema, items[i] as Json), i);
+      if (schema) problems = addProblems(problems, this.check(schema, items[i] as Json), i);
       const isContained = node.contains && this.fits(node.contains.node, items[i] as Json);
       if (isContained) contained++;
       if (schema || isContained) evaluated?.add(i);
     }
     if (!node.contains || (contained >= node.contains.min && contained <= node.contains.max)) return problems;
-    return joined(problems, broken(items, containsRule(node.contains)));
+    return addProblems(problems, ruleProblem(items, containsRule(node.contains)));
   }
 
   /** A part of `container` that `owner` doesn't list. */
@@ -148,21 +150,21 @@ export class Validation {
   #delegates(node: Node, value: Json, evaluated?: Evaluated): Problems {
     let problems = node.ref ? this.#referred(node.ref, value, evaluated) : NONE;
     const also = (schema: Node | undefined) => {
-      if (schema) problems = joined(problems, this.check(schema, value, evaluated));
+      if (schema) problems = addProblems(problems, this.check(schema, value, evaluated));
     };
     if (node.dynamicRef) {
       const { anchor, fallback } = node.dynamicRef;
       also(this.#scopes.find((anchors) => anchors.has(anchor))?.get(anchor) ?? fallback);
     }
     node.allOf.forEach(also);
-    for (const union of node.unions) problems = joined(problems, this.match(union, value, evaluated).problems);
+    for (const union of node.unions) problems = addProblems(problems, this.match(union, value, evaluated).problems);
     if (node.if) also(this.#attempt(node.if, value, evaluated).length ? node.else : node.then);
     for (const [key, schema] of node.dependentSchemas) if (isObject(value) && Object.hasOwn(value, key)) also(schema);
-    if (node.not && this.fits(node.not, value)) problems = joined(problems, broken(value, notRule(node.not)));
+    if (node.not && this.fits(node.not, value)) problems = addProblems(problems, ruleProblem(value, notRule(node.not)));
     return problems;
   }
 
-  /** Only references let a node be reached in many ways, so remembering their results tames a `$ref` bomb. */
+  /** Only references let a node be reached in many ways, so their results are cached to avoid exponential work. */
   #referred(node: Node, value: Json, evaluated?: Evaluated): Problems {
     if (this.#steps < STEPS_BEFORE_MEMO || evaluated || this.#scopes.length) return this.check(node, value, evaluated);
     this.#memo ??= new Map();
@@ -174,9 +176,9 @@ export class Validation {
 
   /** A check whose evaluated keys count only if it passes. */
   #attempt(node: Node, value: Json, evaluated?: Evaluated): Problems {
-    const dealtWith = evaluated && new Set<string | number>();
-    const problems = this.check(node, value, dealtWith);
-    if (dealtWith && !problems.length) for (const step of dealtWith) evaluated.add(step);
+    const evaluatedHere = evaluated && new Set<string | number>();
+    const problems = this.check(node, value, evaluatedHere);
+    if (evaluatedHere && !problems.length) for (const step of evaluatedHere) evaluated.add(step);
     return problems;
   }
 }
@@ -185,7 +187,7 @@ export function isAmong(values: readonly Json[], value: Json): boolean {
   return typeof value === 'object' ? values.some((member) => equal(member, value)) : values.includes(value);
 }
 
-function broken(got: Json, expected: string): Problems {
+function ruleProblem(got: Json, expected: string): Problems {
   return [{ kind: 'rule', path: NONE, got, expected }];
 }
 

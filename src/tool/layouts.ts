@@ -169,8 +169,8 @@ function readTool(entry: JsonObject, entryPath: Path, keyedName?: string): Found
   if (envelope) copyFields(entry, entryPath, fields, fieldPaths);
   copyFields(tool, path, fields, fieldPaths);
 
-  if (fields.inputSchema === undefined) refuseLostSchema(tool, path);
-  if (fields.secrets === undefined) refuseLostSecrets(tool, path);
+  if (fields.inputSchema === undefined) refuseMisplacedSchema(tool, path);
+  if (fields.secrets === undefined) refuseMisspeltSecrets(tool, path);
   refuseApprovalField(tool, path);
   if (envelope) refuseApprovalField(entry, entryPath);
   if (!fields.name) throw new LayoutError(path, 'This tool has no name. Give it one.');
@@ -217,7 +217,7 @@ function isBedrockSchema(schema: Json): schema is { json: JsonObject } {
 }
 
 /** A tool with no schema takes no arguments. That reading would be silently wrong for these. */
-function refuseLostSchema(tool: JsonObject, path: Path): void {
+function refuseMisplacedSchema(tool: JsonObject, path: Path): void {
   const misplaced = Object.keys(tool).find(
     (key) => !FIELD_KEYS.has(key) && /schema|param|^arg|^input|^properties$/i.test(key) && key !== '$schema',
   );
@@ -233,7 +233,7 @@ function refuseLostSchema(tool: JsonObject, path: Path): void {
 }
 
 /** Ignoring a misspelt `secrets` would put them on the record. */
-function refuseLostSecrets(tool: JsonObject, path: Path): void {
+function refuseMisspeltSecrets(tool: JsonObject, path: Path): void {
   const misspelt = Object.keys(tool).find((key) => key !== 'secrets' && /^secret/i.test(key));
   if (misspelt) throw new LayoutError([...path, misspelt], 'Unknown field. Did you mean secrets?');
 }

@@ -93,10 +93,12 @@ export function definitionFault(definition: ToolDefinition): Fault | undefined {
       pointer: '',
       message: 'It has no inputSchema. For no arguments, give {}; read other layouts with parseTools.',
     };
-  return faultIn(() => schemaOf(definition), '') ?? faultIn(() => outputSchemaOf(definition), 'In outputSchema: ');
+  return (
+    schemaFault(() => schemaOf(definition), '') ?? schemaFault(() => outputSchemaOf(definition), 'In outputSchema: ')
+  );
 }
 
-function faultIn(read: () => unknown, prefix: string): Fault | undefined {
+function schemaFault(read: () => unknown, prefix: string): Fault | undefined {
   try {
     read();
     return undefined;
@@ -106,7 +108,7 @@ function faultIn(read: () => unknown, prefix: string): Fault | undefined {
   }
 }
 
-/** A sound definition's examples: the valid ones, and what is wrong with each of the others. */
+/** A usable definition's examples: the valid ones, and what is wrong with each of the others. */
 export function checkExamples(definition: ToolDefinition): { valid: JsonObject[]; faults: string[] } {
   const { examples = [] } = definition;
   if (!Array.isArray(examples)) return { valid: [], faults: ['"examples" must be a list of argument objects.'] };

@@ -1,7 +1,7 @@
 import type { RewriteCode } from '../dialect/wire.ts';
 import { checkExamples, schemaOf } from '../tool/schemas.ts';
 import type { ToolDefinition } from '../tool/tool.ts';
-import type { Sent } from './plan-strictness.ts';
+import type { CompiledTool } from './plan-strictness.ts';
 
 /** Something that was rewritten, sent non-strict or set aside, and why. */
 export interface Note {
@@ -13,7 +13,11 @@ export interface Note {
 }
 
 /** All that differs between a definition and what is sent for it. */
-export function notesOn(definition: ToolDefinition, wireName: string, { rewritten, whyNotStrict }: Sent): Note[] {
+export function notesOn(
+  definition: ToolDefinition,
+  wireName: string,
+  { rewritten, whyNotStrict }: CompiledTool,
+): Note[] {
   const { name: tool } = definition;
   const { quirks, ignored } = schemaOf(definition);
   const notes = new Map<string, Note>();

@@ -5,7 +5,7 @@ import { DIALECT_FIELDS, type Dialect, dialects } from '../dialect/dialect.ts';
 import { APIS, type Api, type Entry, type WireSchema } from '../dialect/entry.ts';
 import { renames } from '../dialect/names.ts';
 import { WIRE_VERSION } from '../dialect/wire.ts';
-import { inWireOrder } from '../dialect/wire-likeness.ts';
+import { inWireOrder } from '../dialect/wire-match.ts';
 import { SchemaError } from '../schema/errors.ts';
 import { isObject, type Json, type JsonObject } from '../schema/json.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
@@ -16,7 +16,7 @@ import { expandShorthand } from '../tool/shorthand.ts';
 import type { Tool, ToolDefinition } from '../tool/tool.ts';
 import { unknownTool } from '../tool/unknown-tool.ts';
 import { type Note, notesOn } from './compile-notes.ts';
-import { type Choice, nonStrict, planStrictness, rewriteTool, type Sent } from './plan-strictness.ts';
+import { type CompiledTool, type CompileResult, nonStrict, planStrictness, rewriteTool } from './plan-strictness.ts';
 
 export type { Note };
 
@@ -84,25 +84,25 @@ export function compileTools<A extends Api>(
   refuseUnknownFields(options.dialect ?? {}, DIALECT_FIELDS, 'The dialect');
   const dialect: Dialect = { ...dialects[api], ...options.dialect };
   const setAside: Note[] = [];
-  const sound = soundDefinitions(definitions as Iterable<ToolDefinition>, setAside);
-  const chosen = options.plan ? followPlan(sound, dialect, options.plan) : makePlan(sound, dialect, options);
+  const usable = usableDefinitions(definitions as Iterable<ToolDefinition>, setAside);
+  const planned = options.plan ? followPlan(usable, dialect, options.plan) : makePlan(usable, dialect, options);
 
   const entries: Entry[] = [];
   const plan: Plan = [];
-  const byWireName = new Map<string, { definition: ToolDefinition; codec?: Codec; sent: Sent }>();
+  const byWireName = new Map<string, { definition: ToolDefinition; codec?: Codec; sent: CompiledTool }>();
   const wireNames = new Map<string, string>();
-  for (const { definition, wireName, choice } of chosen) {
+  for (const { definition, wireName, compiled } of planned) {
     const { name } = definition;
-    if (choice instanceof SchemaError) {
-      setAside.push({ tool: name, pointer: choice.pointer, code: 'set-aside', message: choice.message });
+    if (compiled instanceof SchemaError) {
+      setAside.push({ tool: name, pointer: compiled.pointer, code: 'set-aside', message: compiled.message });
       continue;
     }
-    const step: Plan[number] = { name, strict: choice.strict, version: choice.version ?? WIRE_VERSION };
+    const step: Plan[number] = { name, strict: compiled.strict, version: compiled.version ?? WIRE_VERSION };
     if (wireName !== name) step.wireName = wireName;
-    if (choice.nullable) step.nullable = choice.nullable;
+    if (compiled.nullable) step.nullable = compiled.nullable;
     plan.push(step);
-    entries.push(entryOf(definition, wireName, choice, dialect));
-    byWireName.set(wireName, { definition, codec: choice.rewritten.codec, sent: choice });
+    entries.push(entryOf(definition, wireName, compiled, dialect));
+    byWireName.set(wireName, { definition, codec: compiled.rewritten.codec, sent: compiled });
     wireNames.set(name, wireName);
   }
   if (entries.length > (dialect.maxTools ?? Infinity)) {
@@ -133,7 +133,7 @@ export function compileTools<A extends Api>(
       const value: Json = JSON.parse(JSON.stringify(args ?? {}));
       const wrong = isObject(value) ? describeWrongFields(tool.definition, value) : '- expected an object';
       if (wrong) throw new TypeError(`Only valid arguments can be encoded. Correct these for ${name}:\n${wrong}`);
-      return { name: wireName, arguments: onTheWire(value, tool.sent) };
+      return { name: wireName, arguments: encodeArguments(value, tool.sent) };
     },
     decode(call) {
       const tool = byWireName.get(call.name);
@@ -150,11 +150,11 @@ export function compileTools<A extends Api>(
   };
 }
 
-function soundDefinitions(definitions: Iterable<ToolDefinition>, notes: Note[]): Map<string, ToolDefinition> {
+function usableDefinitions(definitions: Iterable<ToolDefinition>, notes: Note[]): Map<string, ToolDefinition> {
   if (typeof definitions?.[Symbol.iterator] !== 'function') {
     throw new TypeError('compileTools takes a list of definitions. Read other layouts with parseTools first.');
   }
-  const sound = new Map<string, ToolDefinition>();
+  const usable = new Map<string, ToolDefinition>();
   for (const given of definitions) {
     if (!isObject(given as unknown))
       throw new TypeError(`Expected a tool definition, but the list holds ${String(given)}.`);
@@ -164,30 +164,30 @@ function soundDefinitions(definitions: Iterable<ToolDefinition>, notes: Note[]):
       refuseUnknownToolFields(given, FIELDS, `Tool ${JSON.stringify(given.name)}`);
     const inputSchema = expandShorthand(given.inputSchema);
     const definition = inputSchema === given.inputSchema ? given : { ...given, inputSchema };
-    const taken = sound.has(definition.name)
+    const taken = usable.has(definition.name)
       ? { pointer: '', message: 'An earlier tool has this name. Rename one of them.' }
       : undefined;
     const fault = taken ?? definitionFault(definition);
     if (fault) notes.push({ tool: String(definition.name), code: 'set-aside', ...fault });
-    else sound.set(definition.name, definition);
+    else usable.set(definition.name, definition);
   }
-  return sound;
+  return usable;
 }
 
-type Chosen = { definition: ToolDefinition; wireName: string; choice: Choice }[];
+type Planned = { definition: ToolDefinition; wireName: string; compiled: CompileResult }[];
 
-function makePlan(sound: Map<string, ToolDefinition>, dialect: Dialect, options: CompileOptions): Chosen {
-  const definitions = [...sound.values()];
-  const choices = planStrictness(definitions, dialect, options);
-  const renamed = renames([...sound.keys()], dialect.toolNames);
+function makePlan(usable: Map<string, ToolDefinition>, dialect: Dialect, options: CompileOptions): Planned {
+  const definitions = [...usable.values()];
+  const compiledTools = planStrictness(definitions, dialect, options);
+  const renamed = renames([...usable.keys()], dialect.toolNames);
   return definitions.map((definition) => ({
     definition,
     wireName: renamed?.get(definition.name) ?? definition.name,
-    choice: choices.get(definition) as Choice,
+    compiled: compiledTools.get(definition) as CompileResult,
   }));
 }
 
-function followPlan(sound: Map<string, ToolDefinition>, dialect: Dialect, plan: Plan): Chosen {
+function followPlan(usable: Map<string, ToolDefinition>, dialect: Dialect, plan: Plan): Planned {
   const lenient = dialect.strict ? nonStrict(dialect) : dialect;
   return plan.flatMap(({ name, wireName = name, strict, nullable, version = 1 }) => {
     if (version !== 1 && version !== WIRE_VERSION) {
@@ -195,14 +195,14 @@ function followPlan(sound: Map<string, ToolDefinition>, dialect: Dialect, plan: 
         `These tools were compiled in format ${version}, and this toolcrib reads ${WIRE_VERSION}. Upgrade toolcrib.`,
       );
     }
-    const definition = sound.get(name);
+    const definition = usable.get(name);
     return definition
-      ? { definition, wireName, choice: rewriteTool(definition, strict ? dialect : lenient, { nullable, version }) }
+      ? { definition, wireName, compiled: rewriteTool(definition, strict ? dialect : lenient, { nullable, version }) }
       : [];
   });
 }
 
-function entryOf(definition: ToolDefinition, wireName: string, sent: Sent, dialect: Dialect): Entry {
+function entryOf(definition: ToolDefinition, wireName: string, sent: CompiledTool, dialect: Dialect): Entry {
   const { schema } = sent.rewritten;
   const entry: Entry = {
     name: definition.name,
@@ -218,10 +218,10 @@ function entryOf(definition: ToolDefinition, wireName: string, sent: Sent, diale
       entry.description = `${entry.description} ${description}`.trimStart();
   }
   const examples = definition.examples && checkExamples(definition).valid;
-  if (examples?.length) entry.examples = examples.map((example) => onTheWire(example, sent));
+  if (examples?.length) entry.examples = examples.map((example) => encodeArguments(example, sent));
   return entry;
 }
 
-function onTheWire(args: Json, { rewritten }: Sent): JsonObject {
+function encodeArguments(args: Json, { rewritten }: CompiledTool): JsonObject {
   return inWireOrder(encodeWith(rewritten.codec, args), rewritten.schema) as JsonObject;
 }

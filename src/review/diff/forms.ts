@@ -2,12 +2,12 @@
 import { appliesTo, type Bound } from '../../schema/bounds.ts';
 import type { Json, JsonType } from '../../schema/json.ts';
 import { NONE } from '../../schema/node.ts';
-import { admits, type Facets, resolve, type Shape, type ShapeOf } from '../../schema/shape.ts';
+import { admits, resolve, type Shape, type ShapeInfo, type ShapeOf } from '../../schema/shape.ts';
 
 export type Typed = ShapeOf<'scalar' | 'array' | 'object'>;
 export type Form = Typed | ShapeOf<'enum'>;
 
-const BLANK: Facets = { pointer: '', bounds: NONE, rules: NONE, written: {}, merged: false };
+const BLANK: ShapeInfo = { pointer: '', bounds: NONE, rules: NONE, written: {}, merged: false };
 const ANY: Shape = { ...BLANK, kind: 'any' };
 const EVERY_FORM: readonly Form[] = [
   { ...BLANK, kind: 'scalar', type: 'string' },

@@ -16,7 +16,7 @@ export interface ToolText {
 const SCHEMA_MAPS = new Set(['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions']);
 const NOT_SEARCHED = new Set(['default', 'example', 'examples', 'not']);
 
-/** Reads the schema as written, so a draft or a type name that we don't know costs no words. */
+/** Reads the schema as written, so its text is found even in a draft, or with a type name, that we don't know. */
 export function textOf({ name, description, inputSchema }: ToolDefinition): ToolText {
   const parameters: string[] = [];
   const values: string[] = [];

@@ -5,8 +5,8 @@ const FIELD_WEIGHTS = { name: 2, description: 1, values: 1, parameters: 0.5, det
 /** BM25's k1 and b. */
 const SATURATION = 1.4;
 const LENGTH_PENALTY = 0.4;
-/** What a match is worth beside that of a whole, telling word. */
-const WORTH = { partial: 0.5, vague: 0.5, pair: 0.2, functionWord: 0.1 };
+/** The weight of each kind of match, where that of a whole, specific word is 1. */
+const MATCH_WEIGHTS = { partial: 0.5, vague: 0.5, pair: 0.2, functionWord: 0.1 };
 /** Shorter parts turn up in too many unrelated words: `car` in `card`, `turn` in `return`. */
 const SHORTEST = { start: 4, inner: 5 };
 /** A partial match scans the vocabulary, so only this many terms of a query get one. */
@@ -50,18 +50,18 @@ export class WordIndex {
     const distinct = [...new Set(terms)];
     const words = distinct.filter((term) => !isFunctionWord(term));
     const scores = new Map<number, number>();
-    const add = (matches: Map<number, number>, worth: number) => {
-      for (const [tool, score] of matches) scores.set(tool, (scores.get(tool) ?? 0) + worth * score);
+    const add = (matches: Map<number, number>, weight: number) => {
+      for (const [tool, score] of matches) scores.set(tool, (scores.get(tool) ?? 0) + weight * score);
     };
 
     words.forEach((word, i) => {
-      const relatives = i < MOST_SCANS ? this.#relativesOf(word) : [];
-      add(this.#matches(word, relatives, candidates), isVague(word) ? WORTH.vague : 1);
+      const partialMatches = i < MOST_SCANS ? this.#partialMatchesOf(word) : [];
+      add(this.#matches(word, partialMatches, candidates), isVague(word) ? MATCH_WEIGHTS.vague : 1);
     });
-    for (const pair of new Set(pairsOf(terms))) add(this.#matches(pair, [], candidates), WORTH.pair);
+    for (const pair of new Set(pairsOf(terms))) add(this.#matches(pair, [], candidates), MATCH_WEIGHTS.pair);
     // A function word only orders the tools that were found, unless the query has nothing else.
     const found = words.length ? new Set(scores.keys()) : candidates;
-    for (const term of distinct.filter(isFunctionWord)) add(this.#matches(term, [], found), WORTH.functionWord);
+    for (const term of distinct.filter(isFunctionWord)) add(this.#matches(term, [], found), MATCH_WEIGHTS.functionWord);
     return scores;
   }
 
@@ -76,36 +76,36 @@ export class WordIndex {
   }
 
   /** The words that hold this one (`weather` in `getweather`) or begin it (`repo` in `repository`). */
-  #relativesOf(word: Term): Term[] {
+  #partialMatchesOf(word: Term): Term[] {
     if (word.length < SHORTEST.start) return [];
-    const relatives: Term[] = [];
-    for (let length = SHORTEST.start; length < word.length; length++) relatives.push(word.slice(0, length));
+    const partialMatches: Term[] = [];
+    for (let length = SHORTEST.start; length < word.length; length++) partialMatches.push(word.slice(0, length));
     // The stemmer takes more from the end of a compound than from the word alone.
     const part = word.length < SHORTEST.inner ? `\n${word}` : word.slice(0, Math.max(SHORTEST.inner, word.length - 2));
     const lines = this.#vocabulary;
     for (let at = lines.indexOf(part); at >= 0; ) {
       const end = lines.indexOf('\n', at + 1);
-      relatives.push(lines.slice(lines.lastIndexOf('\n', at) + 1, end));
+      partialMatches.push(lines.slice(lines.lastIndexOf('\n', at) + 1, end));
       at = lines.indexOf(part, end);
     }
-    return relatives;
+    return partialMatches;
   }
 
-  /** Each candidate's best score for a term or one of its relatives. */
-  #matches(term: Term, relatives: Term[], candidates: ReadonlySet<number>): Map<number, number> {
+  /** Each candidate's best score for a term or one of its partial matches. */
+  #matches(term: Term, partialMatches: Term[], candidates: ReadonlySet<number>): Map<number, number> {
     const best = new Map<number, number>();
     let termRarity = Infinity;
-    for (const match of new Set([term, ...relatives])) {
+    for (const match of new Set([term, ...partialMatches])) {
       const { tools = [], amounts = [] } = this.#postings.get(match) ?? {};
       const count = tools.reduce((sum, tool) => sum + Number(candidates.has(tool)), 0);
       if (!count) continue;
       const rarity = Math.log(1 + (candidates.size - count + 0.5) / (count + 0.5));
       if (match === term) termRarity = rarity;
-      // A rare relative of a common word must not outrank the word itself.
-      const worth = match === term ? rarity : WORTH.partial * Math.min(rarity, termRarity);
+      // A rare partial match of a common word must not outrank the word itself.
+      const weight = match === term ? rarity : MATCH_WEIGHTS.partial * Math.min(rarity, termRarity);
       tools.forEach((tool, i) => {
         const amount = amounts[i] as number;
-        const score = (worth * amount * (SATURATION + 1)) / (amount + SATURATION);
+        const score = (weight * amount * (SATURATION + 1)) / (amount + SATURATION);
         if (candidates.has(tool) && score > (best.get(tool) ?? 0)) best.set(tool, score);
       });
     }

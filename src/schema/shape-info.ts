@@ -3,14 +3,14 @@ import { appliesTo } from './bounds.ts';
 import type { JsonObject, JsonType } from './json.ts';
 import { NONE, type Node } from './node.ts';
 import { rulesOf } from './rule-text.ts';
-import type { Facets, Form, Shape } from './shape.ts';
+import type { Form, Shape, ShapeInfo } from './shape.ts';
 
-/** What `voices` tell a reader. Of two that disagree, the outer wins; descriptions add up. */
-export function wordsFrom(voices: Group, pointer: string, written: JsonObject): Facets {
+/** The descriptions and annotations of `nodes`. Descriptions are joined; of two annotations, the outer one wins. */
+export function infoFrom(nodes: Group, pointer: string, written: JsonObject): ShapeInfo {
   let description: string | undefined;
   let annotations: JsonObject | undefined;
   let merged = false;
-  for (const node of voices) {
+  for (const node of nodes) {
     const { description: own } = node.json;
     if (typeof own === 'string') description = joinDescriptions(description, own);
     if (node.annotations) annotations = annotations ? { ...node.annotations, ...annotations } : node.annotations;
@@ -23,26 +23,26 @@ export function joinDescriptions(outer: string | undefined, inner: string | unde
   return outer && inner ? (outer.includes(inner) ? outer : `${outer}\n${inner}`) : outer || (inner ?? outer);
 }
 
-/** Adds the bounds and rules that `facts` put on values of one type, or of any. */
-export function addLimits(facets: Facets, facts: Group, type?: JsonType): Facets {
-  for (const node of facts) {
+/** Adds the bounds and rules that `applying` put on values of one type, or of any. */
+export function addLimits(info: ShapeInfo, applying: Group, type?: JsonType): ShapeInfo {
+  for (const node of applying) {
     for (const bound of node.bounds) {
       // A format such as int64 tells the model something, though it limits only strings.
       const concerns =
         !type || appliesTo(bound, type) || (bound.keyword === 'format' && /^(number|integer)$/.test(type));
-      if (concerns && !facets.bounds.some(({ text }) => text === bound.text)) facets.bounds = [...facets.bounds, bound];
+      if (concerns && !info.bounds.some(({ text }) => text === bound.text)) info.bounds = [...info.bounds, bound];
     }
     if (type === 'null' || !hasRules(node)) continue;
-    facets.rules = [...facets.rules, ...rulesOf(node).filter(({ on }) => !type || !on || on === type)];
+    info.rules = [...info.rules, ...rulesOf(node).filter(({ on }) => !type || !on || on === type)];
   }
-  return facets;
+  return info;
 }
 
 function hasRules(node: Node): boolean {
   return node.delegates || !!node.contains || !!node.propertyNames || node.dependentRequired.length > 0;
 }
 
-/** Completes new facets into a shape. In place, since copying an object costs more than all the rest of a plain shape. */
-export function formed(facets: Facets, form: Form): Shape {
-  return Object.assign(facets, form);
+/** Changes `info` in place, since copying it would cost more than all the rest of building a plain shape. */
+export function toShape(info: ShapeInfo, form: Form): Shape {
+  return Object.assign(info, form);
 }

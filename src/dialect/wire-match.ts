@@ -1,5 +1,5 @@
 // Decoding a union means telling from a wire value which branch it belongs to.
-// `overlap` and `resembles` look equally deep, so a value of one branch resembles no branch that doesn't overlap it.
+// `overlap` and `matches` look equally deep, so a value of one branch matches no branch that doesn't overlap it.
 import { isObject, type Json, type JsonObject, type JsonType, own, typeOf } from '../schema/json.ts';
 import { allowsType, JSON_TYPES } from '../schema/type-names.ts';
 
@@ -59,8 +59,8 @@ function takes({ types, values }: Alternative, value: Json): boolean {
 
 const WRONG_TAG = 1000;
 
-/** How unlike the schema a wire value is: 0 if it resembles it, Infinity if it is of another type. */
-export function unlikeness(schema: JsonObject, wire: Json, lookup: Lookup, intoFields = true): number {
+/** How far a wire value is from the schema: 0 if it matches, Infinity if it is of another type. */
+export function distance(schema: JsonObject, wire: Json, lookup: Lookup, intoFields = true): number {
   let least = Infinity;
   for (const alternative of alternativesOf(schema, lookup)) {
     if (!allowsType(alternative.types, typeOf(wire))) continue;
@@ -70,7 +70,7 @@ export function unlikeness(schema: JsonObject, wire: Json, lookup: Lookup, intoF
       for (const key of Object.keys(wire)) {
         const field = own(propertiesOf(alternative.schema), key);
         const ofField = field
-          ? unlikeness(field, wire[key] as Json, lookup, false)
+          ? distance(field, wire[key] as Json, lookup, false)
           : isClosed(alternative.schema)
             ? 3
             : 0;
@@ -82,7 +82,7 @@ export function unlikeness(schema: JsonObject, wire: Json, lookup: Lookup, intoF
   return least;
 }
 
-export const resembles = (schema: JsonObject, wire: Json, lookup: Lookup) => unlikeness(schema, wire, lookup) === 0;
+export const matches = (schema: JsonObject, wire: Json, lookup: Lookup) => distance(schema, wire, lookup) === 0;
 
 /** Whether it takes every string. */
 export function takesAnyString(schema: JsonObject, lookup: Lookup): boolean {
@@ -100,7 +100,7 @@ export function inWireOrder(wire: Json, root: JsonObject, schema = root): Json {
   const lookup: Lookup = (ref) =>
     ref === '#' ? root : ((root.$defs as JsonObject)[ref.slice('#/$defs/'.length)] as JsonObject);
   const fitting =
-    alternativesOf(schema, lookup).find((alternative) => resembles(alternative.schema, wire, lookup))?.schema ?? {};
+    alternativesOf(schema, lookup).find((alternative) => matches(alternative.schema, wire, lookup))?.schema ?? {};
   if (Array.isArray(wire))
     return wire.map((item) => inWireOrder(item, root, isObject(fitting.items) ? fitting.items : {}));
   const properties = propertiesOf(fitting);
