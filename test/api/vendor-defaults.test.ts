@@ -136,10 +136,11 @@ describe('Responses', () => {
 
   test('does not start a background job twice', async () => {
     const queued = () => Response.json({ id: 'r', status: 'queued', output: [] });
-    const fake = fakeApi('openai-responses', [queued, queued]);
+    const fake = fakeApi('openai-responses', [queued, new Response('data: {"type":"response.queued"}\n\n')]);
     const model = fake.model({ body: { background: true } });
     await expect(runLoop({ model, toolbox: shop().toolbox, prompt: 'Go.' })).rejects.toThrow('Remove background');
-    expect(fake.requests.map(({ body }) => body.store)).toEqual([undefined]);
+    await expect(runLoop({ model, toolbox: shop().toolbox, prompt: 'Go.', stream: true })).rejects.toThrow('broke off');
+    expect(fake.requests.map(({ body }) => body.store)).toEqual([undefined, undefined]);
   });
 });
 

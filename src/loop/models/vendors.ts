@@ -61,7 +61,9 @@ export function openaiResponses(options: ModelOptions): Model {
     assemble: assembleResponses,
     mend: withSilentCut,
   };
-  return httpModel(endpoint, options);
+  const model = httpModel(endpoint, options);
+  // A background job goes on when its stream breaks, so a second request would pay for a second job.
+  return asObject(options.body as JsonObject).background ? { ...model, maxRetries: options.maxRetries ?? 0 } : model;
 }
 
 /** OpenAI's Chat Completions API, and by `baseURL` any server that speaks it. */
