@@ -1,6 +1,6 @@
 import { formats } from '../api/formats.ts';
 import { answerOrphans } from '../api/history.ts';
-import type { Call, Reply } from '../api/turn.ts';
+import type { Call, Container, Reply } from '../api/turn.ts';
 import type { Api } from '../dialect/entry.ts';
 import type { Withdrawal } from '../gate/call/operations.ts';
 import { ANONYMOUS, tenantOf } from '../gate/caller.ts';
@@ -21,6 +21,8 @@ export interface Conversation extends Partial<Pinned> {
   system?: string;
   /** The history in the API's own format. */
   messages: JsonObject[];
+  /** Where Anthropic's server has run code for this conversation. */
+  container?: Container;
   /** The last turn, while some of its calls have no result. */
   turn?: OpenTurn;
   /** Set when the first `at` messages leave the model nothing to reply to. `answer` is its final answer as written. */

@@ -11,8 +11,8 @@ type Decision = Extract<Verdict, { step: 'rules' | 'approval' | 'limits' }>;
 export type LoopEvent =
   /** The model is about to be asked. The first step of a run is 1. */
   | { type: 'step'; step: number }
-  /** More of the model's text; without `stream`, all the text of its turn. */
-  | { type: 'text'; text: string }
+  /** More of the model's text; without `stream`, all the text of its turn. Streamed commentary is marked. */
+  | { type: 'text'; text: string; commentary?: true }
   /** With `stream`: the model has begun to write a call. */
   | { type: 'call_start'; id: string; tool: string }
   /** With `stream`, for display only: the value at `path` so far. A string is added to what came before. */

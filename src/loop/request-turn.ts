@@ -1,7 +1,7 @@
 import { readTurn } from '../api/formats.ts';
 import type { StreamListener, ToolChoice } from '../api/request.ts';
 import { toolNameOf } from '../api/tool-name.ts';
-import type { IsTool, Turn } from '../api/turn.ts';
+import type { Container, IsTool, Turn } from '../api/turn.ts';
 import { ABORTED, millisecondsOf, startTimer, type Timer, unlessAborted } from '../gate/time.ts';
 import type { JsonObject } from '../schema/json.ts';
 import { cached } from '../toolbox/compile-cache.ts';
@@ -26,7 +26,7 @@ export interface TurnRequest {
   /** A named choice holds the wire name. */
   toolChoice: ToolChoice;
   /** The container in which the server has run code for this conversation. */
-  container?: string;
+  container?: Container;
   signal: AbortSignal | undefined;
   /** Makes the listener of one streamed attempt. */
   listen?: (() => StreamListener) | undefined;
@@ -34,12 +34,10 @@ export interface TurnRequest {
   onRetry?(reason: string, waitMs: number): void;
 }
 
-export type Received = Turn;
-
 const histories = new WeakMap<readonly JsonObject[], SentHistory>();
 
 /** Asks the model for one turn, again if need be. It runs no call. */
-export async function requestTurn(request: TurnRequest): Promise<Received | typeof ABORTED> {
+export async function requestTurn(request: TurnRequest): Promise<Turn | typeof ABORTED> {
   const { model, list, messages, signal } = request;
   const history = cached(histories, messages, () => new SentHistory(model, messages));
   let { container } = request;
@@ -111,7 +109,7 @@ async function attempt({ model, list, system, messages, ids, toolChoice, contain
       tools,
       compiled,
       toolChoice,
-      container,
+      container: container?.id,
       listener,
       signal: controller.signal,
       onActivity,
@@ -124,14 +122,14 @@ async function attempt({ model, list, system, messages, ids, toolChoice, contain
     // Asking again would start a second job, and pay for it.
     if (turn.isQueued) throw new ModelError(`The response is still running, as a background job.`, { kind: 'fatal' });
     if (turn.stop === 'failed') throw new ModelError(`The response ended as "${turn.reason}".`, { kind: 'transient' });
-    return turn;
+    return { container, ...turn };
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener('abort', stop);
   }
 }
 
-function unreadableTurn(complaint: string): Received {
+function unreadableTurn(complaint: string): Turn {
   const usage = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
   return { id: '', messages: [], calls: [], text: '', stop: 'garbled', reason: 'unreadable call', usage, complaint };
 }

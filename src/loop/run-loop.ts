@@ -1,13 +1,13 @@
-import { formats } from '../api/formats.ts';
+import { complaintText, formats } from '../api/formats.ts';
 import { idsIn } from '../api/history.ts';
 import type { ToolChoice } from '../api/request.ts';
-import type { Answered, Format, Usage } from '../api/turn.ts';
+import type { Answered, Format, Turn, Usage } from '../api/turn.ts';
 import { ANONYMOUS } from '../gate/caller.ts';
 import type { Outcome } from '../gate/outcome.ts';
 import { ABORTED } from '../gate/time.ts';
 import type { Json } from '../schema/json.ts';
 import type { SchemaInput } from '../tool/schema-types.ts';
-import { notRun, pendingOf, withdrawalFor } from '../toolbox/turn-calls.ts';
+import { isWrite, notRun, pendingOf, withdrawalFor } from '../toolbox/turn-calls.ts';
 import { gateOf } from '../toolbox/types.ts';
 import { type Conversation, checkpointOf, conversationFor, type OpenTurn } from './conversation.ts';
 import type { Emit, LoopEvent, LoopStatus } from './events.ts';
@@ -24,7 +24,7 @@ import {
 import { advanceTurn, type TurnSettings } from './open-turn.ts';
 import { checkOptions, DEFAULT_MAX_STEPS } from './options.ts';
 import { MAX_REPEATS, Repeats } from './repeats.ts';
-import { type Received, requestTurn } from './request-turn.ts';
+import { requestTurn } from './request-turn.ts';
 import { streamListener } from './stream-events.ts';
 import { ToolList } from './tool-list.ts';
 import { LoopError, type LoopOptions, type LoopResult } from './types.ts';
@@ -148,11 +148,14 @@ class Run {
       if ('output' in read) return { status: 'done', ...read };
     }
     delete conversation.ending;
+    // Code that waits for results needs its container whatever the date. A new prompt can start in a new one.
+    if (prompt && !turn && Date.parse(conversation.container?.expiresAt ?? '') < Date.now())
+      delete conversation.container;
     if (prompt || ending) this.#say(prompt || 'Continue.');
     if (!turn) return undefined;
     if (messages.length > turn.at) turn.withdraw ??= CANCELLED;
     else if (signal?.aborted) return ABORT;
-    return this.#endAfter(await this.#answer(turn, { resumed: true }));
+    return this.#answer(turn, { resumed: true });
   }
 
   async #step(): Promise<End | undefined> {
@@ -172,6 +175,7 @@ class Run {
       messages: this.#conversation.messages,
       ids: this.#ids,
       toolChoice: this.#toolChoice,
+      container: this.#conversation.container,
       signal,
       listen: stream ? () => streamListener(emit, list.compiled, id, this.#options.caller) : undefined,
       onRetry: (reason, waitMs) => emit?.({ type: 'retry', reason, waitMs }),
@@ -184,21 +188,23 @@ class Run {
   }
 
   /** Keeps an unreadable turn out of the history. Its calls go on the record all the same. */
-  async #discard({ stop, reason, complaint }: Received, open: OpenTurn): Promise<End | undefined> {
+  async #discard({ stop, reason, complaint }: Turn, open: OpenTurn): Promise<End | undefined> {
     await advanceTurn(this.#turnSettings, { ...open, withdraw: withdrawalFor(stop) }, { resumed: false });
-    if (complaint) this.#say(`Your last tool call could not be read, and was not run: ${complaint}\nTry again.`);
-    const end = this.#waste(`wrote a call that the API could not read (${reason})`);
+    if (complaint) this.#say(complaintText(complaint));
+    const end = this.#waste(`wrote a call that could not be read (${reason})`);
     if (!end) this.#emit?.({ type: 'retry', reason, waitMs: 0 });
     return end;
   }
 
-  async #accept(turn: Received, open: OpenTurn): Promise<End | undefined> {
+  async #accept(turn: Turn, open: OpenTurn): Promise<End | undefined> {
     const conversation = this.#conversation;
     const { output } = this.#options;
     const withdraw = withdrawalFor(turn.stop) ?? (this.#toolChoice === 'none' ? TOOLS_OFF : undefined);
     if (this.#toolChoice !== 'none') this.#toolChoice = 'auto';
     Object.assign(conversation, this.#list.pin());
     conversation.messages.push(...turn.messages);
+    if (turn.container) conversation.container = turn.container;
+    else delete conversation.container;
     this.#text = turn.text;
     // Also with `stream`, a server may answer whole.
     if (turn.text && !this.#textHeard) this.#emit?.({ type: 'text', text: turn.text });
@@ -211,11 +217,11 @@ class Run {
     // The toolbox may have changed while the model wrote.
     this.#list.update(this.#definitions());
     const final = output && turn.stop === 'complete' ? await takeAnswer(this.#list, open.calls) : undefined;
-    const answered = await this.#answer(open, { resumed: false });
-    return final ? this.#done(final) : (endOfStop(turn) ?? this.#endAfter(answered));
+    const end = await this.#answer(open, { resumed: false });
+    return final ? this.#done(final) : (endOfStop(turn) ?? end);
   }
 
-  async #endWithoutCalls(turn: Received): Promise<End | undefined> {
+  async #endWithoutCalls(turn: Turn): Promise<End | undefined> {
     if (turn.stop === 'unfinished') return undefined;
     const end = endOfStop(turn);
     if (end) {
@@ -245,29 +251,28 @@ class Run {
     return { status: 'max_steps', reason: `The model ${what}, ${MAX_REPEATS} times in a row.` };
   }
 
-  /** Sends a turn's calls. Once all have a reply, closes the turn and gives them. */
-  async #answer(turn: OpenTurn, how: { resumed: boolean }): Promise<Answered[] | undefined> {
+  /** Sends a turn's calls, and closes the turn once all have a reply. Gives the end of the run, if this is it. */
+  async #answer(turn: OpenTurn, how: { resumed: boolean }): Promise<End | undefined> {
     await advanceTurn(this.#turnSettings, turn, how);
-    if (!turn.calls.every((call): call is Answered => call.reply !== undefined)) return undefined;
+    const abort = this.#options.signal?.aborted ? ABORT : undefined;
+    if (!turn.calls.every((call): call is Answered => call.reply !== undefined)) {
+      return abort ?? { status: 'paused', reason: 'A call waits for approval.' };
+    }
+    const { compiled } = this.#list;
+    const stuck = this.#repeats.note(turn.calls, (call) => isWrite(this.#turnSettings.gate, compiled, call));
     this.#conversation.messages.splice(turn.at, 0, ...this.#format.results(turn.calls));
     delete this.#conversation.turn;
-    return turn.calls;
-  }
-
-  #endAfter(answered: Answered[] | undefined): End | undefined {
-    if (this.#options.signal?.aborted) return ABORT;
-    if (!answered) return { status: 'paused', reason: 'A call waits for approval.' };
-    const stuck = this.#repeats.note(answered);
-    if (!stuck) return undefined;
-    const tool = this.#list.compiled.find(stuck.name)?.definition.name ?? stuck.name;
-    return {
-      status: 'max_steps',
-      reason: `The model made the same failing call to ${JSON.stringify(tool)} ${MAX_REPEATS} times.`,
-    };
+    if (abort || !stuck) return abort;
+    const { call, count } = stuck;
+    const tool = JSON.stringify(compiled.find(call.name)?.definition.name ?? call.name);
+    const what = call.reply.isError
+      ? `failing call to ${tool} ${count} times`
+      : `call to ${tool} ${count} times, with the same result`;
+    return { status: 'max_steps', reason: `The model made the same ${what}.` };
   }
 }
 
-function endOfStop({ stop, reason }: Received): { status: 'cut_off' | 'refused'; reason: string } | undefined {
+function endOfStop({ stop, reason }: Turn): { status: 'cut_off' | 'refused'; reason: string } | undefined {
   if (stop === 'refused') return { status: stop, reason: `The model or its provider refused (${reason}).` };
   if (stop !== 'cut_off') return undefined;
   return {

@@ -20,8 +20,8 @@ export function streamListener(
 ): StreamListener {
   const readers = new Map<number, PartialJson>();
   return {
-    text(text) {
-      if (text) emit?.({ type: 'text', text });
+    text(text, isCommentary) {
+      if (text) emit?.({ type: 'text', text, ...(isCommentary && { commentary: true }) });
     },
     callStart(index, wireName) {
       if (!emit) return;

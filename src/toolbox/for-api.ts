@@ -1,15 +1,17 @@
 import { asJson, withBytes } from '../api/bedrock/client-values.ts';
 import { asObjects } from '../api/fields.ts';
-import { formats, readTurn } from '../api/formats.ts';
+import { addFitted, fillerTurn } from '../api/fit-history.ts';
+import { complaintText, formats, readTurn } from '../api/formats.ts';
 import { idsIn } from '../api/history.ts';
-import type { Call, Stop, Turn } from '../api/turn.ts';
+import { historyRulesOf, takesStrictOnBedrock } from '../api/model-traits.ts';
+import type { Answered, Call, Stop, Turn } from '../api/turn.ts';
 import type { WireMessage } from '../api/wire-messages.ts';
 import { type WireTools, wireTools } from '../api/wire-tools.ts';
 import type { Api } from '../dialect/entry.ts';
 import { CALL_OPTIONS, type Gate } from '../gate/gate.ts';
 import type { Outcome, Pending } from '../gate/outcome.ts';
 import type { CallSettings, GateOptions } from '../gate/types.ts';
-import { isObject, type Json } from '../schema/json.ts';
+import { isObject, type Json, type JsonObject } from '../schema/json.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import type { CompiledList } from '../tool/compiled-list.ts';
 import type { Caller, ContextOption, OptionsParameter, Tool } from '../tool/tool.ts';
@@ -22,6 +24,8 @@ export interface ForOptions extends Omit<CompileOptions, 'plan'> {
   caller?: Caller;
   /** Names the conversation, for the record and for approvals. By default, each result of `for` has an id of its own. */
   conversationId?: string;
+  /** The model's id, so that the tools and results suit it. Needed on Bedrock, whose responses don't name it. */
+  model?: string;
 }
 
 export interface AnswerOptions extends Omit<CallSettings, 'turnId'>, ContextOption {
@@ -73,8 +77,13 @@ export function forApi<A extends Api>(
   api: A,
   forOptions: ForOptions = {},
 ): ApiTools<A> {
-  refuseUnknownFields(forOptions, ['caller', 'conversationId', 'dialect', 'prefer', 'maxStrict'], 'toolbox.for');
-  const { caller, conversationId, ...compiling } = forOptions;
+  refuseUnknownFields(
+    forOptions,
+    ['caller', 'conversationId', 'model', 'dialect', 'prefer', 'maxStrict'],
+    'toolbox.for',
+  );
+  const { caller, conversationId, model, ...compiling } = forOptions;
+  if (api === 'bedrock' && model && !takesStrictOnBedrock(model)) compiling.maxStrict ??= 0;
   const compiled = compileOnce(toolsFor(caller), api, compiling);
   const connectionId = crypto.randomUUID();
   const format = formats[api];
@@ -90,15 +99,17 @@ export function forApi<A extends Api>(
       throw new TypeError(
         `This is no response of the ${api} API. Pass the whole response; of a stream, its final form.`,
       );
+    if (turn.isQueued)
+      throw new TypeError('This response is still running. Retrieve it until it has ended, and pass that.');
     options.caller ??= caller;
     options.conversationId ??= conversationId;
     const outcomes = await sendTurn(gate, compiled, turn, key ?? turn.id, { connectionId, ...options });
     const pending = pendingOf(outcomes);
     const idle = turn.stop === 'complete' && turn.calls.length === 0;
-    const status = pending.length ? 'paused' : idle ? 'done' : statuses[turn.stop];
+    const status = pending.length ? 'paused' : idle ? 'done' : turn.complaint ? 'continue' : statuses[turn.stop];
     if (status === 'paused' || status === 'retry') return { status, messages: [], text: turn.text, outcomes, pending };
     const answered = turn.calls.map((call, i) => ({ reply: replyOf(outcomes[i] as Outcome), ...call }));
-    const messages = [...turn.messages, ...(answered.length ? format.results(answered) : [])];
+    const messages = messagesAfter(api, model ?? turn.model ?? '', turn, answered);
     return {
       status,
       messages: api === 'bedrock' ? messages.map(withBytes) : messages,
@@ -110,6 +121,20 @@ export function forApi<A extends Api>(
 
   // The envelopes are new, so that a user's cache mark doesn't reach the shared list.
   return { tools: wireTools(api, compiled.entries), answer: answer as ApiTools<A>['answer'] };
+}
+
+/** What a turn adds to the history. One that was no answer is left out, and the model is told why. */
+function messagesAfter(api: Api, model: string, turn: Turn, answered: Answered[]): JsonObject[] {
+  const format = formats[api];
+  const rules = historyRulesOf(api, model);
+  if (turn.complaint) {
+    const mustAlternate = api === 'bedrock' || !rules.userAfterResults;
+    return [...(mustAlternate ? [fillerTurn(api)] : []), format.user(complaintText(turn.complaint))];
+  }
+  const messages: JsonObject[] = [];
+  const results = answered.length > 0 ? format.results(answered) : [];
+  for (const message of [...turn.messages, ...results]) addFitted(messages, message, api, rules);
+  return messages;
 }
 
 async function sendTurn(

@@ -1,5 +1,7 @@
 // What `answer` and the loop share: how the calls of one model turn go through the gate.
+import { readImage } from '../api/image.ts';
 import type { Call, Reply, Stop } from '../api/turn.ts';
+import { wellFormed } from '../api/well-formed.ts';
 import type { Withdrawal } from '../gate/call/operations.ts';
 import type { Gate } from '../gate/gate.ts';
 import type { Outcome, Pending } from '../gate/outcome.ts';
@@ -15,14 +17,14 @@ export function withdrawalFor(stop: Stop): Withdrawal | undefined {
   return notRun('your output was cut off before the reply was whole. Make the call again, with less in one reply.');
 }
 
-/** The image types that every API with images takes. */
-const IMAGE_TYPE = /^image\/(png|jpeg|gif|webp)$/;
+const NO_IMAGE = '[An image was left out, since it is no PNG, JPEG, GIF or WebP.]';
 
+/** What the model is told of an outcome, in a form that no API refuses. */
 export function replyOf({ status, text, content }: Outcome): Reply {
-  const images = content.flatMap((block) =>
-    block.type === 'image' && IMAGE_TYPE.test(block.mimeType) ? [{ mimeType: block.mimeType, data: block.data }] : [],
-  );
-  return { text, isError: status !== 'ok', ...(images.length > 0 && { images }) };
+  const given = content.flatMap((block) => (block.type === 'image' ? [readImage(block.data)] : []));
+  const images = given.filter((image) => image !== undefined);
+  const said = wellFormed(images.length < given.length ? `${text}\n${NO_IMAGE}` : text);
+  return { text: said, isError: status !== 'ok', ...(images.length > 0 && { images }) };
 }
 
 export function pendingOf(outcomes: readonly Outcome[]): Pending[] {

@@ -29,3 +29,38 @@ test.each([
     words,
   );
 });
+
+const user = (...content) => ({ role: 'user', content });
+const mark = (ttl) => ({ cache_control: { type: 'ephemeral', ttl } });
+const claude = (fields) => ({ max_tokens: 1, messages: [user({ type: 'text', text: 'Go.' })], ...fields });
+const mislabelled = { type: 'image', source: { media_type: 'image/png', data: '/9j/4A==' } };
+const toolResult = (...content) => ({ toolResult: { toolUseId: 'a', content } });
+const functionResponse = { response: {}, parts: [] };
+
+test.each([
+  ['anthropic', 'claude', 'must not come after', claude({ tools: [mark('5m')], ...mark('1h') })],
+  ['anthropic', 'claude', 'maximum of 4', claude({ tools: Array(5).fill(mark()) })],
+  [
+    'anthropic',
+    'claude',
+    'do not match',
+    claude({ messages: [user({ type: 'tool_result', content: [mislabelled] })] }),
+  ],
+  ['openai-chat', 'mistral', "after role 'tool'", { messages: [{ role: 'tool' }, user()] }],
+  ['openai-chat', 'gpt-oss', "'channel' is unsupported", { messages: [{ role: 'assistant', channel: 'analysis' }] }],
+  ['openai-responses', 'gpt-4.1', 'Encrypted content', { input: [], include: ['reasoning.encrypted_content'] }],
+  ['gemini', 'gemini-2.5-flash', 'Multimodal', { contents: [{ role: 'user', parts: [{ functionResponse }] }] }],
+  ['gemini', 'gemini-3-flash', 'include_server_side', { tools: [{ googleSearch: {} }, { functionDeclarations: [] }] }],
+  ['bedrock', 'amazon.nova-pro', 'strict', { toolConfig: { tools: [{ toolSpec: { strict: true } }] } }],
+  ['bedrock', 'qwen.qwen3', 'image field', { messages: [user(toolResult({ image: {} }))] }],
+  ['bedrock', 'meta.llama4', 'in the same turn', { messages: [user(toolResult(), { text: 'Go.' })] }],
+])('the fake of %s refuses, for %s, with "%s"', (api, model, words, body) => {
+  const named = ['gemini', 'bedrock'].includes(api) ? body : { model, ...body };
+  expect(() => fakeApi(api, []).judge(named, model)).toThrow(words);
+});
+
+test('the fakes refuse half of a surrogate pair', async () => {
+  const body = JSON.stringify({ model: 'm', messages: [{ role: 'user', content: '\ud83d' }] });
+  const response = await fakeApi('ollama', ['Hi.']).fetch('http://127.0.0.1/api/chat', { method: 'POST', body });
+  expect(await response.text()).toContain('surrogate');
+});

@@ -130,8 +130,18 @@ describe('Responses', () => {
   test.each([false, true])('keeps commentary out of the answer, and in the history (stream: %s)', async (stream) => {
     const commentary = responseOf('openai-responses', { text: 'Let me add up.', calls: LOOK_UP[0].calls }).output[0];
     const script = [{ text: '42', change: ({ output }) => output.unshift(commentary) }];
-    const { result } = await play('openai-responses', {}, { stream }, script);
+    let heard = '';
+    const onEvent = (event) => {
+      if (event.type === 'text' && !event.commentary) heard += event.text;
+    };
+    const { result } = await play('openai-responses', {}, { stream, onEvent }, script);
+    expect(heard).toBe('42');
     expect([result.text, result.conversation.messages[1]]).toEqual(['42', commentary]);
+  });
+
+  test('answer refuses a response that is still running', async () => {
+    const answer = shop().toolbox.for('openai-responses').answer({ id: 'r', status: 'in_progress', output: [] });
+    await expect(answer).rejects.toThrow('still running');
   });
 
   test('does not start a background job twice', async () => {
