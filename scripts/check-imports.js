@@ -13,7 +13,7 @@ const rows = [
   ['loop'],
   ['files'],
   ['review'],
-  ['mcp', 'ai-sdk'],
+  ['mcp', 'openapi', 'ai-sdk'],
   ['console'],
   ['cli'],
 ];

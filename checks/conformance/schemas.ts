@@ -12,7 +12,7 @@ const SAMPLES = 12;
 const isObject = (value) => typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** The published instances, and more from a sampler, sorted by an independent validator. */
-function instancesOf(schema, tests, seed) {
+export function instancesOf(schema, tests, seed) {
   const sorted = { valid: [], invalid: [], accepts: undefined };
   for (const { valid, data } of tests) if (!valid || isObject(data)) sorted[valid ? 'valid' : 'invalid'].push(data);
   try {
@@ -32,7 +32,7 @@ function instancesOf(schema, tests, seed) {
 }
 
 /** One tool, compiled alone for one API. */
-function tryTool(tool, { valid, invalid, accepts }, api) {
+export function tryTool(tool, { valid, invalid, accepts }, api) {
   const compiled = compileTools([tool], api);
   const [entry] = compiled.entries;
   const result = { entry, notes: compiled.notes, faults: [], strays: 0, leaks: 0, encoded: [] };

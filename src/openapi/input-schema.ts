@@ -1,0 +1,62 @@
+import { isObject, type Json, type JsonObject, put } from '../schema/json.ts';
+import type { Definition, SchemaConverter } from './convert-schema.ts';
+import { type ApiDocument, objectOr, textOr } from './document.ts';
+import type { Endpoint } from './endpoint.ts';
+import { BODY_ARGUMENT } from './parameters.ts';
+
+interface Argument {
+  argument: string;
+  schema: Json;
+  required: boolean;
+  description: string;
+}
+
+export function argumentsOf({ parameters, body }: Endpoint): Argument[] {
+  return body ? [...parameters, { ...body, argument: BODY_ARGUMENT }] : parameters;
+}
+
+/** The schema of a tool's arguments, with every definition that they lead to. */
+export function inputSchemaOf(endpoint: Endpoint, converter: SchemaConverter): JsonObject {
+  const properties: JsonObject = {};
+  const required: string[] = [];
+  const definitions = new Set<Definition>();
+  for (const { argument, ...given } of argumentsOf(endpoint)) {
+    const { schema, uses } = converter.convert(given.schema);
+    put(properties, argument, withDescription(schema, given.description));
+    if (given.required) required.push(argument);
+    for (const definition of uses) definitions.add(definition);
+  }
+  const $defs: JsonObject = {};
+  for (const definition of definitions) {
+    const { schema, uses } = definition.convert();
+    put($defs, definition.name, schema);
+    for (const used of uses) definitions.add(used);
+  }
+  return {
+    type: 'object',
+    properties,
+    ...(required.length > 0 && { required }),
+    additionalProperties: false,
+    ...(definitions.size > 0 && { $defs }),
+  };
+}
+
+function withDescription(schema: Json, description: string): Json {
+  if (!description || schema === false) return schema;
+  const own = textOr(objectOr(schema).description);
+  return { ...objectOr(schema), description: own.includes(description) ? own : `${description}\n${own}`.trim() };
+}
+
+/** The parameters and the body's own fields, without their descriptions and parts. It needs nothing converted. */
+export function outlineOf(document: ApiDocument, { parameters, body }: Endpoint): JsonObject {
+  const properties: JsonObject = {};
+  const add = (name: string, schema: Json | undefined) => {
+    const values = objectOr(schema).enum;
+    put(properties, name, values === undefined ? true : { enum: values });
+  };
+  for (const { argument, schema } of parameters) add(argument, schema);
+  for (const { properties: fields } of document.flatten(body?.schema)) {
+    if (isObject(fields)) for (const name of Object.keys(fields)) add(name, fields[name]);
+  }
+  return { properties };
+}

@@ -1,0 +1,99 @@
+import { fileURLToPath } from 'node:url';
+import { readDataFile } from '../files/data-file.ts';
+import { millisecondsOf } from '../gate/time.ts';
+import type { JsonObject } from '../schema/json.ts';
+import { refuseUnknownFields } from '../schema/unknown-fields.ts';
+import type { Tool, ToolSource } from '../tool/tool.ts';
+import { type Api, callOperation } from './call-operation.ts';
+import type { RequestValues } from './credentials.ts';
+import { type DefinitionOptions, readDefinitions } from './definitions.ts';
+import { ApiDocument } from './document.ts';
+
+export interface OpenapiOptions extends DefinitionOptions {
+  /** Where every request goes, with any base path: `https://api.example.com/v1`. The document's servers are not used. */
+  baseURL: string | URL;
+  /** Added to each request, such as `Authorization`. A function gets the handler's second argument, and the `tool`. */
+  headers?: RequestValues;
+  /** The same for the query, where an API takes its key there. */
+  query?: RequestValues;
+  /** Sends the requests in place of the global `fetch`. */
+  fetch?: Api['fetch'];
+  /** How long a call may take: milliseconds, or a duration such as `'30s'`. */
+  timeout?: number | string;
+}
+
+/** A list of tools that also tells a toolbox which operations were set aside, and why. */
+export type OpenapiTools = Tool[] & ToolSource;
+
+const OPTIONS: Record<keyof OpenapiOptions, true> = {
+  baseURL: true,
+  headers: true,
+  query: true,
+  include: true,
+  reads: true,
+  prefix: true,
+  fetch: true,
+  timeout: true,
+};
+
+/**
+ * Makes a tool of each operation in a Swagger 2.0 or OpenAPI 3 document, which is given as a value or as the path of a
+ * JSON or YAML file.
+ */
+export async function openapiTools(source: string | URL | object, options: OpenapiOptions): Promise<OpenapiTools> {
+  refuseUnknownFields(options ?? {}, Object.keys(OPTIONS), 'openapiTools');
+  const baseURL = readBaseURL(options?.baseURL);
+  const { headers, query, fetch, timeout } = options;
+  if (fetch !== undefined && typeof fetch !== 'function') throw new TypeError('`fetch` must be a function.');
+  if (timeout !== undefined) millisecondsOf(timeout, '`timeout`');
+  const document = openDocument(source);
+  const listeners = new Set<() => void>();
+  const { definitions, setAside, isCredential } = readDefinitions(document, options, (broken) =>
+    // The list may be in use at this moment.
+    queueMicrotask(() => {
+      const index = tools.indexOf(broken as Tool);
+      if (index >= 0) tools.splice(index, 1);
+      for (const listener of listeners) listener();
+    }),
+  );
+
+  const api = { document, isCredential, baseURL, headers, query, fetch };
+  const tools = definitions.map(({ definition, ...route }) => {
+    const tool = definition as Tool;
+    tool.run = (args, call) =>
+      callOperation({ api, ...route, isWrite: tool.effect === 'write' }, args as JsonObject, call);
+    if (timeout !== undefined) tool.timeout = timeout;
+    return tool;
+  });
+  const asSource: Omit<ToolSource, typeof Symbol.iterator> = {
+    setAside,
+    mayOffer: () => false,
+    subscribe(listener) {
+      listeners.add(listener);
+      return () => void listeners.delete(listener);
+    },
+    close: async () => {},
+  };
+  for (const [key, value] of Object.entries(asSource)) Object.defineProperty(tools, key, { value });
+  return tools as OpenapiTools;
+}
+
+function openDocument(source: string | URL | object): ApiDocument {
+  if (typeof source !== 'string' && !(source instanceof URL)) return new ApiDocument(source);
+  if (/^https?:|^\s*\{|\n/i.test(String(source))) {
+    throw new TypeError('Give the document as a parsed value, or save it and give its path. Nothing is fetched.');
+  }
+  const file = source instanceof URL ? fileURLToPath(source) : source;
+  return new ApiDocument(readDataFile(file).value, file);
+}
+
+function readBaseURL(given: string | URL | undefined): URL {
+  const url = URL.canParse(String(given)) ? new URL(String(given)) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol) || /[{}]/.test(String(given))) {
+    throw new TypeError(
+      "openapiTools needs a `baseURL`, such as 'https://api.example.com/v1'. The document's own servers are never used.",
+    );
+  }
+  if (url.username || url.password) throw new TypeError('Move the login in `baseURL` to `headers`, as Authorization.');
+  return url;
+}
