@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import * as esbuild from 'esbuild';
 import { build } from 'rolldown';
 
@@ -32,7 +32,23 @@ const { output } = await build({
     codeSplitting: { groups: [{ name: 'core', test: /src[\\/](index|models)\.ts$/ }] },
   },
 });
-writeFileSync('dist/LICENSES.txt', licencesOf(output.flatMap((chunk) => chunk.moduleIds)));
+
+// As a dependency, the SQLite driver would bring 11 MB of C source and an install script. Only its binaries are needed.
+const SQLITE = 'node_modules/@photostructure/sqlite';
+cpSync(`${SQLITE}/prebuilds`, 'dist/sqlite/prebuilds', { recursive: true });
+const { metafile } = await esbuild.build({
+  entryPoints: [`${SQLITE}/dist/index.cjs`],
+  outfile: 'dist/sqlite/dist/index.cjs',
+  bundle: true,
+  platform: 'node',
+  metafile: true,
+  logLevel: 'error',
+});
+
+writeFileSync(
+  'dist/LICENSES.txt',
+  licencesOf([...output.flatMap((chunk) => chunk.moduleIds), ...Object.keys(metafile.inputs)]),
+);
 
 function licencesOf(files) {
   const folders = new Set(files.flatMap((file) => /.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(file)?.[0] ?? []));

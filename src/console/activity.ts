@@ -1,6 +1,6 @@
 import type { Audit } from '../gate/audit/audit.ts';
-import { PERIODS, summarise, type Tally, tally } from '../store/query.ts';
 import type { AuditFilter, AuditStats, RecordOutcome } from '../store/record.ts';
+import { PERIODS, summarise, type Tally, tally } from '../store/stats.ts';
 
 const { minute, hour, day } = PERIODS;
 const MAX_BARS = 72;

@@ -1,12 +1,19 @@
-import { canonical, type Json } from '../schema/json.ts';
-import type { AuditEntry, AuditRecord, Checkpoint, Verification } from './record.ts';
+import { canonical, type Json, type JsonObject } from '../schema/json.ts';
+import type { AuditEntry, AuditRecord, Checkpoint } from './record.ts';
 
-/** A record as it is kept: `body` is the entry as canonical JSON. */
+/** A record as it is kept. `body` is canonical JSON: the entry, its `salts`, and what was `erased`. */
 export interface Link extends Checkpoint {
   prev: string;
   body: string;
+  erasedBy?: number;
   /** What a store found wrong with its own copy of the record. */
   fault?: string;
+}
+
+/** A record that is ready for its place in the chain. */
+export interface Sealed {
+  body: string;
+  digest: string;
 }
 
 /** SHA-256, in hex. Each store brings the fastest one that its platform has. */
@@ -14,49 +21,115 @@ export type Hasher = (text: string) => string;
 
 export const GENESIS: Checkpoint = { seq: 0, hash: '0'.repeat(64) };
 
-const hashOf = (sha256: Hasher, seq: number, prev: string, body: string) => sha256(`${seq}\n${prev}\n${body}`);
+/**
+ * A hash ends in its format, so that the checkpoint itself says how its record is checked. Otherwise a forger could
+ * pass off any record as one of 0.1.0, whose hash can't be checked once it is blanked.
+ */
+export const FORMAT_MARK = '00000002';
 
-export function linkAfter(head: Checkpoint, entry: AuditEntry, sha256: Hasher): Link {
-  const seq = head.seq + 1;
-  const body = canonical(entry as unknown as Json);
-  return { seq, prev: head.hash, hash: hashOf(sha256, seq, head.hash, body), body };
-}
+/** The fields that say nothing about a person. Every other field is salted, and can be erased. */
+const IMPERSONAL: ReadonlySet<string> = new Set([
+  ...['time', 'kind', 'outcome', 'tool', 'fingerprint', 'effect', 'stage', 'rule', 'argsLength', 'reference'],
+  ...['replayed', 'durationMs', 'erasure', 'pruned'],
+]);
 
-export function recordOf({ seq, prev, hash, body }: Link): AuditRecord {
-  return { seq, ...JSON.parse(body), prev, hash };
-}
+/** The name of an unknown tool is text that a model wrote. */
+export const isPersonal = (field: string, entry: AuditEntry) =>
+  !IMPERSONAL.has(field) || (field === 'tool' && entry.outcome === 'unknown_tool');
 
-export interface Chain {
-  /** What the first link must follow. */
-  start: Checkpoint;
-  /** Where the store says that the chain ends. */
-  head: Checkpoint;
-  links: Iterable<Link> | AsyncIterable<Link>;
-}
+const SALT_BYTES = 12;
+const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'));
+const random = new Uint8Array(SALT_BYTES * 256);
+let randomUsed = random.length;
 
-export async function verifyChain(chain: Chain, sha256: Hasher, saved?: Checkpoint): Promise<Verification> {
-  const { start, head } = chain;
-  let last = start;
-  const counts = () => ({ records: last.seq - start.seq, dropped: start.seq });
-  const broken = (seq: number, problem: string): Verification => ({ ok: false, ...counts(), seq, problem });
-  const contradicts = (place: Checkpoint) => place.seq === saved?.seq && place.hash !== saved.hash;
-
-  if (saved && (saved.seq < start.seq || contradicts(start))) {
-    return broken(saved.seq, `The store does not hold the checkpoint's record, ${saved.seq}.`);
+/** Random bytes are drawn for many salts at once, since a draw costs as much as a hash. */
+function newSalt(): string {
+  if (randomUsed === random.length) {
+    crypto.getRandomValues(random);
+    randomUsed = 0;
   }
-  for await (const link of chain.links) {
-    const seq = last.seq + 1;
-    if (link.seq !== seq) return broken(seq, `Record ${seq} is missing: ${link.seq} follows ${last.seq}.`);
-    if (link.hash !== hashOf(sha256, seq, link.prev, link.body)) {
-      return broken(seq, `Record ${seq} was edited or moved: it does not match its hash.`);
+  let salt = '';
+  for (let i = 0; i < SALT_BYTES; i++) salt += HEX[random[randomUsed++] as number];
+  return salt;
+}
+
+type Body = JsonObject & Pick<AuditRecord, 'salts' | 'erased'>;
+
+/** Covers the fields that have no salt, and a salted digest of each other field, whether it is there or was erased. */
+function digestOf({ salts = {}, erased, ...fields }: Body, sha256: Hasher): string {
+  const plain: JsonObject = Object.create(null);
+  const digests: JsonObject = Object.assign(Object.create(null), erased);
+  for (const [field, value] of Object.entries(fields)) {
+    if (!Object.hasOwn(salts, field)) plain[field] = value;
+    else digests[field] = saltedDigest(salts[field], value, sha256);
+  }
+  return sha256(canonical([plain, digests]));
+}
+
+const saltedDigest = (salt: string | undefined, value: Json, sha256: Hasher) => sha256(`${salt}\n${canonical(value)}`);
+
+export function seal(entry: AuditEntry, sha256: Hasher): Sealed {
+  const salts: Record<string, string> = {};
+  const body: Body = { salts };
+  for (const [field, value] of Object.entries(entry)) {
+    if (value === undefined) continue;
+    body[field] = value;
+    if (isPersonal(field, entry)) salts[field] = newSalt();
+  }
+  return { body: canonical(body), digest: digestOf(body, sha256) };
+}
+
+/** PostgreSQL computes the same in `toolcrib_commit`. */
+const hashOf = (seq: number, prev: string, digest: string, sha256: Hasher) =>
+  sha256(`${seq}\n${prev}\n${digest}`).slice(0, -FORMAT_MARK.length) + FORMAT_MARK;
+
+export function linkAfter({ seq, hash }: Checkpoint, { body, digest }: Sealed, sha256: Hasher): Link {
+  return { seq: seq + 1, prev: hash, hash: hashOf(seq + 1, hash, digest, sha256), body };
+}
+
+export function matchesHash({ seq, prev, hash, body, erasedBy }: Link, sha256: Hasher): boolean {
+  try {
+    const parsed: Body = JSON.parse(body);
+    // 0.1.0 hashed the body itself. Once that is blanked, only the erasure's record vouches for what remains.
+    if (!parsed.salts) {
+      if (erasedBy !== undefined) return !hash.endsWith(FORMAT_MARK);
+      return hash === sha256(`${seq}\n${prev}\n${body}`);
     }
-    if (link.prev !== last.hash) return broken(seq, `Record ${seq} does not follow the record that is now before it.`);
-    if (link.fault) return broken(seq, `Record ${seq} was edited: ${link.fault}.`);
-    if (contradicts(link)) return broken(seq, `Record ${seq} is not the checkpoint's: the chain was rewritten.`);
-    last = link;
+    if (parsed.erased && erasedBy === undefined) return false;
+    const { salts, erased = {} } = parsed;
+    if (!Object.keys(salts).every((field) => field in parsed && !(field in erased))) return false;
+    return body === canonical(parsed) && hash === hashOf(seq, prev, digestOf(parsed, sha256), sha256);
+  } catch {
+    return false;
   }
-  const end = Math.max(head.seq, saved?.seq ?? 0);
-  if (last.seq < end) return broken(last.seq + 1, `The tail was cut: the chain ends at ${last.seq}, not at ${end}.`);
-  if (last.hash !== head.hash) return broken(last.seq, `Record ${last.seq} is not the last one that the store wrote.`);
-  return { ok: true, ...counts(), checkpoint: { seq: last.seq, hash: last.hash } };
+}
+
+/** The body without these fields, or nothing if it has none of them that can be erased. */
+export function blank(body: string, fields: readonly string[], sha256: Hasher): string | undefined {
+  const parsed: Body = JSON.parse(body);
+  const { salts, time = '', kind = '', outcome = '' } = parsed;
+  if (!salts) return parsed.erased ? undefined : canonical({ time, kind, outcome, erased: {} });
+  const erasable = fields.filter((field) => Object.hasOwn(salts, field));
+  if (erasable.length === 0) return undefined;
+  const erased = { ...parsed.erased };
+  for (const field of erasable) {
+    erased[field] = saltedDigest(salts[field], parsed[field] ?? null, sha256);
+    delete parsed[field];
+    delete salts[field];
+  }
+  return canonical({ ...parsed, erased });
+}
+
+/** What an erasure's record keeps of each record that it blanked. */
+export const remainsDigest = ({ seq, prev, hash, body }: Link, sha256: Hasher) =>
+  sha256(`${seq}\n${prev}\n${hash}\n${body}`).slice(0, 32);
+
+/** A field that every entry has is empty once it is erased. */
+export function entryOf(body: string): AuditEntry {
+  const entry = JSON.parse(body);
+  return entry.erased ? { caller: '', tool: '', key: '', ...entry } : entry;
+}
+
+export function recordOf({ seq, prev, hash, body, erasedBy }: Link): AuditRecord {
+  return { seq, ...entryOf(body), ...(erasedBy !== undefined && { erasedBy }), prev, hash };
 }

@@ -1,9 +1,13 @@
-import { sha256 } from '../tool/sha256.ts';
-import { recordOf, verifyChain } from './chain.ts';
-import { AuditRing } from './memory-audit.ts';
-import { matcherOf, periodsOf, summarise, tally } from './query.ts';
-import type { Row, Store } from './store.ts';
+import { refuseUnknownFields } from '../schema/unknown-fields.ts';
+import { recordOf } from './chain.ts';
+import { erase } from './erase.ts';
+import { MemoryLog } from './memory/log.ts';
+import { MemoryRows } from './memory/rows.ts';
+import { prune } from './prune.ts';
+import { periodsOf, summarise, tally } from './stats.ts';
+import { FOLLOWERS, type Store } from './store.ts';
 import { Draft, unexpired } from './transaction.ts';
+import { verify } from './verify.ts';
 
 export interface MemoryStoreOptions {
   /** How many audit records are kept. 10,000 by default. */
@@ -12,98 +16,52 @@ export interface MemoryStoreOptions {
   maxRows?: number;
 }
 
-const SWEEP_EVERY_MS = 1000;
-
-/** Rows, with a bound on their number and on their size. */
-class Shelf {
-  readonly rows = new Map<string, Row>();
-  readonly #maxRows: number;
-  readonly #maxCharacters: number;
-  #characters = 0;
-
-  constructor(maxRows: number, maxCharacters: number) {
-    this.#maxRows = maxRows;
-    this.#maxCharacters = maxCharacters;
-  }
-
-  get full(): boolean {
-    return this.rows.size >= this.#maxRows || this.#characters >= this.#maxCharacters;
-  }
-
-  set(id: string, row: Row | undefined): void {
-    this.#characters += (row?.value.length ?? 0) - (this.rows.get(id)?.value.length ?? 0);
-    if (row) this.rows.set(id, row);
-    else this.rows.delete(id);
-  }
-
-  drop(unwanted: (row: Row, index: number) => boolean): void {
-    let index = 0;
-    for (const [id, row] of this.rows) if (unwanted(row, index++)) this.set(id, undefined);
-  }
-}
-
-/** A bounded store in this process: the default. Its guarantees end with the process. */
-export function memoryStore({ maxRecords = 10_000, maxRows = 100_000 }: MemoryStoreOptions = {}): Store {
+/** A bounded store in this process. Its guarantees end with the process. */
+export function memoryStore(options: MemoryStoreOptions = {}): Store {
+  refuseUnknownFields(options, ['maxRecords', 'maxRows'], 'memoryStore');
+  const { maxRecords = 10_000, maxRows = 100_000 } = options;
   if (![maxRecords, maxRows].every((count) => Number.isInteger(count) && count > 0)) {
     throw new TypeError('`maxRecords` and `maxRows` must be whole numbers above 0.');
   }
-  const ring = new AuditRing(maxRecords);
-  const live = new Shelf(maxRows, 128_000_000);
-  const expendable = new Shelf(10_000, 16_000_000);
-  const read = (id: string) => live.rows.get(id) ?? expendable.rows.get(id);
-  let sweptAt = 0;
+  const log = new MemoryLog(maxRecords);
+  const rows = new MemoryRows(maxRows);
 
-  function write({ rows, now }: Draft): void {
-    // Expired rows count as gone, so only a full shelf needs sweeping.
-    if (live.full && Math.abs(now - sweptAt) >= SWEEP_EVERY_MS) {
-      live.drop((row) => row.expiresAt <= now);
-      sweptAt = now;
-    }
-    // A row that exists may always change, so that a write that has started can finish.
-    if (live.full && [...rows].some(([id, row]) => row && !row.expendable && !live.rows.has(id))) {
-      throw new Error('The memory store is full of live keys. Use sqliteStore or postgresStore, or a shorter keyTtl.');
-    }
-    if (expendable.full) {
-      const half = expendable.rows.size / 2;
-      expendable.drop((_, index) => index < half);
-    }
-    for (const [id, row] of rows) {
-      live.set(id, row?.expendable ? undefined : row);
-      expendable.set(id, row?.expendable ? row : undefined);
-    }
+  async function* list(name: string) {
+    yield* rows.inList(name).filter((row) => unexpired(row, Date.now()));
   }
 
   return {
     now: () => Date.now(),
     ready() {},
-    get: (id) => unexpired(read(id), Date.now()),
-    async *list(name) {
-      yield* [...live.rows.values()].filter((row) => row.list === name && unexpired(row, Date.now()));
+    get: (id) => unexpired(rows.get(id), Date.now()),
+    list,
+    async *scan() {
+      rows.sweep(Date.now());
+      yield* rows.entries();
     },
     transact(ids, change) {
-      const draft = new Draft(ids, read, Date.now());
+      const draft = new Draft(ids, rows.get, Date.now());
       const result = change(draft);
-      if (draft.rows.size > 0) write(draft);
-      for (const entry of draft.entries) ring.push(entry);
+      if (draft.rows.size > 0) rows.write(draft);
+      for (const entry of draft.entries) log.push(entry);
       return result;
     },
     async *records(filter, order) {
-      const matches = matcherOf(filter);
-      const { links } = ring.read();
-      for (const link of order === 'newest' ? links.toReversed() : links) {
-        const record = recordOf(link);
-        if (matches(record)) yield record;
-      }
+      for await (const link of log.links(filter, order)) yield recordOf(link);
     },
+    waitForRecords: async (after, signal) => (log.last > after ? log.last : log.waiters.wait(after, signal)),
     async stats(filter) {
       const { period, since, until } = periodsOf(filter);
-      const records = ring.read().links.map(recordOf);
-      const tallies = tally(records.filter(matcherOf({ tenant: filter.tenant })), period).filter(
-        ({ start, tool }) => start >= since && start < until && (filter.tool ?? tool) === tool,
+      const tallies = tally(log.entries(), period).filter(
+        ({ start, tool, tenant }) =>
+          start >= since && start < until && (filter.tool ?? tool) === tool && (filter.tenant ?? tenant) === tenant,
       );
       return summarise(tallies, tallies);
     },
-    verify: (checkpoint) => verifyChain(ring.read(), sha256, checkpoint),
-    async close() {},
+    verify: (checkpoint) => verify(log, checkpoint),
+    erase: (request) => erase(log, request),
+    prune: (request) => prune(log, list(FOLLOWERS), request),
+    compact: async () => true,
+    close: async () => log.waiters.wakeAll(),
   };
 }

@@ -26,6 +26,8 @@ export const RECORD_OUTCOMES = [
   'applied',
   'not_applied',
   'refused',
+  'erased',
+  'pruned',
 ] as const;
 export type RecordOutcome = (typeof RECORD_OUTCOMES)[number];
 
@@ -34,8 +36,9 @@ export type RecordOutcome = (typeof RECORD_OUTCOMES)[number];
  * - `intent`: a write is about to start.
  * - `decision`: someone approved, rejected or cancelled a call, or settled an interrupted write, or was refused.
  * - `late`: a write ended after its caller had been told `interrupted`.
+ * - `erasure`, `prune`: someone blanked fields of earlier records, or dropped the oldest.
  */
-export const RECORD_KINDS = ['call', 'intent', 'decision', 'late'] as const;
+export const RECORD_KINDS = ['call', 'intent', 'decision', 'late', 'erasure', 'prune'] as const;
 export type RecordKind = (typeof RECORD_KINDS)[number];
 
 /** What the gate puts on the record. It holds no secret. */
@@ -86,6 +89,10 @@ export interface AuditEntry {
   replayed?: true;
   /** How long the handler ran. */
   durationMs?: number;
+  /** A long erasure has many records with one `id`. `blanked` has a digest of what remains of each record, by `seq`. */
+  erasure?: { id: string; blanked: Record<string, string> };
+  /** The last record that was dropped. */
+  pruned?: Checkpoint;
 }
 
 /** A place in the chain. Keep one outside the store, to find out later whether records were cut off or rewritten. */
@@ -97,6 +104,23 @@ export interface Checkpoint {
 /** An entry in its place in the chain. `seq` counts from 1, and `prev` is the hash of the record before. */
 export interface AuditRecord extends AuditEntry, Checkpoint {
   prev: string;
+  /** The salt of each field that can be erased. A record of 0.1.0 has none. */
+  salts?: Record<string, string>;
+  /** The fields that were blanked, each with the digest that stands for it in the hash. */
+  erased?: Record<string, string>;
+  /** The `seq` of the erasure's record. */
+  erasedBy?: number;
+}
+
+/** An erasure, as `verify` lists it. */
+export interface Erasure {
+  /** Of its first record. */
+  seq: number;
+  time: string;
+  by: string;
+  reason?: string;
+  /** How many records it blanked. */
+  records: number;
 }
 
 /** A `Date`, milliseconds since 1970, or ISO 8601 text. */
@@ -123,8 +147,10 @@ export interface AuditFilter {
 export type Verification = {
   /** How many records were found sound. */
   records: number;
-  /** How many records a memory store has let go. */
+  /** How many records were pruned, or let go by a memory store. */
   dropped: number;
+  /** The erasures since the checkpoint, or all of them. */
+  erasures: Erasure[];
 } & (
   | { ok: true; checkpoint: Checkpoint }
   | { ok: false /** The first record that is not as it should be. */; seq: number; problem: string }
@@ -140,6 +166,14 @@ export interface StatsFilter {
   until?: Time;
 }
 
+/** How long handlers ran, in milliseconds. Each percentile is within a tenth of the true one. */
+export interface Latency {
+  calls: number;
+  p50: number;
+  p95: number;
+  p99: number;
+}
+
 /** Counts of `call` records. */
 export interface AuditStats {
   /** Oldest first. A period with no calls is left out. */
@@ -148,4 +182,6 @@ export interface AuditStats {
   tools: { tool: string; calls: number; wrong: number }[];
   /** The 100 fields that were most often wrong, in that order. */
   fields: { tool: string; field: string; wrong: number }[];
+  /** Of all tools, and of the 100 slowest by `p95`. It is absent if no handler ran. */
+  latency?: Latency & { tools: ({ tool: string } & Latency)[] };
 }

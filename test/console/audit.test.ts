@@ -1,10 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import Database from 'libsql';
 import { memoryStore, sqliteStore } from 'toolcrib/store';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { project } from '../support/cli.ts';
+import { DatabaseSync } from '../support/stores.ts';
 import { follow, inChromium, open, press, reading, tabTo } from './browser.ts';
 import { shop } from './shop.ts';
 import { mount } from './site.ts';
@@ -93,7 +93,7 @@ inChromium('the audit pages', () => {
     await chain.locator('input').setInputFiles({ name: 'a.json', mimeType: 'text/plain', buffer: Buffer.from('[]') });
     await reading(chain).toContain('This file is not a checkpoint');
 
-    const database = new Database(file);
+    const database = new DatabaseSync(file);
     onTestFinished(() => database.close());
     database.exec(`DELETE FROM toolcrib_audit WHERE seq = 61;
       UPDATE toolcrib_head SET seq = 60, hash = (SELECT hash FROM toolcrib_audit WHERE seq = 60)`);

@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto';
 import { copyFileSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { createToolbox } from 'toolcrib';
 import { postgresStore, sqliteStore } from 'toolcrib/store';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { project } from '../support/cli.ts';
+import { hashOf } from '../support/records.ts';
 import { ALLOW_ALL, DATABASES, DAY, latch, onStores, spyTool, travel } from '../support/stores.ts';
 
 const look = { name: 'look' };
@@ -26,6 +26,8 @@ onStores(['sqlite', 'postgres'], (setUp, name) => {
       'edited',
     ],
     ['a body that is no JSON', "UPDATE toolcrib_audit SET body = 'x' WHERE seq = 3", 3, 'edited'],
+    ['a repeated key', `UPDATE toolcrib_audit SET body = '{"args":1,' || substr(body, 2) WHERE seq = 3`, 3, 'edited'],
+    ['a hidden tenant', "UPDATE toolcrib_audit SET tenant = 'other' WHERE seq = 2", 2, 'tenant column'],
     ['an edited column', "UPDATE toolcrib_audit SET caller = 'other' WHERE seq = 2", 2, 'caller column'],
     ['a removal', 'DELETE FROM toolcrib_audit WHERE seq = 3', 3, 'missing'],
     ['a removed start', 'DELETE FROM toolcrib_audit WHERE seq = 1', 1, 'missing'],
@@ -50,10 +52,10 @@ onStores(['sqlite', 'postgres'], (setUp, name) => {
 
   test('verify finds a record that was edited and hashed anew', async () => {
     const { box, sql } = await withFiveRecords();
-    const [{ prev, body }] = await sql('SELECT prev, body FROM toolcrib_audit WHERE seq = 3');
-    const forged = body.replace('"amount":3', '"amount":30');
+    const [record] = await box.audit.list({ before: 4, limit: 1 });
+    const hash = hashOf({ ...record, args: { amount: 30 } });
     await sql(
-      `UPDATE toolcrib_audit SET body = '${forged}', hash = '${createHash('sha256').update(`3\n${prev}\n${forged}`).digest('hex')}' WHERE seq = 3`,
+      `UPDATE toolcrib_audit SET body = replace(body, '"amount":3', '"amount":30'), hash = '${hash}' WHERE seq = 3`,
     );
     expect(await box.audit.verify()).toMatchObject({ ok: false, seq: 4 });
   });
@@ -72,7 +74,7 @@ onStores(['sqlite', 'postgres'], (setUp, name) => {
   test('a newer schema is refused, by a running process too', async () => {
     const { box, sql, toolbox, tools } = await withFiveRecords();
     await sql('UPDATE toolcrib_head SET version = 99');
-    const message = 'The store has schema version 99, and this toolcrib knows only up to 1. Upgrade toolcrib.';
+    const message = 'The store has schema version 99, and this toolcrib knows only up to 2. Upgrade toolcrib.';
     for (const each of [box, toolbox({ tools })])
       expect(await each.call(look)).toMatchObject({ status: 'not_run', error: { message } });
     expect(tools[0].runs).toHaveLength(5);

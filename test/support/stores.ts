@@ -1,13 +1,16 @@
 import { mkdtempSync, rmSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import Libsql from 'libsql';
 import pg from 'pg';
 import { createToolbox, defineTool } from 'toolcrib';
 import { memoryStore, postgresStore, sqliteStore } from 'toolcrib/store';
 import { describe, onTestFinished, test, vi } from 'vitest';
 
-const POSTGRES = process.env.TOOLCRIB_TEST_POSTGRES;
+/** The store's own copy of SQLite. Two copies in one process would not see each other's locks. */
+export const { DatabaseSync } = createRequire(import.meta.url)('../../dist/sqlite/dist/index.cjs');
+
+export const POSTGRES = process.env.TOOLCRIB_TEST_POSTGRES;
 
 /** Each makes an empty database for one test. `open` connects to it as one more process would; `sql` goes behind its back. */
 export const DATABASES = {
@@ -21,7 +24,7 @@ export const DATABASES = {
     const path = join(folder, 'new', 'crib.db');
     onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
     const sql = async (text) => {
-      const database = new Libsql(path);
+      const database = new DatabaseSync(path);
       try {
         return text.startsWith('SELECT') ? database.prepare(text).all() : database.exec(text);
       } finally {
@@ -71,12 +74,13 @@ function followingTravel(pool) {
         on: (...args) => client.on(...args),
         removeListener: (...args) => client.removeListener(...args),
         release: client.release,
+        processID: client.processID,
       };
     },
   };
 }
 
-/** Runs a suite on each store. Its tests call `setUp()` for a database, whose `toolbox(options)` is one process on it. */
+/** Runs a suite on each store. Its tests call `setUp()` for a database, whose `toolbox(options)` or `store()` is one process on it. */
 export function onStores(names, suite) {
   describe.each(names)('%s', (name) => {
     if (name === 'postgres' && !POSTGRES) {
@@ -91,7 +95,12 @@ export function onStores(names, suite) {
         onTestFinished(() => made.close({ wait: 1 }));
         return made;
       };
-      return { ...database, toolbox };
+      const store = (options) => {
+        const made = database.open(options);
+        onTestFinished(() => made.close());
+        return made;
+      };
+      return { ...database, toolbox, store };
     }, name);
   });
 }

@@ -2,10 +2,10 @@
 import { readFileSync } from 'node:fs';
 import { fromJsonSchema, McpServer, type ServerContext } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import Database from 'libsql';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { type Books, getPurchaseOrder, listOpenInvoices, type OrderQuery } from '../books.ts';
 
-const database = new Database(':memory:');
+const database = new DatabaseSync(':memory:');
 database.exec(readFileSync(new URL('ledger.sql', import.meta.url), 'utf8'));
 
 const OWN_ORDERS = 'orders JOIN clerks USING (department)';

@@ -19,6 +19,8 @@ export const KINDS: Record<RecordKind, string> = {
   decision: 'Decisions by people',
   intent: 'Starts of writes',
   late: 'Late ends of writes',
+  erasure: 'Erasures',
+  prune: 'Removals of old records',
 };
 
 /** The filter that an address stands for. The server refuses a value that means nothing. */

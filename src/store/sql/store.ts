@@ -1,0 +1,129 @@
+import { setImmediate } from 'node:timers/promises';
+import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
+import { recordOf } from '../chain.ts';
+import { erase } from '../erase.ts';
+import { prune } from '../prune.ts';
+import { FOLLOWERS, type Row, type Store, type Transaction } from '../store.ts';
+import { unexpired } from '../transaction.ts';
+import { verify } from '../verify.ts';
+import { fromColumn, rowOf, type StateRow, toColumn } from './columns.ts';
+import { CommitQueue, sweep } from './commit-queue.ts';
+import type { Driver, Query } from './driver.ts';
+import { sqlLog } from './log.ts';
+import { readPages, type Table } from './pages.ts';
+import { migrate } from './schema.ts';
+import { readStats } from './tallies.ts';
+import { Watcher } from './watcher.ts';
+
+export interface SqlStoreOptions {
+  /** The most changes that share one commit. 256 by default. Each waits for its commit, so durability is the same. */
+  batchSize?: number;
+}
+
+const STATE: Table = { name: 'toolcrib_state', key: 'id', large: 'value', columns: 'list, expires_at' };
+
+/** The store over either database. It connects on first use, and again after a failure. */
+export function sqlStore(name: string, connect: () => Promise<Driver>, options: SqlStoreOptions): Store {
+  refuseUnknownFields(options, ['batchSize'], name);
+  const { batchSize = 256 } = options;
+  if (!Number.isInteger(batchSize) || batchSize < 1) throw new TypeError('`batchSize` must be a whole number above 0.');
+  let opening: Promise<Driver> | undefined;
+  let opened: Driver | undefined;
+  let closed = false;
+
+  async function openAndMigrate(): Promise<Driver> {
+    const driver = await connect();
+    try {
+      await migrate(driver);
+      opened = driver;
+      return driver;
+    } catch (error) {
+      await driver.close();
+      throw error;
+    }
+  }
+
+  /** Also after `close`, for the changes that were queued before it. */
+  function connection(): Promise<Driver> {
+    opening ??= openAndMigrate().catch((error) => {
+      opening = undefined;
+      throw error;
+    });
+    return opening;
+  }
+
+  const refuseClosed = () => Promise.reject(new Error('The store is closed.'));
+  const open = () => (closed ? refuseClosed() : connection());
+  const query: Query = async (text, values) => (await open()).query(text, values);
+  const now = () => opened?.now() ?? Date.now();
+  const watcher = new Watcher();
+  const queue = new CommitQueue(connection, batchSize, (lastSeq) => watcher.waiters.announce(lastSeq));
+  const log = sqlLog(open, query, now);
+  const read = sharedReads(open);
+
+  function transact<T>(ids: readonly string[], change: (transaction: Transaction) => T): Promise<T> {
+    return closed ? refuseClosed() : (queue.add({ ids, change }) as Promise<T>);
+  }
+
+  async function* list(listName: string): AsyncGenerator<Row> {
+    await open();
+    for await (const row of readPages<StateRow>(query, STATE, [['list = ?', listName]])) {
+      if (Number(row.expires_at) > now()) yield rowOf(row);
+    }
+  }
+
+  return {
+    now,
+    // A commit of nothing: only taking a turn to write shows that the store is not locked.
+    ready: () => transact([], () => {}),
+    get: async (id) => unexpired(await read(id), now()),
+    list,
+    async *scan() {
+      const driver = await open();
+      // Reading sets the clock by which rows expire.
+      await driver.read([]);
+      while (await sweep(driver));
+      for await (const row of readPages<StateRow>(query, STATE, [['id >= ?', '']]))
+        yield [fromColumn(row.id), rowOf(row)];
+    },
+    transact,
+    async *records(filter, order) {
+      for await (const link of log.links(filter, order)) yield recordOf(link);
+    },
+    waitForRecords: async (after, signal) => watcher.wait(await open(), after, signal),
+    stats: (filter) => readStats(query, filter),
+    verify: (checkpoint) => verify(log, checkpoint),
+    erase: (request) => erase(log, request),
+    prune: (request) => prune(log, list(FOLLOWERS), request),
+    compact: async (rewrite = false) => (await open()).compact(rewrite),
+    async close() {
+      if (closed) return;
+      closed = true;
+      watcher.close();
+      await queue.idle();
+      await (await opening?.catch(() => undefined))?.close();
+    },
+  };
+}
+
+const MAX_SHARED_READS = 256;
+
+/** Makes one query of the reads that are asked for in one turn of the event loop. */
+function sharedReads(open: () => Promise<Driver>): (id: string) => Promise<Row | undefined> {
+  let next: { ids: string[]; rows: Promise<Map<string, StateRow>> } | undefined;
+  async function readSoon(ids: string[]): Promise<Map<string, StateRow>> {
+    await setImmediate();
+    if (next?.ids === ids) next = undefined;
+    return new Map((await (await open()).read(ids)).map((row) => [row.id, row]));
+  }
+  return async (id) => {
+    if (!next || next.ids.length === MAX_SHARED_READS) {
+      const ids: string[] = [];
+      next = { ids, rows: readSoon(ids) };
+    }
+    const column = toColumn(id);
+    next.ids.push(column);
+    const row = (await next.rows).get(column);
+    return row && rowOf(row);
+  };
+}
