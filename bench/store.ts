@@ -1,13 +1,14 @@
 // What the gate and its stores cost. After a build:
-//   node --expose-gc node_modules/jiti/lib/jiti-cli.mjs bench/store.ts [call] [batching] [million]
-// With TOOLCRIB_TEST_POSTGRES set (".ci/postgres run ..."), the last two run on PostgreSQL too.
+//   node --expose-gc node_modules/jiti/lib/jiti-cli.mjs bench/store.ts [call] [batching] [million] [waiting]
+// With TOOLCRIB_TEST_POSTGRES set (".ci/postgres run ..."), the last three run on PostgreSQL too.
 import assert from 'node:assert/strict';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import pg from 'pg';
 import { createToolbox, defineTool } from '../dist/index.js';
-import { postgresStore, sqliteStore } from '../dist/store.js';
+import { memoryStore, postgresStore, sqliteStore } from '../dist/store.js';
 
 const MILLION = Number(process.env.RECORDS ?? 1_000_000);
 const POSTGRES = process.env.TOOLCRIB_TEST_POSTGRES;
@@ -53,16 +54,25 @@ function megabytes() {
   return { heap: Math.round(heapUsed / 1e6), rss: Math.round(rss / 1e6) };
 }
 
+async function timeAndMemory(work) {
+  const samples = [megabytes()];
+  const sampler = setInterval(() => samples.push(megabytes()), 1000);
+  const seconds = await secondsOf(work).finally(() => clearInterval(sampler));
+  const range = (kind) => `${samples[0][kind]} to at most ${Math.max(...samples.map((each) => each[kind]))} MB`;
+  return `of ${MILLION} records takes ${seconds.toFixed(1)} s; heap ${range('heap')}, resident ${range('rss')}`;
+}
+
 async function onEmptyStore(name, options, work) {
   const folder = mkdtempSync(join(process.env.BENCH_DIR ?? tmpdir(), 'toolcrib-bench-'));
   const schema = `bench_${Date.now()}`;
   const pool =
     name === 'postgres' ? new pg.Pool({ connectionString: POSTGRES, options: `-c search_path=${schema}` }) : undefined;
   await pool?.query(`CREATE SCHEMA ${schema}`);
-  const store = pool ? postgresStore(pool, options) : sqliteStore(join(folder, 'crib.db'), options);
+  const open = () => (pool ? postgresStore(pool, options) : sqliteStore(join(folder, 'crib.db'), options));
+  const store = open();
   const toolbox = toolboxOn(store);
   try {
-    return await work(toolbox, store, pool);
+    return await work(toolbox, { store, open, pool });
   } finally {
     await toolbox.close();
     await pool?.query(`DROP SCHEMA ${schema} CASCADE`);
@@ -76,7 +86,7 @@ const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 const parts = {
   async call() {
-    const toolbox = toolboxOn(undefined);
+    const toolbox = toolboxOn(memoryStore());
     const rounds = [];
     for (let round = 0; round < 10; round++) {
       const microseconds = 1e6 / (await throughput(toolbox, 'get_order', 100_000, 1));
@@ -114,7 +124,8 @@ const parts = {
 
   async million() {
     for (const name of STORES) {
-      await onEmptyStore(name, {}, async ({ audit }, store, pool) => {
+      await onEmptyStore(name, {}, async (toolbox, { store, pool }) => {
+        const { audit } = toolbox;
         const start = await fill(store);
         await pool?.query('ANALYZE');
         const streams = {
@@ -125,15 +136,8 @@ const parts = {
             assert.equal(lines, MILLION);
           },
         };
-        for (const [what, work] of Object.entries(streams)) {
-          const samples = [megabytes()];
-          const sampler = setInterval(() => samples.push(megabytes()), 1000);
-          const seconds = await secondsOf(work).finally(() => clearInterval(sampler));
-          const range = (kind) => `${samples[0][kind]} to at most ${Math.max(...samples.map((each) => each[kind]))} MB`;
-          console.log(
-            `${name}: ${what} of ${MILLION} records takes ${seconds.toFixed(1)} s; heap ${range('heap')}, resident ${range('rss')}`,
-          );
-        }
+        for (const [what, work] of Object.entries(streams))
+          console.log(`${name}: ${what} ${await timeAndMemory(work)}`);
         const queries = {
           'newest page': () => audit.list(),
           'deep page': () => audit.list({ before: 5000 }),
@@ -149,6 +153,48 @@ const parts = {
         for (const [what, query] of Object.entries(queries)) {
           console.log(`${name}: ${what}: ${((await secondsOf(query)) * 1000).toFixed(0)} ms`);
         }
+        const entry = { caller: 'bench' };
+        const removals = {
+          erase: () => store.erase({ filter: { before: MILLION + 1 }, fieldsOf: Object.keys, entry }),
+          prune: () => store.prune({ before: start + 90 * 86_400_000, entry }),
+        };
+        for (const [what, work] of Object.entries(removals)) {
+          const [waits, stop] = [[], new AbortController()];
+          const calling = (async () => {
+            while (!stop.signal.aborted)
+              waits.push(
+                await secondsOf(() => throughput(toolbox, 'cancel_order', 1, 1)).finally(() => setTimeout(50)),
+              );
+          })();
+          const figures = await timeAndMemory(work).finally(() => stop.abort());
+          await calling;
+          const [usual, worst] = [median(waits), Math.max(...waits)].map((seconds) => (seconds * 1000).toFixed(0));
+          console.log(`${name}: ${what} ${figures}; a write meanwhile takes ${usual} ms, and at worst ${worst} ms`);
+        }
+        assert((await audit.verify()).ok);
+      });
+    }
+  },
+
+  async waiting() {
+    for (const name of STORES) {
+      await onEmptyStore(name, {}, async (toolbox, { open }) => {
+        const other = open();
+        const delays = [];
+        for (let seq = 0; seq < 40; seq++) {
+          const heard = other.waitForRecords(seq);
+          await setTimeout(Math.random() * 200);
+          await throughput(toolbox, 'get_order', 1, 1);
+          delays.push(await secondsOf(() => heard));
+        }
+        const before = process.cpuUsage();
+        await other.waitForRecords(40, AbortSignal.timeout(10_000));
+        const { user, system } = process.cpuUsage(before);
+        const [delay, share] = [median(delays) * 1000, (user + system) / 100_000];
+        console.log(
+          `${name}: another connection hears of a record in ${delay.toFixed(0)} ms; waiting takes ${share.toFixed(2)}% of a core`,
+        );
+        await other.close();
       });
     }
   },
@@ -164,6 +210,7 @@ async function fill(store) {
     caller: `user-${i % 1000}`,
     tool: `tool_${i % 20}`,
     key: crypto.randomUUID(),
+    durationMs: 20 + (i % 97),
     conversationId: `chat-${i >> 4}`,
     args: { orderId: `A-${i}` },
     ...(i % 23 ? { outcome: 'ok', result: '{"status":"shipped"}' } : { outcome: 'invalid', fields: ['orderId'] }),
