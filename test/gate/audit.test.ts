@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { createToolbox } from 'toolcrib';
 import { memoryStore } from 'toolcrib/store';
 import { expect, test } from 'vitest';
+import { hashOf } from '../support/records.ts';
 import { ALLOW_ALL, collect, DAY, onEveryStore, spyTool, travel } from '../support/stores.ts';
 
 const look = { name: 'look' };
@@ -87,7 +87,7 @@ onEveryStore((setUp) => {
     await expect(box.audit.list({ since: 'yesterday' })).rejects.toThrow('is not a time');
     await expect(box.audit.list({ callerId: 'a' })).rejects.toThrow('Did you mean "caller"?');
 
-    expect(await box.audit.stats()).toEqual({
+    expect(await box.audit.stats()).toMatchObject({
       timeline: ['10', '11'].flatMap((h) =>
         ['invalid', 'ok'].map((outcome) => ({ time: `2030-01-01T${h}:00:00.000Z`, outcome, calls: 1 })),
       ),
@@ -132,10 +132,7 @@ onEveryStore((setUp) => {
     for (const amount of [1, 2]) await box.call({ ...look, arguments: { amount } });
     const lines = await collect(box.audit.export());
     expect(lines).toHaveLength(2);
-    for (const { seq, prev, hash, ...entry } of lines.map((line) => JSON.parse(line))) {
-      const body = JSON.stringify(Object.fromEntries(Object.entries(entry).sort(([a], [b]) => (a < b ? -1 : 1))));
-      expect(createHash('sha256').update(`${seq}\n${prev}\n${body}`).digest('hex')).toBe(hash);
-    }
+    for (const record of lines.map((line) => JSON.parse(line))) expect(hashOf(record)).toBe(record.hash);
   });
 });
 

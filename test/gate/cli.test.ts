@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import Libsql from 'libsql';
 import { expect, test } from 'vitest';
 import { project, toolcrib } from '../support/cli.ts';
+import { DatabaseSync } from '../support/stores.ts';
 
 const config = `
 import { appendFileSync } from 'node:fs';
@@ -93,7 +93,7 @@ test('audit exports, and verifies against a saved checkpoint', async () => {
     code: 0,
     stdout: expect.stringContaining('sound: 2 records'),
   });
-  const database = new Libsql(join(folder, 'crib.db'));
+  const database = new DatabaseSync(join(folder, 'crib.db'));
   database.exec(
     'DELETE FROM toolcrib_audit WHERE seq = 2; UPDATE toolcrib_head SET seq = 1, hash = (SELECT hash FROM toolcrib_audit)',
   );
