@@ -113,9 +113,11 @@ export function fields(
       for (const { key, wireKey, codec, optional, nullable, takesNull } of listed) {
         const part = own(wire, wireKey);
         const place = trace.part(key, wireKey);
-        const mayBeNull = takesNull && set?.has(wireKey);
-        if (mayBeNull && part === null) put(object, key, null);
-        else if (mayBeNull && part === undefined) place.fault({ kind: 'missing', path: [], because: listKey });
+        const isSet = optional && set?.has(wireKey);
+        if (isSet && part === null && takesNull) put(object, key, null);
+        // To read this as "leave it out" would drop a change that the model asked for.
+        else if (isSet && (part ?? null) === null)
+          place.fault({ kind: 'unreadable', path: [], reason: `give it a value, or take it out of ${listKey}` });
         else if (part === undefined || (part === null && (set ? optional : nullable)))
           place.reshaped = codec !== undefined;
         else put(object, key, decodeWith(codec, part, place));

@@ -30,7 +30,7 @@ describe('where an optional field may be null', () => {
   test.each([
     [{ fields_to_change: ['note'], limit: null, note: null }, { note: null }],
     [{ fields_to_change: ['limit'], limit: 0, note: null }, { limit: 0 }],
-    [{ fields_to_change: ['limit', 'id'], limit: null, note: null }, {}],
+    [{ fields_to_change: ['id'], limit: null, note: null }, {}],
     [
       { fields_to_change: [], limit: 5, note: '<null>' },
       { limit: 5, note: '<null>' },
@@ -46,7 +46,8 @@ describe('where an optional field may be null', () => {
     [{ note: '<null>' }, 'fields_to_change: give this list'],
     [{ fields_to_change: ['notes'], note: null }, 'fields_to_change[0]: got "notes", expected one of "limit", "note"'],
     [{ fields_to_change: 'note', note: null }, 'fields_to_change: got "note", expected an array'],
-    [{ fields_to_change: ['note'] }, '- note: '],
+    [{ fields_to_change: ['note'] }, 'note: give it a value, or take it out of fields_to_change'],
+    [{ fields_to_change: ['limit'], limit: null, note: null }, 'limit: give it a value'],
   ])('%j has two readings, and is refused', (sent, reason) => {
     expect(decode({ id: 1, ...sent }).error).toContain(reason);
   });

@@ -1,12 +1,10 @@
-import { problemsOf } from '../../schema/problems.ts';
-import { describeProblems } from '../../schema/wording.ts';
 import type { Awaitable } from '../../store/store.ts';
-import { outputSchemaOf } from '../../tool/schemas.ts';
 import type { Tool } from '../../tool/tool.ts';
 import type { Approval } from '../approvals/types.ts';
 import type { GateState } from '../state.ts';
 import { isThenable, within } from '../time.ts';
-import { type Result, render, unusable, unusableAfter } from './result.ts';
+import { checkOutput, parseOutput } from './check-output.ts';
+import { type Result, render, unusableAfter } from './result.ts';
 
 interface TransformInput {
   gate: GateState;
@@ -17,14 +15,6 @@ interface TransformInput {
 }
 
 type Transform = (result: Result, input: TransformInput) => Awaitable<Result>;
-
-const checkOutput: Transform = (result, { tool }) => {
-  const { status, returned } = result;
-  const schema = outputSchemaOf(tool);
-  const problems = schema && status === 'ok' ? problemsOf(schema, returned?.data ?? null) : [];
-  if (problems.length === 0) return result;
-  return unusable(tool, `It does not fit its schema:\n${describeProblems(problems, { values: false })}`, { returned });
-};
 
 const present: Transform = (result, { gate, tool, args }) => {
   if (!tool.present || result.status !== 'ok') return result;
@@ -40,7 +30,7 @@ const tellOfEdit: Transform = (result, { approval }) => {
 };
 
 /** In this order. After them, `replies.ts` cuts what the model reads, and takes the secrets out of what is kept. */
-const TRANSFORMS = [checkOutput, present, tellOfEdit];
+const TRANSFORMS: Transform[] = [parseOutput, checkOutput, present, tellOfEdit];
 
 /** A transform that throws makes the result unusable, and the later ones get that. */
 export async function transform(first: Result, input: TransformInput): Promise<Result> {
