@@ -20,8 +20,14 @@ export async function openSource(name: string): Promise<Source> {
       close: () => toolbox.close(),
     };
   }
-  const { readToolFile } = await import('../files/tool-file.ts');
-  const { builtIns, ...file } = readToolFile(name);
+  const [{ readDataFile }, { toolFileOf }, { isApiDescription }] = await Promise.all([
+    import('../files/data-file.ts'),
+    import('../files/tool-file.ts'),
+    import('../openapi/document.ts'),
+  ]);
+  const data = readDataFile(name);
+  if (isApiDescription(data.value)) return (await import('./openapi-source.ts')).openApiSource(name, data);
+  const { builtIns, ...file } = toolFileOf(data);
   if (builtIns.length) warn(`${name}: left out the provider's own tools: ${builtIns.join(', ')}`);
   return { name, setAside: [], ...file };
 }

@@ -21,7 +21,10 @@ export function loadTools(path: string | URL): ParsedDefinition[] {
 
 /** `loadTools`, with positions. */
 export function readToolFile(path: string | URL): ToolFile {
-  const file = readDataFile(path);
+  return toolFileOf(readDataFile(path));
+}
+
+export function toolFileOf(file: DataFile): ToolFile {
   const found = toolsIn(file);
   const tools = found.filter((tool) => 'definition' in tool);
   const byDefinition = new Map<ToolDefinition, FoundTool>(tools.map((tool) => [tool.definition, tool]));
