@@ -17,13 +17,17 @@ export interface ResponseForm {
 
 const isNothing = (value: Json | undefined) => !value || (Array.isArray(value) && value.length === 0);
 
+function isBlankChoice({ delta, finish_reason }: JsonObject): boolean {
+  const fields = asObject(delta);
+  for (const key in fields) if (key !== 'role' && !isNothing(fields[key])) return false;
+  return !finish_reason;
+}
+
 /** Proxies send these while the model behind them has stalled, so they don't count as a sign of life. */
-function isKeepAlive({ type, choices, usage, ...rest }: JsonObject): boolean {
-  if (type !== undefined) return /^(ping|keep.?alive|heartbeat)$/i.test(asText(type));
-  if (!choices) return Object.keys(rest).length === 0;
-  const isBlank = ({ delta, finish_reason }: JsonObject) =>
-    !finish_reason && Object.entries(asObject(delta)).every(([key, value]) => key === 'role' || isNothing(value));
-  return !usage && asObjects(choices).every(isBlank);
+function isKeepAlive(event: JsonObject): boolean {
+  if (event.type !== undefined) return /^(ping|keep.?alive|heartbeat)$/i.test(asText(event.type));
+  if (!event.choices) return Object.keys(event).length === 0;
+  return !event.usage && asObjects(event.choices).every(isBlankChoice);
 }
 
 /** Text with a brace that doesn't parse is the rest of a damaged event, and skipping it could change a call. */
