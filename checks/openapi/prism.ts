@@ -66,6 +66,16 @@ async function startPrism(document) {
   return { address: await server.listen(0, '127.0.0.1'), close: () => server.close() };
 }
 
+/** Prism runs in this process, and on some requests it throws where nothing catches it. */
+function unlessPrismThrows(answer) {
+  const thrown = new Promise((resolve) => {
+    process.once('uncaughtException', ({ message }) =>
+      resolve(Response.json({ title: `Prism threw: ${message}` }, { status: 500 })),
+    );
+  });
+  return Promise.race([answer, thrown]).finally(() => process.removeAllListeners('uncaughtException'));
+}
+
 async function checkOperation(document, [path, method], seed, tally) {
   const judged = forPrism(document, path, method);
   const prism = await startPrism(judged);
@@ -74,8 +84,10 @@ async function checkOperation(document, [path, method], seed, tally) {
     baseURL: prism.address,
     include: (operation) => operation.path === path && operation.method === method.toUpperCase(),
     async fetch(url, init) {
-      const response = await fetch(url, { ...init, headers: { ...init.headers, connection: 'close' } });
-      const answer = response.headers.get('sl-violations') ?? (await response.clone().text());
+      const response = await unlessPrismThrows(
+        fetch(url, { ...init, headers: { ...init.headers, connection: 'close' } }),
+      );
+      const answer = await response.clone().text();
       exchange = { url: url.slice(prism.address.length), ...init, status: response.status, answer };
       return response;
     },
@@ -106,7 +118,8 @@ async function checkOperation(document, [path, method], seed, tally) {
       });
   }
   await toolbox.close();
-  await prism.close();
+  // It would wait for ever for a request on which it threw.
+  prism.close();
 }
 
 export async function checkRequests({ verbose, seed }) {

@@ -1,6 +1,6 @@
 import { type Json, type JsonObject, own } from '../schema/json.ts';
 import { clip } from '../schema/rule-text.ts';
-import { type ApiDocument, listOr, OperationError, objectOr, textOr } from './document.ts';
+import { type ApiDocument, listOr, objectOr, textOr } from './document.ts';
 import {
   type BodyFormat,
   chooseMediaType,
@@ -11,7 +11,7 @@ import {
   JSON_TYPE,
   MULTIPART,
 } from './media-types.ts';
-import type { Operation } from './operations.ts';
+import { isBodiless, type Operation } from './operations.ts';
 
 /** An operation's request body, in the one media type that its tool sends. */
 export interface Body {
@@ -32,7 +32,7 @@ export function readBody(
   declared: readonly JsonObject[],
 ): Body | undefined {
   const { fields, info } = operation;
-  if (!document.isSwagger && fields.requestBody === undefined) return undefined;
+  if (isBodiless(info.method)) return undefined;
   const requestBody = document.isSwagger
     ? swaggerBody(listOr(fields.consumes ?? document.root.consumes).map(String), declared)
     : document.follow(fields.requestBody);
@@ -40,10 +40,6 @@ export function readBody(
   const offered = chooseMediaType(Object.keys(content));
   if (offered === undefined) return undefined;
   const required = requestBody.required === true;
-  if (info.method === 'GET' || info.method === 'HEAD') {
-    if (!required) return undefined;
-    throw new OperationError(`It needs a body, which fetch can't send with ${info.method}.`);
-  }
 
   const { schema, itemSchema, encoding } = document.follow(content[offered]);
   const mediaType = isConcrete(offered) ? offered : concreteType(offered, document.flatten(schema));

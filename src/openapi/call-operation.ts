@@ -26,7 +26,7 @@ export interface Api {
 export interface Route {
   api: Api;
   operation: Operation;
-  endpoint: Endpoint;
+  endpoint(): Endpoint;
   isWrite: boolean;
 }
 
@@ -52,7 +52,9 @@ export async function callOperation(route: Route, args: JsonObject, call: RunCon
   return readResponse(response, route.isWrite, call.signal, mask);
 }
 
-async function prepareRequest({ api, operation, endpoint }: Route, args: JsonObject, call: RunContext) {
+async function prepareRequest(route: Route, args: JsonObject, call: RunContext) {
+  const { api, operation } = route;
+  const endpoint = route.endpoint();
   const { document, baseURL } = api;
   const { name } = operation.info;
   const userHeaders = await entriesOf(api.headers, 'headers', call, name);

@@ -1,14 +1,14 @@
 import type { JsonObject } from '../schema/json.ts';
-import { setSchemaOutline } from '../tool/schema-outline.ts';
+import { schemaOutlines } from '../tool/schema-outline.ts';
 import { definitionFault } from '../tool/schemas.ts';
 import type { SetAside, ToolDefinition } from '../tool/tool.ts';
+import { OperationCheck } from './check-operation.ts';
 import { SchemaConverter } from './convert-schema.ts';
 import { type ApiDocument, OperationError, textOr } from './document.ts';
 import { type Endpoint, readEndpoint } from './endpoint.ts';
-import { argumentsOf, inputSchemaOf, outlineOf } from './input-schema.ts';
-import { listOperations, type Operation, type OperationFilter, readFilter } from './operations.ts';
+import { inputSchemaOf, outlineOf } from './input-schema.ts';
+import { isBodiless, listOperations, type Operation, type OperationFilter, readFilter } from './operations.ts';
 import { credentialsOf, type IsCredential } from './parameters.ts';
-import { referenceCheck } from './subschemas.ts';
 
 export interface DefinitionOptions {
   /** The operations to make tools of. All, by default. */
@@ -22,7 +22,8 @@ export interface DefinitionOptions {
 export interface OperationDefinition {
   definition: ToolDefinition;
   operation: Operation;
-  endpoint: Endpoint;
+  /** Read on first use. It throws only where `inputSchema` refuses every call. */
+  endpoint(): Endpoint;
 }
 
 /**
@@ -41,7 +42,7 @@ export function readDefinitions(
   const isIncluded = include === undefined ? () => true : readFilter(include, 'include', operations);
   const isRead = readFilter(reads, 'reads', operations);
   const isCredential = credentialsOf(document);
-  const checkReferences = referenceCheck(document);
+  const checks = new OperationCheck(document);
   const converter = new SchemaConverter(document);
   const putAside = ({ info }: Operation, error: unknown) => {
     if (!(error instanceof OperationError)) throw error;
@@ -50,9 +51,10 @@ export function readDefinitions(
 
   function define(operation: Operation): OperationDefinition {
     const { info } = operation;
-    const endpoint = readEndpoint(document, operation, isCredential);
-    checkReferences(argumentsOf(endpoint).map(({ schema }) => schema));
-    const effect = info.method === 'GET' || info.method === 'HEAD' || isRead(info) ? 'read' : 'write';
+    checks.check(operation);
+    let read: Endpoint | undefined;
+    const endpoint = () => (read ??= readEndpoint(document, operation, isCredential));
+    const effect = isBodiless(info.method) || isRead(info) ? 'read' : 'write';
     let schema: JsonObject | undefined;
     const definition: ToolDefinition = {
       name: info.name,
@@ -62,7 +64,7 @@ export function readDefinitions(
         if (schema) return schema;
         try {
           // It is assigned before it is checked, because the check reads it from here.
-          schema = inputSchemaOf(endpoint, converter);
+          schema = inputSchemaOf(endpoint(), converter);
           const fault = definitionFault(definition);
           if (fault) throw new OperationError(`${fault.pointer && `At ${fault.pointer}: `}${fault.message}`);
         } catch (error) {
@@ -73,7 +75,14 @@ export function readDefinitions(
         return schema;
       },
     };
-    setSchemaOutline(definition, () => outlineOf(document, endpoint));
+    schemaOutlines.set(definition, () => {
+      try {
+        return outlineOf(document, endpoint());
+      } catch {
+        // The fault is reported when the schema is read.
+        return { names: [], values: [] };
+      }
+    });
     return { definition, operation, endpoint };
   }
 

@@ -1,11 +1,10 @@
 import type { Json } from '../schema/json.ts';
 import { type Body, readBody } from './body.ts';
-import { type ApiDocument, listOr, OperationError, objectOr } from './document.ts';
+import { type ApiDocument, listOr, objectOr } from './document.ts';
 import { formatOf, isConcrete, JSON_TYPE } from './media-types.ts';
 import type { Operation } from './operations.ts';
 import {
   declaredParameters,
-  HEADER_NAME,
   type IsCredential,
   idempotencyHeaderOf,
   type Parameter,
@@ -25,15 +24,8 @@ export interface Endpoint {
 /** Throws an `OperationError` if no request can be made for the operation. */
 export function readEndpoint(document: ApiDocument, operation: Operation, isCredential: IsCredential): Endpoint {
   const { method, path } = operation.info;
-  if (!HEADER_NAME.test(method) || /^(TRACE|TRACK|CONNECT)$/.test(method)) {
-    throw new OperationError("fetch can't send its method.");
-  }
-  // Documents add a fragment to give one path several operations. It is never sent.
-  // Some end it with {?page,size}, which only repeats the parameters of the query.
+  // Documents add a fragment to give one path several operations, or {?page,size} to repeat its query. Neither is sent.
   const template = path.replace(/(#|\{\?).*/s, '').replace(/^\/?/, '/');
-  if (/\/(\.|%2e){1,2}(\/|\?|$)/i.test(template)) {
-    throw new OperationError('Its path has a "." or ".." segment, which could lead out of the base URL.');
-  }
   const declared = declaredParameters(document, operation);
   const body = readBody(document, operation, declared);
   const parameters = readParameters(declared, template, body !== undefined, isCredential);

@@ -1,6 +1,7 @@
 import { isObject, type Json, type JsonObject, put } from '../schema/json.ts';
+import type { SchemaOutline } from '../tool/schema-outline.ts';
 import type { Definition, SchemaConverter } from './convert-schema.ts';
-import { type ApiDocument, objectOr, textOr } from './document.ts';
+import { type ApiDocument, listOr, objectOr, textOr } from './document.ts';
 import type { Endpoint } from './endpoint.ts';
 import { BODY_ARGUMENT } from './parameters.ts';
 
@@ -11,7 +12,7 @@ interface Argument {
   description: string;
 }
 
-export function argumentsOf({ parameters, body }: Endpoint): Argument[] {
+function argumentsOf({ parameters, body }: Endpoint): Argument[] {
   return body ? [...parameters, { ...body, argument: BODY_ARGUMENT }] : parameters;
 }
 
@@ -47,16 +48,16 @@ function withDescription(schema: Json, description: string): Json {
   return { ...objectOr(schema), description: own.includes(description) ? own : `${description}\n${own}`.trim() };
 }
 
-/** The parameters and the body's own fields, without their descriptions and parts. It needs nothing converted. */
-export function outlineOf(document: ApiDocument, { parameters, body }: Endpoint): JsonObject {
-  const properties: JsonObject = {};
+/** The parameters and the body's own fields. It needs nothing converted. */
+export function outlineOf(document: ApiDocument, { parameters, body }: Endpoint): SchemaOutline {
+  const outline: SchemaOutline = { names: [], values: [] };
   const add = (name: string, schema: Json | undefined) => {
-    const values = objectOr(schema).enum;
-    put(properties, name, values === undefined ? true : { enum: values });
+    outline.names.push(name);
+    for (const value of listOr(objectOr(schema).enum)) if (typeof value === 'string') outline.values.push(value);
   };
   for (const { argument, schema } of parameters) add(argument, schema);
-  for (const { properties: fields } of document.flatten(body?.schema)) {
-    if (isObject(fields)) for (const name of Object.keys(fields)) add(name, fields[name]);
+  for (const { properties } of document.flatten(body?.schema)) {
+    if (isObject(properties)) for (const name of Object.keys(properties)) add(name, properties[name]);
   }
-  return { properties };
+  return outline;
 }

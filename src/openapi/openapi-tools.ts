@@ -58,10 +58,10 @@ export async function openapiTools(source: string | URL | object, options: Opena
   );
 
   const api = { document, isCredential, baseURL, headers, query, fetch };
-  const tools = definitions.map(({ definition, ...route }) => {
+  const tools = definitions.map(({ definition, operation, endpoint }) => {
     const tool = definition as Tool;
     tool.run = (args, call) =>
-      callOperation({ api, ...route, isWrite: tool.effect === 'write' }, args as JsonObject, call);
+      callOperation({ api, operation, endpoint, isWrite: tool.effect === 'write' }, args as JsonObject, call);
     if (timeout !== undefined) tool.timeout = timeout;
     return tool;
   });

@@ -32,6 +32,8 @@ export interface Operation {
   pathItem: JsonObject;
 }
 
+export const isBodiless = (method: string) => method === 'GET' || method === 'HEAD';
+
 /** Every operation, in the document's order, and the paths that can't be read. Webhooks and callbacks are left out. */
 export function listOperations(
   document: ApiDocument,

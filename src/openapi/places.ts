@@ -4,8 +4,9 @@ import { type ApiDocument, listOr } from './document.ts';
 import { BODY_ARGUMENT } from './parameters.ts';
 
 /** Where a part of a tool's definition comes from in the document, as nearly as that can be told. */
-export function placeOf(document: ApiDocument, { operation, endpoint }: OperationDefinition, pointer: string): Path {
-  const { place, fields } = operation;
+export function placeOf(document: ApiDocument, source: OperationDefinition, pointer: string): Path {
+  const { place, fields } = source.operation;
+  const endpoint = source.endpoint();
   const [field, keyword, name = '', ...steps] = pointerSteps(pointer);
   if (field === 'name') return [...place, 'operationId'];
   if (field === 'description') return [...place, fields.description ? 'description' : 'summary'];

@@ -1,13 +1,10 @@
-import type { JsonObject } from '../schema/json.ts';
 import type { ToolDefinition } from './tool.ts';
 
-const outlines = new WeakMap<ToolDefinition, () => JsonObject>();
-
-/** For a tool whose `inputSchema` is built on first use: a cheaper schema for search to read in its place. */
-export function setSchemaOutline(definition: ToolDefinition, outline: () => JsonObject): void {
-  outlines.set(definition, outline);
+/** The names of a tool's arguments and of their main fields, and the strings that those allow. */
+export interface SchemaOutline {
+  names: string[];
+  values: string[];
 }
 
-export function schemaOutlineOf(definition: ToolDefinition): JsonObject {
-  return outlines.get(definition)?.() ?? definition.inputSchema;
-}
+/** For tools whose `inputSchema` is built on first use. Search reads the outline, so that it builds none of them. */
+export const schemaOutlines = new WeakMap<ToolDefinition, () => SchemaOutline>();

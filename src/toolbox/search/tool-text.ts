@@ -1,5 +1,5 @@
 import { isObject, type Json } from '../../schema/json.ts';
-import { schemaOutlineOf } from '../../tool/schema-outline.ts';
+import { schemaOutlines } from '../../tool/schema-outline.ts';
 import type { ToolDefinition } from '../../tool/tool.ts';
 
 /** All that can be searched of one tool, by field. */
@@ -20,11 +20,14 @@ const NOT_SEARCHED = new Set(['default', 'example', 'examples', 'not']);
 /** Reads the schema as written, so its text is found even in a draft, or with a type name, that we don't know. */
 export function textOf(tool: ToolDefinition): ToolText {
   const { name, description } = tool;
+  const outline = schemaOutlines.get(tool)?.();
+  if (outline)
+    return { name, description, parameters: outline.names.join(' '), values: outline.values.join(' '), details: '' };
   const parameters: string[] = [];
   const values: string[] = [];
   const details: string[] = [];
   // A set visits what is added while it is iterated, once each: no recursion, whatever the depth.
-  const nodes = new Set<Json>([schemaOutlineOf(tool)]);
+  const nodes = new Set<Json>([tool.inputSchema]);
   for (const node of nodes) {
     if (Array.isArray(node)) for (const item of node) nodes.add(item);
     if (!isObject(node)) continue;

@@ -1,5 +1,5 @@
 import type { ToolText } from './tool-text.ts';
-import { isFunctionWord, isVague, type Term, termsOf } from './words.ts';
+import { isFunctionWord, isVague, runsOf, type Term, termsOf } from './words.ts';
 
 const FIELD_WEIGHTS = { name: 2, description: 1, values: 1, parameters: 0.5, details: 0.4 };
 /** BM25's k1 and b. */
@@ -26,18 +26,30 @@ export class WordIndex {
 
   constructor(texts: readonly ToolText[]) {
     const known = new Map<string, Term[]>();
+    // Most of the time goes on the words of descriptions, so each of them costs a single look-up.
+    const postingsByRun = new Map<string, Postings[]>();
+    const learn = (run: string) => {
+      const postings = termsOf(run, known).flatMap((term) => (isFunctionWord(term) ? [] : this.#postingsOf(term)));
+      postingsByRun.set(run, postings);
+      return postings;
+    };
     const fields = (Object.keys(FIELD_WEIGHTS) as (keyof ToolText)[]).map((field) => ({
       field,
       usualLength: meanLength(texts.map((text) => text[field])),
     }));
     texts.forEach((text, tool) => {
       for (const { field, usualLength } of fields) {
-        const terms = termsOf(text[field], known);
         const length = text[field].length / usualLength;
         const amount = FIELD_WEIGHTS[field] / (1 - LENGTH_PENALTY + LENGTH_PENALTY * length);
-        // In a name, small words and order matter: `turn_on` and `turn_off`, `csv_to_json` and `json_to_csv`.
-        const kept = field === 'name' ? terms.concat(pairsOf(terms)) : terms.filter((term) => !isFunctionWord(term));
-        for (const term of kept) this.#add(term, tool, amount);
+        if (field === 'name') {
+          // In a name, small words and order matter: `turn_on` and `turn_off`, `csv_to_json` and `json_to_csv`.
+          const terms = termsOf(text.name, known);
+          for (const term of terms.concat(pairsOf(terms))) addTo(this.#postingsOf(term), tool, amount);
+          continue;
+        }
+        for (const run of runsOf(text[field])) {
+          for (const postings of postingsByRun.get(run) ?? learn(run)) addTo(postings, tool, amount);
+        }
       }
     });
     const words = [...this.#postings.keys()].filter((term) => !isFunctionWord(term) && !isPair(term));
@@ -65,14 +77,13 @@ export class WordIndex {
     return scores;
   }
 
-  #add(term: Term, tool: number, amount: number): void {
-    const postings = this.#postings.get(term);
-    if (!postings) this.#postings.set(term, { tools: [tool], amounts: [amount] });
-    else if (postings.tools.at(-1) === tool) postings.amounts.push((postings.amounts.pop() as number) + amount);
-    else {
-      postings.tools.push(tool);
-      postings.amounts.push(amount);
+  #postingsOf(term: Term): Postings {
+    let postings = this.#postings.get(term);
+    if (!postings) {
+      postings = { tools: [], amounts: [] };
+      this.#postings.set(term, postings);
     }
+    return postings;
   }
 
   /** The words that hold this one (`weather` in `getweather`) or begin it (`repo` in `repository`). */
@@ -110,6 +121,15 @@ export class WordIndex {
       });
     }
     return best;
+  }
+}
+
+function addTo({ tools, amounts }: Postings, tool: number, amount: number): void {
+  const last = tools.length - 1;
+  if (last >= 0 && tools[last] === tool) amounts[last] = (amounts[last] as number) + amount;
+  else {
+    tools.push(tool);
+    amounts.push(amount);
   }
 }
 

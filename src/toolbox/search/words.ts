@@ -33,7 +33,7 @@ export const isFunctionWord = (term: Term): boolean => term.startsWith('_');
 export const isVague = (term: Term): boolean => VAGUE_TERMS.has(term) || /^\d+$/.test(term);
 
 /** The runs of letters and digits in a text, without accents or width variants. */
-function runsOf(text: string): string[] {
+export function runsOf(text: string): string[] {
   if (!/[^\0-\x7f]/.test(text)) return text.match(/[a-z\d]+/gi) ?? [];
   const plain = text
     .normalize('NFKD')
@@ -53,7 +53,9 @@ export function termsOf(text: string, known = new Map<string, Term[]>()): Term[]
   for (const run of runsOf(text)) {
     let ofRun = known.get(run);
     if (!ofRun) {
-      ofRun = run.split(UNSPACED_RUN).flatMap((part, i) => (i % 2 ? characterTerms(part) : wordTerms(part)));
+      ofRun = /^[A-Z]?[a-z]{1,63}$/.test(run)
+        ? [termOf(run.toLowerCase())]
+        : run.split(UNSPACED_RUN).flatMap((part, i) => (i % 2 ? characterTerms(part) : wordTerms(part)));
       known.set(run, ofRun);
     }
     for (const term of ofRun) terms.push(term);
@@ -66,8 +68,10 @@ function wordTerms(word: string): Term[] {
   const parts = wordsOf(word);
   return (parts.length > 1 ? [...parts, word.toLowerCase()] : parts)
     .filter((part) => part.length <= LONGEST_WORD)
-    .map((part) => (FUNCTION_WORDS.has(part) ? `_${part}` : stemmer(part)));
+    .map(termOf);
 }
+
+const termOf = (word: string): Term => (FUNCTION_WORDS.has(word) ? `_${word}` : stemmer(word));
 
 /** Without spaces, overlapping pairs of characters stand in for words. One Han character can be a word too. */
 function characterTerms(run: string): Term[] {
