@@ -3,6 +3,7 @@ import { createToolbox, ToolError, toolContent } from 'toolcrib';
 import { memoryStore } from 'toolcrib/store';
 import { expect, test } from 'vitest';
 import { ALLOW_ALL, collect, onEveryStore, spyTool } from '../support/stores.ts';
+import { watched } from '../support/watched-store.ts';
 
 const SECRET = 'hunter2 "&é';
 const inputSchema = {
@@ -18,20 +19,6 @@ const inputSchema = {
 };
 const login = (spec) => spyTool('login', 'write', { inputSchema, secrets: ['iban'], ...spec });
 const reviewer = { id: 'reviewer' };
-
-/** A store that also remembers all that was ever written to it. */
-function watched(store) {
-  const written = [];
-  const transact = (ids, change) =>
-    store.transact(ids, (transaction) => {
-      const spy =
-        (method) =>
-        (...args) =>
-          written.push(args) && transaction[method](...args);
-      return change({ now: transaction.now, get: (id) => transaction.get(id), set: spy('set'), record: spy('record') });
-    });
-  return { ...store, transact, written };
-}
 
 async function traces(call, spec, options = {}) {
   const store = watched(memoryStore());
@@ -126,6 +113,69 @@ test('JSON text keeps its other fields, and cannot hide another argument', async
   const args = { to: 'GB29', memo: '{"token":"GB29","pin":1234,"n":1}' };
   const { record } = await traces({ arguments: args }, { inputSchema, secrets: [] });
   expect(record.args).toEqual({ to: 'GB29', memo: '{"token":"[secret]","pin":"[secret]","n":1}' });
+});
+
+test.each([
+  ['is repeated in another field', { apiKey: SECRET, user: `me:${SECRET}` }, 'me:[secret]'],
+  ['is a field of JSON inside other text', { user: `sh '{"token":"$(hunter2)"}'` }, `sh '{"token":"[secret]"}'`],
+])('a secret that %s stops a write, and is masked in a read', async (_, args, user) => {
+  const write = await traces({ arguments: args });
+  expect(write.outcome).toMatchObject({ status: 'invalid', fields: ['user'] });
+  const read = await traces({ arguments: args }, { effect: 'read' });
+  expect([read.outcome.status, read.record.args.user]).toEqual(['ok', user]);
+  expect(write.all + read.all).not.toContain('hunter2');
+});
+
+test.each([
+  [{ iban: '123', user: '123 Main Street' }],
+  [{ iban: '1234', user: 'GB29NWBK601612345' }],
+  [{ iban: 'count', count: 5 }],
+])('a short secret or a name in %j hides nothing else, and stops nothing', async (args) => {
+  const { outcome, record } = await traces({ arguments: args });
+  expect([outcome.status, record.args]).toEqual(['ok', { ...args, iban: '[secret]' }]);
+});
+
+test('writeOnly: false says that a text holds no secret, whatever it looks like', async () => {
+  const spec = {
+    inputSchema: { type: 'object', properties: { code: { type: 'string', writeOnly: false } } },
+    secrets: [],
+  };
+  const args = { code: 'const example = {"password": "change me"};' };
+  expect((await traces({ arguments: args }, spec)).record).toMatchObject({ outcome: 'ok', args });
+});
+
+test('keys of a result that are both secrets keep their values apart', async () => {
+  const { record } = await traces(
+    { arguments: { phrase: SECRET, iban: 'GB29' } },
+    { run: () => ({ [SECRET]: 1, GB29: 2 }) },
+  );
+  expect(Object.values(JSON.parse(record.result))).toEqual([1, 2]);
+});
+
+test('a keyed read whose result held a secret is made again, so that a repeat gets it whole', async () => {
+  const look = spyTool('look', 'read', { run: () => ({ token: SECRET }) });
+  const toolbox = createToolbox({ tools: [look] });
+  for (const _ of [1, 2])
+    expect((await toolbox.call({ name: 'look' }, { key: 'k' })).result).toEqual({ token: SECRET });
+});
+
+test.each([
+  ['reverses', (users) => users.toReversed(), undefined],
+  ['drops the first of', (users) => users.slice(1), undefined],
+  ['renames one of', ([ann, bob]) => [{ ...ann, user: 'bob' }, bob], undefined],
+  ['adds to', (users) => [...users, { user: 'eve' }], ['ann pw-of-ann', 'bob pw-of-bob', 'eve undefined']],
+])('an edit that %s the items of a list moves no secret', async (_, change, expected) => {
+  const tool = spyTool('add', 'write', { inputSchema: { users: { type: 'array' } } });
+  const toolbox = createToolbox({ tools: [tool], store: memoryStore() });
+  const call = () =>
+    toolbox.call({
+      name: 'add',
+      arguments: { users: ['ann', 'bob'].map((user) => ({ user, password: `pw-of-${user}` })) },
+    });
+  const { approvalId, args } = await call();
+  await toolbox.approvals.approve(approvalId, { by: reviewer, args: { users: change(args.users) } });
+  await call();
+  expect(tool.runs[0]?.users.map(({ user, password }) => `${user} ${password}`)).toEqual(expected);
 });
 
 test('a command cannot hide a part of itself behind the name of a secret', async () => {

@@ -30,6 +30,14 @@ const PAST_A_LIMIT = {
   'a long result': [`call({}, () => 'x'.repeat(50e6))`, 'Cut'],
   'a deep result': ['call({}, () => repeat(100_000, (a) => [a], 1))', 'Reference'],
   'a result that shares its parts': ['call({}, () => repeat(60, (a) => [a, a], 1))', /Reference|cut/],
+  'rows that share one object': [
+    `call({}, () => Array(20_000).fill({ notes: 'x'.repeat(20_000), token: 'abcdef' }).map((customer, id) => ({ id, customer })))`,
+    'of 401068891 characters',
+  ],
+  'rows that share many small objects': [
+    `call({}, () => Array(2000).fill(Array.from({ length: 1000 }, (_, id) => ({ id }))))`,
+    'Cut',
+  ],
   'a schema that shares its parts': ['compile(repeat(60, (a) => ({ anyOf: [a, a] }), {}))', 'subschemas'],
   'a deep schema': ['compile(repeat(100_000, (items) => ({ items }), {}))', 'nested more than'],
   'a large file': [`loadTools('large.json')`, '64 MB'],

@@ -79,7 +79,7 @@ function stillHolds(transaction: Transaction, { claims, checks, objections }: Ca
   if (transaction.get(claimRow(own.id))?.value !== stored.text) return false;
   if (basis.approval) return statusOf(basis.approval, now) === basis.approval.status;
   const equals = equalCallsIn(transaction.get(equalCallsRow(own.digest)));
-  if (passedOver && waitingKeys(equals, own).some((key) => !passedOver.includes(key))) return false;
+  if (passedOver && waitingKeys(equals, own, now).some((key) => !passedOver.includes(key))) return false;
   return inDoubt || !equalWrites(equals, own, now).inDoubt;
 }
 

@@ -91,7 +91,7 @@ async function loadClaims(gate: GateState, call: ValidCall, previous: Claims | u
     options.key === undefined ? undefined : findClaim(store, caller, options.key),
   ]);
   const equals = equalCallsIn(row);
-  const keys = given ? [] : waitingKeys(equals, owner);
+  const keys = given ? [] : waitingKeys(equals, owner, store.now());
   const joined = keys.length > 0 ? await join(gate, call, keys, scopeOf(owner)) : undefined;
   const stored = given ?? joined ?? { id: claimIdOf(caller.id, tenantOf(caller), call.key) };
   const { claim } = stored;

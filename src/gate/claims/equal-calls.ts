@@ -27,8 +27,10 @@ export function equalCallsIn(row: Row | undefined): EqualCalls {
 export const scopeOf = (owner: Owner) => JSON.stringify([owner.tenant, namedConversationOf(owner)]);
 
 /** The keys of the approvals that a call of this owner may be able to join. */
-export function waitingKeys({ waiting }: EqualCalls, owner: Owner): string[] {
-  return waiting.flatMap(([key, , scope]) => (scope === undefined || scope === scopeOf(owner) ? key : []));
+export function waitingKeys({ waiting }: EqualCalls, owner: Owner, now: number): string[] {
+  return waiting.flatMap(([key, until, scope]) =>
+    until > now && (scope === undefined || scope === scopeOf(owner)) ? key : [],
+  );
 }
 
 /** The claims of this tenant's equal writes: those that are under way, and whether the outcome of any is unknown. */

@@ -33,7 +33,7 @@ export function isSecretField(
 }
 
 /** Whether the tool's parameter of this name says `writeOnly: false`. */
-export function isDeclaredPublic(tool: ToolDefinition | undefined, name: string): boolean {
+function isDeclaredPublic(tool: ToolDefinition | undefined, name: string): boolean {
   const properties = tool?.inputSchema.properties;
   const declared = isObject(properties) ? own(properties, name) : undefined;
   return isObject(declared) && declared.writeOnly === false;
@@ -61,10 +61,9 @@ export function maskFields(tool: ToolDefinition | undefined, root: Json, options
     }
     if (typeof value === 'number') return value;
     if (typeof value === 'object') return mapParts(value, mask);
-    if (mayHoldJson && !mayHoldJson(value)) return value;
+    if (mayHoldJson?.(value) === false || (name !== undefined && isDeclaredPublic(tool, name))) return value;
     const masked = replaceFields(value, isSecret, MASK, onValue);
-    if (masked === value || (name !== undefined && isDeclaredPublic(tool, name))) return value;
-    onSecret?.('');
+    if (masked !== value) onSecret?.('');
     return masked;
   }
 
