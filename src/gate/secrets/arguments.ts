@@ -1,8 +1,9 @@
 import { canonical, formatPath, isObject, type Json, type JsonObject, type Path, valueAt } from '../../schema/json.ts';
+import { parseJson } from '../../schema/parse-json.ts';
 import { schemaOf } from '../../tool/schemas.ts';
 import type { Tool } from '../../tool/tool.ts';
 import { toJson } from '../results/to-json.ts';
-import { leavesOf, MASK, mapParts, maskedPaths, maskFields } from './fields.ts';
+import { leavesOf, MASK, mapParts, maskFields } from './fields.ts';
 import { renameKeys, replaceKnown, Secrets, SHORT_SECRET } from './secrets.ts';
 
 /** A PIN is part of some account number by chance, so inside another argument a shorter secret must stand alone. */
@@ -34,11 +35,6 @@ export function hideInArguments(tool: Tool, args: JsonObject, known: readonly Js
   const hasSecrets = found.length > 0;
   if (!hasSecrets && known.length === 0) return { shownArgs: args, secrets, hasSecrets, obscured: [] };
 
-  // In text that is not JSON as a whole, such as a command, nothing says that what looks like a value is only that.
-  const inProse = maskedPaths(masked).filter((path) => {
-    const [shown, given] = [valueAt(masked, path), valueAt(args, path)];
-    return shown !== MASK && shown !== given && !isJson(given as string);
-  });
   const spellings = secrets.spellings.filter(({ length }) => length >= SHORT_SECRET);
   const inText = (text: string) => replaceKnown(text, spellings, MIN_IN_WORD);
   const hide = (value: Json): Json => {
@@ -48,18 +44,22 @@ export function hideInArguments(tool: Tool, args: JsonObject, known: readonly Js
     return isObject(hidden) ? renameKeys(hidden, (key) => (NAME.test(key) ? key : inText(key))) : hidden;
   };
   const shownArgs = hide(masked) as JsonObject;
-  const repeating = Object.keys(shownArgs).filter((key) => shownArgs[key] !== masked[key]);
-  const paths: Path[] = [...inProse.map((path) => path.slice(0, 1)), ...repeating.map((key) => [key])];
-  const obscured = [...new Set(paths.map((path) => inText(formatPath(path))))];
+  const isPlain = (key: string) => shownArgs[key] === masked[key] && hidesOnlyFields(masked[key], args[key]);
+  const obscured = Object.keys(shownArgs).flatMap((key) =>
+    Object.hasOwn(args, key) && isPlain(key) ? [] : formatPath([key]),
+  );
   return { shownArgs, secrets, hasSecrets, obscured };
 }
 
-function isJson(text: string): boolean {
-  try {
-    return typeof JSON.parse(text) === 'object';
-  } catch {
-    return false;
+/** In text that is not JSON as a whole, such as a command, nothing says that what looks like a value is only that. */
+function hidesOnlyFields(shown: Json | undefined, given: Json | undefined): boolean {
+  if (shown === given || shown === MASK) return true;
+  if (typeof shown === 'string' && typeof given === 'string') {
+    const [shownJson, givenJson] = [parseJson(shown), parseJson(given)];
+    return shownJson.ok && givenJson.ok && hidesOnlyFields(shownJson.value, givenJson.value);
   }
+  if (typeof given !== 'object' || given === null) return false;
+  return Object.entries(given).every(([key, part]) => hidesOnlyFields(valueAt(shown, [key]), part));
 }
 
 /**
