@@ -110,6 +110,8 @@ export interface AuditRecord extends AuditEntry, Checkpoint {
   erased?: Record<string, string>;
   /** The `seq` of the erasure's record. */
   erasedBy?: number;
+  /** What is stored is no longer a record. Only the fields that the store keeps for searching are given. */
+  damaged?: true;
 }
 
 /** An erasure, as `verify` lists it. */

@@ -2,7 +2,7 @@ import { checkFilter } from '../audit/audit.ts';
 import { PROCESS_STOPPED } from '../call/endings.ts';
 import { canReach, tenantOf } from '../caller.ts';
 import { type Claim, claimIn, claimRow, isUnderWay, isUnsettled, type Run } from '../claims/claim.ts';
-import { getClaim, rowsOf, STARTED, saveClaim } from '../claims/storage.ts';
+import { getClaim, listClaims, rowsOf, STARTED, saveClaim } from '../claims/storage.ts';
 import type { Reply } from '../outcome.ts';
 import type { GateState } from '../state.ts';
 import { decisionRecord, reasonOf } from './decision-record.ts';
@@ -28,8 +28,7 @@ export function interruptedOf(gate: GateState): Interrupted {
       checkFilter(filter, ['tenant']);
       const store = gate.store();
       const writes: InterruptedWrite[] = [];
-      for await (const row of store.list(STARTED)) {
-        const claim = claimIn(row);
+      for await (const claim of listClaims(store, STARTED)) {
         if (isUnsettled(claim) && !isUnderWay(claim.run, store.now())) writes.push(asShown(claim, store.now()));
       }
       return writes

@@ -1,7 +1,7 @@
 import { checkFilter } from '../audit/audit.ts';
 import { tenantOf } from '../caller.ts';
-import { claimIdIn, claimIn, type StoredApproval, statusOf } from '../claims/claim.ts';
-import { getClaim, STARTED } from '../claims/storage.ts';
+import { claimIdIn, type StoredApproval, statusOf } from '../claims/claim.ts';
+import { getClaim, listClaims, STARTED } from '../claims/storage.ts';
 import type { GateState } from '../state.ts';
 import { APPROVAL_STATUSES, type Approval, type ApprovalFilter } from './types.ts';
 
@@ -22,8 +22,7 @@ export async function listApprovals(gate: GateState, filter: ApprovalFilter = {}
   // An approval may move on to the next list while we read.
   const found = new Map<string, Approval>();
   for (const list of LISTS[status] ?? [status]) {
-    for await (const row of store.list(list)) {
-      const stored = claimIn(row)?.approval;
+    for await (const { approval: stored } of listClaims(store, list)) {
       const approval = stored && asShown(stored, store.now());
       if (!approval || (status !== 'all' && approval.status !== status)) continue;
       const fields = [

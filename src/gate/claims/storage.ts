@@ -33,6 +33,17 @@ export async function findClaim(store: Store, caller: Caller, key: string): Prom
 
 export const getClaim = async (store: Store, claimId: string) => claimIn(await store.get(claimRow(claimId)));
 
+/** The claims on a list. A damaged row is left out, so that the others can be decided; its own call still fails. */
+export async function* listClaims(store: Store, list: string): AsyncGenerator<Claim> {
+  for await (const row of store.list(list)) {
+    let claim: Claim | undefined;
+    try {
+      claim = claimIn(row);
+    } catch {}
+    if (claim) yield claim;
+  }
+}
+
 const digestsOf = ({ digest, editedDigest }: Claim) =>
   editedDigest && editedDigest !== digest ? [digest, editedDigest] : [digest];
 

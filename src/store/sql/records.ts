@@ -1,6 +1,6 @@
-import { entryOf, type Link } from '../chain.ts';
+import { entryOf, type Link, recordOf } from '../chain.ts';
 import { FILTER_FIELDS, rangeOf, spanOf } from '../query.ts';
-import type { AuditFilter } from '../record.ts';
+import type { AuditFilter, AuditRecord } from '../record.ts';
 import { type Columns, columnsOf, toColumn } from './columns.ts';
 import type { Query, Value } from './driver.ts';
 import { type Condition, readPages, type Table, valuesOf } from './pages.ts';
@@ -8,6 +8,8 @@ import { type Condition, readPages, type Table, valuesOf } from './pages.ts';
 type AuditRow = Omit<Columns, 'time'> &
   Record<'seq' | 'time' | 'erased_by', Value> &
   Record<'prev' | 'hash' | 'body', string>;
+
+type Order = 'oldest' | 'newest';
 
 const AUDIT: Table = {
   name: 'toolcrib_audit',
@@ -45,7 +47,7 @@ function equalitiesOf(filter: AuditFilter): Equality[] {
  * Reads the records that match, a window of `seq` at a time. Each window is read through the index that gets furthest
  * in `WINDOW` rows. A planner can't know which that is, and with the wrong one a query reads the whole table.
  */
-export async function* readLinks(query: Query, filter: AuditFilter, order: 'oldest' | 'newest'): AsyncGenerator<Link> {
+async function* readRows(query: Query, filter: AuditFilter, order: Order): AsyncGenerator<AuditRow> {
   const equalities = equalitiesOf(filter);
   const indexed = equalities.flatMap((each) => (each.indexed ? [each.indexed] : []));
   const [direction, step] = order === 'oldest' ? (['ASC', 1] as const) : (['DESC', -1] as const);
@@ -71,9 +73,47 @@ export async function* readLinks(query: Query, filter: AuditFilter, order: 'olde
       ['seq >= ?', Math.min(from, end)],
       ['seq <= ?', Math.max(from, end)],
     ];
-    for await (const row of readPages<AuditRow>(query, AUDIT, conditions, direction)) yield linkOf(row);
+    yield* readPages<AuditRow>(query, AUDIT, conditions, direction);
     from = end + step;
   }
+}
+
+export async function* readLinks(query: Query, filter: AuditFilter, order: Order): AsyncGenerator<Link> {
+  for await (const row of readRows(query, filter, order)) yield linkOf(row);
+}
+
+/** A damaged row is marked and keeps its place, so that it neither ends a list or an export nor goes missing from one. */
+export async function* readRecords(query: Query, filter: AuditFilter, order: Order): AsyncGenerator<AuditRecord> {
+  for await (const row of readRows(query, filter, order)) yield intactRecord(row) ?? damagedRecord(row);
+}
+
+function intactRecord(row: AuditRow): AuditRecord | undefined {
+  try {
+    const record = recordOf(linkOf(row));
+    const { seq, time, kind, outcome, caller, tool, key, fields = [] } = record;
+    const texts = [time, kind, outcome, caller, tool, key].concat(fields);
+    const intact = seq === Number(row.seq) && Array.isArray(fields) && texts.every((text) => typeof text === 'string');
+    return intact ? record : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function damagedRecord({ seq, time, kind, outcome, caller, tenant, tool, prev, hash }: AuditRow): AuditRecord {
+  return {
+    seq: Number(seq),
+    time: new Date(Number(time)).toJSON() ?? '',
+    kind,
+    outcome,
+    caller,
+    ...(tenant !== null && { tenant }),
+    tool,
+    key: '',
+    reason: "This record is damaged: what is stored can't be read.",
+    damaged: true,
+    prev,
+    hash,
+  };
 }
 
 /** The range of `seq` to read, and the conditions on time. */

@@ -1,6 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
-import { recordOf } from '../chain.ts';
 import { erase } from '../erase.ts';
 import { prune } from '../prune.ts';
 import { FOLLOWERS, type Row, type Store, type Transaction } from '../store.ts';
@@ -11,6 +10,7 @@ import { CommitQueue, sweep } from './commit-queue.ts';
 import type { Driver, Query } from './driver.ts';
 import { sqlLog } from './log.ts';
 import { readPages, type Table } from './pages.ts';
+import { readRecords } from './records.ts';
 import { migrate } from './schema.ts';
 import { readStats } from './tallies.ts';
 import { Watcher } from './watcher.ts';
@@ -87,9 +87,7 @@ export function sqlStore(name: string, connect: () => Promise<Driver>, options: 
         yield [fromColumn(row.id), rowOf(row)];
     },
     transact,
-    async *records(filter, order) {
-      for await (const link of log.links(filter, order)) yield recordOf(link);
-    },
+    records: (filter, order) => readRecords(query, filter, order),
     waitForRecords: async (after, signal) => watcher.wait(await open(), after, signal),
     stats: (filter) => readStats(query, filter),
     verify: (checkpoint) => verify(log, checkpoint),
