@@ -4,6 +4,7 @@ import type { JsonObject } from '../schema/json.ts';
 import { readSchema, type Schema } from '../schema/schema.ts';
 import type { Caller, Context } from '../tool/tool.ts';
 import type { Toolbox } from '../toolbox/types.ts';
+import type { VisibleCalls } from './visible-calls.ts';
 
 export const PERMISSIONS = ['approve', 'settle', 'try'] as const;
 
@@ -12,18 +13,23 @@ export type Permission = (typeof PERMISSIONS)[number];
 
 /** Someone who has signed in. */
 export interface Visitor {
-  /** Goes on the record with each decision, and is the `by` that a rule's `approver` is asked about. */
+  /**
+   * Goes on the record with each decision, and is the `by` that a rule's `approver` is asked about.
+   * With a `tenant`, the visitor reaches only that tenant's calls.
+   */
   user: Approver;
-  /** `['approve']` by default. Every visitor may read all tools, approvals and records. */
+  /** Left out, the visitor can only read. */
   may?: readonly Permission[];
-  /** Whose calls the visitor's tries are. `user` by default. */
+  /** Whose calls the visitor's tries are. `user` by default, and always in the tenant of `user`. */
   caller?: Caller;
   /** For the rules and handlers that a decision or a try reaches. */
   context?: Context;
 }
 
+/** What an action has to work with. It reads calls through `calls` alone, which keeps to the visitor's tenant. */
 export interface Visit extends Required<Visitor> {
   toolbox: Toolbox;
+  calls: VisibleCalls;
 }
 
 /** One thing that the app can ask of the server. */
@@ -44,4 +50,5 @@ export function action<const Properties extends JsonObject, const Required exten
 export const TEXT = { type: 'string' } as const;
 /** The pattern keeps out a leap second, which `Date` can't read. */
 export const TIME = { type: 'string', format: 'date-time', pattern: 'T..:..:[0-5]' } as const;
+export const COUNT = { type: 'integer', minimum: 0 } as const;
 export const NO_INPUT = { properties: {}, required: [] as [] };

@@ -1,13 +1,24 @@
 import { action, NO_INPUT } from './action.ts';
 import { approvalActions } from './approval-actions.ts';
 import { auditActions } from './audit-actions.ts';
+import { interruptedActions } from './interrupted-actions.ts';
 import { toolActions } from './tool-actions.ts';
 
 /** All that the app can ask. It takes the types of its requests and answers from here. */
 export const actions = {
-  visitor: action(NO_INPUT, async (_, { user, may, caller }) => ({ id: user.id, may, caller: caller.id })),
+  visitor: action(NO_INPUT, async (_, { user, may, caller, calls }) => ({
+    id: user.id,
+    tenant: calls.tenant,
+    may,
+    caller: caller.id,
+  })),
+  counts: action(NO_INPUT, async (_, { calls }) => {
+    const [waiting, interrupted] = await Promise.all([calls.waiting(), calls.interrupted()]);
+    return { waiting: waiting.length, interrupted: interrupted.length };
+  }),
   ...toolActions,
   ...approvalActions,
+  ...interruptedActions,
   ...auditActions,
 };
 

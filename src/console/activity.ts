@@ -1,6 +1,6 @@
-import type { Audit } from '../gate/audit/audit.ts';
 import type { AuditFilter, AuditStats, RecordOutcome } from '../store/record.ts';
 import { PERIODS, summarise, type Tally, tally } from '../store/stats.ts';
+import type { VisibleCalls } from './visible-calls.ts';
 
 const { minute, hour, day } = PERIODS;
 const MAX_BARS = 72;
@@ -9,6 +9,7 @@ const STEPS = [minute, 5 * minute, 15 * minute, hour, 3 * hour, 6 * hour, 12 * h
 const MAX_READ = 10_000;
 const READ_AT_ONCE = 1000;
 
+type Audit = VisibleCalls['audit'];
 type Filter = Pick<AuditFilter, 'tool' | 'caller' | 'conversationId'> & { since?: string; until?: string };
 
 /** The calls of one stretch of time. */
@@ -25,7 +26,7 @@ export interface Activity extends Omit<AuditStats, 'timeline'> {
   partial: boolean;
 }
 
-/** Calls over time, at a grain that suits the span, and the tools and fields that were most often wrong. */
+/** Calls over time, in bars whose length suits the span, and the tools and fields that were most often wrong. */
 export function activityOf(audit: Audit, { caller, conversationId, ...span }: Filter): Promise<Activity> {
   const counted = caller === undefined && conversationId === undefined;
   return counted ? fromCounts(audit, span) : fromRecords(audit, { ...span, caller, conversationId });
@@ -82,6 +83,6 @@ function plotted({ timeline, tools, fields }: AuditStats, { since, until, step }
 }
 
 async function firstTime(audit: Audit): Promise<number> {
-  for await (const { time } of audit.records()) return Date.parse(time);
+  for await (const { time } of audit.records({})) return Date.parse(time);
   return Date.now();
 }

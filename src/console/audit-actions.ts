@@ -1,32 +1,49 @@
-import { type Checkpoint, RECORD_KINDS, RECORD_OUTCOMES, type Verification } from '../store/record.ts';
-import type { Toolbox } from '../toolbox/types.ts';
-import { action, TEXT, TIME } from './action.ts';
+import { type AuditRecord, RECORD_KINDS, RECORD_OUTCOMES } from '../store/record.ts';
+import { action, COUNT, TEXT, TIME } from './action.ts';
 import { activityOf } from './activity.ts';
+import { checkChain } from './chain-check.ts';
 
 const PAGE_SIZE = 50;
+/** How many records are shown on each side of one that was looked for. */
+const NEIGHBOURS = 20;
 /** An export goes out in pieces of about this many characters. */
 const CHUNK_LENGTH = 65_536;
-/** A slow check of the chain stands for many times as long as it took, so visits can't keep a large store busy. */
-const SLOW_CHECK_MS = 1000;
-const CHECK_LIFE = 50;
+
+/** Without it, Excel reads a CSV file in the system's old code page, and garbles accents. */
+const BYTE_ORDER_MARK = '\ufeff';
 
 const SCOPE = { tool: TEXT, caller: TEXT, conversationId: TEXT, since: TIME, until: TIME };
 const FILTER = { ...SCOPE, outcome: { enum: [...RECORD_OUTCOMES] }, kind: { enum: [...RECORD_KINDS] } };
-const SEQ = { type: 'integer', minimum: 0 } as const;
 
 export const auditActions = {
-  records: action({ properties: { ...FILTER, before: SEQ }, required: [] }, async (filter, { toolbox }) => {
-    const found = await toolbox.audit.list({ ...filter, limit: PAGE_SIZE + 1 });
-    return { records: found.slice(0, PAGE_SIZE), more: found.length > PAGE_SIZE };
-  }),
+  /** A page of records, newest first: the latest, or those `before`, `after` or `around` one `seq`. */
+  records: action(
+    { properties: { ...FILTER, before: COUNT, after: COUNT, around: COUNT }, required: [] },
+    async ({ before, after, around, ...filter }, { calls: { audit } }) => {
+      const size = around === undefined ? PAGE_SIZE : NEIGHBOURS;
+      const from = around ?? after;
+      const newer: AuditRecord[] = [];
+      for await (const record of from === undefined ? [] : audit.records({ ...filter, after: from })) {
+        if (newer.push(record) > size) break;
+      }
+      const below = around === undefined ? before : around + 1;
+      const older = after === undefined ? await audit.list({ ...filter, before: below, limit: size + 1 }) : [];
+      return {
+        records: [...newer.slice(0, size).reverse(), ...older.slice(0, size)],
+        hasNewer: newer.length > size,
+        hasOlder: older.length > size,
+      };
+    },
+  ),
 
-  activity: action({ properties: SCOPE, required: [] }, (filter, { toolbox }) => activityOf(toolbox.audit, filter)),
+  activity: action({ properties: SCOPE, required: [] }, (filter, { calls }) => activityOf(calls.audit, filter)),
 
   export: action(
     { properties: { ...FILTER, format: { enum: ['csv', 'jsonl'] } }, required: ['format'] },
-    async (filter, { toolbox }) => {
+    async (filter, { calls }) => {
       const type = filter.format === 'csv' ? 'text/csv' : 'application/jsonl';
-      return new Response(streamOf(toolbox.audit.export(filter)), {
+      const start = filter.format === 'csv' ? BYTE_ORDER_MARK : '';
+      return new Response(streamOf(start, calls.audit.export(filter)), {
         headers: { 'content-type': `${type}; charset=utf-8` },
       });
     },
@@ -38,53 +55,30 @@ export const auditActions = {
         again: { type: 'boolean' },
         checkpoint: {
           type: 'object',
-          properties: { version: { const: 1 }, seq: SEQ, hash: TEXT },
+          properties: { version: { const: 1 }, seq: COUNT, hash: TEXT },
           required: ['version', 'seq', 'hash'],
         },
       },
       required: [],
     },
-    ({ again = false, checkpoint }, { toolbox }) => (checkpoint ? check(toolbox, checkpoint) : shared(toolbox, again)),
+    ({ again, checkpoint }, visit) =>
+      checkChain(visit, { again, checkpoint: checkpoint && { seq: checkpoint.seq, hash: checkpoint.hash } }),
   ),
 };
 
-type Check = Verification & { checkedAt: string };
-
-async function check(toolbox: Toolbox, checkpoint?: Checkpoint): Promise<Check> {
-  const checkedAt = new Date().toISOString();
-  return { ...(await toolbox.audit.verify({ checkpoint })), checkedAt };
-}
-
-const latestChecks = new WeakMap<Toolbox, { result: Promise<Check>; staleAt?: number }>();
-
-/** The check that is under way, or a recent one, or else a new one. */
-function shared(toolbox: Toolbox, again: boolean): Promise<Check> {
-  const latest = latestChecks.get(toolbox);
-  const start = Date.now();
-  if (latest && (latest.staleAt === undefined || (!again && start < latest.staleAt))) return latest.result;
-  const result = check(toolbox);
-  latestChecks.set(toolbox, { result });
-  const forget = () => latestChecks.delete(toolbox);
-  result.then(() => {
-    const took = Date.now() - start;
-    if (took < SLOW_CHECK_MS) forget();
-    else latestChecks.set(toolbox, { result, staleAt: start + took * CHECK_LIFE });
-  }, forget);
-  return result;
-}
-
 /** Reads the store no faster than the browser takes the lines, and stops when it leaves. */
-function streamOf(lines: AsyncIterable<string>): ReadableStream<Uint8Array> {
+function streamOf(start: string, lines: AsyncIterable<string>): ReadableStream<Uint8Array> {
   const iterator = lines[Symbol.asyncIterator]();
+  let chunk = start;
   return new ReadableStream({
     async pull(controller) {
-      let chunk = '';
       let next = await iterator.next();
       for (; !next.done; next = await iterator.next()) {
         chunk += next.value;
         if (chunk.length >= CHUNK_LENGTH) break;
       }
       controller.enqueue(Buffer.from(chunk));
+      chunk = '';
       if (next.done) controller.close();
     },
     cancel: async () => void (await iterator.return?.()),

@@ -39,17 +39,21 @@ export interface Sent {
   api: Api;
   entry?: Entry;
   notes: Note[];
+  /** The API refuses every request, since the toolbox has more tools than it takes. */
+  tooMany?: { tools: number; max: number };
 }
 
 export async function sentForm(toolbox: Toolbox, tool: Tool, api: Api): Promise<Sent> {
   const offered = toolbox.tools();
-  const { requestLimits, toolNames } = dialects[api];
-  // The other tools matter only where they compete with this one: to be strict, or for a name that it must be given.
-  const competes = offered.includes(tool) && (requestLimits !== undefined || !obeys(tool.name, toolNames));
+  const { requestLimits, toolNames, maxTools: max = Infinity } = dialects[api];
+  // The other tools matter only where they compete with this one: for room, to be strict, or for a rewritten name.
+  const competes =
+    offered.includes(tool) && (offered.length > max || requestLimits !== undefined || !obeys(tool.name, toolNames));
   const { entries, notes } = await compiled(competes ? offered : [tool], api);
   return {
     api,
     entry: entries.find(({ name }) => name === tool.name),
     notes: notes.filter((note) => note.tool === tool.name),
+    tooMany: entries.length > max ? { tools: entries.length, max } : undefined,
   };
 }

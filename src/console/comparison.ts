@@ -14,11 +14,12 @@ export interface Comparison {
   /** Empty if the tool is set aside for this API. */
   sent: Line[];
   strict: boolean;
+  tooMany?: Sent['tooMany'];
   /** Each explanation once, with all the places that it concerns. */
   notes: { message: string; places: string[] }[];
 }
 
-export function compare(tool: Tool, { api, entry, notes }: Sent): Comparison {
+export function compare(tool: Tool, { api, entry, notes, tooMany }: Sent): Comparison {
   const { name, description, inputSchema, examples } = tool;
   const document = { name, description, inputSchema, ...(examples && { examples }) };
   const written: Side = { name, description, document, schema: inputSchema };
@@ -30,23 +31,24 @@ export function compare(tool: Tool, { api, entry, notes }: Sent): Comparison {
 
   const explained = new Map<string, { number: number; places: Set<string> }>();
   for (const note of notes.toSorted((a, b) => lineOf(a) - lineOf(b))) {
-    const told = explained.get(note.message) ?? { number: explained.size + 1, places: new Set() };
-    explained.set(note.message, told);
-    if (note.pointer) told.places.add(placeOf(note.pointer));
+    const explanation = explained.get(note.message) ?? { number: explained.size + 1, places: new Set() };
+    explained.set(note.message, explanation);
+    if (note.pointer) explanation.places.add(placeOf(note.pointer));
     const line = lines[lineOf(note)];
-    if (line) line.marks = [...new Set(line.marks).add(told.number)];
+    if (line) line.marks = [...new Set(line.marks).add(explanation.number)];
   }
   return {
     api,
     written: lines,
     sent: sent ? listingOf(sent, written) : [],
-    strict: entry?.strict ?? false,
+    strict: !tooMany && (entry?.strict ?? false),
+    tooMany,
     notes: [...explained].map(([message, { places }]) => ({ message, places: [...places] })),
   };
 }
 
-export function tokensOf({ api, entry }: Sent): number | undefined {
-  return entry && estimateTokens(sideOf(api, entry).document);
+export function tokensOf({ api, entry, tooMany }: Sent): number | undefined {
+  return entry && !tooMany ? estimateTokens(sideOf(api, entry).document) : undefined;
 }
 
 function sideOf(api: Api, entry: Entry): Side {

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { getRequestListener, type HttpBindings } from '@hono/node-server';
 import { checkArguments } from '../dialect/arguments.ts';
-import { checkIdentity } from '../gate/caller.ts';
+import { checkIdentity, tenantOf } from '../gate/caller.ts';
 import { type GuardOptions, readBody, refusal, refuseForeign } from '../mcp/http-guard.ts';
 import { own } from '../schema/json.ts';
 import { MAX_ARGUMENT_LENGTH } from '../schema/parse-json.ts';
@@ -12,6 +12,7 @@ import { type Action, PERMISSIONS, type Visit, type Visitor } from './action.ts'
 import { actions } from './actions.ts';
 import { page, SECURITY_HEADERS } from './page.ts';
 import { MEDIA_TYPE } from './protocol.ts';
+import { visibleCalls } from './visible-calls.ts';
 
 export interface ConsoleOptions extends GuardOptions {
   toolbox: Toolbox;
@@ -62,7 +63,8 @@ async function route(options: ConsoleOptions, request: Request, incoming?: Incom
   const action = own<Action>(actions, new URL(request.url).searchParams.get('action') ?? '');
   if (!action) return refusal(404, 'The console has no such action. Load the page again.');
   if (action.needs && !visit.may.includes(action.needs)) {
-    return refusal(403, `You do not have the "${action.needs}" permission.`);
+    const step = `To grant it, \`authenticate\` returns may: ['${action.needs}'].`;
+    return refusal(403, `You do not have the "${action.needs}" permission. ${step}`);
   }
 
   const body = await readBody(request, MAX_ARGUMENT_LENGTH);
@@ -74,14 +76,21 @@ async function route(options: ConsoleOptions, request: Request, incoming?: Incom
 }
 
 function visitOf(visitor: Visitor, toolbox: Toolbox): Visit {
-  const { user, may = ['approve'], caller = user, context } = visitor;
+  const { user, may = [], caller = user, context } = visitor;
   checkIdentity(user, 'user');
-  // A misspelt `may` would give a reader the right to approve.
+  checkIdentity(caller, 'caller');
+  // A `tenant` beside `user`, and not in it, must not be taken for none.
   refuseUnknownFields(visitor, ['user', 'may', 'caller', 'context'], 'What `authenticate` returned');
   if (!Array.isArray(may) || !may.every((permission) => PERMISSIONS.includes(permission))) {
     throw new TypeError(`\`may\` must be a list of these: ${PERMISSIONS.join(', ')}.`);
   }
-  return { toolbox, user, may, caller, context };
+  const tenant = tenantOf(user);
+  const calls = visibleCalls(toolbox, tenant);
+  if (tenant === undefined || tenant === tenantOf(caller)) return { toolbox, calls, user, may, caller, context };
+  if (tenantOf(caller) !== undefined) {
+    throw new TypeError('`caller` is in another tenant than `user`. A visitor makes calls only in their own.');
+  }
+  return { toolbox, calls, user, may, caller: { ...caller, tenant: user.tenant }, context };
 }
 
 /** The error may come from a login or a database, and whoever asked may not be signed in. */

@@ -10,7 +10,7 @@ export interface Line {
   changed: boolean;
 }
 
-/** A tool in some envelope. `schema` is the very object that stands in `document`. */
+/** A tool as one JSON document. `schema` is the very object that is inside `document`. */
 export interface Side {
   document: Json;
   schema: Json;
@@ -24,7 +24,7 @@ const SHORT_LIST = 48;
 interface Place {
   depth: number;
   pointer?: string;
-  /** What the other side has here. An envelope is its own counterpart, since it is no rewrite. */
+  /** What the other side has here. What an API wraps around the schema is compared with itself, since it is no rewrite. */
   counterpart: Json | undefined;
 }
 
@@ -47,14 +47,14 @@ export function listingOf(side: Side, other: Side): Line[] {
     const parts = Object.entries(value as object).filter(([, part]) => part !== undefined);
     lines.push({ depth, pointer, text: label + (isList ? '[' : '{'), changed: !alike });
     for (const [i, [key, part]] of parts.entries()) {
-      const told =
+      const otherText =
         pointer === undefined && (key === 'name' || key === 'description') && part === side[key]
           ? other[key]
           : undefined;
       const inner = {
         depth: depth + 1,
         pointer: pointer === undefined ? undefined : pointerTo(pointer, key),
-        counterpart: told ?? (alike ? own(counterpart as Record<string, Json>, key) : undefined),
+        counterpart: otherText ?? (alike ? own(counterpart as Record<string, Json>, key) : undefined),
       };
       print(part, inner, isList ? '' : `${JSON.stringify(key)}: `, i < parts.length - 1 ? ',' : '');
     }

@@ -24,7 +24,8 @@ export const SECURITY_HEADERS = {
   'cache-control': 'no-store',
   'cross-origin-opener-policy': 'same-origin',
   'cross-origin-resource-policy': 'same-origin',
-  'referrer-policy': 'same-origin',
+  // The address holds filters and searches, which no request needs to repeat.
+  'referrer-policy': 'strict-origin',
   'x-content-type-options': 'nosniff',
 };
 

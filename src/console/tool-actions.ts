@@ -5,17 +5,15 @@ import type { Verdict } from '../gate/types.ts';
 import { refusal } from '../mcp/http-guard.ts';
 import { approvalOf, limitInWords, ruleInWords } from '../review/manifest/policy-words.ts';
 import { isDeferred } from '../review/toolbox.ts';
-import { clip } from '../schema/rule-text.ts';
 import { fingerprintOf } from '../tool/fingerprint.ts';
 import type { Tool } from '../tool/tool.ts';
 import type { Toolbox } from '../toolbox/types.ts';
 import { action, NO_INPUT, TEXT } from './action.ts';
 import { type Sent, sentForm, toolNamed } from './catalog.ts';
 import { compare, tokensOf } from './comparison.ts';
-import { fieldsOf } from './fields.ts';
 import { findingsIn } from './findings.ts';
-
-const SUMMARY_LENGTH = 400;
+import { formOf } from './form.ts';
+import { fieldErrorsOf } from './form-errors.ts';
 
 export const toolActions = {
   tools: action(NO_INPUT, async (_, { toolbox }) => {
@@ -26,7 +24,7 @@ export const toolActions = {
       deferred,
       tools: tools.map((tool) => ({
         name: tool.name,
-        summary: clip(tool.description, SUMMARY_LENGTH),
+        description: tool.description,
         effect: tool.effect,
         alwaysLoaded: deferred && tool.alwaysLoaded === true,
         rules: toolbox.policyOf(tool.name).rules.map(({ name, action }) => ({ name, action })),
@@ -41,7 +39,7 @@ export const toolActions = {
     { properties: { name: TEXT, api: { enum: [...APIS] } }, required: ['name', 'api'] },
     async ({ name, api }, { toolbox }) => {
       const tool = toolNamed(toolbox, name);
-      if (!tool) return refusal(404, `This toolbox has no tool named ${JSON.stringify(name)}.`);
+      if (!tool) return noSuchTool(name);
       const { description, effect, stage, examples } = tool;
       const offered = !toolbox.policyOf(name).rules.some((rule) => hides(rule, undefined));
       const forms = {} as Record<Api, Sent>;
@@ -57,13 +55,18 @@ export const toolActions = {
         // Rules and limits apply to the call that `call_tool` carries.
         policy: toolbox.tools({ all: true }).includes(tool) ? policyOf(toolbox, tool) : undefined,
         findings: (await findingsIn(toolbox))(name),
-        fields: fieldsOf(tool),
+        form: formOf(tool),
         example: examples?.[0],
         costs: APIS.map((each) => ({ api: each, tokens: tokensOf(forms[each]) })),
         comparison: compare(tool, forms[api]),
       };
     },
   ),
+
+  form: action({ properties: { name: TEXT }, required: ['name'] }, async ({ name }, { toolbox }) => {
+    const tool = toolNamed(toolbox, name);
+    return tool ? formOf(tool) : noSuchTool(name);
+  }),
 
   try: action(
     { needs: 'try', properties: { name: TEXT, args: TEXT, key: TEXT }, required: ['name', 'args', 'key'] },
@@ -74,10 +77,14 @@ export const toolActions = {
         { caller, context, key: `console:${key}`, onVerdict: (verdict) => void verdicts.push(verdict) },
       );
       const shown = status === 'invalid' && !hadSecrets(verdicts) ? text : recordedText(verdicts);
-      return { status, verdicts, text: shown, redacted: shown !== text };
+      const tool = toolNamed(toolbox, name);
+      const errors = status === 'invalid' && tool ? fieldErrorsOf(tool, args) : [];
+      return { status, verdicts, text: shown, redacted: shown !== text, errors };
     },
   ),
 };
+
+const noSuchTool = (name: string) => refusal(404, `This toolbox has no tool named ${JSON.stringify(name)}.`);
 
 function policyOf(toolbox: Toolbox, tool: Tool) {
   const { rules, limits } = toolbox.policyOf(tool.name);

@@ -1,24 +1,27 @@
+import { defineTool, memoryStore } from 'toolcrib';
 import { expect, it } from 'vitest';
-import { follow, inChromium, open, press, reading, tabTo } from './browser.ts';
-import { shop } from './shop.ts';
+import { DAY, travel } from '../support/stores.ts';
+import {
+  button,
+  click,
+  count,
+  field,
+  follow,
+  inBrowser,
+  inSight,
+  open,
+  press,
+  reading,
+  readingAfterPoll,
+  tabTo,
+} from './browser.ts';
+import { inbox, REFUND, SAM } from './inbox.ts';
+import { shop, storedShop } from './shop.ts';
 import { mount } from './site.ts';
 
-const REFUND = { orderId: 'A-1042', amount: 640, cause: 'damaged', cardCode: 'x91z73' };
-
-/** An inbox in which one refund waits. `repeat` is its owner coming back. */
-async function inbox(user = 'dana', args = REFUND) {
-  const { toolbox, call, ran } = shop();
-  const repeat = () => call('refund_order', args, { key: 'refund-1' });
-  const { approvalId } = await repeat();
-  const address = await mount(toolbox);
-  const page = await open(address, { user });
-  const approval = () => toolbox.approvals.get(approvalId);
-  return { toolbox, call, ran, repeat, approval, address, page, card: page.getByRole('article').first() };
-}
-
-inChromium('the approvals page', () => {
+inBrowser('the approvals page', () => {
   it('shows a call as it arrives, with its caller, arguments and rule, and records who approves', async () => {
-    const { toolbox, call, ran } = shop();
+    const { toolbox, call, ran } = await storedShop();
     const page = await open(await mount(toolbox), { user: 'dana' });
     await reading(page.locator('main')).toContain('Nothing is waiting');
     await call('refund_order', REFUND, { key: 'k' });
@@ -28,10 +31,13 @@ inChromium('the approvals page', () => {
     expect((await card.innerText()).replace(/\s+/g, ' ')).toMatchInlineSnapshot(
       `"refund_order Asked just now · expires in 7 days Pay money back for an order, and return the amount. Use this when the customer is owed a refund. orderId A-1042 An order id such as A-1042. amount 640 In euros. cause damaged Why the customer is owed it. cardCode secret, hidden The code on the back of the card. Asked by agent-7 role: support Why it waits Rule large-refunds: A supervisor approves each refund above 50 euros. Approve Edit… Reject…"`,
     );
-    await press(card, 'Approve');
-    await reading(card.getByRole('status')).toBe('You approved it. It runs when the agent comes back for it.');
+    await click(card, 'Approve');
+    await reading(card.getByRole('status')).toBe(
+      'You approved it. It runs when the agent comes back for it, unless it expires first (in 7 days).',
+    );
     expect(ran).toEqual([]);
     expect((await call('refund_order', REFUND, { key: 'k' })).status).toBe('ok');
+    await readingAfterPoll(card.getByRole('status')).toBe('You approved it. The agent has come back for it.');
 
     await follow(page, 'Past decisions');
     await reading(page.locator('summary')).toMatch(/^[\d :-]+ Approved refund_order agent-7 by dana$/);
@@ -39,15 +45,15 @@ inChromium('the approvals page', () => {
 
   it('runs an edit with all that was not touched just as it came', async () => {
     const note = 'two\r\nlines\u202e';
-    const { card, ran, repeat } = await inbox('dana', { ...REFUND, note });
+    const { card, ran, repeat } = await inbox({ args: { ...REFUND, note } });
     await press(card, 'Edit…');
     expect(await card.getByLabel('cardCode').isDisabled()).toBe(true);
     expect(await card.getByLabel('note').inputValue()).toBe(String.raw`"two\r\nlines\u202e"`);
 
     for (const [amount, words] of [
-      ['-1', 'amount'],
-      ['60, "orderId": "A-9999"', "The value of amount can't be read"],
-      ['9007199254740993', "can't be carried exactly"],
+      ['-1', 'amount: This must be more than 0.'],
+      ['60, "orderId": "A-9999"', 'amount: Write a number in digits'],
+      ['9007199254740993', 'too many digits'],
     ]) {
       await card.getByLabel('amount').fill(amount);
       await press(card, 'Approve with these changes');
@@ -77,79 +83,174 @@ inChromium('the approvals page', () => {
     await card.locator('input:focus').waitFor();
     await page.keyboard.type('Refunded last week.');
     await page.keyboard.press('Enter');
-    await reading(focused).toBe('You rejected it. It will not run.');
+    await reading(focused).toBe('You rejected it. It will not run. Reason: Refunded last week.');
     expect((await repeat()).text).toContain('Their reason: Refunded last week.');
   });
 
-  it('tells the slower of two people that the other has decided', async () => {
-    const { page, card, address, approval, toolbox } = await inbox();
-    const other = await open(address, { user: 'sam' });
-    await press(other, 'Reject…');
-    await other.getByLabel('Reason').fill('No.');
-    // Sam's page does not hear of Dana's decision before he makes his own.
-    await other.route(/action=(inbox|approval)$/, () => {});
-    await press(page, 'Approve');
-    await reading(card).toContain('You approved it.');
-    await other.route(/action=approval$/, (route) => route.continue());
-    await press(other, 'Reject this call');
+  it('tells the slower of two people who decided what, with the edit or the reason', async () => {
+    const { page, card, approval, toolbox, call, faults } = await inbox();
+    const second = await call('refund_order', { orderId: 'A-2000', amount: 99 });
+    const cards = page.getByRole('article');
+    await readingAfterPoll(cards).toContain('A-2000');
+    await press(card, 'Reject…');
+    await card.getByLabel('Reason').fill('No.');
+    // The page does not hear of Sam's decisions before Dana makes her own.
+    faults.inbox = 'hang';
+    await toolbox.approvals.approve((await approval()).approvalId, {
+      by: SAM,
+      args: { orderId: 'A-1042', amount: 75 },
+    });
+    await toolbox.approvals.reject(second.approvalId, { by: SAM, reason: 'Paid twice.' });
 
-    await reading(other.getByRole('article')).toMatch(
-      /came too late, and was not recorded. dana approved it at .* UTC/,
+    await press(card, 'Reject this call');
+    await reading(card.getByRole('status')).toMatch(
+      /^Your decision came too late, and was not recorded. sam approved it with changes at .* UTC.*amount 75/,
     );
-    expect(await approval()).toMatchObject({ status: 'approved', decision: { by: { id: 'dana' } } });
-    expect(await toolbox.audit.list({ kind: 'decision' })).toHaveLength(1);
+    await press(cards.nth(1), 'Approve');
+    await reading(cards.nth(1).getByRole('status')).toMatch(/too late.*sam rejected it.*Reason: Paid twice.$/);
+    expect(await approval()).toMatchObject({ status: 'approved', decision: { by: { id: 'sam' } } });
   });
 
-  it('does not move a card when someone else decides the one above it', async () => {
-    const { page, card, call, toolbox, approval } = await inbox();
-    await call('refund_order', { orderId: 'A-2000', amount: 99 });
-    const lower = page.getByRole('article').nth(1).getByRole('button', { name: 'Approve' });
-    const before = await lower.boundingBox();
-    await toolbox.approvals.reject((await approval()).approvalId, { by: { id: 'sam', role: 'supervisor' } });
-    await reading(card).toContain('sam rejected it');
-    expect(await lower.boundingBox()).toEqual(before);
-    await press(page, 'Clear the decided');
-    await reading(page.getByRole('article')).not.toContain('sam rejected it');
+  it('says so when an approved call expires', async () => {
+    // The memory store goes by this process's clock, which the test can move.
+    const { toolbox, call } = shop();
+    await call('refund_order', REFUND);
+    const page = await open(await mount(toolbox), { user: 'dana' });
+    await press(page, 'Approve');
+    await reading(page.getByRole('article')).toContain('It runs when the agent comes back');
+    travel(8 * DAY);
+    await readingAfterPoll(page.getByRole('article').getByRole('status')).toBe(
+      'You approved it, but it expired before the agent came back. It will not run.',
+    );
   });
 
-  it('says why a rule does not accept an approver, and offers a reader no buttons', async () => {
-    const { card, address, approval } = await inbox('tess');
+  it.each([
+    ['Approve', /^You approved it. /],
+    ['Reject…', /^You had decided already, and that decision stands. You approved it. /],
+  ])('tells the truth after an approval whose answer was lost (then %s)', async (next, words) => {
+    const { card, faults, approval } = await inbox();
+    Object.assign(faults, { inbox: 'hang', approve: 'lose' });
     await press(card, 'Approve');
-    await reading(card.getByRole('alert')).toBe('Rule "large-refunds" does not accept tess as an approver.');
-    expect((await approval()).status).toBe('pending');
+    await reading(card.getByRole('alert')).toContain('Your decision may have been recorded all the same');
+    delete faults.approve;
+    await press(card, next);
+    if (next !== 'Approve') {
+      await card.getByLabel('Reason').fill('No.');
+      await press(card, 'Reject this call');
+    }
+    await reading(card.getByRole('status')).toMatch(words);
+    expect((await approval()).status).toBe('approved');
+  });
+
+  it('sends a rejection while an approval hangs', async () => {
+    const { card, faults, approval } = await inbox();
+    faults.approve = 'hang';
+    await press(card, 'Approve');
+    await reading(card).toContain('Sending your approval…');
+    await press(card, 'Reject…');
+    await card.getByLabel('Reason').fill('Wrong order.');
+    await press(card, 'Reject this call');
+    await reading(card.getByRole('status')).toContain('You rejected it.');
+    expect((await approval()).status).toBe('rejected');
+  });
+
+  it('reports a server that hangs, in sight however far the page is scrolled, and recovers', async () => {
+    const { page, card, faults } = await inbox({ clock: true, viewport: { width: 900, height: 400 } });
+    faults.all = 'hang';
+    await press(card, 'Approve');
+    const banner = page.locator('.banners').getByRole('alert');
+    await readingAfterPoll(card).toContain('Sending your approval…');
+    await page.clock.fastForward(2000);
+    await page.clock.fastForward(7000);
+    await reading(banner).toBe('The server does not answer. This page may be out of date.');
+    for (const y of [0, 10_000]) {
+      await page.evaluate((y) => scrollTo(0, y), y);
+      await inSight(banner);
+    }
+    delete faults.all;
+    await page.clock.fastForward(30_000);
+    await reading(card.getByRole('alert')).toMatch(/^The server does not answer. Your decision may have been recorded/);
+    await count(banner).toBe(0);
+  });
+
+  it('offers Approve only to someone whom the rules accept, and a reader no buttons', async () => {
+    const { card, address, call } = await inbox({ user: 'tess' });
+    await reading(card.locator('footer')).toBe('The rules do not accept you as an approver of this call.');
     const reader = await open(address, { user: 'ada' });
     await reading(reader.locator('footer')).toBe('You may read approvals, but not decide on them.');
+
+    await call('refund_order', REFUND, { caller: SAM });
+    const sam = await open(address, { user: 'sam' });
+    await reading(sam.locator('footer')).toBe(
+      'Approve Edit… Reject… | Reject… This is your own call, so someone else must approve it.',
+    );
   });
 
-  it('searches a long inbox', async () => {
-    const { toolbox, call } = shop();
-    for (let i = 0; i < 60; i++) await call('refund_order', { orderId: `A-${1000 + i}`, amount: 99 });
-    const page = await open(await mount(toolbox), { user: 'dana' });
-    await reading(page.locator('main')).toContain('10 more will follow');
-    await page.getByRole('searchbox').fill('a-1059');
-    await reading(page.getByRole('article').locator('.text')).toBe('A-1059');
+  it('does not offer to approve a call whose tool has changed', async () => {
+    const store = memoryStore();
+    await shop({ store }).call('refund_order', REFUND);
+    const changed = defineTool({
+      name: 'refund_order',
+      description: 'Pay.',
+      effect: 'write',
+      inputSchema: {},
+      run() {},
+    });
+    const page = await open(await mount(shop({ store, tools: [changed], limits: [], rules: [] }).toolbox), {
+      user: 'dana',
+    });
+    await reading(page.locator('footer')).toMatch(/^Reject… The tool has changed or gone/);
   });
 
-  it('settles an interrupted write', async () => {
-    const { toolbox, call } = shop();
-    expect((await call('book_courier', { stops: [{ town: 'Ghent' }] })).status).toBe('interrupted');
-    const [{ handlerKey }] = await toolbox.interrupted.list();
+  it('shows the other calls when the row of one is damaged', async () => {
+    const { toolbox, call, sql } = await storedShop();
+    for (const orderId of ['A-1111', 'A-2222']) {
+      await call('refund_order', { orderId, amount: 99 }, { key: `refund ${orderId}` });
+      await call('book_courier', { stops: [{ town: orderId }] });
+    }
+    await sql("UPDATE toolcrib_state SET value = '{oops' WHERE value LIKE '%A-1111%' AND id LIKE 'claim%'");
     const page = await open(await mount(toolbox), { user: 'dana' });
+    await reading(page.getByRole('article').locator('.keys .text')).toBe('A-2222');
     await follow(page, 'Interrupted');
-    const card = page.getByRole('article');
-    await reading(card).toMatch(new RegExp(`town Ghent.*Key ${handlerKey}`));
-    await follow(card, 'See the records from then on');
-    await page.locator('summary', { hasText: 'Interrupted' }).click();
-    await reading(page.locator('details[open]')).toContain('socket hang up');
-    await page.goBack();
-    await press(card, 'It had no effect…');
-    await card.getByLabel('How do you know?').fill('The courier has no booking.');
-    await press(card, 'Record that it had no effect');
-    await reading(card.getByRole('status')).toContain('You recorded that it had no effect.');
-    expect(await toolbox.audit.list({ kind: 'decision' })).toMatchObject([
-      { outcome: 'not_applied', approver: 'dana', reason: 'The courier has no booking.' },
-    ]);
-    await page.reload();
-    await reading(page.locator('main')).toContain('No write is in doubt');
+    await reading(page.getByRole('article')).toMatch(/^book_courier [^|]*A-2222[^|]*$/);
+  });
+
+  it('refuses a reason that the record would cut short', async () => {
+    const { card, approval } = await inbox();
+    await press(card, 'Reject…');
+    await card.getByLabel('Reason').fill('No. '.repeat(3000));
+    await press(card, 'Reject this call');
+    await reading(card.locator('.error')).toMatch(/^This has 11,999 characters. Shorten it to/);
+    await card.getByLabel('Reason').fill('No.');
+    await press(card, 'Reject this call');
+    await reading(card).toContain('You rejected it.');
+    expect((await approval()).decision.reason).toBe('No.');
+  });
+
+  it('reaches every waiting call, and finds what a card shows and nothing else', async () => {
+    const { toolbox, call } = await storedShop();
+    for (let i = 0; i < 55; i++) await call('refund_order', { orderId: `A-${1000 + i}`, amount: 99 });
+    const { approvalId } = await call(
+      'refund_order',
+      { orderId: 'A-7777', amount: 99, note: 'the "blue"\nvase' },
+      { caller: { id: 'u-81', name: 'Zoë Søndergård' } },
+    );
+    const page = await open(await mount(toolbox), { user: 'dana' });
+    const cards = page.getByRole('article');
+    await count(cards).toBe(50);
+    await press(page, 'Show the other 6');
+    await count(cards).toBe(56);
+
+    for (const [query, found] of [
+      ['sondergard ZOE', 1],
+      [approvalId.slice(0, 12), 0],
+      ['vase "blue"', 1],
+      ['nvase', 0],
+      ['supervisor money a-105', 5],
+    ]) {
+      await field(page, 'Search these calls').fill(query);
+      await count(cards).toBe(found);
+    }
+    expect(await button(page, 'Clear the decided').count()).toBe(0);
   });
 });

@@ -1,18 +1,18 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
-import { chromium } from 'playwright-core';
+import { mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { launch, pathOf } from './launch.ts';
 
-const executablePath = (process.env.PATH ?? '')
-  .split(delimiter)
-  .flatMap((folder) => ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)))
-  .find((path) => existsSync(path));
+/** `npm run test:firefox` sets the mode. */
+const NAME = import.meta.env.MODE === 'firefox' ? 'firefox' : 'chromium';
 
-let browser: Awaited<ReturnType<typeof chromium.launch>>;
+let browser: Awaited<ReturnType<typeof launch>>;
+let downloadsPath: string;
 
-/** A suite that needs Chromium. Where there is none, it is skipped with a word. */
-export function inChromium(name, suite) {
-  if (!executablePath) {
+/** A suite that needs a browser. Without Chromium it is skipped with a word; Firefox was asked for, and must be there. */
+export function inBrowser(name, suite, settings = {}) {
+  if (NAME === 'chromium' && !pathOf(NAME)) {
     it(name, ({ skip }) => {
       process.stderr.write(`Skipped: ${name}. These tests need chromium on the PATH.\n`);
       skip();
@@ -21,21 +21,28 @@ export function inChromium(name, suite) {
   }
   describe(name, () => {
     beforeAll(async () => {
-      // Chromium would start a process for the address bar of each new profile.
-      browser = await chromium.launch({
-        executablePath,
-        args: ['--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup'],
-      });
+      downloadsPath = mkdtempSync(join(tmpdir(), 'toolcrib-downloads-'));
+      browser = await launch(NAME, { ...settings, downloadsPath });
     });
-    afterAll(() => browser?.close());
+    afterAll(async () => {
+      await browser?.close();
+      rmSync(downloadsPath, { recursive: true, force: true });
+    });
     suite();
   });
 }
 
-/** Opens a page in a browser profile of its own. A script error, a breach of the CSP or a request elsewhere fails the test. */
-export async function open(url, { user, ...options } = {}) {
-  const context = await browser.newContext(options);
-  if (user) await context.addCookies([{ name: 'user', value: user, url: new URL(url).origin }]);
+export const signIn = (context, url, user) =>
+  context.addCookies([{ name: 'user', value: user, url: new URL(url).origin }]);
+
+/**
+ * Opens a page in a browser profile of its own. A script error, a breach of the CSP or a request elsewhere fails the
+ * test. With `clock`, the test can stop the page's time or move it on.
+ */
+export async function open(url, { user, clock, ...options } = {}) {
+  const context = await browser.newContext({ colorScheme: null, ...options });
+  context.setDefaultTimeout(20_000);
+  if (user) await signIn(context, url, user);
   const page = await context.newPage();
   const faults = [];
   page.on('pageerror', (error) => faults.push(error.message));
@@ -43,28 +50,65 @@ export async function open(url, { user, ...options } = {}) {
     'console',
     (message) => /Content.Security.Policy|Trusted/i.test(message.text()) && faults.push(message.text()),
   );
-  page.on('request', (request) => new URL(request.url()).origin !== new URL(url).origin && faults.push(request.url()));
+  page.on('request', (request) => {
+    const { protocol, origin } = new URL(request.url());
+    if (protocol !== 'data:' && origin !== new URL(url).origin) faults.push(request.url());
+  });
   onTestFinished(async () => {
     await context.close();
     expect(faults).toEqual([]);
   });
+  if (clock) await page.clock.install();
   await page.goto(url);
   return page;
 }
 
-/** Waits for what a person reads in a part of the page, with white space run together. */
-export function reading(locator) {
-  const read = async () => (await locator.allInnerTexts()).join(' | ').replace(/\s+/g, ' ').trim();
-  return expect.poll(read, { timeout: 20_000, interval: 20 });
-}
+export const eventually = (read) => expect.poll(read, { timeout: 20_000, interval: 30 });
 
-export const press = (scope, name) => scope.getByRole('button', { name, exact: true }).click();
+const textOf = async (locator) => (await locator.allInnerTexts()).join(' | ').replace(/\s+/g, ' ').trim();
+
+/** Waits for what a person reads in a part of the page, with white space run together. */
+export const reading = (locator) => eventually(() => textOf(locator));
+
+/** The same, but it has the page poll now, as it does when its tab comes to the front. */
+export const readingAfterPoll = (locator) =>
+  eventually(async () => {
+    await locator.page().evaluate(() => document.dispatchEvent(new Event('visibilitychange')));
+    return textOf(locator);
+  });
+
+export const count = (locator) => eventually(() => locator.count());
+
+/** Waits until all of an element is inside the window. */
+export const inSight = (locator) =>
+  eventually(() =>
+    locator.evaluate((element) => {
+      const { top, bottom } = element.getBoundingClientRect();
+      return top >= -1 && bottom <= innerHeight + 1;
+    }),
+  ).toBe(true);
+
+export const button = (scope, name) => scope.getByRole('button', { name, exact: true });
+export const field = (scope, label) => scope.getByLabel(label, { exact: true });
+/** By keyboard, which does not have to wait for a button that has just moved. */
+export const press = (scope, name) => button(scope, name).press('Enter');
+export const click = (scope, name) => button(scope, name).click();
 export const follow = (scope, name) => scope.getByRole('link', { name }).first().click();
 
+/** The path of the file that `act` has the browser save. Firefox reports no such download, so the folder is watched. */
+export async function savedBy(act) {
+  const before = readdirSync(downloadsPath);
+  await act();
+  const added = () => readdirSync(downloadsPath).filter((name) => !before.includes(name));
+  const isWhole = (name) => !/\.(part|crdownload)$|^\./.test(name) && statSync(join(downloadsPath, name)).size > 0;
+  await eventually(() => added().map(isWhole)).toEqual([true]);
+  return join(downloadsPath, added()[0]);
+}
+
 /** Presses Tab until the control with this text has the focus. */
-export async function tabTo(page, text) {
+export async function tabTo(page, text, key = 'Tab') {
   for (let presses = 0; presses < 60; presses++) {
-    await page.keyboard.press('Tab');
+    await page.keyboard.press(key);
     const label = await page.evaluate(() => {
       const element = document.activeElement;
       return element.ariaLabel ?? (element.labels?.[0] ?? element).textContent;

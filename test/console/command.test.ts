@@ -6,8 +6,8 @@ import { createInterface } from 'node:readline';
 import { expect, it, onTestFinished } from 'vitest';
 import { chatServer } from '../cli/chat-server.ts';
 import { CLI, project, ROOT, toolcrib } from '../support/cli.ts';
-import { follow, inChromium, open, press, reading } from './browser.ts';
-import { request } from './site.ts';
+import { follow, inBrowser, open, press, reading } from './browser.ts';
+import { at, request } from './site.ts';
 
 function fraudReview() {
   const read = (name) => [name, readFileSync(join(ROOT, 'examples/fraud-review', name))];
@@ -47,7 +47,7 @@ it('listens on loopback, wants its own token for data, and stops cleanly', async
   expect(await once(child, 'exit')).toEqual([0, null]);
 });
 
-inChromium('toolcrib console', () => {
+inBrowser('toolcrib console', () => {
   it('approves a fraud review that another process has paused, which then finishes', async () => {
     const cwd = fraudReview();
     const customer_id = 'CUST-1001';
@@ -60,9 +60,11 @@ inChromium('toolcrib console', () => {
     const [{ url }, paused] = await Promise.all([startConsole(cwd), run('Review TX-9003.')]);
     expect(paused.status).toBe('paused');
 
-    const page = await open(url.split('#')[0]);
+    // A shared link waits until the address with the token has been opened.
+    const page = await open(at(url.split('#')[0], 'approvals?q=freeze'));
     await reading(page.locator('main')).toContain('You are not signed in');
     await page.goto(url);
+    expect(await page.getByRole('searchbox').inputValue()).toBe('freeze');
     const card = page.getByRole('article');
     await reading(card).toMatch(/freeze_account.*A new device abroad.*Asked by analyst-3.*Rule supervised-freeze/);
     expect(page.url()).not.toContain('token');

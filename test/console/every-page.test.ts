@@ -1,11 +1,24 @@
-import { createToolbox, defineTool } from 'toolcrib';
+import axe from 'axe-core';
+import { defineTool } from 'toolcrib';
 import { expect, it } from 'vitest';
-import { inChromium, open, press, reading } from './browser.ts';
-import { mount } from './site.ts';
+import { inBrowser, open, press } from './browser.ts';
+import { storedShop } from './shop.ts';
+import { at, mount } from './site.ts';
 
 const MARKUP = '<img src=x onerror="document.title=1">';
 const ODD = `${MARKUP}\u202e\u200b\u{e0041}\u001b${'W'.repeat(120)}`;
 const HIDDEN = /\p{Cf}|(?![\t\n])\p{Cc}/u;
+
+const ITEM = {
+  anyOf: [
+    {
+      type: 'object',
+      properties: { note: { type: ['string', 'null'], default: ODD } },
+      additionalProperties: { type: 'number' },
+    },
+    { type: 'number' },
+  ],
+};
 
 /** Every page, full of text that tries to be markup, to hide and to overflow. */
 async function* pages(options) {
@@ -17,15 +30,15 @@ async function* pages(options) {
     stage: ODD,
     inputSchema: {
       type: 'object',
-      properties: { [ODD]: { enum: [ODD], description: ODD }, rest: {} },
+      properties: { [ODD]: { enum: [ODD], description: ODD }, rest: {}, list: { type: 'array', items: ITEM } },
       required: [ODD],
     },
     run: () => Promise.reject(new Error(ODD)),
   });
   const rules = [{ name: ODD, description: ODD, reason: ODD, tools: '*', action: 'ask' }];
-  const toolbox = createToolbox({ tools: [tool], rules });
+  const { toolbox } = await storedShop({ tools: [tool], rules, limits: [] });
   const rest = Array.from({ length: 20 }).reduce((inner) => ({ [ODD]: [inner] }), ODD);
-  const call = (key, args = { [ODD]: ODD, rest }) =>
+  const call = (key, args = { [ODD]: ODD, rest, list: [{ note: null, [MARKUP]: 1 }, 2] }) =>
     toolbox.call({ name, arguments: args }, { caller: { id: ODD, team: ODD }, conversationId: ODD, key });
   await toolbox.approvals.approve((await call('a')).approvalId, { by: { id: `by${ODD}` } });
   await call('a');
@@ -40,66 +53,53 @@ async function* pages(options) {
     await page.locator('details').last().locator('dl').first().waitFor();
   };
   for (const [place, prepare] of [
-    ['approvals', () => press(page, 'Edit…')],
+    ['approvals', () => press(page, 'Edit…').then(() => page.locator('form').waitFor())],
     ['interrupted', () => press(page, 'It took effect…')],
     ['tools', () => page.locator('tbody').waitFor()],
     [
       `tool?name=${encodeURIComponent(name)}`,
       () => press(page, 'Make the call').then(() => page.locator('pre').waitFor()),
     ],
-    ['audit', () => page.locator('.ranking').first().waitFor().then(openRecords)],
+    ['audit?since=2020-01-01', () => page.locator('.ranking').first().waitFor().then(openRecords)],
+    ['record?seq=2', () => page.locator('details[open] dl').first().waitFor()],
     [`conversation?id=${encodeURIComponent(ODD)}`, () => page.locator('.timeline').waitFor().then(openRecords)],
   ]) {
-    await page.goto(`${address}#/${place}`);
+    await page.goto(at(address, place));
     await prepare();
     yield { page, place: place.split('?')[0] };
   }
 }
 
-/** The least contrast between any text and what is behind it, as WCAG defines it. Runs in the page. */
-function leastContrast() {
-  const canvas = new OffscreenCanvas(1, 1).getContext('2d', { willReadFrequently: true });
-  const luminance = (colours) => {
-    for (const colour of colours) Object.assign(canvas, { fillStyle: colour }).fillRect(0, 0, 1, 1);
-    const linear = (byte) => (byte <= 10 ? byte / 3294.6 : ((byte / 255 + 0.055) / 1.055) ** 2.4);
-    const [red, green, blue] = [...canvas.getImageData(0, 0, 1, 1).data].map(linear);
-    return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
-  };
-  const behind = (element) =>
-    element ? [...behind(element.parentElement), getComputedStyle(element).backgroundColor] : [];
-  const ratios = [...document.querySelectorAll('body *')]
-    .filter((element) => element.checkVisibility() && [...element.childNodes].some((node) => node.data?.trim()))
-    .map((element) => luminance([getComputedStyle(element).color]) / luminance(behind(element)));
-  return Math.min(...ratios.map((ratio) => Math.max(ratio, 1 / ratio)));
+/** What axe finds serious or critical. It is evaluated and not added as a script, which the page's CSP would refuse. */
+async function seriousFaults(page) {
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ['violations'] }));
+  return violations
+    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+    .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html.slice(0, 160)}`));
 }
 
-inChromium('every page', () => {
-  it.each([
-    ['light', 1280],
-    ['dark', 340],
-  ])('keeps text as text, and is legible in %s at %i pixels', async (colorScheme, width) => {
-    for await (const { page, place } of pages({ colorScheme, viewport: { width, height: 700 } })) {
-      const text = await page.evaluate(() => document.title + document.body.textContent);
-      expect(text, place).toContain(`${MARKUP}U+202EU+200BU+E0041U+001BWWW`);
-      expect(text, place).not.toMatch(HIDDEN);
-      expect(await page.locator('img').count(), place).toBe(0);
-      expect(await page.evaluate(() => document.documentElement.scrollWidth), place).toBeLessThanOrEqual(width);
-      expect(await page.evaluate(leastContrast), place).toBeGreaterThanOrEqual(4.5);
-      const background = await page.evaluate(() => getComputedStyle(document.documentElement).backgroundColor);
-      expect(Number(/\d+/.exec(background)) > 128 ? 'light' : 'dark').toBe(colorScheme);
-    }
-  });
-
-  it('says so when the login has lapsed, or the server has gone', async () => {
-    const page = await open(await mount(createToolbox({ tools: [] })), { user: 'dana' });
-    await reading(page.locator('main')).toContain('Nothing is waiting');
-    const comeBack = () => page.evaluate(() => document.dispatchEvent(new Event('visibilitychange')));
-    await page.context().setOffline(true);
-    await comeBack();
-    await reading(page.getByRole('alert')).toBe('The server did not answer. Check that it is still running.');
-    await page.context().clearCookies();
-    await page.context().setOffline(false);
-    await comeBack();
-    await reading(page.locator('main')).toContain('You are not signed in');
-  });
-});
+for (const [name, width, settings] of [
+  ['light, on a wide screen', 1280, {}],
+  ['dark, at 320 pixels', 320, { dark: true }],
+  ['with text twice as large, at 320 pixels', 320, { fontSize: 32 }],
+]) {
+  const suite = () =>
+    it('keeps text as text, fits, and has no serious fault of accessibility', { timeout: 180_000 }, async () => {
+      for await (const { page, place } of pages({ viewport: { width, height: 700 } })) {
+        const text = await page.evaluate(() => document.title + document.body.textContent);
+        expect(text, place).toContain(`${MARKUP}U+202EU+200BU+E0041U+001BWWW`);
+        expect(text, place).not.toMatch(HIDDEN);
+        expect(await page.locator('img').count(), place).toBe(0);
+        const { scrollWidth, background, fontSize } = await page.evaluate(() => {
+          const { backgroundColor, fontSize } = getComputedStyle(document.documentElement);
+          return { scrollWidth: document.documentElement.scrollWidth, background: backgroundColor, fontSize };
+        });
+        expect.soft(scrollWidth, place).toBeLessThanOrEqual(width);
+        expect(Number(/\d+/.exec(background)) < 128).toBe(settings.dark === true);
+        expect(fontSize).toBe(`${settings.fontSize ?? 16}px`);
+        expect.soft(await seriousFaults(page), place).toEqual([]);
+      }
+    });
+  inBrowser(`every page, ${name}`, suite, settings);
+}

@@ -4,11 +4,15 @@ import { compileTools, createToolbox, defineTool } from 'toolcrib';
 import { createConsole } from 'toolcrib/console';
 import { memoryStore } from 'toolcrib/store';
 import { afterEach, describe, expect, it, vi } from 'vitest';
+import { travel } from '../support/stores.ts';
 import { shop } from './shop.ts';
 import { mount, request } from './site.ts';
 
 const ADDRESS = 'http://localhost/any/prefix';
-const ACTIONS = 'visitor tools tool try inbox approval approve reject settle records activity export chain'.split(' ');
+const ACTIONS =
+  'visitor counts tools tool form try inbox approve reject interrupted resolution settle records activity export chain'.split(
+    ' ',
+  );
 const DANA = { user: { id: 'dana', role: 'supervisor' }, may: ['approve', 'settle', 'try'] };
 
 function consoleOf(toolbox, visitor = DANA, options = {}) {
@@ -19,7 +23,7 @@ function consoleOf(toolbox, visitor = DANA, options = {}) {
 
 afterEach(() => vi.restoreAllMocks());
 
-describe('the door', () => {
+describe('a request', () => {
   it('serves one page with no data, whose script and style are all that its CSP allows', async () => {
     const response = await consoleOf(shop().toolbox, null).fetch(new Request(ADDRESS));
     const html = await response.text();
@@ -75,7 +79,7 @@ describe('the door', () => {
     expect([response.status, await response.text()]).toEqual([status, expect.stringContaining(words)]);
   });
 
-  it('lets a visitor approve by default, but neither settle nor try', async () => {
+  it('lets a visitor do nothing but read, unless `may` says so', async () => {
     const statuses = (visitor) => {
       const { send } = consoleOf(shop().toolbox, visitor);
       const asked = [
@@ -86,7 +90,8 @@ describe('the door', () => {
       ];
       return Promise.all(asked.map(async (response) => (await response).status));
     };
-    expect(await statuses({ user: { id: 'a' } })).toEqual([200, 200, 403, 403]);
+    expect(await statuses({ user: { id: 'a' } })).toEqual([403, 403, 403, 403]);
+    expect(await statuses({ user: { id: 'a' }, may: ['approve'] })).toEqual([200, 200, 403, 403]);
     expect(await statuses({ user: { id: 'a' }, may: [] })).toEqual([403, 403, 403, 403]);
   });
 
@@ -95,6 +100,11 @@ describe('the door', () => {
     ['returns true', () => true],
     ['returns the user alone', () => ({ id: 'a' })],
     ['misspells `may`', () => ({ user: { id: 'a' }, can: [] })],
+    ['puts `tenant` beside the user', () => ({ user: { id: 'a' }, tenant: 'acme' })],
+    [
+      'gives a caller in another tenant',
+      () => ({ user: { id: 'a', tenant: 'acme' }, caller: { id: 'a', tenant: 'globex' } }),
+    ],
     ['gives `may` as text', () => ({ user: { id: 'a' }, may: 'never approve' })],
   ])('fails closed, and tells only the log, when authenticate %s', async (_, authenticate) => {
     const log = vi.spyOn(console, 'error').mockImplementation(() => {});
@@ -108,6 +118,11 @@ describe('the door', () => {
     expect(() => createConsole({ toolbox: shop().toolbox })).toThrowErrorMatchingInlineSnapshot(
       `[TypeError: createConsole needs \`authenticate\`: a function from a request to { user: { id } }.]`,
     );
+  });
+
+  it('refuses an option that it does not know', () => {
+    const options = { toolbox: shop().toolbox, authenticate() {}, allowedHost: ['a.example'] };
+    expect(() => createConsole(options)).toThrow('Did you mean "allowedHosts"?');
   });
 
   it('leaves the global Request and Response alone', async () => {
@@ -258,6 +273,19 @@ describe('the data', () => {
     let turns = 0;
     while (!(await Promise.race([listing, setImmediate()]))) turns++;
     expect(turns).toBeGreaterThanOrEqual(8);
+  });
+
+  it('says how old a check of the chain is, when a slow one is reused', async () => {
+    const store = memoryStore();
+    const { verify } = store;
+    store.verify = () => {
+      travel(2000);
+      return verify();
+    };
+    const { ask } = consoleOf(shop({ store }).toolbox);
+    const first = await ask('chain', {});
+    travel(70_000);
+    expect(await ask('chain', {})).toMatchObject({ checkedAt: first.checkedAt, ageMs: first.ageMs + 70_000 });
   });
 
   it('walks the chain once for visitors who come together', async () => {

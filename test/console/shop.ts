@@ -1,4 +1,6 @@
 import { createToolbox, defineTool, memoryStore, ToolError } from 'toolcrib';
+import { onTestFinished } from 'vitest';
+import { DATABASES } from '../support/stores.ts';
 
 const orderId = { type: 'string', pattern: '^A-\\d{4}$', description: 'An order id such as A-1042.' };
 
@@ -73,8 +75,8 @@ export function shop(options = {}) {
     }),
   ];
   const toolbox = createToolbox({
-    store: memoryStore(),
     tools,
+    store: memoryStore(),
     rules: [
       { name: 'no-trainees', tools: 'refund_order', action: 'deny', callers: ({ role }) => role === 'trainee' },
       {
@@ -83,7 +85,7 @@ export function shop(options = {}) {
         tools: 'refund_order',
         action: 'ask',
         when: ({ args }) => args.amount > 50,
-        approver: ({ by }) => by.role === 'supervisor' || by.operator,
+        approver: ({ by }) => by.role === 'supervisor' || by.operator === true,
       },
       { name: 'small-refunds', tools: 'refund_order', action: 'allow', when: ({ args }) => args.amount <= 50 },
       { name: 'couriers', tools: 'book_courier', action: 'allow' },
@@ -94,4 +96,15 @@ export function shop(options = {}) {
   const call = (name, args, options = {}) =>
     toolbox.call({ name, arguments: args }, { caller: { id: 'agent-7', role: 'support' }, ...options });
   return { toolbox, call, ran };
+}
+
+/** An empty database: PostgreSQL where the tests have one, and SQLite elsewhere. */
+export const database = () => DATABASES[process.env.TOOLCRIB_TEST_POSTGRES ? 'postgres' : 'sqlite']();
+
+/** The shop on such a database. `sql` changes it behind the toolbox's back. */
+export async function storedShop(options = {}) {
+  const { open, sql } = await database();
+  const made = shop({ store: open(), ...options });
+  onTestFinished(() => made.toolbox.close({ wait: 1 }));
+  return { ...made, sql };
 }

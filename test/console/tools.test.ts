@@ -1,16 +1,19 @@
-import { compileTools, createToolbox } from 'toolcrib';
+import { compileTools, createToolbox, defineTool } from 'toolcrib';
 import { expect, it } from 'vitest';
-import { follow, inChromium, open, press, reading, tabTo } from './browser.ts';
+import { follow, inBrowser, open, reading, tabTo } from './browser.ts';
 import { shop } from './shop.ts';
-import { mount } from './site.ts';
+import { at, mount } from './site.ts';
 
 async function visit(place, user = 'dana') {
-  const { toolbox, ran } = shop();
-  const page = await open(`${await mount(toolbox)}#/${place}`, { user });
-  return { toolbox, ran, page, panel: (name) => page.getByRole('region', { name, exact: true }) };
+  const { toolbox } = shop();
+  const page = await open(at(await mount(toolbox), place), { user });
+  return { toolbox, page, panel: (name) => page.getByRole('region', { name, exact: true }) };
 }
 
-inChromium('the tools pages', () => {
+const readTool = (name, description = 'Return it.') =>
+  defineTool({ name, description, effect: 'read', inputSchema: { id: 'string' }, run() {} });
+
+inBrowser('the tools pages', () => {
   it('lists effect, rules and lint findings, and keeps a search on the way back', async () => {
     const { page, panel } = await visit('tools');
     const names = page.locator('tbody a');
@@ -33,7 +36,7 @@ inChromium('the tools pages', () => {
   });
 
   it('says what to do when there are no tools', async () => {
-    const page = await open(`${await mount(createToolbox({ tools: [] }))}#/tools`, { user: 'ada' });
+    const page = await open(at(await mount(createToolbox({ tools: [] })), 'tools'), { user: 'ada' });
     await reading(page.locator('main')).toContain('This toolbox has no tools');
   });
 
@@ -57,7 +60,7 @@ inChromium('the tools pages', () => {
   });
 
   it('explains a deferred toolbox, and shows the pair of tools that a model starts with', async () => {
-    const page = await open(`${await mount(shop({ deferred: true }).toolbox)}#/tools`, { user: 'ada' });
+    const page = await open(at(await mount(shop({ deferred: true }).toolbox), 'tools'), { user: 'ada' });
     await reading(page.locator('tr', { hasText: 'Always loaded' })).toMatch(/^search_tools [^|]* No findings$/);
     await follow(page, 'call_tool');
     await reading(page.locator('main')).toMatch(/only carries a call to another.*What Anthropic is sent/);
@@ -76,51 +79,21 @@ inChromium('the tools pages', () => {
     await reading(panel('What the API is sent').locator('.changed')).toContain('"type": ["integer", "null"]');
   });
 
-  it("tries a call, and shows each stage's verdict with the model's text", async () => {
-    const { page, panel } = await visit('tool?name=get_order');
-    const trial = panel('Try a call');
-    const attempt = async (orderId) => {
-      await trial.getByLabel('orderId').fill(orderId);
-      await press(trial, 'Make the call');
-    };
-    await attempt('1042');
-    await reading(page.locator('.stages')).toContain(
-      'Look up The tool exists Validate Wrong: orderId Rules Not reached',
-    );
-    await attempt('A-0000');
-    await reading(trial.locator('pre')).toBe('No order A-0000. Check the id.');
-    await attempt('A-1042');
-    await reading(trial.locator('pre')).toBe('{"orderId":"A-1042","status":"shipped"}');
-    await reading(page.locator('.stages')).toMatch(
-      /a read may run Approval Does not apply Limits Does not apply Run Ran/,
-    );
+  it('searches all of a description, without accents', async () => {
+    const tools = [readTool('other'), readTool('long', `${'Some words. '.repeat(60)}Only for the Zürich branch.`)];
+    const page = await open(at(await mount(createToolbox({ tools })), 'tools'), { user: 'ada' });
+    await page.getByRole('searchbox').fill('branch zurich');
+    await reading(page.locator('tbody a')).toBe('long');
   });
 
-  it('takes a tried write through its approval, and runs it once on a double click', async () => {
-    const { page, ran } = await visit('tool?name=refund_order');
-    await page.getByLabel('orderId').fill('A-1042');
-    await page.getByLabel('amount').fill('90');
-    await press(page, 'Make the call');
-    await reading(page.locator('.stages')).toContain('large-refunds asks for approval Approval Waiting for a person');
-    await follow(page.locator('main'), 'Approvals');
-    await press(page, 'Approve');
-    await reading(page.getByRole('article')).toContain('You approved it.');
-    await page.goBack();
-    await page.getByRole('button', { name: 'Repeat the call' }).dblclick();
-    await reading(page.locator('.stages')).toMatch(/Approved by dana.*Run Ran/);
-    expect(ran).toEqual([{ orderId: 'A-1042', amount: 90 }]);
-  });
-
-  it('holds a try to the rules and limits of the visitor', async () => {
-    const { page, toolbox } = await visit('tool?name=process', 'tess');
-    await press(page, 'Make the call');
-    await reading(page.locator('.stages')).toContain('Within its limits');
-    await press(page, 'Make the call');
-    await reading(page.locator('.stages')).toContain('is reached Run Not reached');
-    await page.goto(page.url().replace('process', 'refund_order'));
-    await reading(page.locator('h1')).toBe('refund_order');
-    await press(page, 'Make the call');
-    await reading(page.locator('.stages')).toContain('Rule no-trainees denies it');
-    expect((await toolbox.audit.list()).map(({ caller }) => caller)).toEqual(['tess', 'tess', 'tess']);
+  it('says that a toolbox is too large for an API, and calls nothing in it strict', async () => {
+    const tools = Array.from({ length: 129 }, (_, i) => readTool(`get_${i}`));
+    const address = await mount(createToolbox({ tools }));
+    const page = await open(at(address, 'tool?name=get_1&api=openai-chat'), { user: 'ada' });
+    await reading(page.locator('main')).toContain('at most 128 tools in a request, and this toolbox offers 129');
+    await reading(page.locator('.sent figcaption')).toBe('What OpenAI Chat would be sent in a smaller toolbox');
+    await reading(page.locator('.choices')).toContain('OpenAI Chat not sent');
+    await page.getByText('OpenAI Responses').click();
+    await reading(page.locator('.sent figcaption')).toBe('What OpenAI Responses is sent Strict');
   });
 });

@@ -3,8 +3,9 @@ import { useEffect } from 'preact/hooks';
 import { visibleLine } from '../../schema/visible-text.ts';
 import type { RecordOutcome } from '../../store/record.ts';
 import type { Effect } from '../../tool/tool.ts';
-import type { Asked } from './hooks.ts';
-import { OUTCOMES, relativeTime, type Tone, timeOf } from './words.ts';
+import { useNow } from './hooks.ts';
+import type { Asked } from './requests.ts';
+import { outcomeOf, relativeTime, type Tone, timeOf } from './words.ts';
 
 type Parent<Props = unknown> = Props & { children?: ComponentChildren };
 
@@ -13,8 +14,7 @@ export function Badge({ tone, children }: Parent<{ tone: Tone }>) {
 }
 
 export function OutcomeBadge({ outcome }: { outcome: RecordOutcome }) {
-  // A record that was tampered with must still be shown.
-  const { label, tone } = OUTCOMES[outcome] ?? { label: outcome, tone: 'plain' };
+  const { label, tone } = outcomeOf(outcome);
   return <Badge tone={tone}>{label}</Badge>;
 }
 
@@ -55,6 +55,25 @@ export function Heading({ title, lead, children }: Parent<{ title: string; lead?
   );
 }
 
+export function SearchBox({ label, hint, query, onChange }: SearchProps) {
+  return (
+    <input
+      type="search"
+      aria-label={label}
+      placeholder={hint}
+      value={query}
+      onInput={(event) => onChange(event.currentTarget.value)}
+    />
+  );
+}
+
+interface SearchProps {
+  label: string;
+  hint: string;
+  query: string;
+  onChange(query: string): void;
+}
+
 export function Panel({ title, aside, children }: Parent<{ title: string; aside?: ComponentChildren }>) {
   return (
     <section class="panel" aria-label={title}>
@@ -69,10 +88,17 @@ export function Panel({ title, aside, children }: Parent<{ title: string; aside?
 
 /** Shows an answer once it has come. One that is being replaced is dimmed. */
 export function Loaded<T>({ asked, children }: { asked: Asked<T>; children(answer: T): ComponentChildren }) {
-  const { answer, error, loading } = asked;
+  const { answer, error, loading, retry } = asked;
   return (
     <>
-      <Problem>{error?.message}</Problem>
+      {error && (
+        <div class="row">
+          <Problem>{error}</Problem>
+          <button type="button" onClick={retry}>
+            Try again
+          </button>
+        </div>
+      )}
       {answer === undefined ? (
         loading && <p class="loading">Loading…</p>
       ) : (
@@ -84,10 +110,20 @@ export function Loaded<T>({ asked, children }: { asked: Asked<T>; children(answe
   );
 }
 
+/** Says what is under way. It is always on the page, so that a screen reader hears it change. */
+export function Progress({ children }: Parent) {
+  return (
+    <span class="progress" aria-live="polite">
+      {children}
+    </span>
+  );
+}
+
 export function When({ time }: { time: string }) {
+  const now = useNow();
   return (
     <time dateTime={time} title={`${timeOf(time)} UTC`}>
-      {relativeTime(time)}
+      {relativeTime(Date.parse(time) - now)}
     </time>
   );
 }
@@ -112,6 +148,6 @@ export function Facts({ facts }: { facts: [label: string, value: ComponentChildr
 export function download(name: string, content: Blob): void {
   const href = URL.createObjectURL(content);
   Object.assign(document.createElement('a'), { href, download: name }).click();
-  // The browser needs a moment to take hold of it.
+  // The browser reads the content only after the click has returned.
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

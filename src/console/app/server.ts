@@ -1,20 +1,17 @@
 import type { Actions } from '../actions.ts';
 import { MEDIA_TYPE, TOKEN_HEADER } from '../protocol.ts';
+import { VIEW } from './route.ts';
+import { storedToken } from './sign-in.ts';
 
 export type Name = keyof Actions;
 export type Input<N extends Name> = Parameters<Actions[N]['run']>[0];
 export type Answer<N extends Name> = Exclude<Awaited<ReturnType<Actions[N]['run']>>, Response>;
 
-const TOKEN = 'toolcrib.token';
+const TIMEOUT_MS = 30_000;
+/** These take as long as a handler runs, or as a large store or toolbox takes to read. */
+const UNTIMED: readonly Name[] = ['try', 'chain', 'tools', 'tool'];
 
-/** Moves the token of `toolcrib console` out of the address, where it could be seen or shared by mistake. */
-export function takeToken(): boolean {
-  const token = /^#token=([\w-]+)$/.exec(location.hash)?.[1];
-  if (!token) return false;
-  localStorage.setItem(TOKEN, token);
-  history.replaceState(null, '', '#/approvals');
-  return true;
-}
+export const NO_ANSWER = 'The server does not answer.';
 
 export class ServerError extends Error {
   /** `undefined` if no answer came. */
@@ -26,9 +23,19 @@ export class ServerError extends Error {
   }
 }
 
+/** Whether the server may have done what it was asked, though the request failed. */
+export function mayHaveHappened(error: unknown): boolean {
+  return error instanceof ServerError && (error.status === undefined || error.status >= 500);
+}
+
+function noAnswer(): never {
+  throw new ServerError(NO_ANSWER);
+}
+
 export async function send<N extends Name>(name: N, input: Input<N>, signal?: AbortSignal): Promise<Response> {
-  const token = localStorage.getItem(TOKEN);
+  const token = storedToken();
   const address = new URL(location.href);
+  address.searchParams.delete(VIEW);
   address.searchParams.set('action', name);
   const response = await fetch(address, {
     method: 'POST',
@@ -37,16 +44,26 @@ export async function send<N extends Name>(name: N, input: Input<N>, signal?: Ab
     // A login that has lapsed sends us to its own page.
     redirect: 'manual',
     signal,
-  }).catch(() => {
-    throw new ServerError('The server did not answer. Check that it is still running.');
-  });
+  }).catch(noAnswer);
+  const type = response.headers.get('content-type') ?? '';
+  const isSignInPage = response.type === 'opaqueredirect' || (response.ok && type.startsWith('text/html'));
+  if (isSignInPage) throw new ServerError('You are not signed in.', 401);
   if (response.ok) return response;
-  if (response.type === 'opaqueredirect') throw new ServerError('You are not signed in.', 401);
-  const ours = response.headers.get('content-type')?.startsWith('text/plain');
-  const message = ours ? (await response.text()).trim() : `The server answered with status ${response.status}.`;
+  const message = type.startsWith('text/plain')
+    ? (await response.text().catch(noAnswer)).trim()
+    : `The server answered with status ${response.status}.`;
   throw new ServerError(message, response.status);
 }
 
 export async function ask<N extends Name>(name: N, input: Input<N>, signal?: AbortSignal): Promise<Answer<N>> {
-  return (await send(name, input, signal)).json();
+  const request = new AbortController();
+  const abort = () => request.abort();
+  const timer = UNTIMED.includes(name) ? undefined : setTimeout(abort, TIMEOUT_MS);
+  signal?.addEventListener('abort', abort);
+  try {
+    return await (await send(name, input, request.signal)).json().catch(noAnswer);
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener('abort', abort);
+  }
 }

@@ -1,69 +1,92 @@
-import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import type { ComponentChildren } from 'preact';
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { ApprovalsPage, InterruptedPage } from './approvals/pages.tsx';
 import { AuditPage } from './audit/audit-page.tsx';
-import { ConversationPage } from './audit/conversation-page.tsx';
-import { useAnswer } from './hooks.ts';
-import { Empty, Loaded } from './parts.tsx';
-import { linkTo, type Page, useRoute } from './route.ts';
-import type { Answer } from './server.ts';
+import { ConversationPage, RecordPage } from './audit/record-pages.tsx';
+import { Banners } from './banners.tsx';
+import { holdMovedButtons } from './click-guard.ts';
+import { Empty } from './parts.tsx';
+import { usePolling } from './requests.ts';
+import { linkTo, type Page, type Params, type Route, useRoute } from './route.ts';
+import { type Answer, ask, type ServerError } from './server.ts';
+import { rememberWantedView } from './sign-in.ts';
 import { ToolPage } from './tools/tool-page.tsx';
 import { ToolsPage } from './tools/tools-page.tsx';
 import { number } from './words.ts';
 
-const POLL_MS = 1500;
+interface PageProps {
+  params: Params;
+  visitor: Answer<'visitor'>;
+  counts?: Answer<'counts'>;
+}
 
-const SECTIONS: [label: string, home: Page, below: Page][] = [
-  ['Approvals', 'approvals', 'interrupted'],
-  ['Tools', 'tools', 'tool'],
-  ['Audit', 'audit', 'conversation'],
-];
+/** The links of the top bar. */
+const SECTIONS = { approvals: 'Approvals', tools: 'Tools', audit: 'Audit' } as const;
+
+const PAGES: Record<Page, { section: keyof typeof SECTIONS; View(props: PageProps): ComponentChildren }> = {
+  approvals: { section: 'approvals', View: ApprovalsPage },
+  interrupted: { section: 'approvals', View: InterruptedPage },
+  tools: { section: 'tools', View: ToolsPage },
+  tool: { section: 'tools', View: ToolPage },
+  audit: { section: 'audit', View: AuditPage },
+  record: { section: 'audit', View: RecordPage },
+  conversation: { section: 'audit', View: ConversationPage },
+};
+
+/** Keeps the old object if the new one says the same, so that nothing is drawn again. */
+const unlessSame =
+  <T,>(next: T) =>
+  (known: T | undefined) =>
+    JSON.stringify(known) === JSON.stringify(next) ? known : next;
 
 export function Shell() {
-  const visitor = useAnswer('visitor', {});
-  if (visitor.answer) return <App visitor={visitor.answer} />;
-  return <main>{visitor.error?.status === 401 ? <SignedOut /> : <Loaded asked={visitor}>{() => null}</Loaded>}</main>;
+  const [visitor, setVisitor] = useState<Answer<'visitor'>>();
+  const [signedOut, setSignedOut] = useState(false);
+  usePolling(async (signal) => {
+    const now = await ask('visitor', {}, signal).catch((error: ServerError) => {
+      if (error.status !== 401) throw error;
+    });
+    rememberWantedView(!now);
+    // Nothing that was loaded for one person may be left for the next.
+    if (now && visitor && (now.id !== visitor.id || now.tenant !== visitor.tenant)) return location.reload();
+    setSignedOut(!now);
+    if (now) setVisitor(unlessSame(now));
+  }, []);
+  return (
+    <>
+      {signedOut ? <SignedOut /> : visitor && <App visitor={visitor} />}
+      <Banners />
+    </>
+  );
 }
 
 function SignedOut() {
   return (
-    <Empty title="You are not signed in">
-      Open the whole address that <code>toolcrib console</code> printed: it changes at each start. If this console is
-      part of your team's own site, sign in there and load this page again.
-    </Empty>
+    <main>
+      <Empty title="You are not signed in">
+        Open the whole address that <code>toolcrib console</code> printed: it changes at each start. If this console is
+        part of your team's own site, sign in there. You will then be back where you were, with the edits and reasons
+        that you had typed.
+      </Empty>
+    </main>
   );
 }
 
 function App({ visitor }: { visitor: Answer<'visitor'> }) {
-  const { page, params } = useRoute();
-  const [query, setQuery] = useState('');
-  const inbox = useAnswer('inbox', { query }, POLL_MS);
-  const open = inbox.answer ? inbox.answer.counts.waiting + inbox.answer.counts.interrupted : 0;
+  const route = useRoute();
+  const { page, params } = route;
+  const { section, View } = Object.hasOwn(PAGES, page) ? PAGES[page as Page] : PAGES.approvals;
+  const [counts, setCounts] = useState<Answer<'counts'>>();
+  usePolling(async (signal) => setCounts(unlessSame(await ask('counts', {}, signal))), []);
+  const open = counts ? counts.waiting + counts.interrupted : 0;
 
-  // As after a real navigation, a new page begins at its top, for the eye and for the keyboard.
-  const main = useRef<HTMLElement>(null);
-  const place = [page, params.name, params.id].join();
-  const lastPlace = useRef(place);
-  useEffect(() => {
-    if (lastPlace.current === place) return;
-    lastPlace.current = place;
-    main.current?.focus();
-    scrollTo(0, 0);
-  }, [place]);
-
-  // These pages are not drawn again each time that the inbox is polled.
-  const still = useMemo(() => {
-    if (page === 'tools') return <ToolsPage params={params} />;
-    if (page === 'tool') return <ToolPage key={params.name} params={params} visitor={visitor} />;
-    if (page === 'audit') return <AuditPage params={params} />;
-    if (page === 'conversation') return <ConversationPage key={params.id} id={params.id ?? ''} />;
-  }, [page, params]);
-
-  function content() {
-    if (inbox.error?.status === 401) return <SignedOut />;
-    if (still) return still;
-    if (page === 'interrupted') return <InterruptedPage inbox={inbox} allowed={visitor.may.includes('settle')} />;
-    return <ApprovalsPage inbox={inbox} allowed={visitor.may.includes('approve')} query={query} onQuery={setQuery} />;
-  }
+  // A filter or a search changes the address, but not the subject of the page.
+  const subject = [page, params.name, params.id, params.seq].join();
+  const main = useArrival(route, subject);
+  const content = useMemo(
+    () => <View key={subject} params={params} visitor={visitor} counts={counts} />,
+    [route, visitor, counts],
+  );
 
   return (
     <>
@@ -71,8 +94,8 @@ function App({ visitor }: { visitor: Answer<'visitor'> }) {
         <div>
           <span class="brand">toolcrib</span>
           <nav aria-label="Main">
-            {SECTIONS.map(([label, home, below]) => (
-              <a key={home} href={linkTo(home)} aria-current={page === home || page === below ? 'page' : undefined}>
+            {Object.entries(SECTIONS).map(([home, label]) => (
+              <a key={home} href={linkTo(home as Page)} aria-current={home === section ? 'page' : undefined}>
                 {label}
                 {home === 'approvals' && open > 0 && <span class="count">{number(open)}</span>}
               </a>
@@ -80,12 +103,34 @@ function App({ visitor }: { visitor: Answer<'visitor'> }) {
           </nav>
           <p class="visitor">
             Signed in as <b>{visitor.id}</b>
+            {visitor.tenant !== undefined && (
+              <>
+                {' '}
+                for <b>{visitor.tenant}</b>
+              </>
+            )}
           </p>
         </div>
       </header>
       <main ref={main} tabIndex={-1}>
-        {content()}
+        {content}
       </main>
     </>
   );
+}
+
+/** As between real pages: a new one begins at its top, and Back returns to where the last one was left. */
+function useArrival({ entry, revisited }: Route, subject: string) {
+  const main = useRef<HTMLElement>(null);
+  const last = useRef(subject);
+  useLayoutEffect(() => {
+    const isNew = last.current !== subject;
+    if (isNew) main.current?.focus({ preventScroll: true });
+    if (isNew || revisited) scrollTo(0, revisited ? entry.scrollY : 0);
+    holdMovedButtons();
+  }, [entry]);
+  useEffect(() => {
+    last.current = subject;
+  });
+  return main;
 }

@@ -1,7 +1,6 @@
 import { useState } from 'preact/hooks';
 import { MASK } from '../../gate/secrets/fields.ts';
-import { isObject, type Json, type JsonObject } from '../../schema/json.ts';
-import type { Field } from '../fields.ts';
+import { isObject, type Json, type JsonObject, own } from '../../schema/json.ts';
 import { number } from './words.ts';
 
 /** How many items or fields of one value are shown before a person asks for the rest. */
@@ -9,10 +8,13 @@ const FIRST_PARTS = 200;
 /** Each level takes some of the width. Below this one, a value is shown as JSON. */
 const MAX_DEPTH = 4;
 
+/** The descriptions of fields, by key. */
+type Hints = Record<string, string | undefined>;
+
 /** A call's arguments, for someone who reads no JSON. */
-export function Arguments({ args, fields }: { args: JsonObject; fields?: Field[] }) {
+export function Arguments({ args, hints }: { args: JsonObject; hints?: Hints }) {
   if (Object.keys(args).length === 0) return <p class="faint">No arguments.</p>;
-  return <Parts value={args} depth={1} hints={new Map(fields?.map(({ key, description }) => [key, description]))} />;
+  return <Parts value={args} depth={1} hints={hints} />;
 }
 
 /** Named values on one line. */
@@ -34,7 +36,7 @@ function Value({ value, depth }: { value: Json; depth: number }) {
 interface PartsProps {
   value: JsonObject | Json[];
   depth: number;
-  hints?: Map<string, string | undefined>;
+  hints?: Hints;
 }
 
 function Parts({ value, depth, hints }: PartsProps) {
@@ -50,7 +52,7 @@ function Parts({ value, depth, hints }: PartsProps) {
             <dt>{isList ? `${Number(key) + 1}.` : key}</dt>
             <dd class="hinted">
               <Value value={part} depth={depth} />
-              <small>{hints?.get(key)}</small>
+              <small>{hints && own(hints, key)}</small>
             </dd>
           </div>
         ))}

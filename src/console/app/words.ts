@@ -1,4 +1,5 @@
 import type { Api } from '../../dialect/entry.ts';
+import { own } from '../../schema/json.ts';
 import type { AuditRecord, RecordOutcome } from '../../store/record.ts';
 
 export type Tone = 'good' | 'wait' | 'bad' | 'wrong' | 'info' | 'plain';
@@ -26,6 +27,9 @@ export const OUTCOMES: Record<RecordOutcome, { label: string; tone: Tone }> = {
   not_applied: { label: 'Had no effect', tone: 'info' },
 };
 
+/** A record that was changed in the store may have any outcome, and must still be shown. */
+export const outcomeOf = (outcome: RecordOutcome) => own(OUTCOMES, outcome) ?? { label: outcome, tone: 'plain' };
+
 export const API_NAMES: Record<Api, string> = {
   anthropic: 'Anthropic',
   'openai-responses': 'OpenAI Responses',
@@ -48,9 +52,8 @@ const UNITS = [
   ['minute', 60_000],
 ] as const;
 
-/** `5 minutes ago`, `in 7 days`. */
-export function relativeTime(iso: string): string {
-  const ahead = Date.parse(iso) - Date.now();
+/** Milliseconds from now, in words: `5 minutes ago`, `in 7 days`. */
+export function relativeTime(ahead: number): string {
   const [unit, length] = UNITS.find(([, length]) => Math.abs(ahead) >= length) ?? [];
   if (unit) return new Intl.RelativeTimeFormat('en').format(Math.round(ahead / length), unit);
   return ahead > 0 ? 'in under a minute' : 'just now';

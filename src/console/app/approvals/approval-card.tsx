@@ -1,162 +1,152 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { Approval, Decided } from '../../../gate/approvals/types.ts';
-import { ArgumentsForm } from '../arguments-form.tsx';
-import { type Draft, draftOf, textOf } from '../draft.ts';
-import { useTask } from '../hooks.ts';
-import { Facts, Problem, When } from '../parts.tsx';
-import { linkTo } from '../route.ts';
+import type { Approval } from '../../../gate/approvals/types.ts';
+import type { WhyNot } from '../../approval-actions.ts';
+import type { FieldError } from '../../form-errors.ts';
+import type { Draft } from '../form/draft.ts';
+import { When } from '../parts.tsx';
+import { useTask } from '../requests.ts';
 import { type Answer, ask } from '../server.ts';
-import { Arguments, inBrief } from '../value.tsx';
-import { timeOf } from '../words.ts';
-import { Card, Closing, DecisionForm, once } from './card.tsx';
+import { unstore, useTypedState } from '../state.ts';
+import { ApprovalEnding, type Attempt, attemptCounted } from './approval-ending.tsx';
+import { ApprovalRequest } from './approval-request.tsx';
+import { Buttons, Card, DecisionForm, ReasonField, rethrowAsUnknown } from './card.tsx';
+import { EditForm } from './edit-form.tsx';
 
-type Props = Answer<'inbox'>['waiting'][number] & { gone: boolean; allowed: boolean };
+export type ApprovalCardData = Answer<'inbox'>['waiting'][number] & {
+  /** It is no longer in the store. */
+  removed?: boolean;
+};
 
-/** How an approval ended, and whether this person's own decision counted, came too late, or was never made. */
-interface End {
-  approval?: Approval;
-  mine?: 'counted' | 'late';
+const WHY_NOT: Record<WhyNot, string> = {
+  outdated:
+    "The tool has changed or gone since this was asked, so this call can't be approved. Its owner must ask again.",
+  'own call': 'This is your own call, so someone else must approve it.',
+  'not accepted': 'The rules do not accept you as an approver of this call.',
+};
+
+interface Typed {
+  open?: 'edit' | 'reject';
+  draft?: Draft;
+  reason: string;
 }
 
-export function ApprovalCard({ approval, description, fields, asks, gone, allowed }: Props) {
-  const { approvalId: id, tool, caller, args, conversationId } = approval;
-  const [step, setStep] = useState<'edit' | 'reject' | 'back'>();
-  const [draft, setDraft] = useState<Draft>(() => draftOf(args, fields !== undefined));
-  const [reason, setReason] = useState('');
-  const [end, setEnd] = useState<End>();
+export function ApprovalCard({ visitor, ...card }: ApprovalCardData & { visitor: Answer<'visitor'> }) {
+  const { approval, description, whyNot, mayReject } = card;
+  const id = approval.approvalId;
+  const typedKey = JSON.stringify([visitor.tenant, visitor.id, id]);
+  const [typed, setTyped] = useTypedState<Typed>(typedKey, { reason: '' });
+  const [touched, setTouched] = useState(false);
+  const [errors, setErrors] = useState<FieldError[]>([]);
+  const [attempt, setAttempt] = useState<Attempt>();
+  const [answered, setAnswered] = useState<{ approval?: Approval }>();
   const task = useTask();
 
+  // A decision's answer is ahead of the list until the next poll, and the list is ahead of it from then on.
+  const current = card.removed ? undefined : approval.status === 'pending' && answered ? answered.approval : approval;
+  const closed = current?.status !== 'pending';
+  const end = { approval: current, visitorId: visitor.id, attempt };
+  const ending = closed && <ApprovalEnding {...end} />;
   useEffect(() => {
-    if (!gone || end) return;
-    ask('approval', { id }).then(
-      ({ approval }) => approval?.status !== 'pending' && setEnd((known) => known ?? { approval }),
-      // The buttons stay, and using one tells the person what became of the call.
-      () => {},
-    );
-  }, [gone]);
+    if (closed && attemptCounted(end)) setTyped({ reason: '' });
+    if (closed) unstore(typedKey);
+  }, [closed, attempt]);
 
-  const decide = (request: () => Promise<Decided>) =>
-    task.run(async () => {
-      const decided = await request();
-      if (decided.ok) return setEnd({ approval: decided.approval, mine: 'counted' });
-      if (!['already_decided', 'expired', 'not_found'].includes(decided.code)) throw new Error(decided.message);
-      setEnd({ ...(await ask('approval', { id })), mine: 'late' });
+  function decide(sent: Attempt) {
+    const { action, edit, reason } = sent;
+    const doing =
+      action === 'reject' ? 'Sending your rejection…' : edit ? 'Sending your changes…' : 'Sending your approval…';
+    return task.run(doing, async (signal) => {
+      setAttempt(sent);
+      const request =
+        action === 'reject' ? ask('reject', { id, reason }, signal) : ask('approve', { id, args: edit }, signal);
+      const answer = await request.catch(rethrowAsUnknown);
+      const stillWaits = answer.approval?.status === 'pending';
+      setAttempt(stillWaits ? undefined : { ...sent, recorded: answer.ok });
+      if (!stillWaits) return setAnswered(answer);
+      if (answer.ok) return;
+      setErrors(answer.errors);
+      if (answer.errors.length === 0) throw new Error(answer.message);
     });
-  const goTo = (next: typeof step) => {
+  }
+
+  function open(form: Typed['open']) {
     task.dismiss();
-    setStep(next);
-  };
+    setTouched(true);
+    setTyped({ ...typed, open: form });
+  }
+  const formProps = { task, ending, takesFocus: touched, onCancel: () => open(undefined) };
 
   function footer() {
-    if (end) return <Ending {...end} />;
-    if (!allowed) return <p class="faint">You may read approvals, but not decide on them.</p>;
-    if (step === 'edit') {
-      const submit = () => decide(() => ask('approve', { id, args: textOf(draft) }));
+    if (closed && (!typed.open || attemptCounted(end))) return ending;
+    if (typed.open === 'edit') {
       return (
-        <DecisionForm label="Approve with these changes" task={task} onSubmit={submit} onCancel={() => goTo('back')}>
-          <ArgumentsForm fields={fields} draft={draft} onChange={setDraft} lockSecrets />
+        <EditForm
+          {...{ approval, errors, ...formProps }}
+          draft={typed.draft}
+          onChange={(draft) => setTyped({ ...typed, draft })}
+          onErrors={setErrors}
+          onSubmit={(edit) => decide({ action: 'approve', edit })}
+        />
+      );
+    }
+    if (typed.open === 'reject') {
+      const submit = () => decide({ action: 'reject', reason: typed.reason.trim() });
+      return (
+        <DecisionForm label="Reject this call" danger onSubmit={submit} {...formProps}>
+          <ReasonField
+            label="Reason"
+            required
+            value={typed.reason}
+            onChange={(reason) => setTyped({ ...typed, reason })}
+          >
+            The model reads this, and it goes on the record.
+          </ReasonField>
         </DecisionForm>
       );
     }
-    if (step === 'reject') {
-      const submit = () => decide(() => ask('reject', { id, reason: reason.trim() }));
-      return (
-        <DecisionForm label="Reject this call" danger task={task} onSubmit={submit} onCancel={() => goTo('back')}>
-          <label class="field">
-            Reason
-            <input required pattern=".*\S.*" value={reason} onInput={(event) => setReason(event.currentTarget.value)} />
-            <small>The model reads this, and it goes on the record.</small>
-          </label>
-        </DecisionForm>
-      );
-    }
+    if (!visitor.may.includes('approve')) return <p class="faint">You may read approvals, but not decide on them.</p>;
     return (
-      <>
-        <div class="row" aria-busy={task.busy}>
-          <button type="button" class="primary" onClick={once(() => decide(() => ask('approve', { id })))}>
-            Approve
-          </button>
-          <button type="button" onClick={() => goTo('edit')}>
-            Edit…
-          </button>
-          <button type="button" onClick={() => goTo('reject')}>
+      <Buttons task={task}>
+        {!whyNot && (
+          <>
+            <button type="button" class="primary" onClick={() => decide({ action: 'approve' })}>
+              Approve
+            </button>
+            <button type="button" onClick={() => open('edit')}>
+              Edit…
+            </button>
+          </>
+        )}
+        {mayReject && (
+          <button type="button" onClick={() => open('reject')}>
             Reject…
           </button>
-        </div>
-        <Problem>{task.error}</Problem>
-      </>
+        )}
+        {whyNot && <p class="faint">{WHY_NOT[whyNot]}</p>}
+      </Buttons>
     );
   }
 
-  const { id: callerId, ...traits } = caller;
   return (
     <Card
-      tool={tool}
+      tool={approval.tool}
       description={description}
-      closed={end !== undefined}
-      refocus={step === 'back'}
+      closed={closed}
+      refocus={touched && !typed.open && !closed}
       aside={
         <>
-          Asked <When time={approval.createdAt} /> · expires <When time={approval.expiresAt} />
+          Asked <When time={approval.createdAt} />
+          {!closed && (
+            <>
+              {' '}
+              · expires <When time={approval.expiresAt} />
+            </>
+          )}
         </>
       }
       footer={footer()}
     >
-      <Arguments args={args} fields={fields} />
-      <Facts
-        facts={[
-          [
-            'Asked by',
-            <>
-              <a href={linkTo('audit', { caller: callerId })}>{callerId}</a>
-              <small>{inBrief(traits)}</small>
-            </>,
-          ],
-          ['Why it waits', <Why key="why" asks={asks} reason={approval.reason} />],
-          [
-            'Conversation',
-            conversationId && <a href={linkTo('conversation', { id: conversationId })}>See the calls that led here</a>,
-          ],
-        ]}
-      />
+      <ApprovalRequest {...card} />
     </Card>
   );
-}
-
-function Why({ asks, reason }: Pick<Props, 'asks'> & { reason?: string }) {
-  return (
-    <>
-      {asks.map(({ name, description }) => (
-        <p key={name}>
-          Rule <code>{name}</code>
-          {description && `: ${description}`}
-        </p>
-      ))}
-      {reason && <p>{reason}</p>}
-    </>
-  );
-}
-
-function Ending({ approval, mine }: End) {
-  const approved = approval?.status === 'approved' || approval?.status === 'used';
-  const tone = mine === 'late' ? 'wait' : approved ? 'good' : 'plain';
-  return (
-    <Closing tone={tone} focus={mine !== undefined}>
-      <p>
-        {mine === 'late' && <b>Your decision came too late, and was not recorded. </b>}
-        {fateOf(approval, mine === 'counted')}
-      </p>
-      {mine && approval?.editedArgs && <Arguments args={approval.editedArgs} />}
-    </Closing>
-  );
-}
-
-function fateOf(approval: Approval | undefined, own: boolean): string {
-  if (!approval) return 'This request was replaced, or is no longer kept.';
-  const { status, decision, editedArgs } = approval;
-  if (status === 'expired') return 'This request has expired, so the call will not run.';
-  if (status === 'cancelled' || !decision) return 'The caller withdrew this call.';
-  const did = status === 'rejected' ? 'rejected it' : editedArgs ? 'approved it with changes' : 'approved it';
-  if (!own) return `${decision.by.id} ${did} at ${timeOf(decision.at)} UTC.`;
-  return `You ${did}. ${status === 'rejected' ? 'It will not run.' : 'It runs when the agent comes back for it.'}`;
 }

@@ -1,9 +1,12 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useId, useRef } from 'preact/hooks';
-import { useFocus, type useTask } from '../hooks.ts';
-import { Problem } from '../parts.tsx';
+import { MAX_REASON } from '../../../gate/call/call.ts';
+import { focus, useFocus } from '../hooks.ts';
+import { Problem, Progress } from '../parts.tsx';
+import type { Task } from '../requests.ts';
 import { linkTo } from '../route.ts';
-import type { Tone } from '../words.ts';
+import { mayHaveHappened } from '../server.ts';
+import { number, type Tone } from '../words.ts';
 
 interface CardProps {
   tool: string;
@@ -11,7 +14,7 @@ interface CardProps {
   aside: ComponentChildren;
   footer: ComponentChildren;
   closed: boolean;
-  /** A form has just been left, and the focus with it. */
+  /** A form has just been closed, which would leave the focus nowhere. */
   refocus?: boolean;
   children: ComponentChildren;
 }
@@ -29,34 +32,48 @@ export function Card({ tool, description, aside, footer, closed, refocus, childr
         {description && <p class="description">{description}</p>}
       </header>
       <div class="body">{children}</div>
-      <footer ref={useFocus<HTMLElement>(refocus)} tabIndex={-1}>
+      <footer ref={useFocus<HTMLElement>(refocus ?? false)} tabIndex={-1}>
         {footer}
       </footer>
     </article>
   );
 }
 
-/** What became of the call. It takes the focus from the button that it replaces. */
-export function Closing({ tone, focus, children }: { tone: Tone; focus: boolean; children: ComponentChildren }) {
+/** What became of the call. With `takesFocus`, it takes the focus from the button that it replaces. */
+export function Ending({
+  tone,
+  takesFocus,
+  children,
+}: {
+  tone: Tone;
+  takesFocus: boolean;
+  children: ComponentChildren;
+}) {
   return (
-    <div class={`notice ${tone}`} role="status" tabIndex={-1} ref={useFocus<HTMLDivElement>(focus)}>
+    <div class={`notice ${tone}`} role="status" tabIndex={-1} ref={useFocus<HTMLDivElement>(takesFocus)}>
       {children}
     </div>
   );
 }
 
-interface FormProps {
+export interface FormProps {
   label: string;
   danger?: boolean;
-  task: ReturnType<typeof useTask>;
+  /** The person has just opened it. One that is restored must not take the focus. */
+  takesFocus: boolean;
+  /** The call was decided while the form was open. What was typed stays in sight, and this replaces the buttons. */
+  ending?: ComponentChildren;
+  task: Task;
   onSubmit(): void;
   onCancel(): void;
   children: ComponentChildren;
 }
 
-export function DecisionForm({ label, danger, task, onSubmit, onCancel, children }: FormProps) {
+export function DecisionForm({ label, danger, takesFocus, ending, task, onSubmit, onCancel, children }: FormProps) {
   const form = useRef<HTMLFormElement>(null);
-  useEffect(() => form.current?.querySelector<HTMLElement>(':enabled')?.focus(), []);
+  useEffect(() => {
+    if (takesFocus) focus(form.current?.querySelector<HTMLElement>(':is(input, select, textarea, button):enabled'));
+  }, []);
   return (
     <form
       ref={form}
@@ -67,21 +84,69 @@ export function DecisionForm({ label, danger, task, onSubmit, onCancel, children
         onSubmit();
       }}
     >
-      {children}
-      <Problem>{task.error}</Problem>
-      <div class="row" aria-busy={task.busy}>
-        <button type="submit" class={danger ? 'danger' : 'primary'}>
-          {label}
-        </button>
-        <button type="button" onClick={onCancel}>
-          Cancel
-        </button>
-      </div>
+      <fieldset class="form" disabled={!!ending}>
+        {children}
+      </fieldset>
+      {ending && <p class="faint">What you typed here is not on the record.</p>}
+      {ending || (
+        <Buttons task={task}>
+          <button type="submit" class={danger ? 'danger' : 'primary'}>
+            {label}
+          </button>
+          <button type="button" onClick={onCancel}>
+            {task.doing ? 'Back' : 'Cancel'}
+          </button>
+        </Buttons>
+      )}
     </form>
   );
 }
 
-/** When a form closes, the cards below move up. The second half of a double click must not decide on one of them. */
-export function once(act: () => void): (event: MouseEvent) => void {
-  return (event) => event.detail <= 1 && act();
+interface ReasonProps {
+  label: string;
+  required?: boolean;
+  value: string;
+  onChange(value: string): void;
+  /** What becomes of the reason. */
+  children: ComponentChildren;
+}
+
+/** The record would cut a long reason short, and `maxlength` a pasted one, so the form refuses it instead. */
+export function ReasonField({ label, required, value, onChange, children }: ReasonProps) {
+  const { length } = value.trim();
+  const tooLong = length > MAX_REASON && `This has ${number(length)} characters. Shorten it to ${number(MAX_REASON)}.`;
+  return (
+    <label class="field">
+      {label}
+      <input
+        ref={(input) => input?.setCustomValidity(tooLong || (required && length === 0 ? 'Give a reason.' : ''))}
+        aria-required={required}
+        value={value}
+        onInput={(event) => onChange(event.currentTarget.value)}
+      />
+      <small>
+        {children}
+        {tooLong && <span class="error">{tooLong}</span>}
+      </small>
+    </label>
+  );
+}
+
+/** A row of buttons, with what is under way and what went wrong. */
+export function Buttons({ task, children }: { task: Task; children: ComponentChildren }) {
+  return (
+    <div class="row">
+      {children}
+      <Progress>{task.doing}</Progress>
+      <Problem>{task.error}</Problem>
+    </div>
+  );
+}
+
+/** A request that failed may have been carried out all the same, and the person must not be told otherwise. */
+export function rethrowAsUnknown(error: Error): never {
+  if (!mayHaveHappened(error)) throw error;
+  throw new Error(
+    `${error.message} Your decision may have been recorded all the same: this card will say so if it was.`,
+  );
 }

@@ -1,113 +1,145 @@
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import type { InterruptedWrite } from '../../../gate/approvals/types.ts';
-import { useTask } from '../hooks.ts';
-import { Facts, When } from '../parts.tsx';
+import { Facts, OutcomeBadge, When } from '../parts.tsx';
+import { useTask } from '../requests.ts';
 import { linkTo } from '../route.ts';
-import { ask } from '../server.ts';
+import { type Answer, ask } from '../server.ts';
+import { unstore, useTypedState } from '../state.ts';
 import { Arguments } from '../value.tsx';
 import { timeOf } from '../words.ts';
-import { Card, Closing, DecisionForm } from './card.tsx';
+import { Buttons, Card, DecisionForm, ReasonField, rethrowAsUnknown } from './card.tsx';
+import { FINDINGS, type Finding, InterruptedEnding } from './interrupted-ending.tsx';
 
-export function InterruptedCard({
-  write,
-  gone,
-  allowed,
-}: {
-  write: InterruptedWrite;
-  gone: boolean;
-  allowed: boolean;
-}) {
-  const { id, tool, caller, args, startedAt, handlerKey } = write;
-  const [finding, setFinding] = useState<'applied' | 'not_applied' | 'back'>();
-  const [reason, setReason] = useState('');
-  const [mine, setMine] = useState<'counted' | 'late'>();
+export type InterruptedCardData = Answer<'interrupted'>['writes'][number] & {
+  /** It is no longer in doubt. */
+  resolved?: boolean;
+};
+
+export function InterruptedCard({ visitor, ...card }: InterruptedCardData & { visitor: Answer<'visitor'> }) {
+  const { write, maySettle } = card;
+  const typedKey = JSON.stringify([visitor.tenant, visitor.id, write.id, write.startedAt]);
+  const [typed, setTyped] = useTypedState<{ open?: Finding; reason: string }>(typedKey, { reason: '' });
+  const [touched, setTouched] = useState(false);
+  const [sent, setSent] = useState<Finding>();
+  const [answer, setAnswer] = useState<Answer<'settle'>>();
   const task = useTask();
-  const applied = finding === 'applied';
-  const effect = applied ? 'took effect' : 'had no effect';
 
-  const settle = () =>
-    task.run(async () => {
-      const { ok } = await ask('settle', { id, applied, reason: reason.trim() });
-      setMine(ok ? 'counted' : 'late');
+  const closed = card.resolved === true || answer !== undefined;
+  const ending = closed && <InterruptedEnding write={write} visitorId={visitor.id} sent={sent} takesFocus={!!answer} />;
+  useEffect(() => {
+    if (answer?.ok) setTyped({ reason: '' });
+    if (closed) unstore(typedKey);
+  }, [closed, answer]);
+
+  const settle = (finding: Finding) =>
+    task.run(`Recording that it ${FINDINGS[finding]}…`, async (signal) => {
+      setSent(finding);
+      const input = { id: write.id, applied: finding === 'applied', reason: typed.reason.trim() };
+      const answer = await ask('settle', input, signal).catch(rethrowAsUnknown);
+      if (answer.resolved) return setAnswer(answer);
+      setSent(undefined);
+      throw new Error(answer.message);
     });
 
+  function open(finding: Finding | undefined) {
+    task.dismiss();
+    setTouched(true);
+    setTyped({ ...typed, open: finding });
+  }
+
   function footer() {
-    if (mine || gone) {
-      return (
-        <Closing tone={mine === 'counted' ? 'good' : mine ? 'wait' : 'plain'} focus={mine !== undefined}>
-          {mine === 'late' && <b>Your finding came too late, and was not recorded. </b>}
-          {mine === 'counted' ? `You recorded that it ${effect}.` : 'This write is no longer in doubt.'}{' '}
-          <a href={linkTo('audit', { tool, caller })}>See the record</a>
-        </Closing>
-      );
-    }
-    if (!allowed) return <p class="faint">You may read interrupted writes, but not settle them.</p>;
-    if (finding && finding !== 'back') {
+    const finding = typed.open;
+    if (closed && (!finding || answer?.ok)) return ending;
+    if (finding) {
       return (
         <DecisionForm
-          label={`Record that it ${effect}`}
-          task={task}
-          onSubmit={settle}
-          onCancel={() => setFinding('back')}
+          label={`Record that it ${FINDINGS[finding]}`}
+          {...{ task, ending }}
+          takesFocus={touched}
+          onSubmit={() => settle(finding)}
+          onCancel={() => open(undefined)}
         >
-          <label class="field">
-            How do you know?
-            <input value={reason} onInput={(event) => setReason(event.currentTarget.value)} />
-            <small>This goes on the record, and can't be taken back. Equal writes then stop asking for approval.</small>
-          </label>
+          <ReasonField
+            label="How do you know?"
+            value={typed.reason}
+            onChange={(reason) => setTyped({ ...typed, reason })}
+          >
+            This goes on the record, and can't be taken back. Equal writes then stop asking for approval.
+          </ReasonField>
         </DecisionForm>
       );
     }
+    if (!visitor.may.includes('settle'))
+      return <p class="faint">You may read interrupted writes, but not settle them.</p>;
+    if (write.running) return <p class="faint">Its handler is still at work. It can be settled once that has ended.</p>;
+    if (!maySettle) return <p class="faint">Only someone who may approve this write can settle it.</p>;
     return (
-      <div class="row">
-        <button type="button" onClick={() => setFinding('applied')}>
+      <Buttons task={task}>
+        <button type="button" onClick={() => open('applied')}>
           It took effect…
         </button>
-        <button type="button" onClick={() => setFinding('not_applied')}>
+        <button type="button" onClick={() => open('not_applied')}>
           It had no effect…
         </button>
-      </div>
+      </Buttons>
     );
   }
 
   return (
     <Card
-      tool={tool}
-      description="Look in the system that this tool writes to, and record what you find."
+      tool={write.tool}
       aside={
         <>
-          Started <When time={startedAt} />
+          Started <When time={write.startedAt} />
         </>
       }
-      closed={gone || mine !== undefined}
-      refocus={finding === 'back'}
+      closed={closed}
+      refocus={touched && !typed.open && !closed}
       footer={footer()}
     >
-      <Arguments args={args} />
-      <Facts
-        facts={[
-          [
-            'Asked by',
-            <a key="caller" href={linkTo('audit', { caller })}>
-              {caller}
-            </a>,
-          ],
-          ['Started', `${timeOf(startedAt)} UTC`],
-          [
-            'What happened',
-            <a key="record" href={linkTo('audit', { tool, caller, span: 'between', since: startedAt })}>
-              See the records from then on
-            </a>,
-          ],
-          [
-            'Key',
-            <>
-              <code>{handlerKey}</code>
-              <small>If the tool passes its key on, that system has it too.</small>
-            </>,
-          ],
-        ]}
-      />
+      <Arguments args={write.args} />
+      <WriteFacts {...write} />
     </Card>
+  );
+}
+
+function WriteFacts({ tool, caller, tenant, startedAt, handlerKey, reason, late }: InterruptedWrite) {
+  return (
+    <Facts
+      facts={[
+        [
+          'Asked by',
+          <>
+            <a href={linkTo('audit', { caller })}>{caller}</a>
+            <small>{tenant !== undefined && `tenant: ${tenant}`}</small>
+          </>,
+        ],
+        ['Started', `${timeOf(startedAt)} UTC`],
+        [
+          'What happened',
+          <>
+            <p>
+              The model was told: <span class="text">{reason}</span>
+            </p>
+            <a href={linkTo('audit', { tool, caller, since: startedAt })}>See the records from then on</a>
+          </>,
+        ],
+        [
+          'It ended later',
+          late && (
+            <>
+              <OutcomeBadge outcome={late.status} /> <span class="text">{late.text}</span>
+            </>
+          ),
+        ],
+        [
+          'Key',
+          <>
+            <code>{handlerKey}</code>
+            <small>If the tool passes its key on, that system has it too.</small>
+          </>,
+        ],
+      ]}
+    />
   );
 }

@@ -1,135 +1,117 @@
 import type { ComponentChildren } from 'preact';
-import { useRef, useState } from 'preact/hooks';
-import type { Asked } from '../hooks.ts';
-import { Empty, Heading, Loaded } from '../parts.tsx';
-import { linkTo } from '../route.ts';
-import type { Answer } from '../server.ts';
+import { Empty, Heading, SearchBox } from '../parts.tsx';
+import { linkTo, type Params, replaceAddress } from '../route.ts';
+import { type Answer, ask } from '../server.ts';
 import { counted, number } from '../words.ts';
-import { ApprovalCard } from './approval-card.tsx';
-import { InterruptedCard } from './interrupted-card.tsx';
+import { ApprovalCard, type ApprovalCardData } from './approval-card.tsx';
+import { CardList, type CardSource } from './card-list.tsx';
+import { InterruptedCard, type InterruptedCardData } from './interrupted-card.tsx';
 
 interface Props {
-  inbox: Asked<Answer<'inbox'>>;
-  /** Whether the visitor may decide. */
-  allowed: boolean;
+  params: Params;
+  visitor: Answer<'visitor'>;
+  counts?: Answer<'counts'>;
 }
 
-/** An inbox longer than this gets a search box. */
-const SHORT_INBOX = 5;
+const APPROVALS: CardSource<ApprovalCardData> = {
+  async load(input, shown, signal) {
+    const { waiting, others, total } = await ask('inbox', input, signal);
+    const changed = others.map(({ id, approval }) => {
+      const card = shown.get(id) as ApprovalCardData;
+      return approval ? { ...card, approval } : { ...card, removed: true };
+    });
+    return {
+      cards: [...waiting, ...changed].map((card) => [card.approval.approvalId, card]),
+      more: total - waiting.length,
+    };
+  },
+  isOpen: ({ approval, removed }) => !removed && approval.status === 'pending',
+  isWatched: ({ approval, removed }) => !removed && (approval.status === 'pending' || approval.status === 'approved'),
+};
 
-export function ApprovalsPage({ inbox, allowed, query, onQuery }: Props & { query: string; onQuery(q: string): void }) {
-  // The box stays once it has come, so that the cards do not move.
-  const searchable = useRef(false);
-  searchable.current ||= query !== '' || (inbox.answer?.counts.waiting ?? 0) > SHORT_INBOX;
+const INTERRUPTED: CardSource<InterruptedCardData> = {
+  async load(input, shown, signal) {
+    const { writes, resolved, total } = await ask('interrupted', input, signal);
+    const changed = resolved.map((id) => ({ ...(shown.get(id) as InterruptedCardData), resolved: true }));
+    return { cards: [...writes, ...changed].map((card) => [card.write.id, card]), more: total - writes.length };
+  },
+  isOpen: ({ resolved }) => !resolved,
+  isWatched: ({ resolved }) => !resolved,
+};
+
+export function ApprovalsPage({ params: { q: query = '' }, visitor, counts }: Props) {
   return (
-    <div class="narrow stack">
-      <Heading title="Approvals" lead="Calls that wait for a person. None of them has run.">
-        <input
-          type="search"
-          class={searchable.current ? '' : 'unseen'}
-          aria-label="Search the waiting calls"
-          placeholder="Search by tool, caller or value"
-          value={query}
-          onInput={(event) => onQuery(event.currentTarget.value)}
-        />
-      </Heading>
-      <Tabs inbox={inbox} current="approvals" />
-      <Loaded asked={inbox}>
-        {(answer) => (
-          <Cards
-            key={answer.query}
-            items={new Map(answer.waiting.map((item) => [item.approval.approvalId, item]))}
-            total={answer.counts.matching}
-            card={(item, gone) => <ApprovalCard {...item} gone={gone} allowed={allowed} />}
-          >
-            {answer.query ? (
-              <Empty title="No waiting call matches">Try a part of a tool's name, a caller or an argument.</Empty>
-            ) : (
-              <Empty title="Nothing is waiting">
-                When a rule asks for approval, or a write has no rule that allows it, the call appears here by itself.
-              </Empty>
-            )}
-          </Cards>
+    <Inbox page="approvals" title="Approvals" lead="Calls that run only if a person agrees." {...{ query, counts }}>
+      <CardList source={APPROVALS} query={query} render={(card) => <ApprovalCard {...card} visitor={visitor} />}>
+        {query ? (
+          <Empty title="No waiting call matches">{SEARCH_ADVICE}</Empty>
+        ) : (
+          <Empty title="Nothing is waiting">
+            When a rule asks for approval, or a write has no rule that allows it, the call appears here by itself.
+          </Empty>
         )}
-      </Loaded>
-    </div>
+      </CardList>
+    </Inbox>
   );
 }
 
-export function InterruptedPage({ inbox, allowed }: Props) {
+export function InterruptedPage({ params: { q: query = '' }, visitor, counts }: Props) {
+  const lead = 'Nobody knows how these ended. Look in the system that was written to, and record what you find.';
   return (
-    <div class="narrow stack">
-      <Heading title="Interrupted writes" lead="Writes that started, and of which nobody knows how they ended." />
-      <Tabs inbox={inbox} current="interrupted" />
-      <Loaded asked={inbox}>
-        {({ interrupted, counts }) => (
-          <Cards
-            items={new Map(interrupted.map((write) => [write.id, write]))}
-            total={counts.interrupted}
-            card={(write, gone) => <InterruptedCard write={write} gone={gone} allowed={allowed} />}
-          >
-            <Empty title="No write is in doubt">
-              If a write times out or crashes, it is never run again. It appears here, for someone to find out whether
-              it took effect.
-            </Empty>
-          </Cards>
+    <Inbox page="interrupted" title="Interrupted writes" {...{ lead, query, counts }}>
+      <CardList source={INTERRUPTED} query={query} render={(card) => <InterruptedCard {...card} visitor={visitor} />}>
+        {query ? (
+          <Empty title="No interrupted write matches">{SEARCH_ADVICE}</Empty>
+        ) : (
+          <Empty title="No write is in doubt">
+            If a write times out or crashes, it is never run again. It appears here, for someone to find out whether it
+            took effect.
+          </Empty>
         )}
-      </Loaded>
-    </div>
+      </CardList>
+    </Inbox>
   );
 }
 
-function Tabs({ inbox, current }: Pick<Props, 'inbox'> & { current: 'approvals' | 'interrupted' }) {
-  const counts = inbox.answer?.counts;
-  const tab = (page: typeof current, label: string, count = 0) => (
-    <a href={linkTo(page)} aria-current={page === current ? 'page' : undefined}>
-      {label}
-      {count > 0 && <span class="count">{number(count)}</span>}
-    </a>
-  );
-  return (
-    <nav class="tabs" aria-label="Inbox">
-      {tab('approvals', 'Waiting', counts?.waiting)}
-      {tab('interrupted', 'Interrupted', counts?.interrupted)}
-      <a href={linkTo('audit', { kind: 'decision' })}>Past decisions</a>
-      <span class="unheard" role="status">
-        {counts && `${counted(counts.waiting, 'call')} waiting`}
-      </span>
-    </nav>
-  );
-}
+const SEARCH_ADVICE = "Try fewer words, or a part of a tool's name, a caller or an argument.";
 
-interface CardsProps<Item> {
-  items: Map<string, Item>;
-  total: number;
-  card(item: Item, gone: boolean): ComponentChildren;
-  /** For when there are none. */
+const TABS = [
+  { page: 'approvals', label: 'Waiting', count: 'waiting' },
+  { page: 'interrupted', label: 'Interrupted', count: 'interrupted' },
+] as const;
+
+interface InboxProps extends Pick<Props, 'counts'> {
+  page: (typeof TABS)[number]['page'];
+  title: string;
+  lead: string;
+  query: string;
   children: ComponentChildren;
 }
 
-/**
- * A card keeps its place after it has left the inbox, and new ones join at the end. Otherwise another person's
- * decision could move a different call's button under the pointer.
- */
-function Cards<Item>({ items, total, card, children }: CardsProps<Item>) {
-  const [kept, setKept] = useState(new Map<string, Item>());
-  for (const [id, item] of items) kept.set(id, item);
-  if (kept.size === 0) return <>{children}</>;
+function Inbox({ page, title, lead, query, counts, children }: InboxProps) {
   return (
-    <>
-      {[...kept].map(([id, item]) => (
-        <div key={id}>{card(item, !items.has(id))}</div>
-      ))}
-      <div class="row between">
-        <p class="faint">
-          {total > items.size && `${number(total - items.size)} more will follow as these are decided.`}
-        </p>
-        {kept.size > items.size && (
-          <button type="button" onClick={() => setKept(new Map())}>
-            Clear the decided
-          </button>
-        )}
-      </div>
-    </>
+    <div class="narrow stack">
+      <Heading title={title} lead={lead}>
+        <SearchBox
+          label="Search these calls"
+          hint="Search by tool, caller or value"
+          query={query}
+          onChange={(q) => replaceAddress(linkTo(page, { q }))}
+        />
+      </Heading>
+      <nav class="tabs" aria-label="Inbox">
+        {TABS.map((tab) => (
+          <a key={tab.page} href={linkTo(tab.page)} aria-current={tab.page === page ? 'page' : undefined}>
+            {tab.label}
+            {!!counts?.[tab.count] && <span class="count">{number(counts[tab.count])}</span>}
+          </a>
+        ))}
+        <a href={linkTo('audit', { kind: 'decision' })}>Past decisions</a>
+        <span class="visually-hidden" role="status">
+          {counts && `${counted(counts.waiting, 'call')} waiting`}
+        </span>
+      </nav>
+      {children}
+    </div>
   );
 }

@@ -1,43 +1,89 @@
-import { useMemo, useState } from 'preact/hooks';
-import { useAnswer, useTask } from '../hooks.ts';
-import { download, Empty, Heading, Loaded, Panel, Problem } from '../parts.tsx';
-import { linkTo, type Params } from '../route.ts';
-import { send } from '../server.ts';
+import { useState } from 'preact/hooks';
+import { Empty, Heading, Loaded, Panel } from '../parts.tsx';
+import { useAnswer } from '../requests.ts';
+import { linkTo, navigate, type Params } from '../route.ts';
+import { useHistoryState } from '../state.ts';
+import { timeOf } from '../words.ts';
 import { Chain } from './chain.tsx';
 import { Chart } from './chart.tsx';
+import { Export } from './export.tsx';
 import { type Filter, filterOf } from './filter.ts';
 import { Filters } from './filters.tsx';
 import { Mistakes } from './mistakes.tsx';
-import { RecordList } from './records.tsx';
+import { RecordList } from './record-list.tsx';
+
+const trimmed = (params: Params) =>
+  Object.fromEntries(Object.entries(params).map(([key, text]) => [key, text?.trim()]));
 
 export function AuditPage({ params }: { params: Params }) {
-  const [round, setRound] = useState(0);
-  const filter = useMemo(() => filterOf(params), [params, round]);
-  const linkWith = (changes: Params) => linkTo('audit', { ...params, ...changes });
-  const filtered = Object.values(filter).some(Boolean);
+  const [loadedAt] = useHistoryState('loadedAt', Date.now());
+  const [changes, setChanges] = useHistoryState<Params>('typed', {});
+  const [refused, setRefused] = useHistoryState<string | undefined>('refused', undefined);
+  const [refreshes, setRefreshes] = useState(0);
+  const { filter, error } = filterOf(params, loadedAt);
+
+  const wanted = { ...params, ...trimmed(changes) };
+  const pending = linkTo('audit', wanted) !== linkTo('audit', params);
+  const linkWith = (more: Params) => linkTo('audit', { ...wanted, ...more });
+
+  /** Puts what the form shows in the address, unless it can't be read. */
+  function apply(more: Params = {}) {
+    const reading = filterOf({ ...wanted, ...more }, Date.now());
+    // Back must find this entry with the filters that it had.
+    setChanges(reading.filter ? {} : { ...changes, ...more });
+    setRefused(reading.error);
+    if (reading.filter) navigate(linkWith(more));
+    return reading;
+  }
+
+  /** An export holds what the form says, and the list then shows the same. */
+  function filterToExport(): Filter {
+    const reading = pending ? apply() : { filter, error };
+    if (!reading.filter) throw new Error(`Nothing was exported. ${reading.error}`);
+    return reading.filter;
+  }
+
   return (
     <div class="stack">
       <Heading title="Audit" lead="Every call and every decision, refusals too. Times are in UTC.">
-        <button type="button" onClick={() => setRound(round + 1)}>
-          Refresh
-        </button>
+        <div class="row">
+          <span class="faint">As of {timeOf(new Date(loadedAt).toISOString())}</span>
+          <button
+            type="button"
+            onClick={() => {
+              setRefreshes(refreshes + 1);
+              apply();
+            }}
+          >
+            Refresh
+          </button>
+        </div>
       </Heading>
-      <Chain key={`chain ${round}`} />
-      <Filters params={params} onChange={(changes) => location.assign(linkWith(changes))} />
-      {(filter.kind ?? 'call') === 'call' && <Activity key={round} filter={filter} linkWith={linkWith} />}
-      <Panel title="Records" aside={<Export filter={filter} />}>
-        <RecordList key={JSON.stringify([filter, round])} filter={filter}>
-          {filtered ? (
-            <Empty title="No record matches">
-              A tool, a caller and a conversation must be given whole. <a href={linkTo('audit')}>Show all records</a>
-            </Empty>
-          ) : (
-            <Empty title="Nothing is on the record yet">
-              Each call appears here, whether it ran or not. If your agent has made some, check that it and the console
-              use the same store.
-            </Empty>
-          )}
-        </RecordList>
+      <Chain refreshes={refreshes} />
+      <Filters
+        typed={{ ...params, ...changes }}
+        pending={pending}
+        applied={filter}
+        error={refused ?? error}
+        onType={(more) => setChanges({ ...changes, ...more })}
+        onApply={apply}
+      />
+      {filter && (filter.kind ?? 'call') === 'call' && <Activity filter={filter} linkWith={linkWith} />}
+      <Panel title="Records" aside={<Export filter={filterToExport} />}>
+        {filter && (
+          <RecordList filter={filter}>
+            {Object.keys(filter).length > 0 ? (
+              <Empty title="No record matches">
+                A tool, a caller and a conversation must be given whole. <a href={linkTo('audit')}>Show all records</a>
+              </Empty>
+            ) : (
+              <Empty title="Nothing is on the record yet">
+                Each call appears here, whether it ran or not. If your agent has made some, check that it and the
+                console use the same store.
+              </Empty>
+            )}
+          </RecordList>
+        )}
       </Panel>
     </div>
   );
@@ -56,36 +102,5 @@ function Activity({ filter, linkWith }: { filter: Filter; linkWith(changes: Para
         </>
       )}
     </Loaded>
-  );
-}
-
-export function Export({ filter }: { filter: Filter }) {
-  const task = useTask();
-  // The file is saved only once it is whole: an export that broke off must not pass for the record.
-  const save = (format: 'csv' | 'jsonl') =>
-    task.run(async () => {
-      const response = await send('export', { ...filter, format });
-      const content = await response.blob().catch(() => {
-        throw new Error(
-          'The export broke off, and nothing was saved. Narrow the filters, or use toolcrib audit export.',
-        );
-      });
-      download(`audit.${format}`, content);
-    });
-  return (
-    <>
-      <div class="row" aria-busy={task.busy}>
-        <span class="faint" role="status">
-          {task.busy && 'Exporting…'}
-        </span>
-        <button type="button" onClick={() => save('csv')}>
-          Export CSV
-        </button>
-        <button type="button" onClick={() => save('jsonl')}>
-          Export JSON Lines
-        </button>
-      </div>
-      <Problem>{task.error}</Problem>
-    </>
   );
 }

@@ -1,65 +1,109 @@
-import { useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import { isObject } from '../../../schema/json.ts';
 import { parseJson } from '../../../schema/parse-json.ts';
-import { useAnswer, useTask } from '../hooks.ts';
+import { useNow } from '../hooks.ts';
 import { download, Problem } from '../parts.tsx';
+import { useTask } from '../requests.ts';
+import { linkTo } from '../route.ts';
 import { type Answer, ask, type Input } from '../server.ts';
-import { counted, timeOf } from '../words.ts';
+import { counted, relativeTime, timeOf } from '../words.ts';
 
-type Check = Answer<'chain'> & { /** The record of a checkpoint that it was compared with. */ against?: number };
+/** After this long, a check no longer says how the chain is, only how it was. */
+const FRESH_MS = 60_000;
+
+type Check = Answer<'chain'> & {
+  /** When it began, by this browser's clock. */
+  startedAt: number;
+  /** The record of a checkpoint that it was compared with. */
+  against?: number;
+};
 
 /** Whether the record is as it was written. */
-export function Chain() {
-  const first = useAnswer('chain', {});
-  const [later, setLater] = useState<Check>();
+export function Chain({ refreshes }: { refreshes: number }) {
+  const [check, setCheck] = useState<Check>();
   const task = useTask();
-  const check: Check | undefined = later ?? first.answer;
-  const checking = task.busy || first.loading;
+  // Once a checkpoint is given, every check uses it. A check without it would call a rewritten chain sound.
+  const given = useRef<Input<'chain'>['checkpoint']>(undefined);
+  const age = useNow() - (check?.startedAt ?? 0);
 
-  async function verify(input: Input<'chain'>) {
-    setLater({ ...(await ask('chain', input)), against: input.checkpoint?.seq });
-  }
+  // A check that fails must not leave the verdict of the one before.
+  const verify = (doing: string, input: () => Promise<Input<'chain'>>) =>
+    task.run(doing, async (signal) => {
+      setCheck(undefined);
+      const asked = await input();
+      given.current = asked.checkpoint;
+      const answer = await ask('chain', asked, signal);
+      setCheck({ ...answer, startedAt: Date.now() - answer.ageMs, against: asked.checkpoint?.seq });
+    });
+  useEffect(() => void verify(CHECKING, async () => ({ checkpoint: given.current })), [refreshes]);
+
   function compare(input: HTMLInputElement) {
     const [file] = input.files ?? [];
     input.value = '';
-    if (file) task.run(async () => verify({ checkpoint: checkpointIn(await file.text()) }));
+    if (file)
+      verify(`Comparing the chain with ${file.name}…`, async () => ({ checkpoint: checkpointIn(await file.text()) }));
   }
 
-  if (check?.ok && check.records + check.dropped === 0 && !later) return null;
+  const checkpoint = check?.ok && check.checkpoint;
+  const tone = check && !check.ok ? 'bad' : check && age < FRESH_MS ? 'good' : 'plain';
   return (
-    <section class={`chain ${checking || !check ? 'plain' : check.ok ? 'good' : 'bad'}`} aria-label="The chain">
-      <p role="status">{checking ? <b>Checking the chain…</b> : check && <Verdict {...check} />}</p>
-      <div class="row" aria-busy={checking}>
-        <button type="button" class="link" onClick={() => task.run(() => verify({ again: true }))}>
+    <section class={`chain ${tone}`} aria-label="The chain">
+      <p role="status">
+        {check ? (
+          <Verdict check={check} age={age} />
+        ) : (
+          <b>{task.error ? 'The chain was not checked.' : (task.doing ?? CHECKING)}</b>
+        )}
+      </p>
+      <div class="row">
+        <button
+          type="button"
+          class="link"
+          onClick={() => verify(CHECKING, async () => ({ again: true, checkpoint: given.current }))}
+        >
           Check again
         </button>
-        {check?.ok && (
-          <button
-            type="button"
-            class="link"
-            onClick={() => download('checkpoint.json', new Blob([JSON.stringify({ version: 1, ...check.checkpoint })]))}
-          >
-            Save a checkpoint
-          </button>
-        )}
+        <button
+          type="button"
+          class="link"
+          disabled={!checkpoint}
+          onClick={() => download('checkpoint.json', new Blob([JSON.stringify({ version: 1, ...checkpoint })]))}
+        >
+          Save a checkpoint
+        </button>
         <label class="link">
           Compare with a checkpoint
-          <input type="file" class="unheard" accept=".json" onChange={(event) => compare(event.currentTarget)} />
+          <input
+            type="file"
+            class="visually-hidden"
+            accept=".json"
+            onChange={(event) => compare(event.currentTarget)}
+          />
         </label>
       </div>
-      <Problem>{task.error ?? (check ? undefined : first.error?.message)}</Problem>
+      <Problem>{task.error}</Problem>
     </section>
   );
 }
 
-function Verdict(check: Check) {
-  const { records, dropped, against, checkedAt } = check;
+const CHECKING = 'Checking the chain…';
+
+function Verdict({ check, age }: { check: Check; age: number }) {
+  const { counts, against, checkedAt } = check;
+  if (!check.ok) {
+    return (
+      <>
+        <b>The chain is broken.</b> {check.problem}{' '}
+        {check.seq !== undefined && <a href={linkTo('record', { seq: String(check.seq) })}>See record {check.seq}</a>}
+      </>
+    );
+  }
   return (
     <>
-      <b>{check.ok ? 'The chain is sound.' : 'The chain is broken.'}</b>{' '}
-      {check.ok ? `${counted(records, 'record')}, checked at ${timeOf(checkedAt)}.` : check.problem}
-      {check.ok && against !== undefined && ` Up to record ${against}, it is the same as at the checkpoint.`}
-      {dropped > 0 && ` This store is in memory, and has dropped ${counted(dropped, 'older record')}.`}
+      <b>{age < FRESH_MS ? 'The chain is sound.' : `The chain was sound ${relativeTime(-age)}.`}</b>{' '}
+      {counts ? `${counted(counts.records, 'record')}, checked` : 'Checked'} at {timeOf(checkedAt)}.
+      {against !== undefined && ` Up to record ${against}, it is the same as at the checkpoint.`}
+      {!!counts?.dropped && ` This store is in memory, and has dropped ${counted(counts.dropped, 'older record')}.`}
     </>
   );
 }

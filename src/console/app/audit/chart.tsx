@@ -28,7 +28,7 @@ export function Chart({ bars, partial, only, linkWith }: Props) {
   const top = roundedUp(Math.max(...bars.map(heightOf)));
   const used = bars.filter((bar) => heightOf(bar) > 0);
   const current = used.find(({ since }) => since === pointed);
-  const told = current ? [current] : bars;
+  const totalled = current ? [current] : bars;
   const [from, to] = [bars[0]?.since ?? '', bars.at(-1)?.until ?? ''];
 
   return (
@@ -36,8 +36,8 @@ export function Chart({ bars, partial, only, linkWith }: Props) {
       title="Calls over time"
       aside={
         <p class="faint">
-          {counted(sum(told.map(heightOf)), 'call')}
-          {current && ` from ${minuteOf(current.since)} to ${minuteOf(current.until)}`}
+          {counted(sum(totalled.map(heightOf)), 'call')}
+          {current ? ` from ${minuteOf(current.since)} to ${minuteOf(current.until)}` : ', repeats included'}
         </p>
       }
     >
@@ -80,7 +80,7 @@ export function Chart({ bars, partial, only, linkWith }: Props) {
         {seen.map((outcome) => (
           <li key={outcome}>
             <a href={linkWith({ outcome: outcome === only ? '' : outcome })} aria-current={outcome === only}>
-              <i class={outcome} /> {OUTCOMES[outcome].label} <b>{number(callsIn(told, outcome))}</b>
+              <i class={outcome} /> {OUTCOMES[outcome].label} <b>{number(callsIn(totalled, outcome))}</b>
             </a>
           </li>
         ))}

@@ -1,15 +1,22 @@
-import { useEffect, useState } from 'preact/hooks';
+import { Problem } from '../parts.tsx';
 import { linkTo, type Params } from '../route.ts';
-import { OUTCOMES } from '../words.ts';
-import { KINDS, RECENT } from './filter.ts';
+import { OUTCOMES, timeOf } from '../words.ts';
+import { asTyped, type Filter, KINDS, RECENT } from './filter.ts';
 
 interface Props {
-  params: Params;
-  onChange(changes: Params): void;
+  /** The parameters of the address, and over them what has been typed since. */
+  typed: Params;
+  /** Some of what was typed is not applied yet. */
+  pending: boolean;
+  applied?: Filter;
+  error?: string;
+  onType(changes: Params): void;
+  onApply(changes?: Params): void;
 }
 
-export function Filters({ params, onChange }: Props) {
-  const span = params.since || params.until ? 'between' : (params.span ?? '');
+/** What is typed applies on Enter or Apply, and a choice from a list at once. */
+export function Filters({ typed, pending, applied, error, onType, onApply }: Props) {
+  const span = typed.since || typed.until ? 'between' : (typed.span ?? '');
   const select = (label: string, value: string, options: string[][], choose: (value: string) => void) => (
     <label class="field">
       {label}
@@ -22,49 +29,53 @@ export function Filters({ params, onChange }: Props) {
       </select>
     </label>
   );
+  const input = (label: string, name: string, isTime = false) => (
+    <label class={isTime ? 'field wide' : 'field'}>
+      {label}
+      <input
+        type="text"
+        placeholder={isTime ? 'YYYY-MM-DD, or YYYY-MM-DD hh:mm' : 'Any'}
+        autocapitalize="off"
+        spellcheck={false}
+        value={isTime ? asTyped(typed[name]) : (typed[name] ?? '')}
+        onInput={({ currentTarget }) => onType({ [name]: currentTarget.value, ...(isTime && { span: 'between' }) })}
+      />
+    </label>
+  );
   const spans = [['', 'All time'], ...[...RECENT].map(([id, { label }]) => [id, label]), ['between', 'Between…']];
   const outcomes = Object.entries(OUTCOMES).map(([outcome, { label }]) => [outcome, label]);
-  const typed = { params, onChange };
 
   return (
-    <search class="filters">
-      {select('Time', span, spans, (span) => onChange({ span, since: '', until: '' }))}
-      <Typed name="tool" label="Tool" {...typed} />
-      <Typed name="caller" label="Caller" {...typed} />
-      <Typed name="conversationId" label="Conversation" {...typed} />
-      {select('Outcome', params.outcome ?? '', [['', 'Any'], ...outcomes], (outcome) => onChange({ outcome }))}
-      {select('Kind', params.kind ?? '', [['', 'Any'], ...Object.entries(KINDS)], (kind) => onChange({ kind }))}
-      {span === 'between' && (
-        <>
-          <Typed name="since" label="From (UTC)" time {...typed} />
-          <Typed name="until" label="Until (UTC)" time {...typed} />
-        </>
-      )}
-      {Object.keys(params).length > 0 && <a href={linkTo('audit')}>Clear the filters</a>}
+    <search>
+      <form
+        class="filters"
+        onSubmit={(event) => {
+          event.preventDefault();
+          onApply();
+        }}
+      >
+        {select('Time', span, spans, (span) => onApply({ span, since: '', until: '' }))}
+        {input('Tool', 'tool')}
+        {input('Caller', 'caller')}
+        {input('Conversation', 'conversationId')}
+        {select('Outcome', typed.outcome ?? '', [['', 'Any'], ...outcomes], (outcome) => onApply({ outcome }))}
+        {select('Kind', typed.kind ?? '', [['', 'Any'], ...Object.entries(KINDS)], (kind) => onApply({ kind }))}
+        {span === 'between' && input('From (UTC)', 'since', true)}
+        {span === 'between' && input('Until (UTC)', 'until', true)}
+        <div class="row">
+          <button type="submit">Apply</button>
+          <p class={pending ? 'unapplied' : 'faint'}>
+            {pending ? 'What you typed is not applied yet.' : applied && spanInWords(applied)}
+          </p>
+          {Object.values(typed).some(Boolean) && <a href={linkTo('audit')}>Clear the filters</a>}
+          <Problem>{error}</Problem>
+        </div>
+      </form>
     </search>
   );
 }
 
-/** A filter that applies on Enter or on leaving it. It has its own state, or a render would undo the typing. */
-function Typed({ name, label, time, params, onChange }: Props & { name: string; label: string; time?: boolean }) {
-  const applied = (time ? params[name]?.slice(0, 16) : params[name]) ?? '';
-  const [text, setText] = useState(applied);
-  useEffect(() => setText(applied), [applied]);
-  const apply = (value: string) =>
-    onChange(time ? { span: 'between', [name]: value && `${value}:00Z` } : { [name]: value.trim() });
-  const kind = time ? ({ type: 'datetime-local', max: '9999-12-31T23:59' } as const) : ({ type: 'text' } as const);
-  return (
-    <label class={time ? 'field wide' : 'field'}>
-      {label}
-      <input
-        {...kind}
-        placeholder="Any"
-        autocapitalize="off"
-        spellcheck={false}
-        value={text}
-        onInput={(event) => setText(event.currentTarget.value)}
-        onChange={(event) => apply(event.currentTarget.value)}
-      />
-    </label>
-  );
+function spanInWords({ since, until }: Filter): string | undefined {
+  const ends = [since && `from ${timeOf(since)}`, until && `before ${timeOf(until)}`].filter(Boolean);
+  return ends.length > 0 ? `Records ${ends.join(' and ')}.` : undefined;
 }

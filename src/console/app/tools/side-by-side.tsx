@@ -9,7 +9,7 @@ const NAMED_PLACES = 6;
 
 export function SideBySide({ tool, api, onChoose }: { tool: Answer<'tool'>; api: Api; onChoose(api: Api): void }) {
   const { comparison, costs } = tool;
-  const { written, sent, strict, notes } = comparison;
+  const { written, sent, strict, notes, tooMany } = comparison;
   return (
     <Panel title="What the model is told" aside={<p class="faint">Token counts are estimates</p>}>
       {tool.deferred && (
@@ -21,12 +21,25 @@ export function SideBySide({ tool, api, onChoose }: { tool: Answer<'tool'>; api:
       <div class="choices" role="radiogroup" aria-label="API">
         {costs.map(({ api: each, tokens }) => (
           <label key={each}>
-            <input type="radio" name="api" class="unheard" checked={each === api} onChange={() => onChoose(each)} />
+            <input
+              type="radio"
+              name="api"
+              class="visually-hidden"
+              checked={each === api}
+              onChange={() => onChoose(each)}
+            />
             {API_NAMES[each]}
             <small>{tokens === undefined ? 'not sent' : `${number(tokens)} tokens`}</small>
           </label>
         ))}
       </div>
+      {tooMany && (
+        <p class="notice bad">
+          {API_NAMES[comparison.api]} takes at most {number(tooMany.max)} tools in a request, and this toolbox offers{' '}
+          {number(tooMany.tools)}, so none of them can be sent. Offer fewer, or create the toolbox with{' '}
+          <code>deferred: true</code>.
+        </p>
+      )}
       <div class="columns">
         <figure class="written">
           <figcaption>What the author wrote</figcaption>
@@ -34,8 +47,10 @@ export function SideBySide({ tool, api, onChoose }: { tool: Answer<'tool'>; api:
         </figure>
         <figure class="sent">
           <figcaption>
-            What {API_NAMES[comparison.api]} is sent{' '}
-            {sent.length > 0 && <Badge tone={strict ? 'good' : 'plain'}>{strict ? 'Strict' : 'Not strict'}</Badge>}
+            What {API_NAMES[comparison.api]} {tooMany ? 'would be sent in a smaller toolbox' : 'is sent'}{' '}
+            {sent.length > 0 && !tooMany && (
+              <Badge tone={strict ? 'good' : 'plain'}>{strict ? 'Strict' : 'Not strict'}</Badge>
+            )}
           </figcaption>
           {sent.length > 0 ? (
             <Listing label="What the API is sent" lines={sent} />

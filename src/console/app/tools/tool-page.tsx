@@ -1,11 +1,11 @@
 import { APIS } from '../../../dialect/entry.ts';
-import { useAnswer } from '../hooks.ts';
 import { Badge, EffectBadge, Heading, Loaded } from '../parts.tsx';
-import { linkTo, type Params } from '../route.ts';
+import { useAnswer } from '../requests.ts';
+import { linkTo, type Params, replaceAddress } from '../route.ts';
 import type { Answer } from '../server.ts';
 import { Findings, Policy } from './policy.tsx';
 import { SideBySide } from './side-by-side.tsx';
-import { Trial } from './trial.tsx';
+import { TryCall } from './try-call.tsx';
 
 export function ToolPage({ params, visitor }: { params: Params; visitor: Answer<'visitor'> }) {
   const { name = '' } = params;
@@ -39,9 +39,9 @@ export function ToolPage({ params, visitor }: { params: Params; visitor: Answer<
             <SideBySide
               tool={tool}
               api={api}
-              onChoose={(chosen) => location.replace(linkTo('tool', { name, api: chosen }))}
+              onChoose={(chosen) => replaceAddress(linkTo('tool', { name, api: chosen }))}
             />
-            {tool.policy && <Trial tool={tool} visitor={visitor} />}
+            {tool.policy && <TryCall tool={tool} visitor={visitor} />}
           </>
         )}
       </Loaded>

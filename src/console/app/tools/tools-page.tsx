@@ -1,8 +1,10 @@
-import { useState } from 'preact/hooks';
-import { useAnswer } from '../hooks.ts';
-import { Badge, EffectBadge, Empty, Heading, Loaded, Panel } from '../parts.tsx';
-import { linkTo, type Params } from '../route.ts';
+import { useMemo } from 'preact/hooks';
+import { searchable, wordMatcher } from '../../search.ts';
+import { Badge, EffectBadge, Empty, Heading, Loaded, Panel, SearchBox } from '../parts.tsx';
+import { useAnswer } from '../requests.ts';
+import { linkTo, type Params, replaceAddress } from '../route.ts';
 import type { Answer } from '../server.ts';
+import { useHistoryState } from '../state.ts';
 import { counted, number } from '../words.ts';
 import { Findings, RuleBadge, SEVERITY_TONES } from './policy.tsx';
 
@@ -16,12 +18,11 @@ export function ToolsPage({ params }: { params: Params }) {
   return (
     <div class="stack">
       <Heading title="Tools" lead="All that the agent can do, and the rules that apply.">
-        <input
-          type="search"
-          aria-label="Search the tools"
-          placeholder="Search by name, description or rule"
-          value={query}
-          onInput={(event) => location.replace(linkTo('tools', { q: event.currentTarget.value }))}
+        <SearchBox
+          label="Search the tools"
+          hint="Search by name, description or rule"
+          query={query}
+          onChange={(q) => replaceAddress(linkTo('tools', { q }))}
         />
       </Heading>
       <Loaded asked={asked}>
@@ -34,7 +35,7 @@ export function ToolsPage({ params }: { params: Params }) {
                 <a href={linkTo('tool', { name: 'call_tool' })}>call_tool</a>.
               </p>
             )}
-            <Matches key={query} tools={tools} query={query} />
+            <Matches tools={tools} query={query} />
             {findings.length > 0 && <Findings findings={findings} />}
             {setAside.length > 0 && (
               <Panel title="Set aside" aside={<p class="faint">Known by name, but never offered or run</p>}>
@@ -56,17 +57,26 @@ export function ToolsPage({ params }: { params: Params }) {
 }
 
 /** The tools that have every word of the query: first those that have them all in their name. */
-function matching(tools: Listed[], query: string): Listed[] {
-  const words = query.toLowerCase().split(/\s+/);
-  const hasAll = (...texts: string[]) => words.every((word) => texts.some((text) => text.toLowerCase().includes(word)));
-  return tools
-    .filter(({ name, summary, effect, rules }) => hasAll(name, summary, `${effect}s`, ...rules.map(({ name }) => name)))
-    .sort((a, b) => Number(hasAll(b.name)) - Number(hasAll(a.name)));
+function useMatching(tools: Listed[], query: string): Listed[] {
+  const index = useMemo(
+    () =>
+      tools.map((tool) => {
+        const { name, description, effect, rules } = tool;
+        const text = [name, description, `${effect}s`, ...rules.map((rule) => rule.name)].join('\n');
+        return { tool, name: searchable(name), text: searchable(text) };
+      }),
+    [tools],
+  );
+  const hasWords = wordMatcher(query);
+  return index
+    .filter(({ text }) => hasWords(text))
+    .sort((a, b) => Number(hasWords(b.name)) - Number(hasWords(a.name)))
+    .map(({ tool }) => tool);
 }
 
 function Matches({ tools, query }: { tools: Listed[]; query: string }) {
-  const [limit, setLimit] = useState(PAGE_SIZE);
-  const found = matching(tools, query);
+  const [limit, setLimit] = useHistoryState(`limit ${query}`, PAGE_SIZE);
+  const found = useMatching(tools, query);
   if (tools.length === 0) {
     return (
       <Empty title="This toolbox has no tools">
@@ -109,7 +119,7 @@ function Matches({ tools, query }: { tools: Listed[]; query: string }) {
   );
 }
 
-function Row({ name, summary, effect, alwaysLoaded, rules, severities }: Listed) {
+function Row({ name, description, effect, alwaysLoaded, rules, severities }: Listed) {
   return (
     <tr>
       <td>
@@ -117,7 +127,7 @@ function Row({ name, summary, effect, alwaysLoaded, rules, severities }: Listed)
           {name}
         </a>{' '}
         {alwaysLoaded && <Badge tone="info">Always loaded</Badge>}
-        <p class="summary">{summary || 'No description.'}</p>
+        <p class="summary">{description || 'No description.'}</p>
       </td>
       <td>
         <EffectBadge effect={effect} />

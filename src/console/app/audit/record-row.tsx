@@ -1,0 +1,114 @@
+import { useEffect, useErrorBoundary, useRef } from 'preact/hooks';
+import { clip } from '../../../schema/rule-text.ts';
+import type { AuditRecord } from '../../../store/record.ts';
+import { focus } from '../hooks.ts';
+import { Badge, Facts, OutcomeBadge } from '../parts.tsx';
+import { currentRoute, linkTo } from '../route.ts';
+import { useHistoryState } from '../state.ts';
+import { Arguments, inBrief } from '../value.tsx';
+import { counted, duration, outcomeOf, repairsOf, timeOf } from '../words.ts';
+
+const GIST_LENGTH = 160;
+
+/** A record that was changed in the store may hold anything, and must not take the other rows down with it. */
+export function RecordRow({ record, sought }: { record: AuditRecord; sought: boolean }) {
+  const [error] = useErrorBoundary();
+  const damaged = error !== undefined || record.damaged;
+  const [open, setOpen] = useHistoryState(`open ${record.seq}`, sought);
+  const summary = useRef<HTMLElement>(null);
+  useEffect(() => {
+    if (!sought || currentRoute().revisited) return;
+    summary.current?.scrollIntoView({ block: 'start' });
+    focus(summary.current);
+  }, []);
+  return (
+    <li
+      class={damaged ? 'bad' : record.replayed ? 'plain' : outcomeOf(record.outcome).tone}
+      aria-current={sought || undefined}
+    >
+      <details open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
+        <summary ref={summary}>{damaged ? <DamagedSummary record={record} /> : <Summary record={record} />}</summary>
+        {open && (damaged ? <pre>{JSON.stringify(record, null, 2)}</pre> : <Details record={record} />)}
+      </details>
+    </li>
+  );
+}
+
+function Summary({ record }: { record: AuditRecord }) {
+  const { time, outcome, tool, caller, replayed } = record;
+  return (
+    <>
+      <time dateTime={time}>{timeOf(time)}</time>
+      <span class="outcome">{replayed ? <Badge tone="plain">Repeat</Badge> : <OutcomeBadge outcome={outcome} />}</span>
+      <span class="name">{tool}</span>
+      <span class="caller">{caller}</span>
+      <span class="gist">{clip(gistOf(record), GIST_LENGTH)}</span>
+    </>
+  );
+}
+
+function DamagedSummary({ record: { seq, time } }: { record: AuditRecord }) {
+  return (
+    <>
+      <time dateTime={time}>{timeOf(time)}</time>
+      <span class="outcome">
+        <Badge tone="bad">Damaged</Badge>
+      </span>
+      <span class="name">Record {seq}</span>
+      <span class="caller" />
+      <span class="gist">What the store holds can't be read as a record.</span>
+    </>
+  );
+}
+
+function gistOf(record: AuditRecord): string {
+  const { kind, approver, reason, editedArgs, args = {}, fields, outcome, rule, replayed } = record;
+  if (replayed) return `Did not run again · was: ${outcomeOf(outcome).label}`;
+  if (kind === 'decision') {
+    return [approver && `by ${approver}`, editedArgs && 'with changes', reason].filter(Boolean).join(' · ');
+  }
+  if (fields?.some(Boolean)) return `wrong: ${fields.join(', ')}`;
+  if (rule && (outcome === 'denied' || outcome === 'rate_limited')) return `by ${rule}`;
+  return (kind === 'late' ? 'Ended late · ' : '') + inBrief(editedArgs ?? args);
+}
+
+function Details({ record }: { record: AuditRecord }) {
+  const { tool, caller, args, editedArgs, argsLength, conversationId, durationMs, kind } = record;
+  const seq = String(record.seq);
+  const { id, ...traits } = record.callerDetails ?? {};
+  const text = (value?: string) => value && <span class="text">{value}</span>;
+  const block = (value?: string) => value && <pre>{value}</pre>;
+  const code = (value?: string) => value && <code>{value}</code>;
+  const link = (words: string | undefined, href: string) => words && <a href={href}>{words}</a>;
+  const unkept =
+    argsLength !== undefined && `Not kept, as they might hold a secret (${counted(argsLength, 'character')}).`;
+  return (
+    <Facts
+      facts={[
+        ['Tool', link(tool, linkTo('tool', { name: tool }))],
+        ['Caller', link(caller, linkTo('audit', { caller }))],
+        ['About the caller', inBrief(traits)],
+        ['Conversation', link(conversationId, linkTo('conversation', { id: conversationId, seq }))],
+        ['Arguments', args ? <Arguments key="args" args={args} /> : unkept],
+        ['Changed to', editedArgs && <Arguments key="edited" args={editedArgs} />],
+        ['Repairs', repairsOf(record.repairs)],
+        ['Rule or limit', code(record.rule)],
+        ['Decided by', record.approver],
+        ['Reason', text(record.reason)],
+        ['Result', block(record.result)],
+        ['Error', block(record.error)],
+        ['Error reference', code(record.reference)],
+        ['Repeat', record.replayed && 'The tool did not run again: this is the outcome of an earlier delivery.'],
+        ['Late', kind === 'late' && 'The write ended after its caller had been told that it was interrupted.'],
+        ['Ran for', durationMs !== undefined && duration(durationMs)],
+        ['Stage', record.stage],
+        ['Key', code(record.key)],
+        ['Call id', code(record.callId)],
+        ['Approval', code(record.approvalId)],
+        ['Tool fingerprint', code(record.fingerprint)],
+        ['Record', link(seq, linkTo('record', { seq }))],
+        ['Hash', code(record.hash)],
+      ]}
+    />
+  );
+}

@@ -1,0 +1,52 @@
+import { gateOf } from '../toolbox/types.ts';
+import { action, TEXT, TIME } from './action.ts';
+import { firstMatches, LIST_INPUT } from './card-list.ts';
+
+export const interruptedActions = {
+  interrupted: action(LIST_INPUT, async ({ watched = [], ...search }, { toolbox, calls, user, may, context }) => {
+    const all = await calls.interrupted();
+    const { matches, total } = firstMatches(all, search, (write) => {
+      const { tool, args, caller, tenant, handlerKey, reason, late } = write;
+      return [tool, args, caller, tenant, handlerKey, reason, late?.text];
+    });
+    const cards = matches.map(async (write) => ({
+      write,
+      maySettle: may.includes('settle') && (await gateOf(toolbox).maySettle(write.id, { by: user, context })),
+    }));
+    const open = new Set(all.map(({ id }) => id));
+    return { total, writes: await Promise.all(cards), resolved: watched.filter((id) => !open.has(id)) };
+  }),
+
+  /** The record that ended the doubt about a write: a person's finding, or else the handler's own end. */
+  resolution: action(
+    {
+      properties: { tool: TEXT, caller: TEXT, tenant: TEXT, key: TEXT, since: TIME },
+      required: ['tool', 'caller', 'key', 'since'],
+    },
+    async ({ tenant, key, ...filter }, { calls }) => {
+      for (const kind of ['decision', 'late'] as const) {
+        for await (const record of calls.audit.records({ ...filter, kind })) {
+          const resolves = kind === 'late' || record.outcome === 'applied' || record.outcome === 'not_applied';
+          if (resolves && record.key === key && record.tenant === tenant) return { record };
+        }
+      }
+      return {};
+    },
+  ),
+
+  settle: action(
+    {
+      needs: 'settle',
+      properties: { id: TEXT, applied: { type: 'boolean' }, reason: TEXT },
+      required: ['id', 'applied'],
+    },
+    async ({ id, applied, reason }, { toolbox, calls, user, context }) => {
+      const isOpen = async () => (await calls.interrupted()).some((write) => write.id === id);
+      if (!(await isOpen())) return { ok: false, resolved: true };
+      const settled = await toolbox.interrupted.settle(id, { by: user, context, applied, reason });
+      return settled.ok
+        ? { ok: true, resolved: true }
+        : { ok: false, resolved: !(await isOpen()), message: settled.message };
+    },
+  ),
+};
