@@ -12,7 +12,7 @@ import type { ForOptions } from '../toolbox/for-api.ts';
 import { needsKeys, replyOf } from '../toolbox/turn-calls.ts';
 import { gateOf, type Toolbox } from '../toolbox/types.ts';
 import { declarationOf } from './declaration.ts';
-import { pausedCalls, placeOf, turnOf } from './history.ts';
+import { pausedCalls, placeOf, turnOptions } from './history.ts';
 import { approvalKeys, type ChatOptions, immediateKey } from './keys.ts';
 import { type Resumed, resume } from './resume.ts';
 
@@ -88,7 +88,7 @@ function gatedTool(
       if (!isKeyed(input, delivery)) return false;
       const waits = async (key: string) =>
         Boolean(
-          await gate.askForApproval(callOf(input, delivery), { ...chat, key, turnId: turnOf(delivery.messages) }),
+          await gate.askForApproval(callOf(input, delivery), { ...chat, key, ...turnOptions(delivery.messages) }),
         );
       const resumed = resumedAt(delivery);
       const { last, next } = await approvalKeys(gate, chat, resumed ?? placeOf(delivery.toolCallId, delivery.messages));
@@ -100,7 +100,7 @@ function gatedTool(
       const outcome = await gate.callInTurn(callOf(input, delivery), {
         ...chat,
         key,
-        turnId: turnOf(delivery.messages),
+        ...turnOptions(delivery.messages),
         signal: delivery.abortSignal,
       });
       if (onOutcome) notify(onOutcome, outcome);

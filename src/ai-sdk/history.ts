@@ -1,4 +1,5 @@
 import type { ModelMessage, ToolApprovalResponse, ToolCallPart } from 'ai';
+import type { GateOptions } from '../gate/types.ts';
 import { sha256 } from '../tool/sha256.ts';
 
 type Part = Exclude<ModelMessage['content'], string>[number];
@@ -20,7 +21,7 @@ export function outlineOf(messages: readonly ModelMessage[]): string {
 }
 
 /** Names a turn by the history that led to it. On a resume, the history ends with that turn and its approvals. */
-export function turnOf(messages: readonly ModelMessage[]): string {
+function turnOf(messages: readonly ModelMessage[]): string {
   const isResumed = pausedCalls(messages).length > 0;
   return outlineOf(
     isResumed
@@ -30,6 +31,21 @@ export function turnOf(messages: readonly ModelMessage[]): string {
         )
       : messages,
   );
+}
+
+/** What the gate needs to know of the turn with which the history ends: its name, and the calls that the model had seen. */
+export function turnOptions(messages: readonly ModelMessage[]): Pick<GateOptions, 'turnId' | 'seen'> {
+  const seen = () => {
+    const end = pausedCalls(messages).length > 0 ? messages.findLastIndex(({ role }) => role !== 'tool') : undefined;
+    const parts = partsOf(messages.slice(0, end));
+    const answered = new Set(parts.flatMap((part) => (part.type === 'tool-result' ? part.toolCallId : [])));
+    return parts.flatMap((part) =>
+      part.type === 'tool-call' && answered.has(part.toolCallId)
+        ? { id: part.toolCallId, name: part.toolName, arguments: part.input }
+        : [],
+    );
+  };
+  return { turnId: turnOf(messages), seen };
 }
 
 /** A call for which the SDK has asked for approval, and which has no result. */

@@ -3,7 +3,7 @@ import { ANONYMOUS } from '../gate/caller.ts';
 import type { Outcome, Pending } from '../gate/outcome.ts';
 import { notRun, pendingOf } from '../toolbox/turn-calls.ts';
 import { gateOf, type Toolbox } from '../toolbox/types.ts';
-import { type PausedCall, pausedCalls, turnOf, withResponses } from './history.ts';
+import { type PausedCall, pausedCalls, turnOptions, withResponses } from './history.ts';
 import { approvalKeys, type ChatOptions } from './keys.ts';
 
 export interface Resumed {
@@ -20,7 +20,7 @@ export async function resume(toolbox: Toolbox, chat: ChatOptions, messages: read
   const responses: ToolApprovalResponse[] = [];
   for (const each of paused) {
     const { last: key, next } = await approvalKeys(gateOf(toolbox), chat, each.place);
-    const outcome = await stillWaiting(toolbox, { ...chat, key, turnId: turnOf(messages) }, each);
+    const outcome = await stillWaiting(toolbox, { ...chat, key, ...turnOptions(messages) }, each);
     if (outcome) waiting.push(outcome);
     // A request that the gate doesn't know came from the app's own `toolApproval`, and is not ours to answer.
     else if (!each.response && key !== next) {

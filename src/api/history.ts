@@ -7,6 +7,17 @@ export function idsIn(format: Format, messages: readonly JsonObject[]): Set<stri
   return new Set(messages.flatMap((message) => format.callsIn(message).map((call) => call.id ?? '')));
 }
 
+const callsOfMessage = new WeakMap<JsonObject, Call[]>();
+
+/** The calls of the turns that a history has answered. The same message gives the same objects. */
+export function answeredCalls(format: Format, messages: readonly JsonObject[]): Call[] {
+  const end = messages.findLastIndex((message) => format.answersIn(message).length > 0);
+  return messages.slice(0, Math.max(end, 0)).flatMap((message) => {
+    if (!callsOfMessage.has(message)) callsOfMessage.set(message, format.callsIn(message));
+    return callsOfMessage.get(message) ?? [];
+  });
+}
+
 /** A copy of a history in which every call has a result, right after its turn. Those that had none get `reply`. */
 export function answerOrphans(format: Format, messages: readonly JsonObject[], reply: Reply): JsonObject[] {
   const healed: JsonObject[] = [];

@@ -12,7 +12,7 @@ export type { Store } from '../store/store.ts';
 export type { Approval, ApprovalFilter, Approvals, Decided, Interrupted, InterruptedWrite } from './approvals/types.ts';
 export type { Audit } from './audit/audit.ts';
 export type { Outcome, Pending } from './outcome.ts';
-export type { Approver, Limit, Policy, Rule, RuleInput } from './policy/types.ts';
+export type { Approver, Limit, PastCall, Policy, Rule, RuleInput } from './policy/types.ts';
 export { type ContentBlock, type ToolContent, ToolError, toolContent } from './results/content.ts';
 export type { Duration } from './time.ts';
 export type { CallOptions, ToolCall, Verdict } from './types.ts';

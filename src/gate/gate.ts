@@ -63,7 +63,7 @@ export const CALL_OPTIONS = [
   'onProgress',
   'onVerdict',
 ];
-const GATE_OPTIONS = [...CALL_OPTIONS, 'compiledList', 'connectionId'];
+const GATE_OPTIONS = [...CALL_OPTIONS, 'compiledList', 'connectionId', 'seen'];
 
 export interface OpenGate {
   state: GateState;

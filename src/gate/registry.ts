@@ -5,7 +5,7 @@ import { checkIdentity } from './caller.ts';
 import type { Deferral } from './deferral.ts';
 import { hides } from './policy/rules.ts';
 import { PatternIndex, patternsOf } from './policy/tool-patterns.ts';
-import type { NamedLimit, NamedRule, Policy } from './policy/types.ts';
+import type { NamedLimit, NamedRule, Policy, Use } from './policy/types.ts';
 import { millisecondsOf } from './time.ts';
 
 const MAX_CACHED_VIEWS = 1000;
@@ -17,6 +17,8 @@ export const isSource = (value: unknown): value is ToolSource =>
 export class Registry {
   readonly rules: readonly NamedRule[];
   readonly limits: readonly NamedLimit[];
+  /** What any rule reads of a conversation, and so what the store must keep of each. */
+  readonly uses: ReadonlySet<Use>;
   readonly sources: readonly ToolSource[];
   readonly deferral: Deferral | undefined;
   all: readonly Tool[] = [];
@@ -40,6 +42,7 @@ export class Registry {
     this.deferral = deferral;
     this.rules = rules;
     this.limits = limits;
+    this.uses = usesOf(rules);
     this.#ruleIndex = new PatternIndex(rules);
     this.#limitIndex = new PatternIndex(limits);
     this.sources = members.filter(isSource);
@@ -110,6 +113,11 @@ export class Registry {
     return policy;
   }
 
+  /** What the rules that name this tool read of a conversation. */
+  usesOf(name: string): ReadonlySet<Use> {
+    return usesOf(this.policyOf(name).rules);
+  }
+
   mayPause(tool: Tool): boolean {
     return tool.effect === 'write' || this.policyOf(tool.name).rules.some(({ action }) => action === 'ask');
   }
@@ -158,6 +166,8 @@ export class Registry {
     await Promise.all(this.sources.map((source) => source.close()));
   }
 }
+
+const usesOf = (rules: readonly NamedRule[]) => new Set(rules.flatMap(({ uses = [] }) => uses));
 
 function checkTool(tool: Tool): void {
   if (typeof tool?.run !== 'function' || (tool.effect !== 'read' && tool.effect !== 'write')) {

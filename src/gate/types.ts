@@ -41,6 +41,12 @@ export interface GateOptions extends CallSettings {
    * An approval is not bound to it, so the call can come back on another connection.
    */
   connectionId?: string;
+  /**
+   * The calls whose results the model had been given when it wrote this one, as they stand in its messages. Only those
+   * are in the call's `history`. Without this, all are that have ended, but for those with the same `turnId`.
+   * It is asked only if a rule needs it, and is quickest if it gives the same objects each time.
+   */
+  seen?(): readonly ToolCall[];
 }
 
 /**

@@ -11,7 +11,7 @@ import type { ToolList } from './tool-list.ts';
 export interface TurnSettings {
   gate: Gate;
   list: ToolList;
-  options: Pick<GateOptions, 'caller' | 'context' | 'signal' | 'conversationId'>;
+  options: Pick<GateOptions, 'caller' | 'context' | 'signal' | 'conversationId' | 'seen'>;
   emit: Emit | undefined;
   /** Gains the outcomes, in the order asked. */
   outcomes: Outcome[];
@@ -27,7 +27,7 @@ export async function advanceTurn(
   turn: OpenTurn,
   { resumed }: { resumed: boolean },
 ): Promise<void> {
-  const { caller, context, signal, conversationId } = options;
+  const { caller, context, signal, conversationId, seen } = options;
   const { withdraw } = turn;
   const compiledList = list.compiled;
   const places = new Map(turn.calls.map((call, place) => [call, place]));
@@ -58,6 +58,7 @@ export async function advanceTurn(
       context,
       signal,
       conversationId,
+      seen,
     };
     const outcome = await (refusal
       ? gate.withdraw(call, refusal, given)

@@ -1,5 +1,5 @@
 import { complaintText, formats } from '../api/formats.ts';
-import { idsIn } from '../api/history.ts';
+import { answeredCalls, idsIn } from '../api/history.ts';
 import type { ToolChoice } from '../api/request.ts';
 import type { Answered, Format, Turn, Usage } from '../api/turn.ts';
 import { ANONYMOUS } from '../gate/caller.ts';
@@ -84,10 +84,11 @@ class Run {
     // A forced choice that the conversation has already met is not made again on resume.
     this.#toolChoice = options.prompt || !tools || toolChoice === 'none' ? this.#list.wireChoice(toolChoice) : 'auto';
     this.#emit = onEvent && ((event) => this.#tell(event));
+    const seen = () => answeredCalls(this.#format, conversation.messages.slice(0, conversation.turn?.at));
     this.#turnSettings = {
       gate,
       list: this.#list,
-      options: { caller, context, signal, conversationId: conversation.id },
+      options: { caller, context, signal, conversationId: conversation.id, seen },
       emit: this.#emit,
       outcomes: this.#outcomes,
       checkpoint: () => onCheckpoint?.(checkpointOf(conversation)),

@@ -74,6 +74,8 @@ export interface AuditEntry {
   fields?: string[];
   /** The rule or limit that decided. */
   rule?: string;
+  /** What the gate's checks found out about the call. */
+  notes?: JsonObject;
   approvalId?: string;
   /** The id of the person who decided. */
   approver?: string;

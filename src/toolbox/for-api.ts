@@ -2,7 +2,7 @@ import { asJson, withBytes } from '../api/bedrock/client-values.ts';
 import { asObjects } from '../api/fields.ts';
 import { addFitted, fillerTurn } from '../api/fit-history.ts';
 import { complaintText, formats, readTurn } from '../api/formats.ts';
-import { idsIn } from '../api/history.ts';
+import { answeredCalls, idsIn } from '../api/history.ts';
 import { historyRulesOf, takesStrictOnBedrock } from '../api/model-traits.ts';
 import type { Answered, Call, Stop, Turn } from '../api/turn.ts';
 import type { WireMessage } from '../api/wire-messages.ts';
@@ -33,7 +33,7 @@ export interface AnswerOptions extends Omit<CallSettings, 'turnId'>, ContextOpti
   caller?: Caller;
   /** Names this turn, so that repeating it runs nothing twice. By default the response's id. */
   key?: string;
-  /** The messages so far, for a server that repeats call ids from turn to turn. */
+  /** The messages so far: for a server that repeats call ids from turn to turn, and for rules that read `history`. */
   history?: readonly unknown[];
 }
 
@@ -103,7 +103,8 @@ export function forApi<A extends Api>(
       throw new TypeError('This response is still running. Retrieve it until it has ended, and pass that.');
     options.caller ??= caller;
     options.conversationId ??= conversationId;
-    const outcomes = await sendTurn(gate, compiled, turn, key ?? turn.id, { connectionId, ...options });
+    const seen = history && (() => answeredCalls(format, asObjects(history as Json)));
+    const outcomes = await sendTurn(gate, compiled, turn, key ?? turn.id, { connectionId, seen, ...options });
     const pending = pendingOf(outcomes);
     const idle = turn.stop === 'complete' && turn.calls.length === 0;
     const status = pending.length ? 'paused' : idle ? 'done' : turn.complaint ? 'continue' : statuses[turn.stop];

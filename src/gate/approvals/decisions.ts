@@ -49,7 +49,7 @@ export async function approve(
   const edit = decider.args === undefined ? undefined : checkEdit(tool, approval.args, decider.args);
   if (edit && !edit.ok) return refusal('invalid', edit.message);
   const editedArgs = edit && !equal(edit.args, approval.args) ? edit.args : undefined;
-  const refused = editedArgs && (await refusalOfEdit(gate, tool, approval.caller, editedArgs, decider));
+  const refused = editedArgs && (await refusalOfEdit(gate, tool, claim, editedArgs, decider));
   return (
     refused ?? storeDecision(gate, claim, { status: 'approved', by: decider.by, ownCall: decider.ownCall, editedArgs })
   );

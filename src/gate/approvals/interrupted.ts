@@ -1,6 +1,8 @@
 import { checkFilter } from '../audit/audit.ts';
 import { PROCESS_STOPPED } from '../call/endings.ts';
 import { canReach, tenantOf } from '../caller.ts';
+import { checksOfRun } from '../checks/all-checks.ts';
+import { rowsOfChecks } from '../checks/check.ts';
 import { type Claim, claimIn, claimRow, isUnderWay, isUnsettled, type Run } from '../claims/claim.ts';
 import { getClaim, listClaims, rowsOf, STARTED, saveClaim } from '../claims/storage.ts';
 import type { Reply } from '../outcome.ts';
@@ -42,12 +44,15 @@ export function interruptedOf(gate: GateState): Interrupted {
         throw new TypeError('Say whether the write took effect: `applied: true` or `false`.');
       const seen = await findSettleable(gate, id, finding);
       if ('ok' in seen) return seen;
-      return gate.store().transact(rowsOf(seen), (transaction) => {
+      const checks = checksOfRun(seen.run);
+      return gate.store().transact([...rowsOf(seen), ...rowsOfChecks(checks)], (transaction) => {
         const { now } = transaction;
         const claim = ifSettleable(claimIn(transaction.get(claimRow(id))), id, now);
         if ('ok' in claim) return claim;
         const run = { ...claim.run, end: applied ? APPLIED : NOT_APPLIED, settled: true as const };
         saveClaim(transaction, { ...claim, run }, gate.keyTtlMs);
+        const ended = { startedAt: Date.parse(run.startedAt), leaseUntil: run.leaseUntil, applied };
+        for (const check of checks) check.end?.(transaction, ended);
         const outcome = applied ? 'applied' : 'not_applied';
         transaction.record(decisionRecord(gate, claim, { outcome, by, reason: reasonOf(reason) }, now));
         return { ok: true as const };

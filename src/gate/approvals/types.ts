@@ -18,6 +18,8 @@ export interface Approval extends Pending {
   rules: string[];
   /** Why the rule asks, if it says. */
   reason?: string;
+  /** What the gate's checks found out about the call. */
+  notes?: JsonObject;
   createdAt: string;
   /** The arguments that will run, if the approver changed them. */
   editedArgs?: JsonObject;

@@ -3,6 +3,7 @@ import type { JsonObject } from '../../schema/json.ts';
 import type { Caller, Context, Tool } from '../../tool/tool.ts';
 import { parseArguments } from '../call/input.ts';
 import type { Claim } from '../claims/claim.ts';
+import { pastCallsOf, readConversation } from '../history/conversation.ts';
 import { type Candidate, whyNotApprover } from '../policy/approvers.ts';
 import { applyRules, type Ruling, WRITES_ASK } from '../policy/rules.ts';
 import type { NamedRule, RuleInput } from '../policy/types.ts';
@@ -24,7 +25,7 @@ export async function whyNotDecider(gate: GateState, claim: Claim, decider: Deci
   const tool = gate.registry.get(claim.tool);
   const named = (name: string) => gate.registry.rules.find((rule) => rule.name === name) ?? { ...WRITES_ASK, name };
   const rules = approval?.rules.map(named) ?? [WRITES_ASK];
-  const input = tool && approval && (await inputOf(gate, tool, caller, approval.args, decider.context)).input;
+  const input = tool && approval && (await inputOf(gate, tool, claim, approval.args, decider.context)).input;
   return ask(gate, rules, { caller, input }, decider);
 }
 
@@ -32,17 +33,17 @@ export async function whyNotDecider(gate: GateState, claim: Claim, decider: Deci
 export async function refusalOfEdit(
   gate: GateState,
   tool: Tool,
-  caller: Caller,
+  claim: Claim,
   args: JsonObject,
   decider: Decider,
 ): Promise<Refusal | undefined> {
-  const { input, fault } = await inputOf(gate, tool, caller, args, decider.context);
+  const { input, fault } = await inputOf(gate, tool, claim, args, decider.context);
   if (fault) return refusal('invalid', fault);
   const ruling = await rulingOnEdit(gate, gate.registry.policyOf(tool.name).rules, input);
   if (ruling.action === 'deny') {
     return refusal('denied', `Rule "${ruling.rule.name}" denies the edited call. ${ruling.rule.reason ?? ''}`.trim());
   }
-  const why = await ask(gate, ruling.asks, { caller, input }, decider);
+  const why = await ask(gate, ruling.asks, { caller: input.caller, input }, decider);
   return why ? refusal('not_allowed', why) : undefined;
 }
 
@@ -58,9 +59,21 @@ async function rulingOnEdit(gate: GateState, rules: readonly NamedRule[], input:
   return rulingOnEdit(gate, [...others, { name, tools, action: 'allow' }], input);
 }
 
-async function inputOf(gate: GateState, tool: Tool, caller: Caller, args: JsonObject, context: Context) {
+async function inputOf(gate: GateState, tool: Tool, claim: Claim, args: JsonObject, context: Context) {
+  const caller = callerOf(claim);
+  const uses = gate.registry.usesOf(tool.name);
+  const from = { caller, conversationId: claim.conversationId, claimId: claim.id };
+  const past = uses.size > 0 ? pastCallsOf(await readConversation(gate, from), uses) : undefined;
+  const now = new Date(gate.store().now());
   const parsed = await parseArguments(tool, args, gate.timeoutMs);
-  const input: RuleInput = { tool, args: parsed.ok ? parsed.args : structuredClone(args), caller, context };
+  const input = {
+    tool,
+    args: parsed.ok ? parsed.args : structuredClone(args),
+    caller,
+    context,
+    now,
+    ...past,
+  } as RuleInput;
   return { input, fault: parsed.ok || allMasked(parsed.fields, args) ? undefined : parsed.error };
 }
 

@@ -5,7 +5,7 @@ import type { Approval } from '../approvals/types.ts';
 import type { Reply } from '../outcome.ts';
 import type { Ruling } from '../policy/rules.ts';
 import type { Secrets } from '../secrets/secrets.ts';
-import type { GateOptions } from '../types.ts';
+import type { GateOptions, ToolCall } from '../types.ts';
 
 /** The most characters that a record keeps of a name or an id, and of a reason or an error. */
 export const MAX_NAME = 200;
@@ -13,6 +13,8 @@ export const MAX_REASON = 8000;
 
 /** One delivery of a call, valid or not. */
 export interface Call {
+  /** As it came, with any secrets. */
+  readonly request: ToolCall;
   readonly options: GateOptions;
   readonly caller: Caller;
   /** The caller as JSON, without secrets. */
@@ -51,6 +53,8 @@ export interface Basis {
   readonly approval?: Approval;
   /** The name of the check that stopped the call. */
   readonly stoppedBy?: string;
+  /** What the checks found out. */
+  readonly notes?: JsonObject;
 }
 
 /** How a call ends: all that its outcome and its record are made from. */

@@ -24,7 +24,7 @@ const GRACE_MS = 1000;
 export type Committed =
   | Extract<Decision, { type: 'refuse' | 'replay' }>
   | { type: 'asked'; ending: Ending }
-  | ({ type: 'started' } & Started);
+  | ({ type: 'started'; isLimited: boolean } & Started);
 
 type Ask = Extract<Decision, { type: 'ask' }>;
 type Start = Extract<Decision, { type: 'start' }>;
@@ -55,7 +55,7 @@ export async function commit(
   if ((decision.type === 'ask' || call.tool.effect === 'write') && !gate.hasChosenStore()) {
     throw new MissingStoreError(call.name);
   }
-  if (decision.type === 'start' && !claims && checks.length === 0) {
+  if (decision.type === 'start' && !claims && !checks.some(({ start, isStale }) => start ?? isStale)) {
     await store.ready();
     return ifAborted(call, decision) ?? started(gate, call, state, decision, state.now);
   }
@@ -73,6 +73,7 @@ function stillHolds(transaction: Transaction, { claims, checks, objections }: Ca
       each.action === 'ask' ? each.rule.name : each.action === 'limit' && type === 'ask' ? [] : each.name,
     );
   if (!equal(relevant(objectionsOf(checks, transaction)), relevant(objections))) return false;
+  if (checks.some((check) => check.isStale?.(transaction))) return false;
   if (!claims) return true;
 
   const { own, stored, passedOver, inDoubt } = claims;
@@ -99,6 +100,7 @@ function ask(transaction: Transaction, gate: GateState, call: ValidCall, own: Cl
     rule: rules[0]?.name as string,
     rules: rules.map(({ name }) => name),
     reason: rules.flatMap(({ reason }) => reason ?? []).join(' ') || undefined,
+    notes: basis.notes,
     caller: call.storedCaller,
     key: own.key,
     fingerprint: fingerprintOf(call.tool),
@@ -130,12 +132,14 @@ function start(
   for (const check of state.checks) check.start?.(transaction, leaseUntil);
   if (claim) {
     const approval = state.claims?.approval;
+    const receipts = state.checks.flatMap(({ receipt }) => receipt ?? []);
     const run = {
       id: runId,
       startedAt: isoTime(now),
       args: approval?.editedArgs ?? call.shownArgs,
       handlerKey,
       leaseUntil,
+      receipts: receipts.length > 0 ? receipts : undefined,
     };
     saveClaim(transaction, { approval: approval && { ...approval, status: 'used' }, run, ...claim }, gate.keyTtlMs);
   }
@@ -156,7 +160,8 @@ function started(
     type: 'started',
     input,
     basis,
-    checks,
+    checks: checks.filter(({ renew, end }) => renew ?? end),
+    isLimited: gate.registry.policyOf(tool.name).limits.length > 0,
     // Nobody can repeat a read whose key they don't know, so it needs no claim.
     claim: claims?.keyIsKnown || tool.effect === 'write' ? claims?.own : undefined,
     runId: claims?.keyIsKnown ? crypto.randomUUID() : key,

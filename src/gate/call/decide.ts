@@ -104,6 +104,7 @@ function basisOf({ basis, claims, now }: CallState, ruling?: Ruling): Basis {
   return {
     key: basis.key,
     secrets: basis.secrets,
+    notes: basis.notes,
     ruling,
     approval: claims?.approval && withStatus(claims.approval, now),
   };

@@ -53,7 +53,8 @@ export function withheld(effect: Effect | undefined, error: unknown, basis?: Bas
 
 export function denied(ruling: Ruling & { action: 'deny' }, basis?: Basis): Ending {
   const { thrown, sentence } = ruling.threw ? unexpected(ruling.threw.error) : {};
-  const why = thrown ? `Its permission could not be checked. ${sentence}` : ruling.rule.reason;
+  const unknown = ruling.whyNoHistory && `Its rule needs the conversation so far, and ${ruling.whyNoHistory}.`;
+  const why = thrown ? `Its permission could not be checked. ${sentence}` : (unknown ?? ruling.rule.reason);
   const text = `This call is not allowed. ${why ?? 'Do not try it again.'}`;
   return {
     reply: { status: 'denied', cause: 'rule', rule: ruling.rule.name, text },

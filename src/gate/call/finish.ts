@@ -1,3 +1,4 @@
+import { toldOf } from '../history/told.ts';
 import type { Outcome } from '../outcome.ts';
 import { repliesOf } from '../results/replies.ts';
 import { failure, type Result, resultOf } from '../results/result.ts';
@@ -91,7 +92,8 @@ async function conclude({ gate, call, started, handler }: Running, stop: Stop, n
   // A read that was cancelled, or whose result can't be kept whole, is made again when its key is repeated.
   const readAgain = stop === ABORTED || (tool.effect === 'read' && !basis.approval && recordedText !== reply.text);
   const kept = claim && !readAgain ? replies.kept() : undefined;
-  const report = { number, kept, applied: result.applied, stillRunning: stop === TIMED_OUT || stop === ABORTED };
+  const told = number === 1 ? () => toldOf(kept ?? replies.kept(), result) : undefined;
+  const report = { number, kept, told, applied: result.applied, stillRunning: stop === TIMED_OUT || stop === ABORTED };
   return { ending, report };
 }
 

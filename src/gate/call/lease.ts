@@ -1,6 +1,6 @@
 import type { AuditEntry } from '../../store/record.ts';
 import type { Transaction } from '../../store/store.ts';
-import { type CallCheck, rowsOfChecks } from '../checks/check.ts';
+import { type Ended, type RunCheck, rowsOfChecks } from '../checks/check.ts';
 import { type Claim, claimIn, claimRow, isUnderWay, type Run } from '../claims/claim.ts';
 import { getClaim, rowsOf, saveClaim } from '../claims/storage.ts';
 import type { Reply } from '../outcome.ts';
@@ -15,7 +15,7 @@ export interface Started {
   readonly input: RuleInput;
   readonly basis: Basis;
   readonly claim: Claim | undefined;
-  readonly checks: readonly CallCheck[];
+  readonly checks: readonly RunCheck[];
   readonly runId: string;
   readonly handlerKey: string;
   readonly timeoutMs: number;
@@ -31,6 +31,7 @@ export interface Report {
   /** Whether it took effect, if that is known. */
   applied: boolean | undefined;
   stillRunning: boolean;
+  told?: Ended['told'];
 }
 
 /** A handler that ignores its timeout may never end, and its write must be settled some time. */
@@ -71,14 +72,17 @@ export class Lease {
 
   /** Settles the key, tells the checks and writes the record, all at once. It may be tried again. */
   async report(report: Report, record?: (now: number) => AuditEntry): Promise<void> {
-    const { number, applied, stillRunning } = report;
+    const { number, applied, stillRunning, told } = report;
+    const { leaseUntil, leaseMs } = this.#started;
     if (stillRunning) this.#timedOutAt ??= performance.now();
     if (!stillRunning || this.#started.claim?.effect !== 'write') clearInterval(this.#timer);
     if (this.#renewal) await this.#renewal;
     await this.#transact((transaction, run) => {
       // An earlier try went through, though its answer was lost.
       if ((run?.reports ?? 0) >= number) return undefined;
-      const ended = { leaseUntil: this.#checksUntil, applied };
+      // If a person has found otherwise, nobody knows.
+      const agreed = run && contradicts(run, applied) ? undefined : applied;
+      const ended = { startedAt: leaseUntil - leaseMs, leaseUntil: this.#checksUntil, applied: agreed, told };
       if (!stillRunning) for (const check of this.#started.checks) check.end?.(transaction, ended);
       if (record) transaction.record(record(transaction.now));
       return run && withReport(run, report, this.#started.claim?.effect === 'write');
@@ -130,9 +134,10 @@ function withReport(run: Run, { number, kept, applied, stillRunning }: Report, i
   if (!kept || !isWrite) return reported;
   // After a timeout, a handler may have returned only because it was told to stop, so a person still settles the write.
   const late = { status: kept.status, text: kept.text };
-  const contradicted = run.settled && applied !== (run.end.status === 'ok');
-  return contradicted ? { ...reported, late, end: REOPENED, settled: undefined } : { ...reported, late };
+  return contradicts(run, applied) ? { ...reported, late, end: REOPENED, settled: undefined } : { ...reported, late };
 }
+
+const contradicts = (run: Run, applied: boolean | undefined) => run.settled && applied !== (run.end?.status === 'ok');
 
 /** Waits until a run has ended, or its lease has lapsed. */
 export async function waitForRun(gate: GateState, claimId: string, signal: AbortSignal | undefined): Promise<unknown> {

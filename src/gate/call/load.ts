@@ -1,10 +1,10 @@
 import { equal } from '../../schema/json.ts';
-import type { Row } from '../../store/store.ts';
+import type { Awaitable, Row, Store } from '../../store/store.ts';
 import { fingerprintOf } from '../../tool/fingerprint.ts';
 import { withSecrets } from '../approvals/edits.ts';
 import { tenantOf } from '../caller.ts';
-import { CHECKS } from '../checks/all-checks.ts';
-import { type CallCheck, type Objection, objectionsOf, rowsOfChecks } from '../checks/check.ts';
+import { checksOf } from '../checks/all-checks.ts';
+import { type CallCheck, type Objection, objectionsOf, type Rows, rowsOfChecks } from '../checks/check.ts';
 import { type Claim, claimIdOf, type StoredApproval, statusOf } from '../claims/claim.ts';
 import { digestOf } from '../claims/digest.ts';
 import { equalCallsIn, equalCallsRow, equalWrites, scopeOf, waitingKeys } from '../claims/equal-calls.ts';
@@ -12,6 +12,7 @@ import { type FoundClaim, findClaim } from '../claims/storage.ts';
 import type { RuleInput } from '../policy/types.ts';
 import { transformedSecrets } from '../secrets/arguments.ts';
 import type { GateState } from '../state.ts';
+import { isThenable } from '../time.ts';
 import type { Basis, ValidCall } from './call.ts';
 import { parseArguments, parseEdited } from './input.ts';
 import type { Fault } from './prepare.ts';
@@ -61,21 +62,26 @@ export async function load(gate: GateState, call: ValidCall, previous?: CallStat
   const basis = { key: claims?.own.key, secrets };
   if (!parsed.ok) return { now: store.now(), basis, claims, input: parsed, checks: [], objections: [] };
 
-  const value = { tool, args: parsed.args, caller, context: options.context };
-  const checked = {
-    tool,
-    args: parsed.args,
-    caller,
-    context: options.context,
-    policy: gate.registry.policyOf(tool.name),
+  const { checks, input, notes } = await checksOf({
+    gate,
     call,
-  };
-  const checks = CHECKS.flatMap((check) => check(checked) ?? []);
-  const rows = new Map<string, Row | undefined>();
-  if (checks.length > 0) await Promise.all(rowsOfChecks(checks).map(async (id) => rows.set(id, await store.get(id))));
-  const now = store.now();
-  const objections = objectionsOf(checks, { now, get: (id) => rows.get(id) });
-  return { now, basis, claims, input: { ok: true, value }, checks, objections };
+    input: { tool, args: parsed.args, caller, context: options.context, now: new Date(store.now()) } as RuleInput,
+    policy: gate.registry.policyOf(tool.name),
+    claimId: claims?.own.id,
+    approval: claims?.approval,
+  });
+  const read = readRows(store, checks);
+  const rows = isThenable(read) ? await read : read;
+  const objections = objectionsOf(checks, rows);
+  return { now: rows.now, basis: { ...basis, notes }, claims, input: { ok: true, value: input }, checks, objections };
+}
+
+/** The rows on which the checks give their verdicts. */
+function readRows(store: Store, checks: readonly CallCheck[]): Awaitable<Rows> {
+  const ids = rowsOfChecks(checks.filter(({ verdict }) => verdict));
+  const found = ids.map((id) => store.get(id));
+  const asRows = (rows: (Row | undefined)[]): Rows => ({ now: store.now(), get: (id) => rows[ids.indexOf(id)] });
+  return found.some(isThenable) ? Promise.all(found).then(asRows) : asRows(found as (Row | undefined)[]);
 }
 
 async function loadClaims(gate: GateState, call: ValidCall, previous: Claims | undefined): Promise<Claims> {

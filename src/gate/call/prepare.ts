@@ -44,6 +44,7 @@ export function prepare(registry: Registry, request: ToolCall, options: GateOpti
   const conversationId = options.conversationId ?? options.connectionId;
 
   const call = {
+    request,
     options,
     caller,
     storedCaller,

@@ -85,6 +85,7 @@ function entryOf(
     argsLength: call.argsLength,
     repairs: call.repairs,
     rule: decidingRule(basis),
+    notes: basis?.notes,
     approvalId: approval?.approvalId,
     approver: approval?.decision?.by.id,
     editedArgs: approval?.editedArgs,

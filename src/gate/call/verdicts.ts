@@ -28,7 +28,7 @@ export function* verdictsOnPrepared(call: Call, { refusal }: Prepared): Generato
 export function* verdictsOnCommitted(call: Call, committed: Committed): Generator<StepVerdict> {
   if (committed.type !== 'started') return yield* verdictsOnRefusal(call, committed.ending);
   yield* verdictsOnBasis(committed.basis);
-  if (committed.checks.length > 0) yield { step: 'limits', passed: true };
+  if (committed.isLimited) yield { step: 'limits', passed: true };
 }
 
 export function* verdictsOnEnding(call: Call, ending: Ending): Generator<StepVerdict> {

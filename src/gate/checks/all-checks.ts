@@ -1,6 +1,35 @@
-import type { Check } from './check.ts';
+import type { JsonObject } from '../../schema/json.ts';
+import type { Run } from '../claims/claim.ts';
+import type { RuleInput } from '../policy/types.ts';
+import { isThenable } from '../time.ts';
+import type { CallCheck, Check, CheckedCall, Receipt, RunCheck } from './check.ts';
 import { concurrencyCaps } from './concurrency-caps.ts';
+import { history, historyOfRun } from './history.ts';
 import { rateLimits } from './rate-limits.ts';
 
-/** Every check that a call must pass. */
-export const CHECKS: readonly Check[] = [rateLimits, concurrencyCaps];
+/** Every check that a call must pass. Each sees what those before it have added to the rules' input. */
+const CHECKS: readonly Check[] = [history, rateLimits, concurrencyCaps];
+
+/** For each check that gives receipts, how to follow a run from one. */
+const FROM_RECEIPT: Record<string, (receipt: never) => RunCheck> = { history: historyOfRun };
+
+/** The checks that apply to a call, the rules' input with all that they add, and their notes. */
+export async function checksOf(checked: CheckedCall) {
+  const checks: CallCheck[] = [];
+  let current = checked;
+  let notes: JsonObject | undefined;
+  for (const check of CHECKS) {
+    const answer = check(current);
+    const found = isThenable(answer) ? await answer : answer;
+    if (!found) continue;
+    checks.push(found);
+    if (found.input) current = { ...current, input: { ...current.input, ...found.input } as RuleInput };
+    if (found.notes) notes = { ...notes, ...found.notes };
+  }
+  return { checks, input: current.input, notes };
+}
+
+/** The checks that must hear how a stored run ends, in a process that may not have started it. */
+export function checksOfRun({ receipts = [] }: Run): RunCheck[] {
+  return (receipts as Receipt[]).flatMap((receipt) => FROM_RECEIPT[receipt.check]?.(receipt as never) ?? []);
+}

@@ -1,36 +1,72 @@
-import type { Transaction } from '../../store/store.ts';
-import type { Call } from '../call/call.ts';
+import type { Json, JsonObject } from '../../schema/json.ts';
+import type { Awaitable, Transaction } from '../../store/store.ts';
+import type { Approval } from '../approvals/types.ts';
+import type { ValidCall } from '../call/call.ts';
 import type { Reply } from '../outcome.ts';
 import type { NamedRule, Policy, RuleInput } from '../policy/types.ts';
+import type { GateState } from '../state.ts';
 
 /**
- * A check with state, such as a limit. It is given a valid call, and returns nothing if the call is none of its
- * business. To add one, write it in a file beside this one and list it in `all-checks.ts`.
+ * A check with state, such as a limit. It is given a valid call, may read the store, and returns nothing if the call is
+ * none of its business. To add one, write it in a file beside this one and list it in `all-checks.ts`.
  */
-export type Check = (call: CheckedCall) => CallCheck | undefined;
+export type Check = (call: CheckedCall) => Awaitable<CallCheck | undefined>;
 
-export interface CheckedCall extends RuleInput {
+export interface CheckedCall {
+  gate: GateState;
+  call: ValidCall;
+  /** What the rules will be given, with what the checks before this one have added. */
+  input: RuleInput;
   /** The rules and limits that name the tool. */
   policy: Policy;
-  /** Its conversation, its turn, and its arguments without secrets. */
-  call: Call;
+  claimId: string | undefined;
+  /** The approval that the call has asked for, if any. Its `editedArgs` are what `input` was made from. */
+  approval: Approval | undefined;
 }
 
 /** The rows that a check named, and the store's time. */
 export type Rows = Pick<Transaction, 'now' | 'get'>;
 
 /** One check, as it applies to one call. Each function may be called more than once, so it changes only the store. */
-export interface CallCheck {
-  /** The rows that it reads or writes, if any. They are shared by every process. */
-  rows?: readonly string[];
+export interface CallCheck extends RunCheck {
+  /** More for the rules to read. */
+  input?: Partial<RuleInput>;
+  /** What it found out, for the approver and the record. It must hold no secret. */
+  notes?: JsonObject;
   /** Asked when the call is decided, and again in the transaction that acts on the decision. */
-  verdict(rows: Rows): Objection | undefined;
+  verdict?(rows: Rows): Objection | readonly Objection[] | undefined;
+  /** Asked in that transaction. If `input` is out of date, the call is decided anew. */
+  isStale?(rows: Rows): boolean;
   /** In the transaction that starts the handler. Unless it is renewed, the run counts as dead after `leaseUntil`. */
   start?(transaction: Transaction, leaseUntil: number): void;
+  /** Stored with the claim. From it, `checksOfRun` makes the `RunCheck` again in any process. */
+  receipt?: Receipt;
+}
+
+/** The part of a check that follows a run once it has started. */
+export interface RunCheck {
+  /** The rows that it reads or writes, if any. They are shared by every process. */
+  rows?: readonly string[];
   /** While the handler runs. */
   renew?(transaction: Transaction, leaseUntil: number, renewedUntil: number): void;
-  /** Once the handler has ended, also if that is after its timeout. `applied` is missing if it is not known. */
-  end?(transaction: Transaction, ended: { leaseUntil: number; applied?: boolean }): void;
+  /** Once the handler has ended, also if that is after its timeout. With a receipt, also when a person settles the write. */
+  end?(transaction: Transaction, ended: Ended): void;
+}
+
+export type Receipt = JsonObject & { check: string };
+
+export interface Ended {
+  startedAt: number;
+  leaseUntil: number;
+  /** Whether the call took effect, if that is known. A later end may take it back. */
+  applied?: boolean;
+  /** What the model was told, without secrets. Missing if the end came too late for that, or from a person. */
+  told?(): Told;
+}
+
+export interface Told extends Pick<Reply, 'status' | 'text'> {
+  /** The handler's value, unless it failed or is too long to keep. */
+  result?: Json;
 }
 
 export type Objection =
@@ -41,7 +77,7 @@ export type Objection =
   /** The call can't start now. It may still ask for approval, and keeps one that it has. */
   | { action: 'limit'; name: string; retryAfterMs: number };
 
-export const rowsOfChecks = (checks: readonly CallCheck[]): string[] => checks.flatMap(({ rows = [] }) => rows);
+export const rowsOfChecks = (checks: readonly RunCheck[]): string[] => checks.flatMap(({ rows = [] }) => rows);
 
 export const objectionsOf = (checks: readonly CallCheck[], rows: Rows): Objection[] =>
-  checks.flatMap((check) => check.verdict(rows) ?? []);
+  checks.flatMap((check) => check.verdict?.(rows) ?? []);

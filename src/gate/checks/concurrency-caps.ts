@@ -12,7 +12,7 @@ const GROUP_MS = 250;
 const RETRY_AFTER_MS = 1000;
 
 /** At most `concurrent` runs at once. A run whose process has died loses its place with its lease. */
-export const concurrencyCaps: Check = ({ policy, caller }) => {
+export const concurrencyCaps: Check = ({ policy, call: { caller } }) => {
   const caps = policy.limits.flatMap((limit) =>
     limit.concurrent ? { name: limit.name, max: limit.concurrent, row: counterRow('running', limit, caller) } : [],
   );

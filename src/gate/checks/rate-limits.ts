@@ -19,7 +19,7 @@ interface Counter {
 const GROUPS_PER_WINDOW = 100;
 
 /** At most `max` starts in any span of `every`. */
-export const rateLimits: Check = ({ policy, caller }) => {
+export const rateLimits: Check = ({ policy, call: { caller } }) => {
   const counters = policy.limits.flatMap((limit): Counter | [] => {
     const { name, max, every } = limit;
     if (!max || !every) return [];

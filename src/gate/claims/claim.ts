@@ -49,6 +49,8 @@ export interface Run {
   late?: { status: Status; text: string };
   /** How many reports of its process are stored: one of its end or its timeout, and one of an end after that. */
   reports?: number;
+  /** What the checks need in order to hear how it ends. */
+  receipts?: JsonObject[];
 }
 
 const CLAIM_ID_LENGTH = 32;

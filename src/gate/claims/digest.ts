@@ -9,8 +9,10 @@ import { NEVER } from '../time.ts';
 /** Arguments with secrets are hashed under a key, so that the digest can't be looked up or compared across stores. */
 export function digestOf(callerId: string, tool: string, args: JsonObject, hashKey: string | undefined): string {
   const text = canonical([callerId, tool, args]);
-  return hashKey === undefined ? sha256(text) : bytesToHex(hmac(sha256Function, hashKey, text));
+  return hashKey === undefined ? sha256(text) : keyedDigest(text, hashKey);
 }
+
+export const keyedDigest = (text: string, hashKey: string) => bytesToHex(hmac(sha256Function, hashKey, text));
 
 /** The store's own random key. The first process to need it makes it. */
 export async function storedHashKey(store: Store): Promise<string> {

@@ -2,9 +2,20 @@ import { isObject } from '../../schema/json.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import { millisecondsOf } from '../time.ts';
 import { patternsOf } from './tool-patterns.ts';
-import type { Limit, NamedLimit, NamedRule, Rule } from './types.ts';
+import { type Limit, type NamedLimit, type NamedRule, type Rule, USES } from './types.ts';
 
-const RULE_FIELDS = ['name', 'description', 'tools', 'action', 'callers', 'when', 'reason', 'approver', 'expiresIn'];
+const RULE_FIELDS = [
+  'name',
+  'description',
+  'tools',
+  'action',
+  'callers',
+  'when',
+  'uses',
+  'reason',
+  'approver',
+  'expiresIn',
+];
 const LIMIT_FIELDS = ['name', 'description', 'tools', 'max', 'every', 'concurrent', 'per'];
 
 function checkCommon(value: Rule | Limit, known: readonly string[], what: string): void {
@@ -33,6 +44,10 @@ export function readRules(rules: readonly Rule[]): readonly NamedRule[] {
       if (!['function', 'undefined'].includes(typeof rule[field])) {
         throw new TypeError(`${what}: \`${field}\` must be a function.`);
       }
+    }
+    const { uses = [] } = rule;
+    if (!Array.isArray(uses) || !uses.every((use) => USES.includes(use))) {
+      throw new TypeError(`${what}: \`uses\` must be a list of 'history', 'writes' or both.`);
     }
     const approvers = rule.approver === undefined ? ['caller'] : [rule.approver].flat();
     if (approvers.length === 0 || approvers.some((each) => each !== 'caller' && typeof each !== 'function')) {

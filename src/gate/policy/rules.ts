@@ -1,6 +1,6 @@
 import type { Caller, Effect } from '../../tool/tool.ts';
 import { isThenable, within } from '../time.ts';
-import type { NamedRule, RuleInput } from './types.ts';
+import { type NamedRule, type RuleInput, USES } from './types.ts';
 
 /** Stands in when no rule matches a write. */
 export const WRITES_ASK: NamedRule = { name: 'writes-ask', tools: '*', action: 'ask' };
@@ -9,7 +9,7 @@ export const WRITES_ASK: NamedRule = { name: 'writes-ask', tools: '*', action: '
 export type Ruling =
   | { action: 'allow'; rule?: NamedRule; asks: readonly [] }
   | { action: 'ask'; rule: NamedRule; asks: readonly NamedRule[] }
-  | { action: 'deny'; rule: NamedRule; threw?: { error: unknown } };
+  | { action: 'deny'; rule: NamedRule; threw?: { error: unknown }; whyNoHistory?: string };
 
 /** Given the rules that match a call: `deny` beats `ask`, `ask` beats `allow`, and with none a write asks. */
 export function rulingOf(effect: Effect, matching: readonly NamedRule[]): Ruling {
@@ -26,14 +26,21 @@ export async function applyRules(rules: readonly NamedRule[], call: RuleInput, t
   for (const rule of rules) {
     try {
       if (rule.callers && !asBoolean(await within(rule.callers(call.caller), timeoutMs, 'The rule'), rule)) continue;
+      if (call.whyNoHistory && rule.uses?.length) return { action: 'deny', rule, whyNoHistory: call.whyNoHistory };
       if (rule.when && !asBoolean(await within(rule.when(call), timeoutMs, 'The rule'), rule)) continue;
     } catch (error) {
-      return { action: 'deny', rule, threw: { error } };
+      return { action: 'deny', rule, threw: { error: withAdvice(error, rule) } };
     }
     matching.push(rule);
     if (rule.action === 'deny') break;
   }
   return rulingOf(call.tool.effect, matching);
+}
+
+function withAdvice(error: unknown, { name, when, uses = [] }: NamedRule): unknown {
+  const use = USES.find((each) => !uses.includes(each) && String(when).includes(each));
+  if (!use || !(error instanceof TypeError)) return error;
+  return new TypeError(`Rule "${name}" failed. If it reads \`${use}\`, give it uses: ['${use}'].`, { cause: error });
 }
 
 /** A forgotten `return` gives `undefined`, which must not switch a rule off. */

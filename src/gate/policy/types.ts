@@ -1,3 +1,4 @@
+import type { Json, JsonObject } from '../../schema/json.ts';
 import type { Awaitable } from '../../store/store.ts';
 import type { Caller, Context, Tool } from '../../tool/tool.ts';
 import type { Duration } from '../time.ts';
@@ -11,13 +12,35 @@ export type Approver = Caller & { operator?: boolean };
 /** The arguments of a rule over tools whose types are not known. Check a field's type before you compare it. */
 export type UnknownArgs = Readonly<Record<string, unknown>>;
 
+/** An earlier call of the conversation, as JSON without secrets. `result` is `null` if there is none. */
+export interface PastCall {
+  readonly tool: string;
+  readonly args: Readonly<JsonObject>;
+  readonly result: Json;
+}
+
+/** What came before a call in its conversation, oldest first. A rule gets the parts that it names in `uses`. */
+export interface PastCalls {
+  /** The calls that ended `ok`, and whose results the model had been given when it wrote this one. */
+  history: readonly PastCall[];
+  /** The other writes that have started and may have taken effect, on any branch and in this turn too. */
+  writes: readonly PastCall[];
+  /** Set if the two are not known. A rule that uses them then denies, without being asked. */
+  whyNoHistory?: string;
+}
+
+export const USES = ['history', 'writes'] as const;
+export type Use = (typeof USES)[number];
+
 /** What a rule is asked about. */
-export interface RuleInput<Args = UnknownArgs> {
+export interface RuleInput<Args = UnknownArgs> extends PastCalls {
   tool: Tool;
   /** Valid, and as the handler would get them. */
   args: Args;
   caller: Caller;
   context: Context;
+  /** By the store's clock. */
+  now: Date;
 }
 
 /** `'caller'` lets the caller confirm their own call. A function is asked about everyone else, and only them. */
@@ -36,6 +59,8 @@ export interface Rule<Args = UnknownArgs, Tools = ToolPattern> {
   callers?(caller: Caller): Awaitable<boolean>;
   /** Which calls the rule is for. If it throws, or gives anything but a boolean, the call is denied. */
   when?(call: RuleInput<Args>): Awaitable<boolean>;
+  /** What its functions read of the conversation. */
+  uses?: readonly Use[];
   /** Told to the model by a `deny`, and to the approver by an `ask`. */
   reason?: string;
   /** For `ask`: who may approve. By default, anyone but the caller. Of a list, any one will do. */

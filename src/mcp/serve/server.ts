@@ -7,6 +7,7 @@ import {
   Server,
   type ServerContext,
 } from '@modelcontextprotocol/server';
+import { dayConversationId } from '../../gate/history/log.ts';
 import { notify } from '../../gate/notify.ts';
 import type { Outcome } from '../../gate/outcome.ts';
 import type { GateOptions } from '../../gate/types.ts';
@@ -35,13 +36,7 @@ export function serverFor(
       const mcpCall = { caller: callerOf(sdk), request: sdk.http?.req, mcp: sdk.mcpReq };
       const isConnected = !sdk.http || sdk.sessionId !== undefined;
       // The session's own id is a credential, so it stays off the record. With no session, a caller's day stands in.
-      return await answer(
-        settings,
-        server,
-        params,
-        mcpCall,
-        isConnected ? ownId : `mcp:${new Date().toISOString().slice(0, 10)}`,
-      );
+      return await answer(settings, server, params, mcpCall, isConnected ? ownId : dayConversationId());
     } catch (error) {
       if (error instanceof ProtocolError) throw error;
       // The SDK would send the error's own text.

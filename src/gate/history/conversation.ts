@@ -1,0 +1,93 @@
+import type { Caller } from '../../tool/tool.ts';
+import { tenantOf } from '../caller.ts';
+import type { PastCall, PastCalls } from '../policy/types.ts';
+import type { GateState } from '../state.ts';
+import type { GateOptions } from '../types.ts';
+import { type Head, headIn, headRow, isDay, type LogAddress, logIdOf, type Owner, type Step } from './log.ts';
+import { stepsAmong } from './marks.ts';
+import { Transcript, transcriptOf } from './transcript.ts';
+
+const DAY_MS = 86_400_000;
+
+/** Where a call stands in its conversation. */
+export interface Viewpoint extends Pick<GateOptions, 'turnId' | 'seen'> {
+  caller: Caller;
+  conversationId: string | undefined;
+  claimId?: string;
+}
+
+/** What came before a call, or why that is not known. */
+export type Conversation =
+  | { known: false; why: string }
+  | {
+      known: true;
+      transcript: Transcript;
+      /** The steps whose ends the model had been given when it wrote the call, also those that failed. */
+      seen(): readonly Step[];
+      /** The other writes that may have taken effect. */
+      writes(): readonly Step[];
+    };
+
+export function logOf(gate: GateState, caller: Caller, conversationId: string): { owner: Owner; address: LogAddress } {
+  const owner = { caller: caller.id, tenant: tenantOf(caller), conversationId };
+  return { owner, address: { id: logIdOf(owner), ttlMs: isDay(conversationId) ? DAY_MS : gate.keyTtlMs } };
+}
+
+/** Reads the head of the log, and whatever entries this process has not read before. Use the answer at once. */
+export async function readConversation(gate: GateState, from: Viewpoint): Promise<Conversation> {
+  const { caller, conversationId, turnId, seen, claimId } = from;
+  if (conversationId === undefined) return { known: false, why: 'the call has no `conversationId`' };
+  const store = gate.store();
+  const hashKey = seen && (await gate.hashKey());
+  const head = headIn(await store.get(headRow(logOf(gate, caller, conversationId).address.id)));
+  const transcript = head ? await transcriptOf(store, head) : new Transcript('');
+  const since = isDay(conversationId) ? store.now() - DAY_MS : undefined;
+  const why = head && whyIncomplete(head, transcript, store.now(), since);
+  if (why) return { known: false, why };
+
+  const before = () => {
+    const steps = since ? transcript.steps.filter(({ startedAt }) => startedAt > since) : transcript.steps;
+    // A repeat of a key is judged as its first delivery was.
+    const own = claimId === undefined ? -1 : steps.findLastIndex((step) => step.claimId === claimId);
+    return own < 0 ? steps : steps.slice(0, own);
+  };
+  return {
+    known: true,
+    transcript,
+    seen() {
+      const ended = before().filter((step) => step.status && (turnId === undefined || step.turnId !== turnId));
+      return seen && hashKey ? stepsAmong(ended, seen(), hashKey) : ended;
+    },
+    writes: () => before().filter(mayHaveApplied),
+  };
+}
+
+export const mayHaveApplied = ({ effect, applied }: Pick<Step, 'effect' | 'applied'>) =>
+  effect === 'write' && applied !== false;
+
+function whyIncomplete(head: Head, transcript: Transcript, now: number, since: number | undefined): string | undefined {
+  if (head.erasedAt !== undefined && head.erasedAt > (since ?? -1)) return 'part of it was erased';
+  const expired = since === undefined && (transcript.hasExpired || (head.firstExpiresAt ?? now + 1) <= now);
+  return expired || transcript.hasLoss ? 'part of it has expired' : undefined;
+}
+
+const pastCalls = new WeakMap<Step, PastCall>();
+
+function pastCallOf(step: Step): PastCall {
+  let call = pastCalls.get(step);
+  if (!call) {
+    call = Object.freeze({ tool: step.tool, args: step.args, result: step.result ?? null });
+    pastCalls.set(step, call);
+  }
+  return call;
+}
+
+/** The conversation as the rules are given it: only the parts that they use. */
+export function pastCallsOf(conversation: Conversation, uses: ReadonlySet<string>): Partial<PastCalls> {
+  if (!conversation.known) return { whyNoHistory: conversation.why };
+  const listed = (steps: readonly Step[]) => Object.freeze(steps.map(pastCallOf));
+  return {
+    history: uses.has('history') ? listed(conversation.seen().filter(({ status }) => status === 'ok')) : undefined,
+    writes: uses.has('writes') ? listed(conversation.writes()) : undefined,
+  };
+}
