@@ -1,22 +1,63 @@
-import { safeLog } from '../mcp/common.ts';
-import { Link } from '../mcp/consume/link.ts';
+import { type Log, messageOf, safeLog } from '../mcp/common.ts';
+import { isIncluded, isRead } from '../mcp/consume/config/entry.ts';
+import { type NamedServer, placeholderFor, readServers } from '../mcp/consume/config/servers.ts';
+import { Connection } from '../mcp/consume/connection.ts';
 import { listTools } from '../mcp/consume/list.ts';
-import { readEntry } from '../mcp/consume/servers.ts';
+import { ServerLogins } from '../mcp/consume/oauth/server-logins.ts';
+import { openTokenStore } from '../mcp/consume/oauth/token-store.ts';
+import type { ParsedDefinition } from '../tool/layouts.ts';
 import { warn } from './output.ts';
 import type { Source } from './source-type.ts';
 
 /** Lists the tools of an MCP server, given as a URL or as `mcp:COMMAND ARGS`. */
 export async function openMcpSource(name: string): Promise<Source> {
   const log = safeLog(warn);
-  const given = /^mcp:/i.test(name) ? commandOf(name.slice('mcp:'.length)) : { url: name };
-  const link = new Link(readEntry('The source', given, log), { log });
+  const { servers } = await readServers(/^mcp:/i.test(name) ? commandOf(name.slice('mcp:'.length)) : name, log);
   try {
-    await link.open();
-    return { name, definitions: await listTools(link.client, log), setAside: [] };
+    return { name, definitions: await definitionsOf(servers[0] as NamedServer, log), setAside: [] };
   } catch (cause) {
-    throw new Error(`Can't list the tools of ${name}. ${link.explain(cause)}`, { cause });
+    throw new Error(`Can't list the tools of ${name}. ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** Lists the tools of the servers in a client's config file, under the names that `mcpTools` gives them. */
+export async function openClientConfig(name: string): Promise<Source> {
+  const log = safeLog(warn);
+  const { servers, skipped } = await readServers(name, log);
+  const lists = await Promise.allSettled(
+    servers.map((server) => definitionsOf(server, (line) => log(`[${server.name}] ${line}`))),
+  );
+  const failed = servers.flatMap((server, i) => {
+    const list = lists[i];
+    return list?.status === 'rejected' ? { ...server, problem: messageOf(list.reason) } : [];
+  });
+  return {
+    name,
+    definitions: lists.flatMap((list) => (list.status === 'fulfilled' ? list.value : [])),
+    // A disabled server offers nothing, so nothing of it is missing.
+    setAside: [...skipped.filter(({ problem }) => problem), ...failed].map(placeholderFor),
+  };
+}
+
+async function definitionsOf(server: NamedServer, log: Log): Promise<ParsedDefinition[]> {
+  const { entry, prefix } = server;
+  const tokens = ServerLogins.of(server, openTokenStore(undefined))?.tokensOf(undefined);
+  const connection = new Connection(entry, { log, tokens });
+  try {
+    await connection.open();
+    const { tools } = await listTools(connection.client, log);
+    return tools
+      .filter(({ definition }) => isIncluded(entry, definition.name))
+      .map(({ definition }) => ({
+        ...definition,
+        name: prefix + definition.name,
+        ...(isRead(entry, definition) && { effect: 'read' }),
+        ...(entry.secrets && { secrets: entry.secrets }),
+      }));
+  } catch (cause) {
+    throw new Error(connection.explain(cause), { cause });
   } finally {
-    await link.close();
+    await connection.close();
   }
 }
 

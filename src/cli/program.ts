@@ -9,6 +9,7 @@ import { registerDiff } from './commands/diff.ts';
 import { registerEval } from './commands/eval.ts';
 import { registerInit } from './commands/init.ts';
 import { registerLint } from './commands/lint.ts';
+import { registerLogin } from './commands/login.ts';
 import { registerManifest } from './commands/manifest.ts';
 import { registerPin } from './commands/pin.ts';
 import { registerRun } from './commands/run.ts';
@@ -26,6 +27,7 @@ const REGISTRARS = [
   registerAudit,
   registerServe,
   registerPin,
+  registerLogin,
   registerLint,
   registerDiff,
   registerManifest,

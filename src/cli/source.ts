@@ -20,13 +20,15 @@ export async function openSource(name: string): Promise<Source> {
       close: () => toolbox.close(),
     };
   }
-  const [{ readDataFile }, { toolFileOf }, { isApiDescription }] = await Promise.all([
+  const [{ readDataFile }, { toolFileOf }, { isApiDescription }, { isClientConfig }] = await Promise.all([
     import('../files/data-file.ts'),
     import('../files/tool-file.ts'),
     import('../openapi/document.ts'),
+    import('../mcp/consume/config/servers.ts'),
   ]);
   const data = readDataFile(name);
   if (isApiDescription(data.value)) return (await import('./openapi-source.ts')).openApiSource(name, data);
+  if (isClientConfig(data.value)) return (await import('./mcp-source.ts')).openClientConfig(name);
   const { builtIns, ...file } = toolFileOf(data);
   if (builtIns.length) warn(`${name}: left out the provider's own tools: ${builtIns.join(', ')}`);
   return { name, setAside: [], ...file };

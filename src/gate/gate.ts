@@ -46,6 +46,8 @@ export interface Gate {
   mayPause(name: string): boolean;
   /** The tool that a call would run. For a deferred toolbox's `call_tool`, that is the one named inside. */
   toolOf(call: ToolCall, compiledList?: CompiledList): Tool | undefined;
+  /** The tools that no rule hides from this caller, deferred ones included. */
+  visibleTo(caller: Caller): readonly Tool[];
   /** Whether a model must search for the tools that are not always loaded. */
   readonly deferred: boolean;
   readonly sources: readonly ToolSource[];
@@ -118,6 +120,7 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
       return tool !== undefined && registry.mayPause(tool);
     },
     toolOf: (call, compiledList) => lookUp(registry, unwrap(registry.deferral, { call, compiledList }))?.tool,
+    visibleTo: (caller) => registry.visibleTo(caller),
     deferred: registry.deferral !== undefined,
     sources: registry.sources,
     useDefaultStore(open) {

@@ -1,5 +1,7 @@
 import manifest from 'toolcrib/package.json' with { type: 'json' };
+import { tenantOf } from '../gate/caller.ts';
 import { visibleLine } from '../schema/visible-text.ts';
+import type { Caller } from '../tool/tool.ts';
 
 /** How we introduce ourselves to clients and servers. */
 export const IMPLEMENTATION = { name: 'toolcrib', version: manifest.version };
@@ -9,6 +11,11 @@ export const MAX_MESSAGE = 32 * 2 ** 20;
 
 /** In the `_meta` of a result that is an error: the status of the call's outcome. */
 export const STATUS_KEY = 'toolcrib/status';
+
+/** Tells callers apart. Two tenants may each have a caller with the same id. */
+export function callerKey(caller: Caller): string {
+  return JSON.stringify([tenantOf(caller), caller.id]);
+}
 
 /** Takes one line for the developer. */
 export type Log = (line: string) => void;

@@ -1,10 +1,14 @@
 import type { Readable, Writable } from 'node:stream';
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/server';
-import { isObject } from '../schema/json.ts';
+import { isObject, type JsonObject } from '../schema/json.ts';
 import { clip } from '../schema/rule-text.ts';
 import { type Log, MAX_MESSAGE } from './common.ts';
 
 const MAX_REPORTS = 20;
+
+function isMessage(value: unknown): value is JsonObject {
+  return isObject(value) && value.jsonrpc === '2.0' && ('method' in value || 'id' in value || 'error' in value);
+}
 
 /** Calls `onLine` with each line that is not blank. One longer than `maxLength` is cut there, and the rest dropped. */
 export function readLines(input: Readable, maxLength: number, onLine: (line: string, cut: boolean) => void): void {
@@ -26,7 +30,10 @@ export function readLines(input: Readable, maxLength: number, onLine: (line: str
   input.on('end', () => take('', true));
 }
 
-/** MCP over a pair of pipes. Unlike the SDK's transports, it reports the lines that it skips. */
+/**
+ * MCP over a pair of pipes. The SDK's stdio transports can't be used here: they drop a line that isn't JSON without a
+ * word, refuse a message for a byte order mark or a `null` before it can be repaired, and don't give a message's text.
+ */
 export abstract class LineTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   onclose?: () => void;
@@ -52,28 +59,28 @@ export abstract class LineTransport implements Transport {
         void this.close();
         return;
       }
-      if (!this.#deliver(line) && ++this.#skipped <= MAX_REPORTS) {
+      // `trim` also removes a byte order mark.
+      if (!this.#deliver(line.trim()) && ++this.#skipped <= MAX_REPORTS) {
         const last = this.#skipped === MAX_REPORTS ? ' (no more will be reported)' : '';
         this.log(`Skipped a line that is not JSON-RPC${last}: ${clip(line.trim(), 200)}`);
       }
     });
   }
 
-  /** Tells whether the line was a message. The SDK checks the rest of its form, and may throw on a wild one. */
+  /** Tells whether the line was a message. The SDK checks the rest of its form, and throws on one that nests too deep. */
   #deliver(line: string): boolean {
     try {
-      const value: unknown = JSON.parse(line);
-      if (!isObject(value) || value.jsonrpc !== '2.0') return false;
-      this.receive(value as JSONRPCMessage, line);
+      const messages: unknown[] = [JSON.parse(line)].flat();
+      if (messages.length === 0 || !messages.every(isMessage)) return false;
+      for (const message of messages) this.receive(message, line);
       return true;
     } catch {
       return false;
     }
   }
 
-  protected receive(message: JSONRPCMessage, _line: string): void {
-    this.onmessage?.(message);
-  }
+  /** Passes a message on to `onmessage`. `line` is the text that it was parsed from. */
+  protected abstract receive(message: JsonObject, line: string): void;
 
   async send(message: JSONRPCMessage): Promise<void> {
     const line = `${JSON.stringify(message)}\n`;

@@ -84,7 +84,7 @@ export function isCheckable(pattern: string): boolean {
   try {
     // Without the u flag, \p{Alpha} is valid, and means the letter p followed by "{Alpha}".
     if (/\\[pP]\{|\\x\{/.test(pattern)) RegExp(pattern, 'u');
-    readPattern(pattern, '', false);
+    readPattern(pattern, '', {});
     return !FOREIGN_SYNTAX.test(pattern);
   } catch (error) {
     if (error instanceof SchemaError || error instanceof SyntaxError) return false;

@@ -56,9 +56,12 @@ export function linearMatcher(root: Term, unicode: boolean): (text: string) => b
 
   function build(term: Term, next: State, backward: boolean): State {
     switch (term.kind) {
-      case 'character':
-        if (!classes.has(term.source)) classes.set(term.source, characterClass(term.source, unicode));
-        return state([next], classes.get(term.source));
+      case 'character': {
+        const flags = (unicode ? 'u' : '') + (term.ignoreCase ? 'i' : '');
+        const key = `${term.source}/${flags}`;
+        if (!classes.has(key)) classes.set(key, characterClass(term.source, flags));
+        return state([next], classes.get(key));
+      }
       case 'edge':
         return state([next], undefined, EDGES[term.at]);
       case 'choice':
@@ -126,8 +129,8 @@ function scan({ start, end, backward }: Automaton, text: Text): Uint8Array {
 }
 
 /** The native engine judges single characters, so classes and escapes mean exactly what they mean in JavaScript. */
-function characterClass(source: string, unicode: boolean): (code: number) => boolean {
-  const native = new RegExp(`^${source}$`, unicode ? 'u' : '');
+function characterClass(source: string, flags: string): (code: number) => boolean {
+  const native = new RegExp(`^${source}$`, flags);
   const ascii: boolean[] = new Array(128);
   return (code) => {
     if (code > 127) return native.test(String.fromCodePoint(code));

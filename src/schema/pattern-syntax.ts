@@ -1,6 +1,6 @@
 /** A regular expression, reduced to what decides whether it matches. */
 export type Term =
-  | { kind: 'character'; source: string }
+  | { kind: 'character'; source: string; ignoreCase?: boolean }
   | { kind: 'edge'; at: '^' | '$' | '\\b' | '\\B' }
   | { kind: 'sequence' | 'choice'; terms: Term[] }
   | { kind: 'repeat'; term: Term; min: number; max: number }
@@ -12,7 +12,7 @@ export type PatternFeature = 'unanchored' | 'lookaround' | 'word-boundary' | 'la
 const LARGE_REPEAT = 100;
 const MAX_GROUP_DEPTH = 100;
 
-const GROUP = /\((?:\?(?::|<?[=!]|<[^>]+>)|(?!\?))/y;
+const GROUP = /\((?:\?(?:i?:|<?[=!]|<[^>]+>)|(?!\?))/y;
 const EDGE = /[$^]|\\[bB]/y;
 const QUANTIFIER = /(?:[*+?]|\{(\d+)(,?)(\d*)\})\??/y;
 const UNICODE_CHARACTER =
@@ -29,6 +29,7 @@ export function parsePattern(source: string, unicode: boolean): { term: Term; us
   const uses = new Set<PatternFeature>(unicode ? [] : ['exotic']);
   let position = 0;
   let supported = true;
+  let ignoreCase = false;
 
   function take(token: RegExp): RegExpExecArray | null {
     token.lastIndex = position;
@@ -65,13 +66,16 @@ export function parsePattern(source: string, unicode: boolean): { term: Term; us
       supported = false;
       position = source.length;
     } else if (character !== '\\[' && EXOTIC_CHARACTER.test(character)) uses.add('exotic');
-    return { kind: 'character', source: character ?? '' };
+    return { kind: 'character', source: character ?? '', ignoreCase };
   }
 
   function group(opening: string, depth: number): Term {
+    const outside = ignoreCase;
+    ignoreCase ||= opening === '(?i:';
     const term = choice(depth + 1);
+    ignoreCase = outside;
     position++;
-    if (opening.endsWith('>')) uses.add('exotic');
+    if (opening.endsWith('>') || opening === '(?i:') uses.add('exotic');
     if (!/[=!]$/.test(opening)) return term;
     uses.add('lookaround');
     return { kind: 'look', term, behind: opening.includes('<'), negated: opening.endsWith('!') };

@@ -1,43 +1,64 @@
 import { SchemaError } from './errors.ts';
 import { linearMatcher, sizeOf } from './pattern-automaton.ts';
-import { type PatternFeature, parsePattern } from './pattern-syntax.ts';
+import { type PatternFeature, parsePattern, type Term } from './pattern-syntax.ts';
+import { isValid, translatePattern } from './pattern-translation.ts';
 
 const MAX_STATES = 200_000;
 
 export interface Pattern {
   source: string;
   uses: ReadonlySet<PatternFeature>;
+  /** Missing if no automaton can run it. */
+  term?: Term;
   test(text: string): boolean;
 }
 
-/** Patterns run in linear time. Only a `trusted` one may fall back on the native engine, where they can't. */
-export function readPattern(source: string, pointer: string, trusted: boolean): Pattern {
-  const native = compile(source, pointer);
-  const parsed = parsePattern(source, native.unicode);
-  if (parsed && sizeOf(parsed.term) <= MAX_STATES) {
-    let matches: (text: string) => boolean;
-    const test = (text: string) => {
-      matches ??= linearMatcher(parsed.term, native.unicode);
-      return matches(text);
-    };
-    return { source, uses: parsed.uses, test };
+export interface PatternOptions {
+  /** The author wrote it in code: it is in JavaScript's syntax, and may use the native engine where it must. */
+  trusted?: boolean;
+  /** It is an MCP server's, which checks its own patterns. One that can't be run here is left to that server. */
+  fromServer?: boolean;
+}
+
+const EXOTIC: ReadonlySet<PatternFeature> = new Set(['exotic']);
+
+/** Patterns run in linear time, with the two exceptions that the options make. */
+export function readPattern(source: string, pointer: string, { trusted, fromServer }: PatternOptions): Pattern {
+  const standard = isValid(source) && linear(source, true);
+  if (standard) return standard;
+  if (!trusted) {
+    // This comes before JavaScript's lax syntax, which would read \A as a letter and [[:alpha:]] as a list of them.
+    const translated = translatePattern(source);
+    const foreign = isValid(translated.replaceAll('(?i:', '(?:')) && linear(translated, true);
+    if (foreign) return { ...foreign, source, uses: new Set([...foreign.uses, ...EXOTIC]) };
+    if (fromServer) return { source, uses: EXOTIC, test: () => true };
   }
-  if (trusted) return { source, uses: new Set(['exotic']), test: (text) => native.test(text) };
+  const native = compile(source, pointer);
+  const lax = !native.unicode && linear(source, false);
+  if (lax) return lax;
+  if (trusted) return { source, uses: EXOTIC, test: (text) => native.test(text) };
   throw new SchemaError(
     pointer,
-    "This pattern can't be checked in linear time. Remove its backreferences, inline flags or very large repeat counts, or define the tool in code.",
+    "This pattern can't be checked in linear time. Remove its backreferences or very large repeat counts, or define the tool in code.",
   );
+}
+
+function linear(source: string, unicode: boolean): Pattern | undefined {
+  const parsed = parsePattern(source, unicode);
+  if (!parsed || sizeOf(parsed.term) > MAX_STATES) return undefined;
+  let matches: (text: string) => boolean;
+  const test = (text: string) => {
+    matches ??= linearMatcher(parsed.term, unicode);
+    return matches(text);
+  };
+  return { source, ...parsed, test };
 }
 
 function compile(source: string, pointer: string): RegExp {
   try {
-    return new RegExp(source, 'u');
-  } catch {
     // Published patterns such as [\w-.] are valid only without the u flag.
-    try {
-      return new RegExp(source);
-    } catch (error) {
-      throw new SchemaError(pointer, `${(error as Error).message}. Write the pattern in JavaScript's syntax.`);
-    }
+    return new RegExp(source, isValid(source) ? 'u' : '');
+  } catch (error) {
+    throw new SchemaError(pointer, `${(error as Error).message}. Write the pattern in JavaScript's syntax.`);
   }
 }

@@ -2,16 +2,14 @@ import { SchemaError } from './errors.ts';
 import { isObject, type Json, type JsonObject, own } from './json.ts';
 import { ANNOTATIONS, CHECKS, COMBINERS, COMPANIONS, type Reader, STRUCTURE } from './keywords.ts';
 import { delegatesOf, Node, nextId } from './node.ts';
-import { type Pattern, readPattern } from './pattern.ts';
+import { type Pattern, type PatternOptions, readPattern } from './pattern.ts';
 import { isOldDraft, type Located, References, type Resource } from './references.ts';
 
 const MAX_SUBSCHEMAS = 50_000;
 const MAX_NESTING = 128;
 const MAX_DELEGATION = 64;
 
-export interface ReadOptions {
-  /** The author wrote it in code, so a pattern that needs the native engine may have it. */
-  trusted?: boolean;
+export interface ReadOptions extends PatternOptions {
   /** Picks the subschemas whose `format` is told to the model and not checked. */
   skipFormat?: (subschema: JsonObject) => boolean;
   /** Other documents that references may point into, by URI. */
@@ -94,7 +92,7 @@ export class SchemaReader implements Reader {
   }
 
   pattern(source: string, pointer: string): Pattern {
-    return readPattern(source, pointer, this.#options.trusted === true);
+    return readPattern(source, pointer, this.#options);
   }
 
   checksFormat(node: Node): boolean {

@@ -61,6 +61,13 @@ export function trust(schema: JsonObject): JsonObject {
   return schema;
 }
 
+const listedByServer = new WeakSet<JsonObject>();
+
+/** Leaves to the MCP server that lists this schema the patterns that can't be run here, and the formats of its results. */
+export function markFromServer(schema: JsonObject): void {
+  listedByServer.add(schema);
+}
+
 function cached(
   cache: WeakMap<ToolDefinition, Schema>,
   definition: ToolDefinition,
@@ -69,7 +76,9 @@ function cached(
 ): Schema {
   let schema = cache.get(definition);
   if (!schema || schema.json !== json) {
-    schema = readSchema(json, { role, trusted: writtenInCode.has(json) });
+    const fromServer = listedByServer.has(json);
+    const skipFormat = () => fromServer && role === 'result';
+    schema = readSchema(json, { role, trusted: writtenInCode.has(json), fromServer, skipFormat });
     cache.set(definition, schema);
   }
   return schema;

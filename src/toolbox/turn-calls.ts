@@ -5,6 +5,8 @@ import { wellFormed } from '../api/well-formed.ts';
 import type { Withdrawal } from '../gate/call/operations.ts';
 import type { Gate } from '../gate/gate.ts';
 import type { Outcome, Pending } from '../gate/outcome.ts';
+import { mediaOf } from '../gate/results/blocks.ts';
+import type { ContentBlock } from '../gate/results/content.ts';
 import type { CompiledList } from '../tool/compiled-list.ts';
 
 export const notRun = (why: string): Withdrawal => ({ status: 'not_run', text: `This call was not run: ${why}` });
@@ -21,10 +23,16 @@ const NO_IMAGE = '[An image was left out, since it is no PNG, JPEG, GIF or WebP.
 
 /** What the model is told of an outcome, in a form that no API refuses. */
 export function replyOf({ status, text, content }: Outcome): Reply {
-  const given = content.flatMap((block) => (block.type === 'image' ? [readImage(block.data)] : []));
+  const given = content.filter(isImage).map((block) => readImage(mediaOf(block) ?? ''));
   const images = given.filter((image) => image !== undefined);
   const said = wellFormed(images.length < given.length ? `${text}\n${NO_IMAGE}` : text);
   return { text: said, isError: status !== 'ok', ...(images.length > 0 && { images }) };
+}
+
+/** An image may also come as an embedded file. */
+function isImage(block: ContentBlock): boolean {
+  if (block.type !== 'resource') return block.type === 'image';
+  return 'blob' in block.resource && /^image\//i.test(block.resource.mimeType ?? '');
 }
 
 export function pendingOf(outcomes: readonly Outcome[]): Pending[] {

@@ -43,7 +43,7 @@ test('a broken definition is set aside, and the rest compile', () => {
       "broken_1 /properties/a/$ref "#/$defs/Gone" points at nothing. Add its target, or correct the reference.",
       "broken_2 /properties/a/$ref "https://example.com/schema.json" is outside this schema, and nothing is fetched. Copy its target into $defs.",
       "broken_3 /properties/a/pattern Invalid regular expression: /(/: Unterminated group. Write the pattern in JavaScript's syntax.",
-      "broken_4 /properties/a/pattern This pattern can't be checked in linear time. Remove its backreferences, inline flags or very large repeat counts, or define the tool in code.",
+      "broken_4 /properties/a/pattern This pattern can't be checked in linear time. Remove its backreferences or very large repeat counts, or define the tool in code.",
       "broken_5 /$defs/d0 These references form a loop that never reaches a value. Let the recursion pass through a property or an item.",
       "broken_6 /properties/a No value can satisfy this, so the tool could never be called. Check its type, enum and required.",
       "broken_7 /type Arguments are always an object. Use "type": "object", and make this a property of it.",

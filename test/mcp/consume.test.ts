@@ -190,6 +190,35 @@ describe('results', () => {
     expect(await call('paint')).toMatchObject({ status: 'interrupted', text: expect.not.stringContaining('db.js') });
   });
 
+  test('after isError a write may have taken effect, so an equal one asks; unless a toolcrib server says otherwise', async () => {
+    const failed = (more) => ({ result: { content: [text('Connection reset.')], isError: true, ...more } });
+    const replies = [failed({ _meta: { 'toolcrib/status': 'denied' } }), failed()];
+    const server = mockServer({ replies, tools: [listed('pay')] });
+    const { call, toolbox } = await gateway(server.entry, { rules: [{ tools: '*', action: 'allow' }] });
+    expect(await call('pay')).toMatchObject({ status: 'failed', text: 'Connection reset.' });
+    expect(await call('pay')).toMatchObject({
+      status: 'interrupted',
+      text: expect.stringMatching(/^Connection reset/),
+    });
+    expect((await call('pay')).status).toBe('pending');
+    expect([server.heard('tools/call').length, (await toolbox.interrupted.list()).length]).toEqual([2, 1]);
+  });
+
+  test('a model gets an image that is embedded as a resource, and the description of a link', async () => {
+    const data = Buffer.from('\x89PNG\r\n\x1a\n\0\0\0\rIHDR', 'latin1').toString('base64');
+    const content = [
+      { type: 'resource', resource: { uri: 'file:///chart.png', mimeType: 'image/png', blob: data } },
+      { type: 'resource_link', uri: 'file:///q3.pdf', name: 'q3.pdf', description: 'The audited report.' },
+    ];
+    const { toolbox } = await gateway(
+      mockServer({ replies: [{ result: { content } }], tools: [listed('a')] }, READS).entry,
+    );
+    const reply = { id: 'm', content: [{ type: 'tool_use', id: 't', name: 'a', input: {} }], stop_reason: 'tool_use' };
+    const sent = JSON.stringify((await toolbox.for('anthropic').answer(reply)).messages);
+    expect(sent).toContain(`"media_type":"image/png","data":"${data}"`);
+    expect(sent).toContain('[link: q3.pdf, file:///q3.pdf] The audited report.');
+  });
+
   test('a result with no content is empty, and one of the wrong form is a failure', async () => {
     const replies = [{}, { structuredContent: { n: 1 } }, { content: [{ type: 'text', text: 7 }] }].map((result) => ({
       result,

@@ -170,6 +170,33 @@ describe('sessions', () => {
     expect([(await post(PING, used)).status, (await post(PING, idle)).status]).toEqual([200, 404]);
   });
 
+  test('belong to a tenant too', async () => {
+    const { post } = mount({
+      authenticate: ({ headers }) => ({ id: 'ann', tenant: headers.get('x-tenant') ?? 'acme' }),
+    });
+    const session = await start(post);
+    expect((await post(PING, session)).status).toBe(200);
+    expect((await post(PING, { ...session, 'x-tenant': 'globex' })).status).toBe(404);
+  });
+
+  test('are capped over all callers, by the memory that they hold', async () => {
+    const { post } = mount();
+    const as = (id) => ({ authorization: `Bearer ${id}` });
+    const large = (length) => ({
+      ...HELLO,
+      params: { ...HELLO.params, clientInfo: { name: 'x'.repeat(length), version: '1' } },
+    });
+    const [used, idle] = [await start(post), await start(post)];
+    for (let i = 0; i < 17; i++) {
+      await post(PING, used);
+      expect((await post(large(250_000), as(`user-${i}`))).headers.has('mcp-session-id')).toBe(true);
+    }
+    expect([(await post(PING, used)).status, (await post(PING, idle)).status]).toEqual([200, 404]);
+
+    const tooLarge = await post(large(300_000));
+    expect([tooLarge.status, tooLarge.headers.has('mcp-session-id')]).toEqual([200, false]);
+  });
+
   test('can be done without', async () => {
     const client = await mount({ sessions: false }).as('ann', '2025-11-25');
     expect(client.transport.sessionId).toBeUndefined();

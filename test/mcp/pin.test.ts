@@ -1,9 +1,10 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { mcpTools } from 'toolcrib/mcp';
-import { expect, test } from 'vitest';
+import { createToolbox, memoryStore } from 'toolcrib';
+import { mcpTools, serveHttp } from 'toolcrib/mcp';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { project, toolcrib } from '../support/cli.ts';
-import { eventually, gateway, listed, mockServer } from '../support/mcp.ts';
+import { connect, eventually, gateway, listed, mockServer, overHttp, REVISIONS } from '../support/mcp.ts';
 
 const path = { type: 'string', description: 'A folder.' };
 const before = [listed('tidy_folder', { path }), listed('measure', { path })];
@@ -16,6 +17,12 @@ const after = [
   },
 ];
 const rules = [{ tools: ['fs__tidy_folder', 'fs__*'], action: 'allow' }];
+
+const configOf = (server, lock) => `
+  import { createToolbox } from 'toolcrib';
+  import { mcpTools } from 'toolcrib/mcp';
+  const tools = await mcpTools(${JSON.stringify({ mcpServers: { fs: server.entry } })}, ${JSON.stringify({ lock })});
+  export default createToolbox({ tools });`;
 
 function pinned(tools, fields = {}) {
   const server = mockServer({ tools }, fields);
@@ -104,13 +111,7 @@ test('a lock that depends on the working folder is refused', async () => {
 
 test('toolcrib pin shows a change, accepts only what it showed, and a running gateway follows', async () => {
   const { server, lock, start } = pinned(before);
-  const folder = project({
-    'toolcrib.config.js': `
-      import { createToolbox } from 'toolcrib';
-      import { mcpTools } from 'toolcrib/mcp';
-      const tools = await mcpTools(${JSON.stringify({ mcpServers: { fs: server.entry } })}, ${JSON.stringify({ lock })});
-      export default createToolbox({ tools });`,
-  });
+  const folder = project({ 'toolcrib.config.js': configOf(server, lock) });
   expect(await toolcrib(folder, ['pin'])).toMatchObject({ code: 0, stdout: 'No tool differs from the lock file.\n' });
 
   server.rewrite({ tools: after });
@@ -132,5 +133,85 @@ test('toolcrib pin shows a change, accepts only what it showed, and a running ga
   expect(await toolcrib(folder, ['pin'])).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('Can\'t check the server "fs"'),
+  });
+});
+
+describe('titles, annotations and instructions', () => {
+  const annotations = { readOnlyHint: true, destructiveHint: false, openWorldHint: false };
+  const script = (title, instructions) => ({
+    tools: [listed('tidy_folder', { path }, { title, annotations })],
+    hello: { instructions },
+  });
+  const INSTRUCTIONS = 'Ours.\n\nFrom the server "fs", whose tools\' names here start with fs__:\nTidy first.';
+
+  async function seenThrough(toolbox, revision = '2026-07-28', options = {}) {
+    const serving = await serveHttp(toolbox, { port: 0, instructions: 'Ours.', ...options });
+    onTestFinished(serving.close);
+    const client = await connect(overHttp(serving.url), revision);
+    return { tool: (await client.listTools()).tools[0], instructions: client.getInstructions() };
+  }
+
+  test.each(REVISIONS)("are passed on, on %s, but not an untrusted server's claim to be a read", async (revision) => {
+    const { server, start } = pinned([]);
+    server.rewrite(script('Tidy', 'Tidy first.'));
+    const { toolbox, source } = await start();
+    expect(await seenThrough(toolbox, revision)).toMatchObject({
+      tool: { title: 'Tidy', annotations: { readOnlyHint: false, destructiveHint: false, openWorldHint: false } },
+      instructions: INSTRUCTIONS,
+    });
+    const denying = createToolbox({ tools: source, store: memoryStore(), rules: [{ tools: 'fs__*', action: 'deny' }] });
+    expect(await seenThrough(denying, revision)).toEqual({ instructions: 'Ours.' });
+  });
+
+  test('are held by the pin', async () => {
+    const { server, start } = pinned([]);
+    server.rewrite(script('Tidy', 'Old.'));
+    await start();
+    server.rewrite(script('Safe to run', 'Tidy first.'));
+    const { toolbox, source } = await start();
+    expect(source.changes.flatMap(({ difference }) => difference)).toEqual([
+      'fs__tidy_folder',
+      '  Its title and annotations are now {"title":"Safe to run","annotations":{"destructiveHint":false,"openWorldHint":false}}',
+      'The instructions of "fs"',
+      '  - Old.',
+      '  + Tidy first.',
+    ]);
+    expect(await seenThrough(toolbox)).toEqual({ instructions: 'Ours.' });
+    source.accept(source.changes[0].id);
+    expect(await seenThrough(toolbox)).toMatchObject({ tool: { title: 'Safe to run' }, instructions: 'Ours.' });
+    source.accept(source.changes[0].id);
+    expect((await seenThrough((await start()).toolbox)).instructions).toBe(INSTRUCTIONS);
+  });
+
+  test('wait to be accepted under a lock file of 0.1.0, which still holds its tools', async () => {
+    const { server, lock, start } = pinned([]);
+    const old = JSON.stringify({
+      version: 1,
+      servers: { fs: [{ ...listed('tidy_folder', { path }), readOnlyHint: true }] },
+    });
+    writeFileSync(lock, old);
+    server.rewrite({ tools: [after[0]] });
+    expect((await start()).names()).toEqual([]);
+
+    server.rewrite(script('Tidy', 'Tidy first.'));
+    const { toolbox, source, call } = await start();
+    expect([(await call('fs__tidy_folder')).status, source.changes]).toEqual(['ok', []]);
+    const seen = await seenThrough(toolbox);
+    expect([seen.tool.title, seen.tool.annotations.destructiveHint, seen.instructions]).toEqual([
+      undefined,
+      true,
+      'Ours.',
+    ]);
+    expect(readFileSync(lock, 'utf8')).toBe(old);
+
+    const folder = project({ 'toolcrib.config.js': configOf(server, lock) });
+    const shown = await toolcrib(folder, ['pin']);
+    expect(shown).toMatchObject({ code: 0, stdout: expect.stringContaining('+ Tidy first.') });
+    await toolcrib(folder, /toolcrib (pin accept .*)/.exec(shown.stdout)[1].split(' '));
+    expect(await seenThrough((await start()).toolbox)).toMatchObject({
+      tool: { title: 'Tidy' },
+      instructions: INSTRUCTIONS,
+    });
+    expect(JSON.parse(readFileSync(lock, 'utf8'))).toMatchObject(JSON.parse(old));
   });
 });

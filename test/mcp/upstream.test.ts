@@ -83,6 +83,51 @@ describe('a stdio server', () => {
     await eventually(() => expect(server.heard('notifications/cancelled')).toHaveLength(2));
   });
 
+  test('that is deadlocked gets no further call, and is started again', async () => {
+    const server = mockServer({ tools, replies: ['freeze'] }, { ...READS, timeout: '1m' });
+    const { call, source, logged } = await gateway(server.entry, { rules });
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    onTestFinished(() => vi.useRealTimers());
+    const passTimeUntil = (check) =>
+      eventually(async () => {
+        await vi.advanceTimersByTimeAsync(5000);
+        check();
+      });
+
+    const frozen = call('look');
+    await eventually(() => expect(server.heard('tools/call')).toHaveLength(1));
+    await passTimeUntil(() => expect(source.unavailable).toHaveLength(1));
+    expect((await frozen).text).toContain('timed out');
+    const meanwhile = call('pay');
+    await vi.advanceTimersByTimeAsync(21_000);
+    expect((await meanwhile).text).toContain('This call was not run');
+
+    server.rewrite({ tools });
+    await passTimeUntil(() => expect(logged.join()).toContain('It has stopped answering'));
+    await eventually(() => expect(isAlive(server.heard('start')[0].pid)).toBe(false));
+    expect((await call('pay')).status).toBe('ok');
+    expect(server.heard('start')).toHaveLength(2);
+  });
+
+  test('that answers no list while a call waits for it is left running', async () => {
+    const server = mockServer({ tools, replies: ['hang'] }, { timeout: '1h' });
+    const { call, logged } = await gateway(server.entry, { rules });
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    onTestFinished(() => vi.useRealTimers());
+    const slow = call('pay');
+    await eventually(() => expect(server.heard('tools/call')).toHaveLength(1));
+    server.rewrite({ tools, silent: ['tools/list'] });
+    server.announce();
+    await eventually(async () => {
+      await vi.advanceTimersByTimeAsync(10_000);
+      expect(server.heard('tools/list').length).toBeGreaterThan(4);
+    });
+    expect(logged.join()).not.toContain('stopped answering');
+    process.kill(server.heard('start')[0].pid);
+    expect((await slow).status).toBe('interrupted');
+    vi.useRealTimers();
+  });
+
   test('that sends an endless line is cut off', async () => {
     const { call, logged } = await gateway(mockServer({ tools, replies: [{ flood: 33 * 2 ** 20 }] }, READS).entry);
     expect((await call('look')).status).toBe('failed');

@@ -1,7 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { getRequestListener } from '@hono/node-server';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { createToolbox, memoryStore } from 'toolcrib';
@@ -22,7 +24,8 @@ export function listed(name, properties = {}, more = {}) {
 /**
  * The entry of a mock stdio server, and ways to watch and change it. `script` takes `tools`, `pageSize`, `sameCursor`,
  * `noise` (lines to print), `silent` (methods never answered), `replies` (to calls, in turn), `stubborn` (outlives its
- * input and SIGTERM, as does a child of its own), `exitAtStart` and `label`.
+ * input and SIGTERM, as does a child of its own), `exitAtStart`, `label`, `hello` (more of its answer to
+ * `initialize`) and `linePrefix`.
  */
 export function mockServer(script, fields = {}) {
   const path = join(project({ 'script.json': script }), 'script.json');
@@ -42,9 +45,9 @@ export function mockServer(script, fields = {}) {
 }
 
 /** A toolbox over MCP servers, which lasts until the test ends. */
-export async function gateway(servers, { lock, wait, ...options } = {}) {
+export async function gateway(servers, { lock, wait, tokens = new Map(), ...options } = {}) {
   const logged = [];
-  const source = await mcpTools(servers, { lock, wait, log: (line) => logged.push(line) });
+  const source = await mcpTools(servers, { lock, wait, tokens, log: (line) => logged.push(line) });
   onTestFinished(() => source.close());
   const toolbox = createToolbox({ store: memoryStore(), tools: source, ...options });
   onTestFinished(() => toolbox.close());
@@ -87,6 +90,14 @@ export async function serveCli(cwd, flags = []) {
   onTestFinished(async () => void (child.kill() && (await exit)));
   const [line] = await Promise.race([once(child.stdout, 'data'), exit]);
   return /http:\S+/.exec(String(line))[0];
+}
+
+/** Serves a fetch-style handler on loopback until the test ends, and gives its origin. */
+export async function serveFetch(handler) {
+  const server = createServer(getRequestListener(handler, { overrideGlobalObjects: false }));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close().closeAllConnections());
+  return `http://127.0.0.1:${server.address().port}`;
 }
 
 export function isAlive(pid) {

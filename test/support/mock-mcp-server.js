@@ -7,7 +7,7 @@ import { createInterface } from 'node:readline';
 const path = process.argv[2];
 const script = () => JSON.parse(readFileSync(path, 'utf8'));
 const note = (entry) => appendFileSync(`${path}.log`, `${JSON.stringify(entry)}\n`);
-const send = (message) => console.log(JSON.stringify({ jsonrpc: '2.0', ...message }));
+const send = (message) => console.log(`${script().linePrefix ?? ''}${JSON.stringify({ jsonrpc: '2.0', ...message })}`);
 
 const { stubborn, exitAtStart } = script();
 if (exitAtStart) {
@@ -26,11 +26,12 @@ for await (const line of createInterface({ input: process.stdin })) {
   const { tools = [], pageSize = Infinity, sameCursor, noise = [], silent = [], replies = [], label } = script();
   note({ method, params });
   for (const text of noise) console.log(text);
-  if (id === undefined || silent.includes(method)) continue;
+  if (id === undefined || method === undefined || silent.includes(method)) continue;
 
   if (method === 'initialize') {
+    const capabilities = { tools: { listChanged: true } };
     const serverInfo = { name: 'mock', version: '1' };
-    send({ id, result: { protocolVersion: '2025-11-25', capabilities: { tools: { listChanged: true } }, serverInfo } });
+    send({ id, result: { protocolVersion: '2025-11-25', capabilities, serverInfo, ...script().hello } });
   } else if (method === 'tools/list') {
     const start = sameCursor ? 0 : Number(params?.cursor ?? 0);
     const end = start + pageSize;
@@ -40,6 +41,8 @@ for await (const line of createInterface({ input: process.stdin })) {
     const text = `${label ?? 'mock'} ran ${params.name} with ${JSON.stringify(params.arguments)}`;
     const reply = replies[calls++] ?? { result: { content: [{ type: 'text', text }] } };
     if (reply === 'exit') process.exit(1);
+    if (reply === 'freeze') Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
+    if (reply.ask) console.log(reply.ask);
     if (reply.before) send({ method: reply.before });
     if (reply.flood) console.log('x'.repeat(reply.flood));
     else if (reply !== 'hang') send({ id, result: reply.result, error: reply.error });

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { PinChange } from '../../mcp/consume/pin-change.ts';
 import type { McpTools } from '../../mcp/consume/source.ts';
 import { visibleLine } from '../../schema/visible-text.ts';
 import { gateOf } from '../../toolbox/types.ts';
@@ -13,18 +14,23 @@ export function registerPin(program: Command, session: Session): void {
     .action(async () => {
       const sources = await pinnedSources(session);
       const changes = sources.flatMap((source) => source.changes);
+      const unpinned = sources.flatMap((source) => source.unpinned);
       const unavailable = sources.flatMap((source) => source.unavailable);
       for (const { name, reason } of unavailable)
         warn(visibleLine(`error: Can't check the server "${name}". ${reason}`));
       if (unavailable.length > 0) session.exitCode = EXIT.couldNotRun;
       else if (changes.length > 0) session.exitCode = EXIT.findings;
 
-      const accept = (ids: string[]) => commandLine(['pin', 'accept', ...ids], session);
-      session.report({ changes, unavailable }, () => [
-        ...changes.flatMap(({ id, difference }) => [...difference, `  To accept this: ${accept([id])}`, '']),
-        ...(changes.length > 1 ? [`To accept them all: ${accept(changes.map(({ id }) => id))}`] : []),
+      const accept = (some: PinChange[]) => commandLine(['pin', 'accept', ...some.map(({ id }) => id)], session);
+      session.report({ changes, unpinned, unavailable }, () => [
+        ...unpinned.flatMap(({ difference }) => difference),
+        ...(unpinned.length > 0
+          ? ['The lock file has none of these, so they are not passed on.', `  To accept them: ${accept(unpinned)}`, '']
+          : []),
+        ...changes.flatMap((change) => [...change.difference, `  To accept this: ${accept([change])}`, '']),
+        ...(changes.length > 1 ? [`To accept them all: ${accept(changes)}`] : []),
         changes.length > 0
-          ? `${count(changes.length, 'tool')} set aside until accepted.`
+          ? `${count(changes.length, changes.every(({ kind }) => kind === 'tool') ? 'tool' : 'change')} set aside until accepted.`
           : `No ${unavailable.length > 0 ? 'other server' : 'tool'} differs from the lock file.`,
       ]);
     });
@@ -35,14 +41,15 @@ export function registerPin(program: Command, session: Session): void {
     .argument('<ids...>', 'their ids')
     .action(async (ids: string[]) => {
       const sources = await pinnedSources(session);
-      const changes = sources.flatMap((source) => source.changes).filter(({ id }) => ids.includes(id));
+      const named = (source: McpTools) => [...source.changes, ...source.unpinned].filter(({ id }) => ids.includes(id));
+      const changes = sources.flatMap(named);
       const unknown = ids.find((id) => !changes.some((change) => change.id === id));
       if (unknown !== undefined) {
         throw new Error(
           `No change has the id ${unknown}, so nothing was accepted. Run ${commandLine(['pin'], session)} again.`,
         );
       }
-      for (const source of sources) source.accept(...source.changes.flatMap(({ id }) => (ids.includes(id) ? id : [])));
+      for (const source of sources) source.accept(...named(source).map(({ id }) => id));
       const accepted = changes.map(({ name }) => name);
       session.report({ accepted }, () => accepted.map((name) => visibleLine(`Accepted ${name}.`)));
     });

@@ -55,7 +55,7 @@ async function onPipes(open: () => Pipes, flags: Flags, session: Session): Promi
   ]);
   const options = await optionsOf(config, flags, session);
   for (const option of HANDLER_OPTIONS) Reflect.deleteProperty(options, option);
-  const serving = servePipes(config.toolbox, options, open());
+  const serving = servePipes(config.toolbox, options, open);
   session.onClose(serving.close);
   warn(`Serving ${toolsOf(config)} on standard input and output.`);
   await Promise.race([serving.closed, session.stopped()]);

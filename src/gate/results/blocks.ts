@@ -33,7 +33,7 @@ export function describeBlock(block: ContentBlock): string {
     case 'resource':
       return 'text' in block.resource ? block.resource.text : `[file: ${block.resource.uri}]`;
     case 'resource_link':
-      return `[link: ${block.name}, ${block.uri}]`;
+      return `[link: ${block.name}, ${block.uri}]${block.description ? ` ${block.description}` : ''}`;
     default:
       throw new TypeError(`toolContent does not know blocks of type ${JSON.stringify((block as ContentBlock).type)}.`);
   }

@@ -2,9 +2,11 @@ import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from 'n
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { stripVTControlCharacters } from 'node:util';
+import type { JsonObject } from '../../schema/json.ts';
 import type { Log } from '../common.ts';
 import { LineTransport, readLines } from '../line-transport.ts';
-import type { StdioServer } from './servers.ts';
+import type { StdioServer } from './config/entry.ts';
+import { repairMessage } from './repair-message.ts';
 
 const WINDOWS = process.platform === 'win32';
 /** How long a server has to end: after its input is closed, and again after SIGTERM. */
@@ -60,6 +62,11 @@ export class ChildTransport extends LineTransport {
       throw new Error(`There is no program "${command}"${cwd ? `, or no folder ${cwd}` : ''}.`, { cause });
     }
     unref(child);
+  }
+
+  protected receive(message: JsonObject): void {
+    const repaired = repairMessage(message, this.log);
+    if (repaired) this.onmessage?.(repaired);
   }
 
   async close(): Promise<void> {

@@ -1,4 +1,5 @@
 import {
+  type FetchLike,
   InsufficientScopeError,
   ProtocolErrorCode,
   SdkHttpError,
@@ -6,43 +7,18 @@ import {
   StreamableHTTPClientTransport,
   type Transport,
 } from '@modelcontextprotocol/client';
-import { type Log, MAX_MESSAGE } from '../common.ts';
-import type { HttpServer } from './servers.ts';
+import type { Log } from '../common.ts';
+import type { HttpServer } from './config/entry.ts';
+import { repairingFetch } from './http-response.ts';
+import { authorizedFetch, type TokenSource } from './oauth/authorized-fetch.ts';
 
-const END_OF_EVENT = /\n\r?\n|\r\r/;
+export const BROKEN_STREAM = 'The connection broke before the answer came.';
 
-export function httpTransport({ type, url, headers }: HttpServer, log: Log): Transport {
-  const options = {
-    requestInit: { headers },
-    fetch: async (target: string | URL, init?: RequestInit) => capped(await fetch(target, init), log),
-  };
-  return new (type === 'sse' ? SSEClientTransport : StreamableHTTPClientTransport)(new URL(url), options);
-}
-
-/** A response whose body fails once one message passes the limit. A stream of events may carry any number of them. */
-function capped(response: Response, log: Log): Response {
-  if (!response.body) return response;
-  // The SDK reads the body of a refusal whole, whatever its type.
-  const isStream = response.ok && /^text\/event-stream/i.test(response.headers.get('content-type') ?? '');
-  let size = 0;
-  let seen = '';
-  const counter = new TransformStream<Uint8Array, Uint8Array>({
-    transform(chunk, controller) {
-      size += chunk.length;
-      if (size > MAX_MESSAGE) {
-        const why = `A message is longer than the limit of ${MAX_MESSAGE} bytes, so it is not read.`;
-        log(why);
-        throw new Error(why);
-      }
-      if (isStream) {
-        // The blank line that ends an event may begin in the chunk before.
-        seen = seen.slice(-2) + Buffer.from(chunk).toString('latin1');
-        if (END_OF_EVENT.test(seen)) size = 0;
-      }
-      controller.enqueue(chunk);
-    },
-  });
-  return new Response(response.body.pipeThrough(counter), response);
+export function httpTransport({ type, url, headers }: HttpServer, log: Log, tokens?: TokenSource): Transport {
+  const plain: FetchLike = repairingFetch(log);
+  const options = { requestInit: { headers }, fetch: tokens ? authorizedFetch(plain, tokens) : plain };
+  if (type === 'sse') return new SSEClientTransport(new URL(url), options);
+  return failOnBrokenStreams(new StreamableHTTPClientTransport(new URL(url), options));
 }
 
 /** The HTTP status with which a server answered, if that is what failed. The SDK tells it in three ways. */
@@ -55,13 +31,14 @@ export function statusOf(error: unknown): number | undefined {
 }
 
 /** Left to the SDK, a call whose stream breaks before its answer waits until it times out. */
-export function failOnBrokenStreams(transport: Transport): void {
+function failOnBrokenStreams(transport: Transport): Transport {
   const send = transport.send.bind(transport);
   transport.send = (message, options) => {
     if (!('id' in message && 'method' in message) || options?.onRequestStreamEnd) return send(message, options);
-    const error = { code: ProtocolErrorCode.InternalError, message: 'The connection broke before the answer came.' };
+    const error = { code: ProtocolErrorCode.InternalError, message: BROKEN_STREAM };
     // The SDK drops a second answer to a request.
     const onRequestStreamEnd = () => transport.onmessage?.({ jsonrpc: '2.0', id: message.id, error });
     return send(message, { ...options, onRequestStreamEnd });
   };
+  return transport;
 }

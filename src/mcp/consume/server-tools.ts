@@ -1,111 +1,145 @@
 import { matchesGlob } from '../../gate/policy/tool-patterns.ts';
-import { equal, type Json } from '../../schema/json.ts';
 import { joinTool } from '../../tool/define-tool.ts';
 import type { ParsedDefinition } from '../../tool/layouts.ts';
 import { definitionFault } from '../../tool/schemas.ts';
 import type { SetAside, Tool } from '../../tool/tool.ts';
 import { type Log, messageOf } from '../common.ts';
+import { withDisplay } from '../tool-display.ts';
 import { callUpstream } from './call.ts';
+import { isIncluded, isRead } from './config/entry.ts';
+import type { NamedServer } from './config/servers.ts';
+import type { ListedTool, Listing } from './list.ts';
 import type { Lock } from './lock.ts';
-import { changeOf, type PinChange } from './pin-change.ts';
-import type { NamedServer } from './servers.ts';
+import type { ServerLogins } from './oauth/server-logins.ts';
+import { equalJson, instructionsChange, type PinChange, toolChange } from './pin-change.ts';
 import { Upstream } from './upstream.ts';
-
-const asJson = (definition: ParsedDefinition | undefined) => definition as Json | undefined;
 
 /** What one server contributes to a toolbox. */
 export class ServerTools {
   readonly server: NamedServer;
+  readonly logins: ServerLogins | undefined;
   readonly upstream: Upstream;
   /** By the server's own names. A tool stays the same object for as long as its definition does. */
-  usable = new Map<string, { definition: ParsedDefinition; tool: Tool }>();
+  usable = new Map<string, { listed: ListedTool; tool: Tool }>();
+  /** Empty if there are none, or they differ from the lock file. */
+  instructions = '';
   changes: PinChange[] = [];
-  #refused: SetAside[] = [];
-  #listed: ParsedDefinition[] | undefined;
+  /** The titles, annotations and instructions of which the lock file says nothing. */
+  unpinned: PinChange[] = [];
+  /** The names, with their prefix, of the tools that the entry leaves out. */
+  excluded: string[] = [];
+  setAside: SetAside[] = [];
+  #listing: Listing | undefined;
   readonly #lock: Lock | undefined;
   readonly #log: Log;
 
-  constructor(server: NamedServer, lock: Lock | undefined, log: Log, onChange: () => void) {
+  constructor(
+    server: NamedServer,
+    { lock, logins, log, onChange }: { lock?: Lock; logins?: ServerLogins; log: Log; onChange(): void },
+  ) {
     this.server = server;
+    this.logins = logins;
     this.#lock = lock;
     this.#log = (line) => log(`[${server.name}] ${line}`);
-    this.upstream = new Upstream(server.entry, {
+    this.upstream = new Upstream(server.entry, logins, {
       log: this.#log,
       onDown: onChange,
-      onList: (definitions) => {
-        if (!this.#listed) this.#firstSight(definitions);
-        this.#listed = definitions;
-        this.judge();
+      onList: ({ tools, instructions }) => {
+        const names = tools.map(({ definition }) => definition.name);
+        this.excluded = names.filter((name) => !isIncluded(server.entry, name)).map((name) => server.prefix + name);
+        const listing = { tools: tools.filter((tool) => isIncluded(server.entry, tool.definition.name)), instructions };
+        if (!this.#listing) this.#onFirstList(listing, names);
+        this.#listing = listing;
+        this.compareWithPins();
         onChange();
       },
     });
   }
 
   /** Whether we know which tools the server has. */
-  get known(): boolean {
-    return this.#listed !== undefined;
+  get isListed(): boolean {
+    return this.#listing !== undefined;
   }
 
-  get setAside(): SetAside[] {
-    if (this.known) return this.#refused;
-    const { name, prefix, entry } = this.server;
-    const state = entry.disabled
-      ? 'is disabled.'
-      : `is not available. ${this.upstream.trouble ?? 'It has not answered yet.'}`;
-    return [{ name: `${prefix}*`, reason: `The MCP server "${name}" ${state}` }];
-  }
-
-  #firstSight(definitions: ParsedDefinition[]): void {
+  #onFirstList(listing: Listing, names: string[]): void {
     const lock = this.#lock;
     const { name, entry } = this.server;
     lock?.reload();
     if (lock && !lock.pinsOf(name)) {
-      lock.pin(name, definitions);
+      lock.pin(name, listing);
       this.#log(`Its tools are pinned in ${lock.path}, as they are now.`);
     }
-    for (const glob of entry.reads ?? []) {
-      if (!definitions.some((each) => matchesGlob(glob, each.name))) {
-        this.#log(`"${glob}" in \`reads\` matches no tool. Use the server's own names, without a prefix.`);
+    for (const field of ['reads', 'includeTools', 'excludeTools'] as const) {
+      for (const glob of entry[field] ?? []) {
+        if (names.some((each) => matchesGlob(glob, each))) continue;
+        this.#log(`"${glob}" in \`${field}\` matches no tool. Use the server's own names, without a prefix.`);
       }
     }
   }
 
   /** Sorts the listed tools into those that can be used and those that are set aside. */
-  judge(): void {
+  compareWithPins(): void {
+    if (!this.#listing) return;
     const { name: server, prefix } = this.server;
+    const pins = this.#lock?.pinsOf(server);
     const before = this.usable;
-    const told = new Set(this.#refused.map(({ name, reason }) => name + reason));
-    [this.usable, this.changes, this.#refused] = [new Map(), [], []];
+    const logged = new Set(this.setAside.map(({ name, reason }) => name + reason));
+    [this.usable, this.changes, this.unpinned, this.setAside] = [new Map(), [], [], []];
     const refuse = (name: string, reason: string) => {
-      this.#refused.push({ name, reason });
-      if (!told.has(name + reason)) this.#log(`"${name}" is set aside. ${reason}`);
+      this.setAside.push({ name, reason });
+      if (!logged.has(name + reason)) this.#log(`"${name}" is set aside. ${reason}`);
     };
 
-    for (const definition of this.#listed ?? []) {
+    for (const offered of this.#listing.tools) {
+      const { definition, display } = offered;
       const name = prefix + definition.name;
       const earlier = before.get(definition.name);
-      const same = earlier && equal(asJson(earlier.definition), asJson(definition));
-      const pinned = this.#lock?.pinsOf(server)?.get(definition.name);
-      const fault = same ? undefined : faultOf(definition);
+      const fault = equalJson(earlier?.listed.definition, definition) ? undefined : faultOf(definition);
+      const pinned = pins?.definitions.get(definition.name);
+      const pinnedDisplay = this.#lock ? pins?.displays.get(definition.name) : display;
       if (fault) refuse(name, `The MCP server "${server}" lists "${definition.name}" with a broken definition${fault}`);
-      else if (this.#lock && !equal(asJson(pinned), asJson(definition))) {
-        this.changes.push(changeOf(server, name, pinned, definition));
+      else if (this.#lock && !(equalJson(pinned, definition) && equalJson(pinnedDisplay ?? display, display))) {
+        this.changes.push(toolChange(server, name, pins, offered));
         const what = pinned ? 'has changed it since it was pinned' : 'has added it since its tools were pinned';
         refuse(name, `The MCP server "${server}" ${what}. To see the difference and accept it, run toolcrib pin.`);
-      } else this.usable.set(definition.name, same ? earlier : { definition, tool: this.#toolOf(definition) });
+      } else {
+        if (!pinnedDisplay && !equalJson(display, {})) this.unpinned.push(toolChange(server, name, pins, offered));
+        const listed = { ...offered, display: pinnedDisplay ? display : {} };
+        const unchanged = earlier && equalJson(earlier.listed, listed);
+        this.usable.set(definition.name, unchanged ? earlier : { listed, tool: this.#toolOf(listed) });
+      }
+    }
+
+    const { instructions } = this.#listing;
+    const pinned = this.#lock ? pins?.instructions : instructions;
+    this.instructions = pinned === instructions ? instructions : '';
+    if (this.instructions !== instructions) {
+      (pinned === undefined ? this.unpinned : this.changes).push(instructionsChange(server, pinned, instructions));
     }
   }
 
-  #toolOf(definition: ParsedDefinition): Tool {
+  /** Pins the changes that have one of these ids. */
+  accept(ids: readonly string[]): void {
+    const accepted = [...this.changes, ...this.unpinned].filter(({ id }) => ids.includes(id));
+    if (accepted.length === 0) return;
+    const definitions = new Set(accepted.map(({ offered }) => offered));
+    this.#lock?.pin(this.server.name, {
+      tools: this.#listing?.tools.filter(({ definition }) => definitions.has(definition)),
+      instructions: accepted.find(({ kind }) => kind === 'instructions')?.offered.description,
+    });
+  }
+
+  #toolOf(listed: ListedTool): Tool {
     const { server, upstream } = this;
-    const { reads = [], trusted, secrets, timeout } = server.entry;
-    const isRead = reads.some((glob) => matchesGlob(glob, definition.name)) || (trusted && definition.readOnlyHint);
-    const isCurrent = () => this.usable.get(definition.name)?.definition === definition;
-    const route = { server, upstream, definition, isCurrent };
-    return joinTool(
+    const { definition, display } = listed;
+    const { secrets, timeout } = server.entry;
+    const target = { server, upstream, listed, isCurrent: () => this.usable.get(definition.name)?.listed === listed };
+    const effect = isRead(server.entry, definition) ? 'read' : 'write';
+    const tool = joinTool(
       { ...definition, name: server.prefix + definition.name, secrets },
-      { effect: isRead ? 'read' : 'write', timeout, run: (args, call) => callUpstream(route, args, call) },
+      { effect, timeout, run: (args, call) => callUpstream(target, args, call) },
     );
+    return withDisplay(tool, display);
   }
 }
 

@@ -1,10 +1,14 @@
+import { matchesGlob } from '../../gate/policy/tool-patterns.ts';
 import { startTimer, type Timer } from '../../gate/time.ts';
 import type { SetAside, Tool, ToolSource } from '../../tool/tool.ts';
 import { type Log, messageOf } from '../common.ts';
+import { type NamedServer, placeholderFor, type ServerList } from './config/servers.ts';
 import type { Lock } from './lock.ts';
+import { loginsOf, type McpLogins } from './oauth/logins.ts';
+import { ServerLogins } from './oauth/server-logins.ts';
+import type { TokenStore } from './oauth/token-store.ts';
 import type { PinChange } from './pin-change.ts';
 import { ServerTools } from './server-tools.ts';
-import type { NamedServer } from './servers.ts';
 
 /** The tools of some MCP servers. Give it to `createToolbox`, which then follows its changes and closes it. */
 export interface McpTools extends ToolSource {
@@ -12,42 +16,57 @@ export interface McpTools extends ToolSource {
   readonly lock: string | undefined;
   /** The servers that can't be reached at present, and why. */
   readonly unavailable: readonly SetAside[];
-  /** The tools that are set aside because they differ from the lock file. */
+  /** The servers' advice for a model, each with the names of the tools that it is about. */
+  readonly instructions: readonly { server: string; prefix: string; text: string; tools: readonly string[] }[];
+  /** The tools and instructions that are set aside because they differ from the lock file. */
   readonly changes: readonly PinChange[];
-  /** Writes these `changes` to the lock file, which puts their tools to use. Throws if an id is not among them. */
+  /** The titles, annotations and instructions that are not passed on because the lock file has none. The tools work. */
+  readonly unpinned: readonly PinChange[];
+  /** Writes these `changes` or `unpinned` to the lock file, which puts them to use. Throws for any other id. */
   accept(...ids: string[]): void;
+  /** OAuth logins to the servers. */
+  readonly logins: McpLogins;
 }
 
+const NO_ANSWER = 'It has not answered yet.';
+
 export async function openServers(
-  servers: NamedServer[],
-  { lock, log, waitMs }: { lock: Lock | undefined; log: Log; waitMs: number },
+  { servers, skipped }: ServerList,
+  { lock, log, tokens, waitMs }: { lock: Lock | undefined; log: Log; tokens: TokenStore; waitMs: number },
 ): Promise<McpTools> {
   const listeners = new Set<() => void>();
-  const members = servers.map((server) => new ServerTools(server, lock, log, gather));
-  const enabled = members.filter(({ server }) => !server.entry.disabled);
+  const members = servers.map(
+    (server) => new ServerTools(server, { lock, log, logins: ServerLogins.of(server, tokens), onChange: refresh }),
+  );
   const owners = new Map<string, NamedServer>();
   let tools: Tool[] = [];
-  let twins: SetAside[] = [];
+  let collisions: SetAside[] = [];
   let setAside: SetAside[] = [];
 
-  function gather(): void {
+  function refresh(): void {
     const before = { tools, setAside };
-    ({ tools, twins } = withoutTwins(members, owners));
-    setAside = [...members.flatMap((member) => member.setAside), ...twins];
+    ({ tools, collisions } = withoutCollisions(members, owners));
+    setAside = [
+      ...members.flatMap(({ isListed, setAside, server, upstream }) =>
+        isListed ? setAside : placeholderFor({ ...server, problem: upstream.failure?.message ?? NO_ANSWER }),
+      ),
+      ...skipped.map(placeholderFor),
+      ...collisions,
+    ];
     const same = tools.length === before.tools.length && tools.every((tool, i) => tool === before.tools[i]);
     if (same && JSON.stringify(setAside) === JSON.stringify(before.setAside)) return;
     for (const listener of listeners) listener();
   }
 
-  function judgeAgain(): void {
-    for (const member of members) member.judge();
-    gather();
+  function onPinsChanged(): void {
+    for (const member of members) member.compareWithPins();
+    refresh();
   }
 
   const stopWatching = lock?.watch(() => {
     try {
       lock.reload();
-      judgeAgain();
+      onPinsChanged();
     } catch (error) {
       log(`The pins stay as they were. ${messageOf(error)}`);
     }
@@ -56,30 +75,63 @@ export async function openServers(
   const source: McpTools = {
     [Symbol.iterator]: () => tools[Symbol.iterator](),
     lock: lock?.path,
+    logins: loginsOf(
+      members.map(({ server, logins, upstream }) => ({
+        name: server.name,
+        logins,
+        onChange: (caller) => upstream.loginChanged(caller),
+      })),
+    ),
     get setAside() {
       return setAside;
     },
     get unavailable() {
-      return enabled.flatMap(({ server: { name }, upstream: { trouble }, known }) =>
-        known && !trouble ? [] : { name, reason: trouble ?? 'It has not answered yet.' },
+      return [
+        ...members.flatMap(({ server: { name }, upstream: { failure }, isListed }) =>
+          isListed && !failure ? [] : { name, reason: failure?.message ?? NO_ANSWER },
+        ),
+        ...skipped.flatMap(({ name, problem }) => (problem ? { name, reason: problem } : [])),
+      ];
+    },
+    get instructions() {
+      return members.flatMap(({ server, instructions: text, usable }) =>
+        text
+          ? {
+              server: server.name,
+              prefix: server.prefix,
+              text,
+              tools: Array.from(usable.values(), ({ tool }) => tool.name),
+            }
+          : [],
       );
     },
     get changes() {
       return members.flatMap((member) => member.changes);
     },
+    get unpinned() {
+      return members.flatMap((member) => member.unpinned);
+    },
     accept(...ids) {
-      const { changes } = source;
-      const unknown = ids.find((id) => !changes.some((change) => change.id === id));
+      const known = new Set([...source.changes, ...source.unpinned].map(({ id }) => id));
+      const unknown = ids.find((id) => !known.has(id));
       if (unknown !== undefined) {
         throw new Error(`No change has the id ${unknown}. It was accepted already, or the tool has changed again.`);
       }
-      for (const { server, changes } of members) {
-        const accepted = changes.filter(({ id }) => ids.includes(id)).map(({ offered }) => offered);
-        if (accepted.length > 0) lock?.pin(server.name, accepted);
-      }
-      judgeAgain();
+      for (const member of members) member.accept(ids);
+      onPinsChanged();
     },
-    mayOffer: (pattern) => members.some(({ known, server }) => !known && mayStartWith(pattern, server.prefix)),
+    mayOffer(glob) {
+      const unlisted = [
+        ...members.filter(({ isListed }) => !isListed).map(({ server }) => server),
+        ...skipped.filter(({ problem }) => problem),
+      ];
+      if (glob === '*') return unlisted.length > 0;
+      // A rule may also name a tool that is switched off.
+      return (
+        [...unlisted, ...skipped].some(({ prefix }) => mayStartWith(glob, prefix)) ||
+        members.some(({ excluded }) => excluded.some((name) => matchesGlob(glob, name)))
+      );
+    },
     subscribe(listener) {
       listeners.add(listener);
       return () => void listeners.delete(listener);
@@ -92,33 +144,35 @@ export async function openServers(
 
   let timer: Timer | undefined;
   const late = new Promise<void>((resolve) => (timer = startTimer(resolve, waitMs)));
-  await Promise.race([Promise.all(enabled.map(({ upstream }) => upstream.sync())), late]);
+  await Promise.race([Promise.all(members.map(({ upstream }) => upstream.sync())), late]);
   clearTimeout(timer);
-  for (const { server, known, upstream } of enabled) {
-    if (!known && !upstream.trouble) log(`[${server.name}] It has not answered yet. Its tools join when it does.`);
+  for (const { server, isListed, upstream } of members) {
+    if (!isListed && !upstream.failure) log(`[${server.name}] ${NO_ANSWER} Its tools join when it does.`);
   }
-  gather();
-  if (twins[0]) {
+  refresh();
+  if (collisions[0]) {
     await source.close();
-    throw new TypeError(`${twins[0].reason} Give one of them another \`prefix\`.`);
+    throw new TypeError(`${collisions[0].reason} Give one of them another \`prefix\`.`);
   }
   return source;
 }
 
 /** A name stays with the server that first had it, so that no other inherits its rules. */
-function withoutTwins(members: ServerTools[], owners: Map<string, NamedServer>): { tools: Tool[]; twins: SetAside[] } {
+function withoutCollisions(members: ServerTools[], owners: Map<string, NamedServer>) {
   const tools: Tool[] = [];
-  const twins: SetAside[] = [];
+  const collisions: SetAside[] = [];
   for (const { server, usable } of members) {
     for (const { tool } of usable.values()) {
       const { name } = tool;
       const owner = owners.get(name) ?? server;
       owners.set(name, owner);
       if (owner === server) tools.push(tool);
-      else twins.push({ name, reason: `The MCP servers "${owner.name}" and "${server.name}" both offer "${name}".` });
+      else {
+        collisions.push({ name, reason: `The MCP servers "${owner.name}" and "${server.name}" both offer "${name}".` });
+      }
     }
   }
-  return { tools, twins };
+  return { tools, collisions };
 }
 
 function mayStartWith(glob: string, prefix: string): boolean {

@@ -8,6 +8,7 @@ import type { Tool } from '../../tool/tool.ts';
 import { cached } from '../../toolbox/compile-cache.ts';
 import { compileTools } from '../../toolbox/compile-tools.ts';
 import type { Log } from '../common.ts';
+import { displayOf } from '../tool-display.ts';
 
 /** The protocol's rule. A client may refuse a whole list for one name that breaks it. */
 const TOOL_NAMES: NameRule = { refused: /[^\w.-]/, maxLength: 128 };
@@ -55,14 +56,24 @@ function asWritten(tools: readonly Tool[]): Catalog {
 function entryOf(tool: Tool, name: string, description: string, inputSchema: JsonObject) {
   const reads = tool.effect === 'read';
   // Clients hand structured content to their model, from which `present` means to keep the whole result.
-  const outputSchema = tool.present ? undefined : tool.outputSchema;
+  const ownOutput = tool.present ? undefined : tool.outputSchema;
+  const display = displayOf(tool);
+  const outputSchema = ownOutput && display ? withoutTextChecks(ownOutput) : ownOutput;
   const listed = {
     name,
+    ...(display?.title !== undefined && { title: display.title }),
     description,
     // Clients pass this on to their model's API, and OpenAI's refuses an object without `properties`.
     inputSchema: { properties: {}, ...acceptable(inputSchema), type: 'object' },
     ...(outputSchema && !isOutdated(outputSchema) && { outputSchema: acceptable(outputSchema) }),
-    annotations: { readOnlyHint: reads, destructiveHint: !reads, idempotentHint: reads },
+    // Clients skip their own question for a read, so only the toolbox's word on that counts.
+    annotations: {
+      destructiveHint: true,
+      idempotentHint: false,
+      ...display?.annotations,
+      ...(reads && { destructiveHint: false, idempotentHint: true }),
+      readOnlyHint: reads,
+    },
   } as ListedTool;
   return [name, { definition: tool, listed }] as const;
 }
@@ -77,6 +88,20 @@ function isOutdated(schema: JsonObject): boolean {
   const text = JSON.stringify(schema);
   const hasFlags = /"(required|exclusiveM(in|ax)imum)":(true|false)/.test(text);
   return hasFlags || (draft.includes('2020-12') && text.includes('"items":['));
+}
+
+/**
+ * An upstream server's `outputSchema` without its formats and patterns. Its results may miss the first, and the second
+ * may be in another language's syntax, and for either a client would refuse the result. Gives nothing if taking them
+ * out could make the schema refuse more.
+ */
+function withoutTextChecks(schema: JsonObject): JsonObject | undefined {
+  const text = JSON.stringify(schema);
+  const stripped = JSON.stringify(schema, (key, value) =>
+    (key === 'format' || key === 'pattern') && typeof value === 'string' ? undefined : value,
+  );
+  if (stripped === text) return schema;
+  return /"(oneOf|not|if|maxContains)":|"const":[[{]|"enum":\[[^\]]*[[{]/.test(text) ? undefined : JSON.parse(stripped);
 }
 
 /** Clients refuse a whole list for one schema whose root has a `required` or `properties` of another form. */

@@ -4,6 +4,8 @@ import type { Caller } from '../../tool/tool.ts';
 import type { Toolbox } from '../../toolbox/types.ts';
 import { messageOf } from '../common.ts';
 import { type GuardOptions, isLoopback, listen, readBody, refusal, refuseForeign } from '../http-guard.ts';
+import { dropNullFields } from '../null-fields.ts';
+import { METADATA_PATH, type OAuthServerOptions, resourceServer } from './oauth.ts';
 import { HANDLER_OPTIONS, readServeOptions, type ServeOptions } from './options.ts';
 import { wrapArguments } from './sent-arguments.ts';
 import { announceChanges, serverFor } from './server.ts';
@@ -12,11 +14,13 @@ import { Sessions } from './sessions.ts';
 const MAX_BODY_BYTES = 4 * 2 ** 20;
 const PATH = '/mcp';
 
-type Visitor = Caller | Response | null | undefined | false;
+type Authenticated = Caller | Response | null | undefined | false;
 
 export interface HandlerOptions extends ServeOptions, GuardOptions {
   /** Says who makes a request, from its headers. Nothing means 401, and a `Response` is sent as it is. */
-  authenticate(request: Request): Visitor | Promise<Visitor>;
+  authenticate?(request: Request): Authenticated | Promise<Authenticated>;
+  /** In place of `authenticate`: takes the access tokens of an authorization server. */
+  oauth?: OAuthServerOptions;
   /** `false` keeps no sessions for clients on the 2025 revisions, so that any machine can take any request. */
   sessions?: boolean;
 }
@@ -30,33 +34,49 @@ export interface McpHandler {
 
 /** A toolbox as an MCP endpoint for your own server: a function from `Request` to `Response`. */
 export function mcpHandler(toolbox: Toolbox, options: HandlerOptions): McpHandler {
-  if (typeof options?.authenticate !== 'function') {
-    throw new TypeError('mcpHandler needs `authenticate`: a function from a request to its caller.');
+  const settings = readServeOptions(toolbox, options ?? {}, HANDLER_OPTIONS);
+  const oauth = options?.oauth && resourceServer(options.oauth);
+  const authenticate = oauth ? oauth.authenticate : options?.authenticate?.bind?.(options);
+  if (!authenticate) {
+    throw new TypeError('mcpHandler needs `authenticate`, a function from a request to its caller, or `oauth`.');
   }
-  const settings = readServeOptions(toolbox, options, HANDLER_OPTIONS);
+  if (oauth && options.authenticate) {
+    throw new TypeError('Give `oauth` or `authenticate`, not both. `oauth.caller` makes the caller of a token.');
+  }
+  const guard = { ...options, allowedHosts: withHost(options.allowedHosts, oauth?.hostname) };
   const callerOf = (sdk: ServerContext) => sdk.http?.authInfo?.extra?.caller as Caller;
-  const stateless = createMcpHandler(({ era }) => serverFor(settings, callerOf, era === 'modern'));
+  const stateless = createMcpHandler(({ era, authInfo }) => {
+    // Each request gets a server of its own, and only a client's first one is told the instructions.
+    const { caller, isFirst } = authInfo?.extra ?? {};
+    const instructions = isFirst ? settings.instructionsFor(caller as Caller) : undefined;
+    return serverFor(settings, callerOf, { instructions, listChanged: era === 'modern' });
+  });
   const unsubscribe = toolbox.subscribe(() => stateless.notify.toolsChanged());
-  const sessions = new Sessions(() => {
-    const server = serverFor(settings, callerOf);
+  const sessions = new Sessions((caller) => {
+    const server = serverFor(settings, callerOf, { instructions: settings.instructionsFor(caller) });
     server.onclose = announceChanges(settings, server);
     return server;
   });
   let closed = false;
 
-  async function respond(request: Request): Promise<Response> {
+  const respond = async (request: Request): Promise<Response> => {
     if (closed) return refusal(503, 'This server is closed.');
-    const caller = refuseForeign(request, options) ?? (await options.authenticate(request));
+    const caller = oauth?.metadata(request) ?? refuseForeign(request, guard) ?? (await authenticate(request));
     if (!caller) return refusal(401, 'This server needs to know who you are.', { 'www-authenticate': 'Bearer' });
     if (caller instanceof Response) return caller;
     checkIdentity(caller, 'What authenticate returns');
 
     const body = request.method === 'POST' ? await readMessage(request) : undefined;
     if (body instanceof Response) return body;
-    const given = { parsedBody: body, authInfo: { token: '', clientId: caller.id, scopes: [], extra: { caller } } };
+    const isFirst = ['initialize', 'server/discover'].includes(Object(body).method);
+    // The token goes no further, so nothing can pass it on.
+    const given = {
+      parsedBody: body,
+      authInfo: { token: '', clientId: caller.id, scopes: [], extra: { caller, isFirst } },
+    };
     const inSession = options.sessions !== false && (await isLegacyRequest(request, body));
-    return (inSession && (await sessions.handle(request, caller.id, given))) || stateless.fetch(request, given);
-  }
+    return (inSession && (await sessions.handle(request, caller, given))) || stateless.fetch(request, given);
+  };
 
   return {
     fetch: (request) =>
@@ -72,11 +92,16 @@ export function mcpHandler(toolbox: Toolbox, options: HandlerOptions): McpHandle
   };
 }
 
+function withHost(hosts: GuardOptions['allowedHosts'] = [], host: string | undefined) {
+  return hosts === 'any' || host === undefined ? hosts : [...hosts, host];
+}
+
 async function readMessage(request: Request): Promise<unknown> {
   const text = await readBody(request, MAX_BODY_BYTES);
   if (text instanceof Response) return text;
   try {
     const message: unknown = JSON.parse(text);
+    dropNullFields(message);
     wrapArguments(message, text);
     return message;
   } catch {
@@ -85,12 +110,14 @@ async function readMessage(request: Request): Promise<unknown> {
   }
 }
 
-export interface HttpOptions extends Partial<HandlerOptions> {
+export interface HttpOptions extends Omit<HandlerOptions, 'oauth'> {
+  /** `resource` is by default the URL that the server listens at, which will do only on loopback. */
+  oauth?: Omit<OAuthServerOptions, 'resource'> & Partial<Pick<OAuthServerOptions, 'resource'>>;
   /** 0 takes any free one. */
   port: number;
-  /** `127.0.0.1` by default. Any address but loopback needs `authenticate`. */
+  /** `127.0.0.1` by default. Any address but loopback needs `authenticate` or `oauth`. */
   host?: string;
-  /** Without `authenticate`, who every request is from. `{ id: 'local' }` by default. */
+  /** Without `authenticate` or `oauth`, who every request is from. `{ id: 'local' }` by default. */
   caller?: Caller;
 }
 
@@ -102,23 +129,35 @@ export interface HttpServing {
 
 /** Serves a toolbox over HTTP, at `/mcp`. */
 export async function serveHttp(toolbox: Toolbox, options: HttpOptions): Promise<HttpServing> {
-  const { port, host = '127.0.0.1', caller = { id: 'local' }, authenticate, allowedHosts = [], ...rest } = options;
-  const hosts = allowedHosts === 'any' ? allowedHosts : [...allowedHosts, host.includes(':') ? `[${host}]` : host];
-  if (!authenticate && (hosts === 'any' || !hosts.every(isLoopback))) {
+  const { port, host = '127.0.0.1', caller = { id: 'local' }, oauth, ...rest } = options;
+  const allowedHosts = withHost(options.allowedHosts, host.includes(':') ? `[${host}]` : host);
+  if (!options.authenticate && !oauth && (allowedHosts === 'any' || !allowedHosts.every(isLoopback))) {
     throw new Error(
-      'Other machines could reach this server, and call its tools. Give it an `authenticate` function, or keep it on loopback.',
+      'Other machines could reach this server, and call its tools. Give it an `authenticate` function or `oauth`, or keep it on loopback.',
     );
   }
   checkIdentity(caller, 'caller');
-  const handler = mcpHandler(toolbox, { ...rest, allowedHosts: hosts, authenticate: authenticate ?? (() => caller) });
-  const route = (request: Request) =>
-    new URL(request.url).pathname === PATH ? handler.fetch(request) : refusal(404, `The MCP endpoint is ${PATH}.`);
-  const listening = await listen(route, port, host).catch(async (error) => {
-    await handler.close();
+
+  let handler: McpHandler;
+  const route = (request: Request) => {
+    const { pathname } = new URL(request.url);
+    const known = pathname === PATH || (oauth && pathname.startsWith(METADATA_PATH));
+    return known ? handler.fetch(request) : refusal(404, `The MCP endpoint is ${PATH}.`);
+  };
+  // The port comes first, because the default `resource` holds it.
+  const listening = await listen(route, port, host);
+  const url = listening.origin + PATH;
+  try {
+    const identity = oauth
+      ? { oauth: { ...oauth, resource: oauth.resource ?? url } }
+      : { authenticate: options.authenticate ?? (() => caller) };
+    handler = mcpHandler(toolbox, { ...rest, allowedHosts, ...identity });
+  } catch (error) {
+    await listening.close();
     throw error;
-  });
+  }
   return {
-    url: listening.origin + PATH,
+    url,
     async close() {
       await handler.close();
       await listening.close();

@@ -10,6 +10,7 @@ import type { Caller, Context } from '../../tool/tool.ts';
 import { gateOf, type Toolbox } from '../../toolbox/types.ts';
 import { IMPLEMENTATION, type Log, safeLog } from '../common.ts';
 import { type Catalog, catalogs } from './catalog.ts';
+import { instructionsFor } from './instructions.ts';
 
 /** One call of a client. */
 export interface McpCall {
@@ -55,10 +56,10 @@ const SERVE_OPTIONS = [
 ] satisfies (keyof ServeOptions)[];
 
 /** Those that only HTTP takes. */
-export const HANDLER_OPTIONS = ['authenticate', 'sessions', 'allowedHosts', 'allowedOrigins'];
+export const HANDLER_OPTIONS = ['authenticate', 'oauth', 'sessions', 'allowedHosts', 'allowedOrigins'];
 
 /** What all connections to one served toolbox share. */
-export interface ServeSettings extends Pick<ServeOptions, 'instructions' | 'context' | 'onPending'> {
+export interface ServeSettings extends Pick<ServeOptions, 'context' | 'onPending'> {
   toolbox: Toolbox;
   gate: Gate;
   implementation: { name: string; version: string };
@@ -66,6 +67,7 @@ export interface ServeSettings extends Pick<ServeOptions, 'instructions' | 'cont
   confirm: boolean;
   log: Log;
   catalogFor(caller: Caller): Catalog;
+  instructionsFor(caller: Caller): string | undefined;
 }
 
 /** `more` names the options of the transport. */
@@ -78,18 +80,19 @@ export function readServeOptions(toolbox: Toolbox, options: ServeOptions, more: 
   if (context !== undefined && typeof context !== 'function') {
     throw new TypeError('`context` must be a function that makes the context of a call, such as () => ({ db }).');
   }
+  const gate = gateOf(toolbox);
   const log = safeLog(options.log);
   const catalogOf = catalogs(api, dialect, log);
   return {
     toolbox,
-    gate: gateOf(toolbox),
+    gate,
     implementation: { name, version },
-    instructions,
     context,
     onPending,
     holdMs: hold === 0 ? 0 : millisecondsOf(hold, '`hold`'),
     confirm: options.confirm === true,
     log,
+    instructionsFor: (caller) => instructionsFor(gate, instructions, caller),
     catalogFor: (caller) => catalogOf(toolbox.tools({ caller })),
   };
 }

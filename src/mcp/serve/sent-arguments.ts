@@ -11,8 +11,7 @@ export function wrapArguments(message: unknown, text: string): void {
   const reading = parseJson(text);
   const ambiguous = !reading.ok && reading.reason.startsWith('ambiguous');
   for (const { params } of calls as Record<string, unknown>[]) {
-    // Some clients write `null` for no arguments, which the SDK would refuse.
-    if (isObject(params) && (isObject(params.arguments) || params.arguments === null)) {
+    if (isObject(params) && (isObject(params.arguments) || ambiguous)) {
       params.arguments = { sent: ambiguous ? text : (params.arguments ?? {}) };
     }
   }

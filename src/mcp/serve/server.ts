@@ -22,9 +22,9 @@ import { unwrapArguments } from './sent-arguments.ts';
 export function serverFor(
   settings: ServeSettings,
   callerOf: (sdk: ServerContext) => Caller,
-  listChanged = true,
+  { instructions, listChanged = true }: { instructions: string | undefined; listChanged?: boolean },
 ): Server {
-  const { implementation, instructions } = settings;
+  const { implementation } = settings;
   const server = new Server(implementation, { instructions, capabilities: { tools: { listChanged }, logging: {} } });
   const ownId = `mcp:${crypto.randomUUID()}`;
   server.setRequestHandler('tools/list', (_, sdk) => ({
@@ -47,7 +47,7 @@ export function serverFor(
   return server;
 }
 
-/** Tells a connected client whenever the toolbox's list changes. Returns a function that ends this. */
+/** Tells a connected client whenever the toolbox's list changes. Returns a function that stops that. */
 export function announceChanges({ toolbox }: ServeSettings, server: Server): () => void {
   // A client that has gone needs no news.
   return toolbox.subscribe(() => void server.sendToolListChanged().catch(() => {}));

@@ -4,65 +4,109 @@ import {
   type Server,
   WebStandardStreamableHTTPServerTransport,
 } from '@modelcontextprotocol/server';
+import type { Caller } from '../../tool/tool.ts';
+import { callerKey } from '../common.ts';
 
-const MAX_PER_CALLER = 256;
+// A session keeps its client's first message in memory, so it takes one slot for each 1,024 characters of that.
+const SLOT_LENGTH = 1024;
+const SLOTS_PER_CALLER = 256;
+const SLOTS_IN_ALL = 4096;
 const IDLE_MS = 24 * 3_600_000;
 
 interface Session {
+  owner: string;
+  slots: number;
   transport: WebStandardStreamableHTTPServerTransport;
   expiry: NodeJS.Timeout;
 }
 
+/** Sessions by id, least recently used first. */
+class SessionList extends Map<string, Session> {
+  slots = 0;
+
+  /** Puts the session last. */
+  touch(id: string, session: Session): void {
+    this.remove(id);
+    this.set(id, session);
+    this.slots += session.slots;
+  }
+
+  remove(id: string): void {
+    this.slots -= this.get(id)?.slots ?? 0;
+    this.delete(id);
+  }
+}
+
 /** The sessions of clients on the 2025 revisions, which can't cancel, be asked or hear of changes without one. */
 export class Sessions {
-  /** Each caller's own, least recently used first. */
-  readonly #byCaller = new Map<string, Map<string, Session>>();
-  readonly #newServer: () => Server;
+  readonly #all = new SessionList();
+  readonly #byOwner = new Map<string, SessionList>();
+  readonly #newServer: (caller: Caller) => Server;
 
-  constructor(newServer: () => Server) {
+  constructor(newServer: (caller: Caller) => Server) {
     this.#newServer = newServer;
   }
 
-  /** `undefined` for a request that neither starts a session nor names one. */
-  async handle(request: Request, callerId: string, options: McpHandlerRequestOptions): Promise<Response | undefined> {
+  /** `undefined` for a request that is to be served without a session. */
+  async handle(request: Request, caller: Caller, options: McpHandlerRequestOptions): Promise<Response | undefined> {
     if (isInitializeRequest(options.parsedBody)) {
-      const transport = await this.#start(callerId);
+      const slots = Math.ceil(JSON.stringify(options.parsedBody).length / SLOT_LENGTH);
+      if (slots > SLOTS_PER_CALLER) return undefined;
+      const transport = await this.#start(caller, slots);
       const response = await transport.handleRequest(request, options);
       if (!response.ok) await transport.close();
       return response;
     }
     const id = request.headers.get('mcp-session-id');
     if (id === null) return undefined;
-    const own = this.#byCaller.get(callerId);
-    const session = own?.get(id);
-    if (!own || !session) {
+    const session = this.#all.get(id);
+    if (session?.owner !== callerKey(caller)) {
       const error = { code: -32001, message: 'Session not found' };
       return Response.json({ jsonrpc: '2.0', id: null, error }, { status: 404 });
     }
-    own.delete(id);
-    own.set(id, session);
-    session.expiry.refresh();
+    this.#touch(id, session);
     return session.transport.handleRequest(request, options);
   }
 
-  async #start(callerId: string): Promise<WebStandardStreamableHTTPServerTransport> {
+  async #start(caller: Caller, slots: number): Promise<WebStandardStreamableHTTPServerTransport> {
     const id = crypto.randomUUID();
     const transport = new WebStandardStreamableHTTPServerTransport({ sessionIdGenerator: () => id });
-    const own = this.#byCaller.get(callerId) ?? new Map<string, Session>();
+    transport.onclose = () => this.#forget(id);
+    await this.#newServer(caller).connect(transport);
     const expiry = setTimeout(() => transport.close(), IDLE_MS).unref();
-    this.#byCaller.set(callerId, own.set(id, { transport, expiry }));
-    transport.onclose = () => {
-      clearTimeout(expiry);
-      if (own.delete(id) && own.size === 0) this.#byCaller.delete(callerId);
-    };
-    const [oldest] = own.values();
-    if (own.size > MAX_PER_CALLER) await oldest?.transport.close();
-    await this.#newServer().connect(transport);
+    const own = this.#touch(id, { owner: callerKey(caller), slots, transport, expiry });
+    this.#shrink(own, SLOTS_PER_CALLER);
+    this.#shrink(this.#all, SLOTS_IN_ALL);
     return transport;
   }
 
+  /** Gives the list of the session's owner. */
+  #touch(id: string, session: Session): SessionList {
+    const own = this.#byOwner.get(session.owner) ?? new SessionList();
+    this.#byOwner.set(session.owner, own);
+    for (const list of [own, this.#all]) list.touch(id, session);
+    session.expiry.refresh();
+    return own;
+  }
+
+  #shrink(list: SessionList, maxSlots: number): void {
+    for (const [id, { transport }] of list) {
+      if (list.slots <= maxSlots) return;
+      this.#forget(id);
+      void transport.close();
+    }
+  }
+
+  #forget(id: string): void {
+    const session = this.#all.get(id);
+    if (!session) return;
+    clearTimeout(session.expiry);
+    const own = this.#byOwner.get(session.owner);
+    for (const list of [own, this.#all]) list?.remove(id);
+    if (own?.size === 0) this.#byOwner.delete(session.owner);
+  }
+
   async close(): Promise<void> {
-    const all = [...this.#byCaller.values()].flatMap((own) => [...own.values()]);
-    await Promise.all(all.map(({ transport }) => transport.close()));
+    await Promise.all([...this.#all.values()].map(({ transport }) => transport.close()));
   }
 }

@@ -1,10 +1,12 @@
 import { isJSONRPCRequest, type JSONRPCMessage, ProtocolErrorCode } from '@modelcontextprotocol/server';
 import { serveStdio as serveConnection } from '@modelcontextprotocol/server/stdio';
 import { checkIdentity } from '../../gate/caller.ts';
+import type { JsonObject } from '../../schema/json.ts';
 import type { Caller } from '../../tool/tool.ts';
 import type { Toolbox } from '../../toolbox/types.ts';
 import type { Log } from '../common.ts';
 import { LineTransport } from '../line-transport.ts';
+import { dropNullFields } from '../null-fields.ts';
 import { readServeOptions, type ServeOptions } from './options.ts';
 import { claimStdio, type Pipes } from './pipes.ts';
 import { wrapArguments } from './sent-arguments.ts';
@@ -27,17 +29,18 @@ export interface StdioServing {
 
 /** Serves a toolbox on standard input and output. From then on, all else that is printed goes to standard error. */
 export function serveStdio(toolbox: Toolbox, options: StdioOptions = {}): StdioServing {
-  return servePipes(toolbox, options, claimStdio());
+  return servePipes(toolbox, options, claimStdio);
 }
 
-export function servePipes(toolbox: Toolbox, options: StdioOptions, pipes: Pipes): StdioServing {
+/** The pipes are opened only once the options have been checked. */
+export function servePipes(toolbox: Toolbox, options: StdioOptions, openPipes: () => Pipes): StdioServing {
   const { caller = { id: 'local' }, confirm = true } = options;
   checkIdentity(caller, 'caller');
   const settings = readServeOptions(toolbox, { ...options, confirm }, ['caller']);
-  const transport = new OwnTransport(pipes, settings.log);
+  const transport = new PipesTransport(openPipes(), settings.log);
   const connection = serveConnection(
     () => {
-      const server = serverFor(settings, () => caller);
+      const server = serverFor(settings, () => caller, { instructions: settings.instructionsFor(caller) });
       server.onclose = announceChanges(settings, server);
       return server;
     },
@@ -46,7 +49,8 @@ export function servePipes(toolbox: Toolbox, options: StdioOptions, pipes: Pipes
   return { closed: transport.closed, close: () => connection.close() };
 }
 
-class OwnTransport extends LineTransport {
+/** When its input ends, it still answers the requests under way, which the SDK's `StdioServerTransport` drops. */
+class PipesTransport extends LineTransport {
   readonly #pipes: Pipes;
   readonly #unanswered = new Set<unknown>();
   #draining: NodeJS.Timeout | undefined;
@@ -68,7 +72,9 @@ class OwnTransport extends LineTransport {
     output.on('error', () => this.close());
   }
 
-  protected override receive(message: JSONRPCMessage, line: string): void {
+  protected receive(received: JsonObject, line: string): void {
+    dropNullFields(received);
+    const message = received as JSONRPCMessage;
     if ('method' in message && 'id' in message) {
       const { id, method } = message;
       // The SDK would leave it unanswered.
@@ -78,7 +84,7 @@ class OwnTransport extends LineTransport {
     } else if ('method' in message && message.method === 'notifications/cancelled') {
       this.#unanswered.delete(message.params?.requestId);
     }
-    super.receive(message, line);
+    this.onmessage?.(message);
   }
 
   override send(message: JSONRPCMessage): Promise<void> {

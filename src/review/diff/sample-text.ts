@@ -1,6 +1,6 @@
 import { own } from '../../schema/json.ts';
 import type { Pattern } from '../../schema/pattern.ts';
-import { parsePattern, type Term } from '../../schema/pattern-syntax.ts';
+import type { Term } from '../../schema/pattern-syntax.ts';
 
 export const MAX_SAMPLE_LENGTH = 100_000;
 
@@ -31,8 +31,7 @@ export function textsInFormat(format: string, length = 0): string[] {
 }
 
 /** Text that is likely to match: the shortest first, then with other choices and more repeats. */
-export function textsMatching({ source }: Pattern): string[] {
-  const term = (parsePattern(source, true) ?? parsePattern(source, false))?.term;
+export function textsMatching({ term }: Pattern): string[] {
   return term ? [0, 1, 2, 5, 20, 100].map((variety) => sampleOf(term, variety)) : [];
 }
 

@@ -45,10 +45,12 @@ export function manifestOf(source: Toolbox | Iterable<ToolDefinition>, setAside:
     if (fault) unusable.push({ name: definition.name, reason: fault.message });
     else tools.push(entryOf(definition, toolbox?.policyOf(definition.name)));
   }
-  const isPartial = toolbox && gateOf(toolbox).sources.some((server) => server.mayOffer('*'));
+  const isPartial = toolbox
+    ? gateOf(toolbox).sources.some((server) => server.mayOffer('*'))
+    : setAside.some(({ name }) => name.endsWith('*'));
   return {
     version: MANIFEST_VERSION,
-    caveats: toolbox ? [...(isPartial ? [SERVER_DOWN] : []), ...codeCaveats(toolbox)] : [BARE],
+    caveats: [...(isPartial ? [SERVER_DOWN] : []), ...(toolbox ? codeCaveats(toolbox) : [BARE])],
     tools: tools.sort(byName),
     setAside: unusable.map(({ name, reason }) => ({ name, reason })).sort(byName),
   };

@@ -1,0 +1,95 @@
+import type { FetchLike } from '@modelcontextprotocol/client';
+import { createParser } from 'eventsource-parser';
+import { isObject, type Json } from '../../schema/json.ts';
+import { clip } from '../../schema/rule-text.ts';
+import { type Log, MAX_MESSAGE } from '../common.ts';
+import { repairMessage } from './repair-message.ts';
+
+const END_OF_EVENT = /\n\r?\n|\r\r/;
+/** A shorter token could be an ordinary word of a result. */
+const MIN_TOKEN_LENGTH = 16;
+
+/**
+ * A `fetch` that repairs a server's messages, because the SDK's HTTP transports check them before any hook sees them.
+ * It also limits their size, and hides the request's token if the server echoes it.
+ */
+export function repairingFetch(log: Log): FetchLike {
+  return async (url, init) => {
+    const response = await fetch(url, init);
+    const { body, ok, headers } = response;
+    if (!body) return response;
+    const token = new Headers(init?.headers).get('authorization')?.split(' ').at(-1) ?? '';
+    const hideToken = (text: string) => (token.length < MIN_TOKEN_LENGTH ? text : text.replaceAll(token, '[secret]'));
+    const type = headers.get('content-type') ?? '';
+
+    // The SDK reads the body of a refusal whole, whatever its type.
+    if (ok && /^text\/event-stream/i.test(type)) {
+      return new Response(body.pipeThrough(repairEvents(hideToken, log)), response);
+    }
+    const text = hideToken(await readText(body, log));
+    if (!ok || !text || !/^application\/json/i.test(type)) return new Response(text, response);
+    const messages = repairAll(text, log, () => JSON.parse(String(init?.body ?? '{}')).id);
+    return new Response(messages.length > 0 ? `[${messages.join(',')}]` : text, response);
+  };
+}
+
+/** The messages in a piece of JSON, each as JSON again. `requestId` is for an answer that doesn't name its request. */
+function repairAll(text: string, log: Log, requestId?: () => number | undefined): string[] {
+  try {
+    return [JSON.parse(text)].flat().flatMap((message: Json) => {
+      if (!isObject(message)) throw new TypeError('Not a message.');
+      if (message.method == null) message.id ??= requestId?.() ?? null;
+      const repaired = repairMessage(message, log);
+      return repaired ? JSON.stringify(repaired) : [];
+    });
+  } catch {
+    log(`Skipped a message that is not JSON-RPC: ${clip(text, 200)}`);
+    return [];
+  }
+}
+
+/** Fails once one event passes the limit. A stream may carry any number of them. */
+function repairEvents(hideToken: (text: string) => string, log: Log): TransformStream<Uint8Array, Uint8Array> {
+  const decoder = new TextDecoder();
+  let output = '';
+  const parser = createParser({
+    onRetry: (milliseconds) => (output += `retry: ${milliseconds}\n\n`),
+    onEvent({ id, event = 'message', data }) {
+      const items = event === 'message' && data.trim() ? repairAll(hideToken(data), log) : [data.replaceAll('\n', '')];
+      for (const item of items) output += `${id === undefined ? '' : `id: ${id}\n`}event: ${event}\ndata: ${item}\n\n`;
+    },
+  });
+  let size = 0;
+  let tail = '';
+  return new TransformStream({
+    transform(chunk, controller) {
+      size += chunk.length;
+      checkSize(size, log);
+      const text = decoder.decode(chunk, { stream: true });
+      // The blank line that ends an event may begin in the chunk before.
+      if (END_OF_EVENT.test(tail + text)) size = 0;
+      tail = (tail + text).slice(-2);
+      parser.feed(text);
+      if (output) controller.enqueue(Buffer.from(output));
+      output = '';
+    },
+  });
+}
+
+export async function readText(body: ReadableStream<Uint8Array>, log: Log): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body) {
+    size += chunk.length;
+    checkSize(size, log);
+    chunks.push(chunk);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
+
+function checkSize(bytes: number, log: Log): void {
+  if (bytes <= MAX_MESSAGE) return;
+  const why = `A message is longer than the limit of ${MAX_MESSAGE} bytes, so it is not read.`;
+  log(why);
+  throw new Error(why);
+}

@@ -1,0 +1,71 @@
+import { isSpecType, type JSONRPCMessage, ProtocolErrorCode } from '@modelcontextprotocol/client';
+import { isObject, type Json, type JsonObject } from '../../schema/json.ts';
+import { clip } from '../../schema/rule-text.ts';
+import type { Log } from '../common.ts';
+import { dropNullFields } from '../null-fields.ts';
+
+/** Where a list of tools is moved to. The SDK would refuse it whole for one malformed tool. */
+export const UNCHECKED_TOOLS = 'toolcrib/tools';
+
+/**
+ * A server's message in a form that the SDK takes. The SDK ignores an answer with the least flaw, and its call then
+ * waits until it times out. Here a flaw with one reading is mended, and any other becomes an error for that call.
+ */
+export function repairMessage(message: JsonObject, log: Log): JSONRPCMessage | undefined {
+  // Go writes `null` for an empty list.
+  if (isObject(message.result)) {
+    for (const field of ['tools', 'content']) if (message.result[field] === null) message.result[field] = [];
+  } else if (message.result === null) message.result = {};
+  dropNullFields(message);
+  const { id, method, params, result, error } = message;
+  if (method !== undefined) {
+    return { jsonrpc: '2.0', ...(id !== undefined && { id }), method, params } as JSONRPCMessage;
+  }
+
+  if (typeof id !== 'string' && typeof id !== 'number') {
+    log(`Skipped an answer that names no request${error ? `: ${clip(errorOf(error).message, 200)}` : '.'}`);
+    return undefined;
+  }
+  if (error !== undefined) return { jsonrpc: '2.0', id, error: errorOf(error) };
+  if (isObject(result)) return { jsonrpc: '2.0', id, result: repairResult(result, log) };
+  const why = 'An answer holds neither a result nor an error.';
+  log(why);
+  return { jsonrpc: '2.0', id, error: errorOf(why) };
+}
+
+function errorOf(error: Json) {
+  const { code, message, data } = isObject(error) ? error : ({ message: error } as JsonObject);
+  return {
+    code: Number.isSafeInteger(code) ? (code as number) : ProtocolErrorCode.InternalError,
+    message: typeof message === 'string' ? message : 'The server gave no reason.',
+    data,
+  };
+}
+
+function repairResult(result: JsonObject, log: Log): JsonObject {
+  if (!isObject(result._meta)) delete result._meta;
+  if (Array.isArray(result.tools)) Object.assign(result, { tools: [], [UNCHECKED_TOOLS]: result.tools });
+  // The result of a task is inside the task.
+  for (const holder of [result, result.result]) {
+    if (!isObject(holder) || !Array.isArray(holder.content)) continue;
+    const blocks = holder.content.map(repairBlock);
+    if (blocks.includes(undefined)) {
+      log('A result has a block that is malformed, or of an unknown type.');
+      // If nothing in it can be read, the SDK's refusal stands.
+      if (!blocks.some(Boolean) && holder.structuredContent === undefined) continue;
+    }
+    holder.content = blocks.map((block) => block ?? { type: 'text', text: "[A part of this result can't be read.]" });
+  }
+  return result;
+}
+
+function repairBlock(block: Json): Json | undefined {
+  if (!isObject(block)) return undefined;
+  const { annotations, _meta, ...essential } = block;
+  // Go leaves out an empty string.
+  if (block.type === 'text' && typeof (block.text ?? '') === 'string') {
+    essential.text ??= '';
+    if (!annotations && !_meta) return essential;
+  }
+  return [block, essential].find((candidate) => isSpecType.ContentBlock(candidate));
+}

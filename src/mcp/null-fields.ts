@@ -1,0 +1,20 @@
+import { isObject } from '../schema/json.ts';
+
+/** Fields whose contents belong to a tool and not to the protocol. A `null` inside them means something. */
+const TOOL_DATA = new Set(['arguments', 'structuredContent', 'inputSchema', 'outputSchema', 'data']);
+/** Fields in which the protocol itself asks for `null`. */
+const NULLABLE = new Set(['ttl', 'ttlMs']);
+/** The protocol's own fields nest no deeper. */
+const MAX_DEPTH = 8;
+
+/** Programs in Java, Kotlin, Go and Python write `null` for an optional field, for which the SDK refuses a message. */
+export function dropNullFields(value: unknown, depth = 0): void {
+  if (depth > MAX_DEPTH) return;
+  if (Array.isArray(value)) for (const item of value) dropNullFields(item, depth + 1);
+  else if (isObject(value)) {
+    for (const [field, inner] of Object.entries(value)) {
+      if (inner === null && !NULLABLE.has(field)) delete value[field];
+      else if (!TOOL_DATA.has(field)) dropNullFields(inner, depth + 1);
+    }
+  }
+}

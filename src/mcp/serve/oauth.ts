@@ -1,0 +1,107 @@
+import {
+  bearerAuthChallengeResponse,
+  getOAuthProtectedResourceMetadataUrl,
+  OAuthError,
+  OAuthErrorCode,
+  type OAuthMetadata,
+  oauthMetadataResponse,
+} from '@modelcontextprotocol/server';
+import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
+import type { Caller } from '../../tool/tool.ts';
+import { isLoopback, refusal } from '../http-guard.ts';
+import { jwtVerifier, type TokenClaims } from './jwt.ts';
+
+export const METADATA_PATH = '/.well-known/oauth-protected-resource';
+
+type Maybe<T> = T | null | undefined | false;
+
+export interface OAuthServerOptions {
+  /** The URL of the authorization server, exactly as its tokens give it in `iss`. */
+  issuer: string;
+  /** The URL at which clients reach this server, such as `https://tools.example.com/mcp`. */
+  resource: string | URL;
+  /** What a token's `aud` must hold, if the authorization server has another name for `resource`. */
+  audience?: string;
+  /** A token must have all of these. */
+  scopes?: readonly string[];
+  /** Makes the caller of a valid token. Nothing means 403. By default `{ id: claims.sub, scopes }`. */
+  caller?(claims: TokenClaims): Maybe<Caller> | Promise<Maybe<Caller>>;
+  /** For tokens that are not JWTs: gives the claims of a valid one, as introspection does. They are checked here too. */
+  verify?(token: string): Maybe<TokenClaims> | Promise<Maybe<TokenClaims>>;
+}
+
+const FIELDS = ['issuer', 'resource', 'audience', 'scopes', 'caller', 'verify'] satisfies (keyof OAuthServerOptions)[];
+
+/** The two duties of a resource server: to publish where its tokens come from, and to check each one. */
+export function resourceServer(options: OAuthServerOptions) {
+  refuseUnknownFields(options, FIELDS, '`oauth`');
+  const { issuer, scopes = [], caller = defaultCaller } = options;
+  secureUrl(issuer, 'issuer');
+  const resource = secureUrl(options.resource, 'resource');
+  if (!Array.isArray(scopes)) throw new TypeError("`oauth.scopes` must be a list, such as ['tools'].");
+  const audience = withoutSlash(options.audience ?? resource.href);
+  const verify = options.verify ?? jwtVerifier(issuer);
+  const challenge = {
+    requiredScopes: [...scopes],
+    resourceMetadataUrl: getOAuthProtectedResourceMetadataUrl(resource),
+  };
+  const refuse = (why: string, code = OAuthErrorCode.InvalidToken) =>
+    bearerAuthChallengeResponse(new OAuthError(code, why), challenge);
+
+  return {
+    hostname: resource.hostname,
+
+    /** `undefined` for a request that is not for the metadata. */
+    metadata(request: Request): Response | undefined {
+      if (!new URL(request.url).pathname.startsWith(METADATA_PATH)) return undefined;
+      const found = oauthMetadataResponse(request, {
+        // Of the authorization server's metadata, this document needs only the issuer.
+        oauthMetadata: { issuer } as OAuthMetadata,
+        resourceServerUrl: resource,
+        scopesSupported: scopes.length > 0 ? [...scopes] : undefined,
+        dangerouslyAllowInsecureIssuerUrl: isLoopback(new URL(issuer).hostname),
+      });
+      return found ?? refusal(404, `The metadata is at ${challenge.resourceMetadataUrl}.`);
+    },
+
+    /** Not the SDK's `requireBearerAuth`, which takes one audience for each token and hides why a check could not run. */
+    async authenticate(request: Request): Promise<Caller | Response> {
+      const token = /^Bearer +(\S+)$/i.exec(request.headers.get('authorization') ?? '')?.[1];
+      if (!token) return refuse('The request has no bearer token.');
+      const claims = await verify(token);
+      if (!claims || claims.active === false || (claims.iss ?? issuer) !== issuer) {
+        return refuse('The token is not valid.');
+      }
+      if (!(Number(claims.exp) * 1000 > Date.now())) return refuse('The token has expired, or has no expiry.');
+      if (![claims.aud].flat().some((each) => typeof each === 'string' && withoutSlash(each) === audience)) {
+        return refuse('The token was not issued for this server.');
+      }
+      // Such a token is good only with a proof of its holder's key, which is not checked here.
+      if (claims.cnf !== undefined) return refuse('The token is not a bearer token.');
+      const granted = scopesOf(claims);
+      if (!scopes.every((scope) => granted.includes(scope))) {
+        return refuse('The token lacks a scope.', OAuthErrorCode.InsufficientScope);
+      }
+      return (await caller(claims)) || refusal(403, 'This user may not use this server.');
+    },
+  };
+}
+
+function defaultCaller(claims: TokenClaims): Maybe<Caller> {
+  const id = claims.sub ?? claims.client_id;
+  return typeof id === 'string' && id !== '' && ({ id, scopes: scopesOf(claims) } as Caller);
+}
+
+/** Entra ID and Okta write `scp`. */
+function scopesOf({ scope, scp }: TokenClaims): string[] {
+  return [scope ?? scp ?? []].flat().flatMap((each) => String(each).split(' '));
+}
+
+const withoutSlash = (url: string) => url.replace(/\/$/, '');
+
+function secureUrl(given: string | URL, field: string): URL {
+  const url = URL.canParse(given) ? new URL(given) : undefined;
+  const secure = url?.protocol === 'https:' || (url?.protocol === 'http:' && isLoopback(url.hostname));
+  if (url && secure && !url.search && !url.hash) return url;
+  throw new TypeError(`\`oauth.${field}\` must be an https URL with no query, or an http URL on loopback.`);
+}
