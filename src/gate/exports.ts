@@ -13,6 +13,8 @@ export type { Approval, ApprovalFilter, Approvals, Decided, Interrupted, Interru
 export type { Audit } from './audit/audit.ts';
 export type { Outcome, Pending } from './outcome.ts';
 export type { Approver, Limit, PastCall, Policy, Rule, RuleInput } from './policy/types.ts';
+export { cardNumbers } from './results/card-numbers.ts';
 export { type ContentBlock, type ToolContent, ToolError, toolContent } from './results/content.ts';
+export type { Mask } from './results/mask.ts';
 export type { Duration } from './time.ts';
 export type { CallOptions, ToolCall, Verdict } from './types.ts';

@@ -101,7 +101,7 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
   async function send<T>(call: ToolCall, options: GateOptions = {}, operation: (prepared: Prepared) => Promise<T>) {
     if (closing) throw new Error('This toolbox is closed.');
     refuseUnknownFields(options, GATE_OPTIONS, 'The call');
-    return await state.keepOpenFor(operation(prepare(registry, call, options)));
+    return await state.keepOpenFor(operation(prepare(state, call, options)));
   }
 
   const gate: Gate = {

@@ -1,11 +1,13 @@
 import type { Store } from '../store/store.ts';
 import type { Registry } from './registry.ts';
+import type { Masker } from './results/mask.ts';
 
 export interface Settings {
   timeoutMs: number;
   maxResultLength: number;
   approvalTtlMs: number;
   keyTtlMs: number;
+  masker: Masker;
   tracing: boolean | 'arguments';
 }
 

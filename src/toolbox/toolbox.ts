@@ -8,6 +8,7 @@ import { CALL_OPTIONS, openGate } from '../gate/gate.ts';
 import { readLimits, readRules } from '../gate/policy/read-policy.ts';
 import type { Rule, ToolPattern } from '../gate/policy/types.ts';
 import { isSource, Registry } from '../gate/registry.ts';
+import { Masker } from '../gate/results/mask.ts';
 import type { Settings } from '../gate/state.ts';
 import { millisecondsOf } from '../gate/time.ts';
 import type { CallOptions, ToolCall } from '../gate/types.ts';
@@ -28,6 +29,7 @@ const OPTIONS: Record<keyof ToolboxOptions, true> = {
   approvalTtl: true,
   keyTtl: true,
   hashKey: true,
+  mask: true,
   tracing: true,
   embed: true,
   deferred: true,
@@ -107,5 +109,12 @@ function settingsOf(options: Omit<ToolboxOptions, 'rules'>, rules: readonly Rule
       'A key must be kept for longer than an approval lives. Raise `keyTtl`, or lower `approvalTtl` and `expiresIn`.',
     );
   }
-  return { timeoutMs: millisecondsOf(timeout, '`timeout`'), maxResultLength, approvalTtlMs, keyTtlMs, tracing };
+  return {
+    timeoutMs: millisecondsOf(timeout, '`timeout`'),
+    maxResultLength,
+    approvalTtlMs,
+    keyTtlMs,
+    masker: new Masker(options.mask),
+    tracing,
+  };
 }

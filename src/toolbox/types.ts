@@ -4,6 +4,7 @@ import type { Audit } from '../gate/audit/audit.ts';
 import type { Gate } from '../gate/gate.ts';
 import type { Outcome } from '../gate/outcome.ts';
 import type { Limit, NamedLimit, NamedRule, Policy, Rule, ToolPattern, UnknownArgs } from '../gate/policy/types.ts';
+import type { Mask } from '../gate/results/mask.ts';
 import type { Duration } from '../gate/time.ts';
 import type { CallOptions, ToolCall } from '../gate/types.ts';
 import type { Store } from '../store/store.ts';
@@ -39,6 +40,8 @@ export interface ToolboxOptions<T extends Tools = Tools, Patterns extends readon
   keyTtl?: Duration;
   /** The key under which secrets are hashed. By default a random one, which is kept in the store. */
   hashKey?: string;
+  /** Text to take out of results, errors and progress, and out of the arguments on the record, such as `cardNumbers`. */
+  mask?: readonly Mask[];
   /** Spans are made if OpenTelemetry is set up. `'arguments'` adds the arguments, without secrets; `false` makes none. */
   tracing?: boolean | 'arguments';
   /** With an embedding function, `search` ranks by meaning as well as by words. */

@@ -50,7 +50,7 @@ test('a handler that returns a function has failed', async () => {
 });
 
 test('many rows that share an object are cut like any long result', async () => {
-  expect((await outcomeOf(Array(100_000).fill(shared))).text).toMatch(/\[Cut: .* of 800001 characters/);
+  expect((await outcomeOf(Array(100_000).fill(shared))).text).toMatch(/\[Cut: .* of 100000 items/);
 });
 
 test.each([

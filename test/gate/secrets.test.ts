@@ -70,7 +70,7 @@ test('secret fields of a result are not kept, also when present shapes it', asyn
   };
   const { outcome, record, all } = await traces({}, spec);
   expect(outcome.text).toBe(`Use ${SECRET}`);
-  expect(record.result).toBe('{"access_token":"[secret]","nextPageToken":"p2"}');
+  expect(record.result).toBe('Use [secret]');
   expect(all).not.toContain('hunter2');
 });
 

@@ -118,7 +118,7 @@ function changeApproval(transaction: Transaction, gate: GateState, before: Asked
   const { status, by, ownCall, editedArgs, reason } = change;
   const decision = { by: readPerson(by).stored, at: isoTime(now), reason };
   const claim = { ...before, approval: { ...before.approval, status, editedArgs, ownCall, decision } };
-  saveClaim(transaction, claim, gate.keyTtlMs);
+  saveClaim(transaction, claim, gate);
   transaction.record(decisionRecord(gate, claim, { outcome: status, by, reason }, now));
   return asShown(claim.approval, now);
 }

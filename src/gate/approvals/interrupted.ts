@@ -50,7 +50,7 @@ export function interruptedOf(gate: GateState): Interrupted {
         const claim = ifSettleable(claimIn(transaction.get(claimRow(id))), id, now);
         if ('ok' in claim) return claim;
         const run = { ...claim.run, end: applied ? APPLIED : NOT_APPLIED, settled: true as const };
-        saveClaim(transaction, { ...claim, run }, gate.keyTtlMs);
+        saveClaim(transaction, { ...claim, run }, gate);
         const ended = { startedAt: Date.parse(run.startedAt), leaseUntil: run.leaseUntil, applied };
         for (const check of checks) check.end?.(transaction, ended);
         const outcome = applied ? 'applied' : 'not_applied';

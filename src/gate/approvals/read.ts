@@ -1,6 +1,7 @@
 import { checkFilter } from '../audit/audit.ts';
 import { tenantOf } from '../caller.ts';
 import { claimIdIn, type StoredApproval, statusOf } from '../claims/claim.ts';
+import { maskedApproval } from '../claims/mask-claim.ts';
 import { getClaim, listClaims, STARTED } from '../claims/storage.ts';
 import type { GateState } from '../state.ts';
 import { APPROVAL_STATUSES, type Approval, type ApprovalFilter } from './types.ts';
@@ -23,7 +24,7 @@ export async function listApprovals(gate: GateState, filter: ApprovalFilter = {}
   const found = new Map<string, Approval>();
   for (const list of LISTS[status] ?? [status]) {
     for await (const { approval: stored } of listClaims(store, list)) {
-      const approval = stored && asShown(stored, store.now());
+      const approval = stored && asShown(maskedApproval(stored, gate.masker, store.now()), store.now());
       if (!approval || (status !== 'all' && approval.status !== status)) continue;
       const fields = [
         [caller, approval.caller.id],
@@ -40,9 +41,10 @@ export async function listApprovals(gate: GateState, filter: ApprovalFilter = {}
 
 export async function getApproval(gate: GateState, approvalId: string): Promise<Approval | undefined> {
   const approval = (await getClaim(gate.store(), claimIdIn(approvalId)))?.approval;
-  return approval?.approvalId === approvalId ? asShown(approval, gate.store().now()) : undefined;
+  const now = gate.store().now();
+  return approval?.approvalId === approvalId ? asShown(maskedApproval(approval, gate.masker, now), now) : undefined;
 }
 
-export function asShown({ ownCall, ...approval }: StoredApproval, now: number): Approval {
+export function asShown({ ownCall, masked, ...approval }: StoredApproval, now: number): Approval {
   return { ...approval, status: statusOf(approval, now) };
 }

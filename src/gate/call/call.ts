@@ -4,6 +4,7 @@ import type { Caller, Tool } from '../../tool/tool.ts';
 import type { Approval } from '../approvals/types.ts';
 import type { Reply } from '../outcome.ts';
 import type { Ruling } from '../policy/rules.ts';
+import type { Masker } from '../results/mask.ts';
 import type { Secrets } from '../secrets/secrets.ts';
 import type { GateOptions, ToolCall } from '../types.ts';
 
@@ -27,6 +28,7 @@ export interface Call {
   readonly name: string;
   readonly tool?: Tool;
   readonly secrets: Secrets;
+  readonly masker: Masker;
   /** The arguments without secrets. Missing if they could not be read well enough to find those. */
   readonly shownArgs?: JsonObject;
   readonly argsLength?: number;
@@ -65,8 +67,6 @@ export interface Ending {
   readonly recordedText?: string;
   /** What was thrown. The model is given only `reference`, by which the record of an unexpected error is found. */
   readonly thrown?: { error: unknown; reference?: string };
-  /** What the handler returned, as text without secrets. */
-  readonly recordedResult?: string;
   readonly replayed?: true;
   readonly durationMs?: number;
 }

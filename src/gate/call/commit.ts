@@ -108,7 +108,7 @@ function ask(transaction: Transaction, gate: GateState, call: ValidCall, own: Cl
     createdAt: isoTime(now),
     expiresAt: isoTime(now + Math.min(...lives)),
   };
-  if (!basis.approval) saveClaim(transaction, { ...own, editedDigest: undefined, approval }, gate.keyTtlMs);
+  if (!basis.approval) saveClaim(transaction, { ...own, editedDigest: undefined, approval }, gate);
   const { approvalId, args, rule, expiresAt } = approval;
   const text = "This call needs a person's approval, and has not run. Tell the user that it is waiting.";
   const ending: Ending = {
@@ -136,12 +136,12 @@ function start(
     const run = {
       id: runId,
       startedAt: isoTime(now),
-      args: approval?.editedArgs ?? call.shownArgs,
+      args: gate.masker.apply(approval?.editedArgs ?? call.shownArgs),
       handlerKey,
       leaseUntil,
       receipts: receipts.length > 0 ? receipts : undefined,
     };
-    saveClaim(transaction, { approval: approval && { ...approval, status: 'used' }, run, ...claim }, gate.keyTtlMs);
+    saveClaim(transaction, { approval: approval && { ...approval, status: 'used' }, run, ...claim }, gate);
   }
   if (call.tool.effect === 'write') transaction.record(intentOf(call, decision.basis, now));
   return committed;

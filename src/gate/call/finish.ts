@@ -79,13 +79,14 @@ async function conclude({ gate, call, started, handler }: Running, stop: Stop, n
   const first = typeof stop === 'symbol' ? stopped() : resultOf(tool, stop);
   const result = await transform(first, { gate, tool, args: input.args, approval: basis.approval });
 
-  const replies = repliesOf(result, tool, basis.secrets ?? call.secrets, gate.maxResultLength);
-  const { reply, secrets, recordedText, recordedResult } = replies;
+  // A secret of which a mask took only a part must still be known by what is left of it.
+  const known = basis.secrets ?? call.secrets;
+  const replies = repliesOf(result, tool, known.with(gate.masker.remainsOf(known.spellings)), gate.maxResultLength);
+  const { reply, secrets, recordedText } = replies;
   const ending: Ending = {
     reply,
     basis: secrets === call.secrets ? basis : { ...basis, secrets },
     recordedText,
-    recordedResult,
     thrown: result.thrown,
     durationMs,
   };

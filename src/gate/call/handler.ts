@@ -53,10 +53,13 @@ export class HandlerRun {
   #controller: AbortController | undefined;
   #timer: Timer | undefined;
 
-  constructor({ tool, caller, options }: ValidCall, { args, key, secrets, timeoutMs }: HandlerInput) {
+  constructor({ tool, caller, options, masker }: ValidCall, { args, key, secrets, timeoutMs }: HandlerInput) {
     const progress = ({ message, ...update }: Progress) => {
       if (options.onProgress)
-        notify(options.onProgress, message ? { ...update, message: secrets.hideInText(message) } : update);
+        notify(
+          options.onProgress,
+          message ? { ...update, message: masker.apply(secrets.hideInText(message)) } : update,
+        );
     };
     const context = new LazyContext({ caller, context: options.context, key, progress }, () => this.#abortController());
     const ended = callHandler(() => tool.run(args, context));

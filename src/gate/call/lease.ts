@@ -119,7 +119,7 @@ export class Lease {
     return this.#gate.store().transact([...rowsOf(held), ...rowsOfChecks(checks)], (transaction) => {
       const claim = held && claimIn(transaction.get(claimRow(held.id)));
       const run = change(transaction, claim?.run?.id === runId ? claim.run : undefined);
-      if (claim && run) saveClaim(transaction, Object.assign(claim, { run }), this.#gate.keyTtlMs);
+      if (claim && run) saveClaim(transaction, Object.assign(claim, { run }), this.#gate);
       return transaction.now;
     });
   }

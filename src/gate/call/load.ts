@@ -51,7 +51,8 @@ export async function load(gate: GateState, call: ValidCall, previous?: CallStat
   const remembered = options.key !== undefined || gate.registry.mayPause(tool);
   const claims = remembered ? await loadClaims(gate, call, previous?.claims) : undefined;
 
-  const edit = claims?.approval?.editedArgs;
+  // An edit that has been masked can't be checked, and will not run again.
+  const edit = claims?.approval?.masked ? undefined : claims?.approval?.editedArgs;
   const parsed = await (edit
     ? parseEdited(tool, withSecrets(edit, call.args), gate.timeoutMs)
     : parseArguments(tool, call.args, gate.timeoutMs));
@@ -130,7 +131,7 @@ async function loadClaims(gate: GateState, call: ValidCall, previous: Claims | u
 }
 
 function covers({ approval }: Claim, { tool, shownArgs }: ValidCall): boolean {
-  return approval?.fingerprint === fingerprintOf(tool) && equal(approval.args, shownArgs);
+  return approval?.fingerprint === fingerprintOf(tool) && (approval.masked || equal(approval.args, shownArgs));
 }
 
 /** The approval that a call with no key takes up. One that was used a moment ago gives the outcome of its run. */

@@ -11,6 +11,7 @@ import type { Registry } from '../registry.ts';
 import { hideInArguments } from '../secrets/arguments.ts';
 import { withValueAt } from '../secrets/fields.ts';
 import { readPerson, Secrets } from '../secrets/secrets.ts';
+import type { GateState } from '../state.ts';
 import type { GateOptions, ToolCall } from '../types.ts';
 import { type Call, type Ending, MAX_NAME, type ValidCall } from './call.ts';
 import { denied } from './endings.ts';
@@ -25,7 +26,7 @@ const NOT_KEPT = '[not kept]';
 export type Prepared = { call: ValidCall; refusal?: undefined } | { call: Call; refusal: Ending };
 
 /** Looks up the tool, then parses, decodes and validates the arguments. It touches neither the store nor a handler. */
-export function prepare(registry: Registry, request: ToolCall, options: GateOptions): Prepared {
+export function prepare({ registry, masker }: GateState, request: ToolCall, options: GateOptions): Prepared {
   const { caller = ANONYMOUS, key } = options;
   if (typeof request?.name !== 'string') throw new TypeError('A call is an object with a `name`, and `arguments`.');
   checkIdentity(caller, 'caller');
@@ -36,7 +37,10 @@ export function prepare(registry: Registry, request: ToolCall, options: GateOpti
   const received = unwrap(registry.deferral, { call: request, compiledList: options.compiledList });
   const found = lookUp(registry, received);
   const { name: askedFor, arguments: raw } = received.call;
-  const name = found?.tool.name ?? received.compiledList?.find(askedFor)?.definition.name ?? clip(askedFor, MAX_NAME);
+  const name =
+    found?.tool.name ??
+    received.compiledList?.find(askedFor)?.definition.name ??
+    clip(masker.apply(askedFor), MAX_NAME);
   // A model is not shown a tool that a rule hides, but may call it all the same.
   const hiding = found ? undefined : registry.hidingRule(name, caller);
   const tool = found?.tool ?? (hiding && registry.get(name));
@@ -54,6 +58,7 @@ export function prepare(registry: Registry, request: ToolCall, options: GateOpti
     name,
     tool,
     secrets: read?.secrets ?? new Secrets().with(callerSecrets),
+    masker,
     args: read?.checked.args,
     shownArgs: read?.shownArgs,
     hasSecrets: read?.hasSecrets,

@@ -9,7 +9,7 @@ import { isoTime } from '../time.ts';
 import { type Basis, type Call, type Ending, MAX_NAME, MAX_REASON } from './call.ts';
 import { MAX_LISTED } from './prepare.ts';
 
-/** The record of how a delivery ended. It holds no secret. */
+/** The record of how a delivery ended. It holds no secret, and is masked. */
 export function recordOf(call: Call, ending: Ending, kind: RecordKind, now: number): AuditEntry {
   const { reply, basis, thrown } = ending;
   const secrets = basis?.secrets ?? call.secrets;
@@ -25,9 +25,9 @@ export function recordOf(call: Call, ending: Ending, kind: RecordKind, now: numb
   if (reply.status !== 'ok') entry.reason = clip(recordedText(call, ending), MAX_REASON);
   if (thrown?.reference) {
     entry.reference = thrown.reference;
-    entry.error = clip(secrets.hideInText(describeError(thrown.error)), MAX_REASON);
+    entry.error = clip(call.masker.apply(secrets.hideInText(describeError(thrown.error))), MAX_REASON);
   }
-  entry.result = ending.recordedResult;
+  if (reply.status === 'ok' && !ending.replayed) entry.result = recordedText(call, ending);
   entry.replayed = ending.replayed;
   entry.durationMs = ending.durationMs;
   return entry;
@@ -36,15 +36,19 @@ export function recordOf(call: Call, ending: Ending, kind: RecordKind, now: numb
 /** The record that a write is about to start. */
 export const intentOf = (call: Call, basis: Basis, now: number) => entryOf(call, basis, 'intent', 'started', now);
 
-export function recordedText(call: Call, { reply, basis, recordedText, replayed }: Ending): string {
+export function recordedText(call: Call, { reply, basis, recordedText, replayed, durationMs }: Ending): string {
   // A stored reply, and the text of a result, have had their secrets taken out already.
   if (replayed || reply.status === 'ok') return recordedText ?? reply.text;
-  return (basis?.secrets ?? call.secrets).hideInText(recordedText ?? reply.text);
+  const text = (basis?.secrets ?? call.secrets).hideInText(recordedText ?? reply.text);
+  // What came of a handler has been masked with its result.
+  return durationMs === undefined ? call.masker.apply(text) : text;
 }
 
 export function recordedFields(call: Call, { reply }: Ending): string[] | undefined {
   if (reply.status !== 'invalid') return undefined;
-  return reply.fields.slice(0, MAX_LISTED).map((field) => clip(call.secrets.hideInText(field), MAX_NAME));
+  return reply.fields
+    .slice(0, MAX_LISTED)
+    .map((field) => clip(call.masker.apply(call.secrets.hideInText(field)), MAX_NAME));
 }
 
 /** The name of the rule or check that decided. */
@@ -64,7 +68,7 @@ function entryOf(
   outcome: RecordOutcome,
   now: number,
 ): AuditEntry {
-  const { tool, caller, options } = call;
+  const { tool, caller, options, masker } = call;
   const approval = basis?.approval;
   return {
     time: isoTime(now),
@@ -72,7 +76,7 @@ function entryOf(
     outcome,
     caller: caller.id,
     tenant: tenantOf(caller),
-    callerDetails: detailsOf(call.storedCaller),
+    callerDetails: masker.apply(detailsOf(call.storedCaller)),
     tool: call.name,
     key: basis?.key ?? call.key,
     callId: call.callId,
@@ -81,13 +85,13 @@ function entryOf(
     fingerprint: tool && fingerprintOf(tool),
     effect: tool?.effect,
     stage: tool?.stage,
-    args: call.shownArgs,
+    args: masker.apply(call.shownArgs),
     argsLength: call.argsLength,
-    repairs: call.repairs,
+    repairs: masker.apply(call.repairs),
     rule: decidingRule(basis),
     notes: basis?.notes,
     approvalId: approval?.approvalId,
     approver: approval?.decision?.by.id,
-    editedArgs: approval?.editedArgs,
+    editedArgs: masker.apply(approval?.editedArgs),
   };
 }

@@ -32,7 +32,8 @@ export function traced({ tracing }: GateState, call: Call, work: () => Promise<E
     'gen_ai.tool.name': name,
     'gen_ai.tool.description': tool?.description,
     'gen_ai.tool.call.id': call.callId,
-    'gen_ai.tool.call.arguments': tracing === 'arguments' ? JSON.stringify(call.shownArgs) : undefined,
+    'gen_ai.tool.call.arguments':
+      tracing === 'arguments' ? JSON.stringify(call.masker.apply(call.shownArgs)) : undefined,
     'gen_ai.conversation.id': call.conversationId,
     'toolcrib.effect': tool?.effect,
   };

@@ -21,13 +21,19 @@ export function tell<Stage>(
 export function* verdictsOnPrepared(call: Call, { refusal }: Prepared): Generator<StepVerdict> {
   const found = call.tool !== undefined && refusal?.reply.status !== 'unknown_tool';
   yield { step: 'look_up', passed: found, stage: found ? call.tool.stage : undefined };
-  if (!refusal) yield { step: 'validate', passed: true, args: call.shownArgs, repairs: call.repairs };
+  if (!refusal)
+    yield {
+      step: 'validate',
+      passed: true,
+      args: call.masker.apply(call.shownArgs),
+      repairs: call.masker.apply(call.repairs),
+    };
   else if (found) yield* verdictsOnRefusal(call, refusal);
 }
 
 export function* verdictsOnCommitted(call: Call, committed: Committed): Generator<StepVerdict> {
   if (committed.type !== 'started') return yield* verdictsOnRefusal(call, committed.ending);
-  yield* verdictsOnBasis(committed.basis);
+  yield* verdictsOnBasis(call, committed.basis);
   if (committed.isLimited) yield { step: 'limits', passed: true };
 }
 
@@ -40,16 +46,23 @@ export function* verdictsOnEnding(call: Call, ending: Ending): Generator<StepVer
 
 function* verdictsOnRefusal(call: Call, ending: Ending): Generator<StepVerdict> {
   const fields = recordedFields(call, ending);
-  if (fields) yield { step: 'validate', passed: false, args: call.shownArgs, fields };
-  yield* verdictsOnBasis(ending.basis ?? {});
+  if (fields) yield { step: 'validate', passed: false, args: call.masker.apply(call.shownArgs), fields };
+  yield* verdictsOnBasis(call, ending.basis ?? {});
 }
 
-function* verdictsOnBasis({ ruling, approval, stoppedBy }: Basis): Generator<StepVerdict> {
+function* verdictsOnBasis({ masker }: Call, { ruling, approval, stoppedBy }: Basis): Generator<StepVerdict> {
   if (ruling) yield { step: 'rules', passed: ruling.action !== 'deny', action: ruling.action, rule: ruling.rule?.name };
   if (approval) {
     const { status, approvalId, decision, editedArgs } = approval;
     const passed = status === 'approved' || status === 'used';
-    yield { step: 'approval', passed, status, approvalId, approver: decision?.by.id, editedArgs };
+    yield {
+      step: 'approval',
+      passed,
+      status,
+      approvalId,
+      approver: decision?.by.id,
+      editedArgs: masker.apply(editedArgs),
+    };
   }
   if (stoppedBy !== undefined) yield { step: 'limits', passed: false, limit: stoppedBy };
 }

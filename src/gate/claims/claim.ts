@@ -29,6 +29,8 @@ export interface Claim {
 export interface StoredApproval extends Approval {
   /** The caller confirmed it where they own the process. */
   ownCall?: boolean;
+  /** It has ended, and its arguments are no longer whole. */
+  masked?: true;
 }
 
 export interface Run {

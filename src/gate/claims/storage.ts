@@ -1,9 +1,11 @@
 import type { Store, Transaction } from '../../store/store.ts';
 import type { Caller } from '../../tool/tool.ts';
 import { tenantOf } from '../caller.ts';
+import type { Settings } from '../state.ts';
 import { NEVER } from '../time.ts';
 import { type Claim, claimIdOf, claimIn, claimRow, isUnsettled } from './claim.ts';
 import { equalCallsRow, listClaim } from './equal-calls.ts';
+import { maskIfEnded } from './mask-claim.ts';
 
 /** The list of unsettled writes. Other claims are listed by their approval's status. */
 export const STARTED = 'started';
@@ -53,7 +55,8 @@ export function rowsOf(claim: Claim | undefined): string[] {
 }
 
 /** Stores a claim, and keeps the rows of its equal calls in step. */
-export function saveClaim(transaction: Transaction, claim: Claim, keyTtlMs: number): void {
+export function saveClaim(transaction: Transaction, given: Claim, { keyTtlMs, masker }: Settings): void {
+  const claim = maskIfEnded(given, masker, transaction.now);
   const { id, effect, approval } = claim;
   const unsettled = isUnsettled(claim);
   const value = JSON.stringify(claim);

@@ -1,4 +1,5 @@
-import { equal, isObject, type Json } from '../../schema/json.ts';
+import { equal, isObject, type Json, type JsonObject } from '../../schema/json.ts';
+import { mapParts } from '../secrets/fields.ts';
 import type { ContentBlock } from './content.ts';
 import { cutForModel } from './cut.ts';
 
@@ -42,6 +43,17 @@ export function describeBlock(block: ContentBlock): string {
 export function mediaOf(block: ContentBlock): string | undefined {
   if (block.type === 'resource') return 'blob' in block.resource ? block.resource.blob : undefined;
   return 'data' in block ? block.data : undefined;
+}
+
+/** The block with `change` applied to each of its texts. If that changes none, it is the very same one. */
+export function changeBlock(block: ContentBlock, change: (value: Json) => Json): ContentBlock {
+  // A secret that happens to read "text" must not change what kind of block this is.
+  const inFields = (fields: Json): Json =>
+    mapParts(fields as JsonObject, (value, name = '') => {
+      if (name === 'resource') return inFields(value);
+      return ['type', 'mimeType', 'data', 'blob'].includes(name) ? value : change(value);
+    });
+  return inFields(block as Json) as ContentBlock;
 }
 
 /** Keeps the blocks within the caps on text and on media, and says what was left out. */

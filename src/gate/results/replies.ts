@@ -1,13 +1,13 @@
 // A result in its last forms: cut for the model, and without secrets for the record and for repeats of its key.
 import type { Json } from '../../schema/json.ts';
-import { clip } from '../../schema/rule-text.ts';
 import { outputSchemaOf } from '../../tool/schemas.ts';
 import type { Tool } from '../../tool/tool.ts';
 import type { Reply } from '../outcome.ts';
 import type { Secrets } from '../secrets/secrets.ts';
-import { capBlocks, describeBlock, mediaOf } from './blocks.ts';
+import { capBlocks, changeBlock, describeBlock, mediaOf } from './blocks.ts';
 import { type ContentBlock, isToolContent } from './content.ts';
 import { beginningOf, cutForModel, isLongerThan, textLength } from './cut.ts';
+import { cutList } from './cut-list.ts';
 import type { Part, Result } from './result.ts';
 
 /** The most characters of a result, beyond what the model read, that are kept for a repeat of its key. */
@@ -16,14 +16,15 @@ const MAX_KEPT = 1_000_000;
 /** Takes the secrets out of a value, which may be only the beginning of `whole`. */
 type Hide = (value: Json, whole?: Json) => Json;
 
+type Written = Pick<Reply, 'text' | 'content'>;
+
 export interface Replies {
   /** What the caller and the model are told. */
   reply: Reply;
   /** The call's secrets, and those that the result had. */
   secrets: Secrets;
-  /** The reply's text, and the handler's result as text, without secrets. */
+  /** The reply's text, without secrets. */
   recordedText: string;
-  recordedResult: string | undefined;
   /** The reply for repeats of the key. */
   kept(): Reply;
 }
@@ -41,7 +42,6 @@ export function repliesOf(result: Result, tool: Tool, known: Secrets, maxLength:
 
   const told = write(parts, maxLength);
   const recorded = hide ? write(parts, maxLength, hide) : told;
-  const whole = !returned || returned.parts === parts ? recorded : write(returned.parts, maxLength, hide);
   const structured = status === 'ok' && returned?.structured;
   const reply = { status, text: told.text } as Reply;
   if (told.content) reply.content = told.content;
@@ -64,13 +64,7 @@ export function repliesOf(result: Result, tool: Tool, known: Secrets, maxLength:
       data: structured ? (keptData ?? null) : undefined,
     };
   }
-  return {
-    reply,
-    secrets,
-    recordedText: recorded.text,
-    recordedResult: returned && clip(whole.uncut, maxLength),
-    kept,
-  };
+  return { reply, secrets, recordedText: recorded.text, kept };
 }
 
 /** What may hold a secret. Media is left alone: base64 has every short text in it somewhere. */
@@ -79,21 +73,10 @@ function valueOfPart(part: Part): Json[] {
   return mediaOf(part) === undefined ? [part as Json] : [];
 }
 
-function hideInBlock(block: ContentBlock, hide: Hide | undefined): ContentBlock {
-  if (!hide) return block;
-  // A secret that happens to read "text" must not change what kind of block this is.
-  const inFields = (fields: object): object =>
-    Object.fromEntries(
-      Object.entries(fields).map(([name, value]) => {
-        if (name === 'resource') return [name, inFields(value)];
-        return [name, ['type', 'mimeType', 'data', 'blob'].includes(name) ? value : hide(value)];
-      }),
-    );
-  return inFields(block) as ContentBlock;
-}
+const hideInBlock = (block: ContentBlock, hide: Hide | undefined) => (hide ? changeBlock(block, hide) : block);
 
 /** The parts as one text, and as blocks if there is more to them than text. Secrets go before the cut can split one. */
-function write(parts: readonly Part[], maxLength: number, hide?: Hide) {
+function write(parts: readonly Part[], maxLength: number, hide?: Hide): Written {
   let omitted = 0;
   const blocks = parts.map((part): ContentBlock => {
     if (part.type !== 'data') return hideInBlock(part, hide);
@@ -104,5 +87,27 @@ function write(parts: readonly Part[], maxLength: number, hide?: Hide) {
   });
   const uncut = blocks.map(describeBlock).join('\n');
   const content = blocks.every(({ type }) => type === 'text') ? undefined : capBlocks(blocks, maxLength);
-  return { uncut, text: cutForModel(uncut, maxLength, omitted), content };
+  const isCut = omitted > 0 || uncut.length > maxLength;
+  return (
+    (isCut && writeFewerItems(parts, blocks, maxLength, hide)) || {
+      text: cutForModel(uncut, maxLength, omitted),
+      content,
+    }
+  );
+}
+
+/** The same, if the parts can be made to fit by dropping items from a list in the last of them. */
+function writeFewerItems(parts: readonly Part[], blocks: readonly ContentBlock[], maxLength: number, hide?: Hide) {
+  const last = parts.at(-1);
+  const whole = last?.type === 'data' ? last.data : last?.type === 'text' ? last.text : null;
+  const before = blocks.slice(0, -1);
+  const cut = cutList(
+    whole,
+    before.reduce((room, block) => room - describeBlock(block).length - 1, maxLength),
+  );
+  if (!cut) return undefined;
+  const text = JSON.stringify(hide ? hide(cut.value, whole) : cut.value);
+  const all: ContentBlock[] = [...before, { type: 'text', text: `${text}\n${hide ? hide(cut.note) : cut.note}` }];
+  const content = all.every(({ type }) => type === 'text') ? undefined : capBlocks(all, Number.POSITIVE_INFINITY);
+  return { text: all.map(describeBlock).join('\n'), content };
 }

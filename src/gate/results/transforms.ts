@@ -4,6 +4,7 @@ import type { Approval } from '../approvals/types.ts';
 import type { GateState } from '../state.ts';
 import { isThenable, within } from '../time.ts';
 import { checkOutput, parseOutput } from './check-output.ts';
+import { maskResult } from './mask-result.ts';
 import { type Result, render, unusableAfter } from './result.ts';
 
 interface TransformInput {
@@ -30,7 +31,7 @@ const tellOfEdit: Transform = (result, { approval }) => {
 };
 
 /** In this order. After them, `replies.ts` cuts what the model reads, and takes the secrets out of what is kept. */
-const TRANSFORMS: Transform[] = [parseOutput, checkOutput, present, tellOfEdit];
+const TRANSFORMS: Transform[] = [parseOutput, checkOutput, present, tellOfEdit, maskResult];
 
 /** A transform that throws makes the result unusable, and the later ones get that. */
 export async function transform(first: Result, input: TransformInput): Promise<Result> {

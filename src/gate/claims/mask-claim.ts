@@ -1,0 +1,22 @@
+import type { Masker } from '../results/mask.ts';
+import { type Claim, isOpen, type StoredApproval, statusOf } from './claim.ts';
+
+/** An approver is shown the arguments whole, so they are masked only once the approval has ended. */
+export function maskIfEnded(claim: Claim, masker: Masker, now: number): Claim {
+  const { approval, effect, run } = claim;
+  // A read that has not ended may start again, with the approver's edit.
+  if (!approval || masker.isEmpty || (effect === 'read' && run && !run.end)) return claim;
+  return { ...claim, approval: maskedApproval(approval, masker, now) };
+}
+
+export function maskedApproval(approval: StoredApproval, masker: Masker, now: number): StoredApproval {
+  if (masker.isEmpty || approval.masked || isOpen(statusOf(approval, now))) return approval;
+  const { args, editedArgs, decision } = approval;
+  return {
+    ...approval,
+    masked: true,
+    args: masker.apply(args),
+    editedArgs: masker.apply(editedArgs),
+    decision: decision && { ...decision, reason: masker.apply(decision.reason) },
+  };
+}
