@@ -83,7 +83,7 @@ function coerce(value: Json, types: readonly string[]): Json {
 export function isCheckable(pattern: string): boolean {
   try {
     // Without the u flag, \p{Alpha} is valid, and means the letter p followed by "{Alpha}".
-    if (/\\[pP]\{|\\x\{/.test(pattern)) RegExp(pattern, 'u');
+    RegExp(pattern, /\\[pP]\{|\\[xu]\{/.test(pattern) ? 'u' : '');
     readPattern(pattern, '', {});
     return !FOREIGN_SYNTAX.test(pattern);
   } catch (error) {
