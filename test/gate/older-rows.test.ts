@@ -1,0 +1,58 @@
+// Rows of 0.1.0 have no tenant. They bind every caller with their id, as they did.
+import * as toolcrib from 'toolcrib';
+import { expect, test, vi } from 'vitest';
+import { openBank } from '../store/fixtures/bank.js';
+import { fillAsOf010 } from '../support/old-database.ts';
+import { onStores } from '../support/stores.ts';
+
+onStores(['sqlite', 'postgres'], (setUp) => {
+  async function upgraded() {
+    const database = await setUp();
+    await fillAsOf010(database);
+    const run = vi.fn(({ to }) => `Paid ${to} now.`);
+    const bank = openBank(toolcrib, database.store(), run);
+    const call = (name, to, [id, tenant], key) =>
+      bank.call({ name, arguments: { to } }, { caller: { id, tenant }, key, conversationId: `chat-${id}` });
+    return { bank, run, call };
+  }
+
+  test('a key, a counter and an interrupted write hold for a caller who now has a tenant', async () => {
+    const { run, call } = await upgraded();
+    for (const tenant of ['acme', 'globex']) {
+      expect((await call('pay', 'a baker', ['bob', tenant], 'paid')).text).toBe('Paid a baker.');
+      expect((await call('pay', 'a third', ['ann-archer', tenant])).status).toBe('rate_limited');
+      expect((await call('wire', 'nowhere', ['bob', tenant], 'new')).rule).toBe('unsettled-write');
+    }
+    expect(run).not.toHaveBeenCalled();
+  });
+
+  test('a counter goes on from where it was', async () => {
+    const { call } = await upgraded();
+    const statuses = [];
+    for (const to of ['one', 'two']) statuses.push((await call('pay', to, ['bob', 'acme'])).status);
+    expect(statuses).toEqual(['ok', 'rate_limited']);
+  });
+
+  test('an approval is used once, whichever tenant comes back for it', async () => {
+    const { run, call } = await upgraded();
+    for (const tenant of ['acme', 'globex', undefined]) {
+      expect((await call('refund', 'a baker', ['bob', tenant], 'approved')).status).toBe('ok');
+    }
+    expect(run).toHaveBeenCalledOnce();
+  });
+
+  test('with no key, an approval is joined only by the caller who asked', async () => {
+    const { call } = await upgraded();
+    const statuses = [];
+    for (const tenant of ['acme', undefined, undefined])
+      statuses.push((await call('refund', 'a baker', ['bob', tenant])).status);
+    expect(statuses).toEqual(['pending', 'ok', 'pending']);
+  });
+
+  test('they are hidden from a list for one tenant', async () => {
+    const { bank } = await upgraded();
+    for (const list of [bank.audit.list, bank.approvals.list, bank.interrupted.list]) {
+      expect([(await list()).length > 0, await list({ tenant: 'acme' })]).toEqual([true, []]);
+    }
+  });
+});
