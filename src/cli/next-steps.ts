@@ -3,8 +3,8 @@ import { visibleLine } from '../schema/visible-text.ts';
 import type { Session } from './session.ts';
 
 /** A call in full, for the person who must decide on it. */
-export function describePending({ tool, args, rule }: Pending): string {
-  return visibleLine(`${tool}(${JSON.stringify(args)}) needs approval (rule: ${rule}).`);
+export function describePending({ tool, args, rule, summary }: Pending): string {
+  return visibleLine(`${tool}(${JSON.stringify(args)}) needs approval (rule: ${rule}).${summary ? ` ${summary}` : ''}`);
 }
 
 /** What waits, and the commands that decide it. */

@@ -20,8 +20,13 @@ export function warn(text: string): void {
 /** Streams output of any length at its reader's pace, and stops if the reader leaves. Only a terminal gets it escaped. */
 export async function writeAll(chunks: AsyncIterable<string> | Iterable<string>): Promise<void> {
   for await (const chunk of chunks) {
-    if (!(await write(process.stdout, process.stdout.isTTY ? visibleText(chunk) : chunk))) return;
+    if (!(await writeText(chunk))) return;
   }
+}
+
+/** One piece of such output. Tells whether the reader took it. */
+export function writeText(text: string): Promise<boolean> {
+  return write(process.stdout, process.stdout.isTTY ? visibleText(text) : text);
 }
 
 /** Lines with aligned columns. A cell stays on its line. */

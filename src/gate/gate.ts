@@ -14,6 +14,7 @@ import { type Prepared, prepare } from './call/prepare.ts';
 import { ANONYMOUS } from './caller.ts';
 import { storedHashKey } from './claims/digest.ts';
 import { findClaim } from './claims/storage.ts';
+import { type ConversationStorage, conversationStorage } from './conversations/storage.ts';
 import { unwrap } from './deferral.ts';
 import type { Outcome, PendingOutcome } from './outcome.ts';
 import type { Registry } from './registry.ts';
@@ -48,6 +49,7 @@ export interface Gate {
   toolOf(call: ToolCall, compiledList?: CompiledList): Tool | undefined;
   /** The tools that no rule hides from this caller, deferred ones included. */
   visibleTo(caller: Caller): readonly Tool[];
+  readonly conversations: ConversationStorage;
   /** Whether a model must search for the tools that are not always loaded. */
   readonly deferred: boolean;
   readonly sources: readonly ToolSource[];
@@ -78,6 +80,7 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
   let { store, hashKey } = given;
   let openDefaultStore: (() => Store) | undefined;
   let closing: Promise<void> | undefined;
+  const closeBegun = new AbortController();
   let underWay = 0;
   let whenIdle: (() => void) | undefined;
 
@@ -85,6 +88,10 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
     ...settings,
     registry,
     running: new Map(),
+    givenHashKey: given.hashKey,
+    get closing() {
+      return closeBegun.signal;
+    },
     store: () => (store ??= (openDefaultStore ?? memoryStore)()),
     hasChosenStore: () => Boolean(given.store ?? openDefaultStore),
     hashKey: async () => (hashKey ??= await storedHashKey(state.store())),
@@ -121,6 +128,7 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
     },
     toolOf: (call, compiledList) => lookUp(registry, unwrap(registry.deferral, { call, compiledList }))?.tool,
     visibleTo: (caller) => registry.visibleTo(caller),
+    conversations: conversationStorage(state),
     deferred: registry.deferral !== undefined,
     sources: registry.sources,
     useDefaultStore(open) {
@@ -131,6 +139,7 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
   };
 
   async function close(waitMs: number): Promise<void> {
+    closeBegun.abort();
     // A write that outlasts the wait keeps its claim, and counts as interrupted once its lease has lapsed.
     if (underWay > 0)
       await Promise.allSettled([within(new Promise<void>((idle) => (whenIdle = idle)), waitMs, 'Closing')]);

@@ -7,6 +7,8 @@ export interface Pending {
   tool: string;
   /** Secrets are removed. */
   args: JsonObject;
+  /** The tool's own line about the call. Show it beside `args`, never in their place. */
+  summary?: string;
   /** The rule that asked. */
   rule: string;
   /** ISO 8601. */

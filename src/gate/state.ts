@@ -8,6 +8,7 @@ export interface Settings {
   approvalTtlMs: number;
   keyTtlMs: number;
   masker: Masker;
+  conversationTtlMs: number;
   tracing: boolean | 'arguments';
 }
 
@@ -19,6 +20,10 @@ export interface GateState extends Settings {
   hasChosenStore(): boolean;
   /** The key under which secrets are hashed. */
   hashKey(): Promise<string>;
+  /** The same, if the user has set it. The default one lies in the store, and so can't protect what is kept there. */
+  readonly givenHashKey: string | undefined;
+  /** Aborted when the toolbox begins to close. */
+  readonly closing: AbortSignal;
   /** The claims whose handlers run in this process. Each promise resolves once the call has ended. */
   readonly running: Map<string, Promise<unknown>>;
   /** Makes `close` wait for this work. */

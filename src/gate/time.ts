@@ -11,6 +11,9 @@ const LONGEST_TIMER = 2 ** 31 - 1;
 /** The `expiresAt` of a row that is kept until it is deleted. */
 export const NEVER = Number.MAX_SAFE_INTEGER;
 
+/** How long after its last sign of life a process is taken to be at work. */
+export const LEASE_MS = 10_000;
+
 /** `what` names the setting, for the error. */
 export function millisecondsOf(duration: Duration, what: string): number {
   const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/.exec(String(duration)) ?? [];
@@ -91,4 +94,31 @@ function waitersOn(signal: AbortSignal): Set<() => void> {
     for (const stop of waiters) stop();
   });
   return waiters;
+}
+
+/** Waits, and tells whether it did so to the end: an abort cuts it short. */
+export async function sleep(milliseconds: number, signal?: AbortSignal): Promise<boolean> {
+  let timer: Timer | undefined;
+  const end = await unlessAborted(new Promise<void>((resolve) => (timer = startTimer(resolve, milliseconds))), signal);
+  clearTimeout(timer);
+  return end !== ABORTED;
+}
+
+/** The wait after this many failures in a row: a tenth of a second, doubled each time, up to a minute. */
+export const growingWait = (failures: number) => Math.min(50 * 2 ** failures, 60_000);
+
+/**
+ * A signal that is aborted with any of these, or by `abort`, which also lets go of them. `AbortSignal.any` would
+ * leak under a signal that lives long.
+ */
+export function anySignal(signals: readonly (AbortSignal | undefined)[]) {
+  const controller = new AbortController();
+  const given = signals.filter((signal) => signal !== undefined);
+  const abort = (reason?: unknown) => {
+    for (const signal of given) waitersOn(signal).delete(abort);
+    controller.abort(reason ?? given.find(({ aborted }) => aborted)?.reason);
+  };
+  for (const signal of given) waitersOn(signal).add(abort);
+  if (given.some(({ aborted }) => aborted)) abort();
+  return { signal: controller.signal, abort };
 }

@@ -77,6 +77,12 @@ export interface AuditEntry {
   /** What the gate's checks found out about the call. */
   notes?: JsonObject;
   approvalId?: string;
+  /** The tool's own line about a call that asks for approval. */
+  summary?: string;
+  /** When a call that waits will expire. */
+  expiresAt?: string;
+  /** What the person who decided noted for their colleagues. The model never saw it. */
+  note?: string;
   /** The id of the person who decided. */
   approver?: string;
   /** The handler's result as text, before `present` shaped it. */
@@ -89,6 +95,8 @@ export interface AuditEntry {
   reference?: string;
   /** The handler did not run: this delivery got the outcome of an earlier one. */
   replayed?: true;
+  /** How often a read was tried, if more than once. */
+  attempts?: number;
   /** How long the handler ran. */
   durationMs?: number;
   /** A long erasure has many records with one `id`. `blanked` has a digest of what remains of each record, by `seq`. */

@@ -70,10 +70,26 @@ export function joinTool(definition: ToolDefinition, handler: Handler & { effect
     if (value !== undefined) Object.assign(tool, { [field]: value });
   }
   if (handler.present) tool.present = handler.present.bind(handler);
+  if (handler.summary !== undefined) {
+    if (typeof handler.summary !== 'function')
+      throw definitionError(definition, '"summary" must be a function of the arguments.');
+    tool.summary = handler.summary.bind(handler);
+  }
+  if (handler.retries !== undefined) tool.retries = checkedRetries(tool, handler.retries);
   if (handler.timeout !== undefined) tool.timeout = handler.timeout;
   const fault = definitionFault(tool);
   if (fault) throw definitionError(definition, fault.message, fault.pointer);
   return tool;
+}
+
+const MAX_RETRIES = 10;
+
+function checkedRetries(tool: Tool, retries: number): number {
+  if (tool.effect === 'write' && retries !== 0) {
+    throw definitionError(tool, 'A write runs at most once, so it can have no "retries". Remove them.');
+  }
+  if (Number.isInteger(retries) && retries >= 0 && retries <= MAX_RETRIES) return retries;
+  throw definitionError(tool, `"retries" must be a whole number from 0 to ${MAX_RETRIES}.`);
 }
 
 function emit(spec: { name: string }, schema: StandardSchema, side: Side): JsonObject {

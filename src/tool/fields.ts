@@ -14,7 +14,7 @@ const DEFINITION: Record<keyof ToolDefinition, true> = {
   stage: true,
   alwaysLoaded: true,
 };
-const HANDLER: Record<keyof Handler, true> = { run: true, present: true, timeout: true };
+const HANDLER: Record<keyof Handler, true> = { run: true, present: true, summary: true, retries: true, timeout: true };
 const TOOL: Record<keyof Tool, true> = { ...DEFINITION, ...HANDLER, parse: true };
 
 export const DEFINITION_FIELDS = Object.keys(DEFINITION) as (keyof ToolDefinition)[];

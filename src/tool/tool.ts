@@ -77,6 +77,10 @@ export interface Handler<Args = unknown, Result = unknown> {
   run(args: Args, call: RunContext): Result | Promise<Result>;
   /** Shapes what the model reads. The outcome and the record keep the whole result. */
   present?(result: Result, args: Args): unknown;
+  /** One line in words for whoever approves a call, shown beside its arguments. Secrets and masks hide parts of those. */
+  summary?(args: Args): string | Promise<string>;
+  /** For a read: how many more times it is tried after an unexpected error or a timeout. None by default. */
+  retries?: number;
   /** How long the handler may take: milliseconds, or a duration such as `'30s'`. */
   timeout?: number | string;
 }

@@ -4,6 +4,8 @@ import { interruptedOf } from '../gate/approvals/interrupted.ts';
 import { getApproval, listApprovals } from '../gate/approvals/read.ts';
 import { auditOf } from '../gate/audit/audit.ts';
 import { deferral } from '../gate/deferral.ts';
+import { followersOf } from '../gate/follow/cursors.ts';
+import { follow } from '../gate/follow/follow.ts';
 import { CALL_OPTIONS, openGate } from '../gate/gate.ts';
 import { readLimits, readRules } from '../gate/policy/read-policy.ts';
 import type { Rule, ToolPattern } from '../gate/policy/types.ts';
@@ -28,6 +30,7 @@ const OPTIONS: Record<keyof ToolboxOptions, true> = {
   maxResultLength: true,
   approvalTtl: true,
   keyTtl: true,
+  conversationTtl: true,
   hashKey: true,
   mask: true,
   tracing: true,
@@ -80,11 +83,15 @@ export function createToolbox<T extends Tools, const Patterns extends readonly T
     approvals: {
       list: (filter) => listApprovals(state, filter),
       get: (approvalId) => getApproval(state, String(approvalId)),
-      approve: async (approvalId, decision) => approve(state, String(approvalId), checkDecision(decision, 'args')),
-      reject: async (approvalId, decision) => reject(state, String(approvalId), checkDecision(decision, 'reason')),
+      approve: async (approvalId, decision) =>
+        approve(state, String(approvalId), checkDecision(decision, 'args', 'note')),
+      reject: async (approvalId, decision) =>
+        reject(state, String(approvalId), checkDecision(decision, 'reason', 'note')),
     },
     interrupted: interruptedOf(state),
     audit: auditOf(state),
+    follow: (name, handler, followOptions) => follow(state, name, handler, followOptions),
+    followers: followersOf(state),
     async close(closeOptions = {}) {
       refuseUnknownFields(closeOptions, ['wait'], 'close');
       return close(millisecondsOf(closeOptions.wait ?? '3s', '`wait`'));
@@ -114,6 +121,7 @@ function settingsOf(options: Omit<ToolboxOptions, 'rules'>, rules: readonly Rule
     maxResultLength,
     approvalTtlMs,
     keyTtlMs,
+    conversationTtlMs: millisecondsOf(options.conversationTtl ?? '30d', '`conversationTtl`'),
     masker: new Masker(options.mask),
     tracing,
   };

@@ -2,6 +2,7 @@
 import { readImage } from '../api/image.ts';
 import type { Call, Reply, Stop } from '../api/turn.ts';
 import { wellFormed } from '../api/well-formed.ts';
+import { summaryField } from '../gate/approvals/summary.ts';
 import type { Withdrawal } from '../gate/call/operations.ts';
 import type { Gate } from '../gate/gate.ts';
 import type { Outcome, Pending } from '../gate/outcome.ts';
@@ -38,7 +39,10 @@ function isImage(block: ContentBlock): boolean {
 export function pendingOf(outcomes: readonly Outcome[]): Pending[] {
   return outcomes
     .filter((outcome) => outcome.status === 'pending')
-    .map(({ approvalId, tool, args, rule, expiresAt }) => ({ approvalId, tool, args, rule, expiresAt }));
+    .map((outcome) => {
+      const { approvalId, tool, args, rule, expiresAt } = outcome;
+      return { approvalId, tool, args, rule, expiresAt, ...summaryField(outcome) };
+    });
 }
 
 /** A tool that has gone is still what the model was told it is. */

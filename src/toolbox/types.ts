@@ -1,6 +1,7 @@
 import type { Api } from '../dialect/entry.ts';
 import type { Approvals, Interrupted } from '../gate/approvals/types.ts';
 import type { Audit } from '../gate/audit/audit.ts';
+import type { Followers, FollowHandler, FollowOptions } from '../gate/follow/types.ts';
 import type { Gate } from '../gate/gate.ts';
 import type { Outcome } from '../gate/outcome.ts';
 import type { Limit, NamedLimit, NamedRule, Policy, Rule, ToolPattern, UnknownArgs } from '../gate/policy/types.ts';
@@ -38,7 +39,12 @@ export interface ToolboxOptions<T extends Tools = Tools, Patterns extends readon
   approvalTtl?: Duration;
   /** How long a key is remembered. `'30d'` by default. */
   keyTtl?: Duration;
-  /** The key under which secrets are hashed. By default a random one, which is kept in the store. */
+  /** How long a stored conversation is kept after its last run. `'30d'` by default. */
+  conversationTtl?: Duration;
+  /**
+   * The key under which secrets are hashed and stored conversations are encrypted. By default a random one, which is
+   * kept in the store and does only for hashing.
+   */
   hashKey?: string;
   /** Text to take out of results, errors and progress, and out of the arguments on the record, such as `cardNumbers`. */
   mask?: readonly Mask[];
@@ -75,6 +81,12 @@ export interface Toolbox {
   readonly approvals: Approvals;
   readonly interrupted: Interrupted;
   readonly audit: Audit;
+  /**
+   * Gives `handler` each record, in order and at least once, from a cursor that is kept under `name`. One follower of a
+   * name is active at a time, across processes, and the others stand by. It resolves when it is stopped.
+   */
+  follow(name: string, handler: FollowHandler, options?: FollowOptions): Promise<void>;
+  readonly followers: Followers;
   /** Gives the calls under way up to `wait` (`'3s'` by default) to end, then closes the sources and the store. */
   close(options?: { wait?: Duration }): Promise<void>;
   /** For toolcrib's own loop, servers and adapters. It may change in any release. */

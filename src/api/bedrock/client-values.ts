@@ -1,4 +1,5 @@
 // The AWS client takes and gives values that JSON can't hold: bytes and, from Node 22 on, exact long numbers.
+import { fromBase64, toBase64 } from '../../schema/base64.ts';
 import { isObject, type JsonObject } from '../../schema/json.ts';
 
 const BYTE_FIELDS = new Set(['bytes', 'redactedContent']);
@@ -19,7 +20,7 @@ export function asJson(value: object): JsonObject {
   // `this[key]` is the value as it was before a Buffer's own toJSON.
   const text = JSON.stringify(value, function (this: Record<string, unknown>, key, field: unknown) {
     const original = this[key];
-    if (original instanceof Uint8Array) return btoa(Array.from(original, (byte) => String.fromCharCode(byte)).join(''));
+    if (original instanceof Uint8Array) return toBase64(original);
     // The gate refuses what this rounds beyond 2^53. Infinity would be written as null, and might pass.
     return isLongNumber(field) ? Math.max(-Number.MAX_VALUE, Math.min(Number(String(field)), Number.MAX_VALUE)) : field;
   });
@@ -33,5 +34,3 @@ function isLongNumber(value: unknown): boolean {
     value.type === 'bigDecimal' && value.toString !== Object.prototype.toString && typeof value.toString === 'function'
   );
 }
-
-const fromBase64 = (text: string) => Uint8Array.from(atob(text), (char) => char.charCodeAt(0));

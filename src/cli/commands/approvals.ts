@@ -29,10 +29,11 @@ export function registerApprovals(program: Command, session: Session): void {
     .command('approve <id>')
     .description('approve a call; it runs when its owner repeats it')
     .option('--args <json>', 'run it with these arguments instead')
+    .option('--note <text>', 'for the record and other approvers; the model is not told')
     .addOption(asOption())
-    .action(async (id: string, options: { args?: string; as: Approver }) => {
+    .action(async (id: string, { as: by, args, note }: { args?: string; note?: string; as: Approver }) => {
       const { toolbox, context } = await session.config();
-      const decided = await toolbox.approvals.approve(id, { by: options.as, context, args: options.args });
+      const decided = await toolbox.approvals.approve(id, { by, context, args, note });
       conclude(session, decided, 'Approved. The call runs when its owner repeats it.');
     });
 
@@ -40,10 +41,11 @@ export function registerApprovals(program: Command, session: Session): void {
     .command('reject <id>')
     .description('reject a call')
     .option('--reason <text>', 'what the model is told')
+    .option('--note <text>', 'for the record and other approvers; the model is not told')
     .addOption(asOption())
-    .action(async (id: string, options: { reason?: string; as: Approver }) => {
+    .action(async (id: string, { as: by, reason, note }: { reason?: string; note?: string; as: Approver }) => {
       const { toolbox, context } = await session.config();
-      const decided = await toolbox.approvals.reject(id, { by: options.as, context, reason: options.reason });
+      const decided = await toolbox.approvals.reject(id, { by, context, reason, note });
       conclude(session, decided, 'Rejected.');
     });
 
@@ -98,10 +100,12 @@ function describe(approval: Approval): string[] {
     ['id', approvalId],
     ['call', `${tool}(${JSON.stringify(args)})`],
     editedArgs && ['edited to', `${tool}(${JSON.stringify(editedArgs)})`],
+    approval.summary ? ['summary', approval.summary] : undefined,
     ['caller', withTenant(caller.id, tenantOf(caller))],
     ['rule', `${rules.join(', ')}${reason ? `: ${reason}` : ''}`],
     ['status', status === 'pending' ? `pending until ${expiresAt}` : status],
     decision && ['decided', `${decision.at} by ${decision.by.id}${decision.reason ? `: ${decision.reason}` : ''}`],
+    decision?.note ? ['note', decision.note] : undefined,
   ];
   return table(rows.filter((row) => row !== undefined));
 }

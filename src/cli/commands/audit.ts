@@ -11,6 +11,7 @@ import {
 import { parseCount } from '../options.ts';
 import { count, table, writeAll } from '../output.ts';
 import { EXIT, type Session } from '../session.ts';
+import { registerFollow } from './audit-follow.ts';
 
 type FilterOptions = Omit<AuditFilter, 'conversationId'> & { conversation?: string };
 
@@ -44,6 +45,8 @@ export function registerAudit(program: Command, session: Session): void {
           : `The chain is broken. ${found.problem}`,
       ]);
     });
+
+  registerFollow(audit, withFilters(audit.command('follow')), session);
 
   withFilters(audit.command('export'))
     .description('write every matching record to standard output, oldest first')

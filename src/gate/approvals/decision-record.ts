@@ -12,11 +12,11 @@ import { callerOf } from './who-may-decide.ts';
 /** A person's reason, as it is kept. */
 export const reasonOf = (given: unknown) => (given ? clip(String(given), MAX_REASON) : undefined);
 
-/** The record of a decision on a stored call. */
+/** The record of a decision on a stored call. Nobody makes an expiry. */
 export function decisionRecord(
   gate: GateState,
   claim: Claim,
-  { outcome, by, reason }: { outcome: RecordOutcome; by: Approver; reason?: string },
+  { outcome, by, reason, note }: { outcome: RecordOutcome; by?: Approver; reason?: string; note?: string },
   now: number,
 ): AuditEntry {
   const { tool, key, effect, conversationId, approval, run } = claim;
@@ -38,7 +38,9 @@ export function decisionRecord(
     editedArgs: gate.masker.apply(approval?.editedArgs),
     rule: approval?.rule,
     approvalId: approval?.approvalId,
-    approver: by.id,
+    summary: approval?.summary,
+    approver: by?.id,
     reason: gate.masker.apply(reason),
+    note: gate.masker.apply(note),
   };
 }

@@ -12,7 +12,8 @@ import { isoTime } from '../time.ts';
 import { decisionRecord, reasonOf } from './decision-record.ts';
 import { checkEdit } from './edits.ts';
 import { asShown } from './read.ts';
-import { type Approval, type Decided, type Deciding, type Refusal, refusal } from './types.ts';
+import { summaryOf } from './summary.ts';
+import { type Approval, type Decided, type Deciding, type Noted, type Refusal, refusal } from './types.ts';
 import { type Decider, refusalOfEdit, whyNotDecider } from './who-may-decide.ts';
 
 type Asked = Claim & { approval: StoredApproval };
@@ -20,7 +21,10 @@ type Asked = Claim & { approval: StoredApproval };
 interface Change extends Pick<Decider, 'by' | 'ownCall'> {
   status: 'approved' | 'rejected' | 'cancelled';
   editedArgs?: JsonObject;
+  /** Of the edited arguments. */
+  summary?: string;
   reason?: string;
+  note?: string;
 }
 
 /** Refuses a decision with a field other than `by`, `context` and `more`. */
@@ -33,7 +37,7 @@ export function checkDecision<Decision extends Deciding>(decision: Decision, ...
 export async function approve(
   gate: GateState,
   approvalId: string,
-  decider: Decider & { args?: unknown },
+  decider: Decider & Noted & { args?: unknown },
 ): Promise<Decided> {
   const claim = await findPending(gate, approvalId, decider.by);
   if ('ok' in claim) return claim;
@@ -50,23 +54,24 @@ export async function approve(
   if (edit && !edit.ok) return refusal('invalid', edit.message);
   const editedArgs = edit && !equal(edit.args, approval.args) ? edit.args : undefined;
   const refused = editedArgs && (await refusalOfEdit(gate, tool, claim, editedArgs, decider));
-  return (
-    refused ?? storeDecision(gate, claim, { status: 'approved', by: decider.by, ownCall: decider.ownCall, editedArgs })
-  );
+  if (refused) return refused;
+  const { by, ownCall, note } = decider;
+  const summary = editedArgs && (await summaryOf(gate, tool, editedArgs));
+  return storeDecision(gate, claim, { status: 'approved', by, ownCall, editedArgs, summary, note: reasonOf(note) });
 }
 
 export async function reject(
   gate: GateState,
   approvalId: string,
-  decider: Deciding & { reason?: string },
+  decider: Deciding & Noted & { reason?: string },
 ): Promise<Decided> {
-  const { by, reason } = decider;
+  const { by, reason, note } = decider;
   const claim = await findPending(gate, approvalId, by);
   if ('ok' in claim) return claim;
   const why = by.operator === true || by.id === claim.caller ? undefined : await whyNotDecider(gate, claim, decider);
   return why
     ? refusal('not_allowed', why)
-    : storeDecision(gate, claim, { status: 'rejected', by, reason: reasonOf(reason) });
+    : storeDecision(gate, claim, { status: 'rejected', by, reason: reasonOf(reason), note: reasonOf(note) });
 }
 
 export async function mayApprove(gate: GateState, approvalId: string, decider: Decider): Promise<boolean> {
@@ -115,10 +120,11 @@ async function storeDecision(gate: GateState, seen: Asked, change: Change): Prom
 
 function changeApproval(transaction: Transaction, gate: GateState, before: Asked, change: Change): Approval {
   const { now } = transaction;
-  const { status, by, ownCall, editedArgs, reason } = change;
-  const decision = { by: readPerson(by).stored, at: isoTime(now), reason };
-  const claim = { ...before, approval: { ...before.approval, status, editedArgs, ownCall, decision } };
+  const { status, by, ownCall, editedArgs, reason, note } = change;
+  const decision = { by: readPerson(by).stored, at: isoTime(now), reason, note };
+  const summary = 'summary' in change && editedArgs ? change.summary : before.approval.summary;
+  const claim = { ...before, approval: { ...before.approval, status, editedArgs, summary, ownCall, decision } };
   saveClaim(transaction, claim, gate);
-  transaction.record(decisionRecord(gate, claim, { outcome: status, by, reason }, now));
+  transaction.record(decisionRecord(gate, claim, { outcome: status, by, reason, note }, now));
   return asShown(claim.approval, now);
 }

@@ -8,9 +8,9 @@ import { APPROVAL_STATUSES, type Approval, type ApprovalFilter } from './types.t
 
 /** The store's lists in which approvals of a status lie, where that is not just the list of that name. */
 const LISTS: Record<string, string[]> = {
-  expired: ['pending', 'approved'],
+  expired: ['pending', 'approved', 'expired'],
   used: [STARTED, 'used'],
-  all: ['pending', 'approved', 'rejected', 'cancelled', STARTED, 'used'],
+  all: ['pending', 'approved', 'rejected', 'cancelled', 'expired', STARTED, 'used'],
 };
 
 export async function listApprovals(gate: GateState, filter: ApprovalFilter = {}): Promise<Approval[]> {

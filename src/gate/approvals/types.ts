@@ -23,7 +23,7 @@ export interface Approval extends Pending {
   createdAt: string;
   /** The arguments that will run, if the approver changed them. */
   editedArgs?: JsonObject;
-  decision?: { by: Approver; at: string; reason?: string };
+  decision?: { by: Approver; at: string; reason?: string; note?: string };
 }
 
 export interface ApprovalFilter {
@@ -52,15 +52,20 @@ export interface Deciding {
   context?: Context;
 }
 
+export interface Noted {
+  /** For the record and other approvers. It is in no outcome and no event, so the model and the caller never get it. */
+  note?: string;
+}
+
 /** An id may come straight from an outcome. If it is missing, it is not found. */
 export interface Approvals {
   /** Oldest first. */
   list(filter?: ApprovalFilter): Promise<Approval[]>;
   get(approvalId: string | undefined): Promise<Approval | undefined>;
   /** Records the decision; the call runs when its owner repeats it. `args` replaces the arguments, but for secrets. */
-  approve(approvalId: string | undefined, decision: Deciding & { args?: unknown }): Promise<Decided>;
+  approve(approvalId: string | undefined, decision: Deciding & Noted & { args?: unknown }): Promise<Decided>;
   /** Open to those who may approve, to the caller and to the operator. The model is told `reason`. */
-  reject(approvalId: string | undefined, decision: Deciding & { reason?: string }): Promise<Decided>;
+  reject(approvalId: string | undefined, decision: Deciding & Noted & { reason?: string }): Promise<Decided>;
 }
 
 /** A write that started, and of which we don't know how it ended. */

@@ -27,17 +27,17 @@ const FILTERS = ['caller', 'tenant', 'tool', 'outcome', 'kind', 'conversationId'
 
 const CSV_COLUMNS = (
   'seq time kind outcome caller tool effect stage key callId conversationId fingerprint args editedArgs argsLength ' +
-  'repairs fields rule approvalId approver result reason error reference replayed durationMs tenant callerDetails turnId prev hash'
+  'repairs fields rule approvalId approver result reason error reference replayed durationMs tenant callerDetails turnId summary expiresAt note attempts prev hash'
 ).split(' ') as (keyof AuditRecord)[];
 
 export function auditOf(gate: GateState): Audit {
-  const records = (filter: AuditFilter = {}) => gate.store().records(checked(filter), 'oldest');
+  const records = (filter: AuditFilter = {}) => gate.store().records(checkAuditFilter(filter), 'oldest');
   return {
     records,
     async list({ limit = 100, ...filter } = {}) {
       if (!(limit >= 1)) throw new TypeError('`limit` must be 1 or more.');
       const page: AuditRecord[] = [];
-      for await (const record of gate.store().records(checked(filter), 'newest')) {
+      for await (const record of gate.store().records(checkAuditFilter(filter), 'newest')) {
         if (page.push(record) >= limit) break;
       }
       return page;
@@ -79,7 +79,7 @@ export function checkFilter(filter: { caller?: string; tenant?: string }, fields
   }
 }
 
-function checked(filter: AuditFilter): AuditFilter {
+export function checkAuditFilter(filter: AuditFilter): AuditFilter {
   checkFilter(filter, FILTERS);
   for (const [field, known] of [
     ['outcome', RECORD_OUTCOMES],

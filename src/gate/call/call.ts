@@ -69,4 +69,6 @@ export interface Ending {
   readonly thrown?: { error: unknown; reference?: string };
   readonly replayed?: true;
   readonly durationMs?: number;
+  /** How often a read was tried, if more than once. */
+  readonly attempts?: number;
 }

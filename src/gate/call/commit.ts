@@ -1,13 +1,14 @@
 import { equal } from '../../schema/json.ts';
 import type { Transaction } from '../../store/store.ts';
 import { fingerprintOf } from '../../tool/fingerprint.ts';
+import { summaryField } from '../approvals/summary.ts';
 import type { Approval } from '../approvals/types.ts';
 import { type Objection, objectionsOf, rowsOfChecks } from '../checks/check.ts';
 import { type Claim, claimRow, newApprovalId, statusOf } from '../claims/claim.ts';
 import { equalCallsIn, equalCallsRow, equalWrites, forgetWaiting, waitingKeys } from '../claims/equal-calls.ts';
 import { rowsOf, saveClaim } from '../claims/storage.ts';
 import type { GateState } from '../state.ts';
-import { isoTime, millisecondsOf } from '../time.ts';
+import { isoTime, LEASE_MS, millisecondsOf } from '../time.ts';
 import type { Ending, ValidCall } from './call.ts';
 import type { Decision } from './decide.ts';
 import { CANCELLED_BEFORE_START } from './endings.ts';
@@ -15,8 +16,6 @@ import type { Started } from './lease.ts';
 import type { CallState, Claims } from './load.ts';
 import { intentOf, recordOf } from './record.ts';
 
-/** How long after its last sign of life a handler is taken to be running. */
-const LEASE_MS = 10_000;
 /** A handler that has run out of time needs a moment more, for its end to be stored. */
 const GRACE_MS = 1000;
 
@@ -89,7 +88,13 @@ function ifAborted({ options }: ValidCall, { basis }: Start): Committed | undefi
   return options.signal?.aborted ? { type: 'refuse', ending: { reply: CANCELLED_BEFORE_START, basis } } : undefined;
 }
 
-function ask(transaction: Transaction, gate: GateState, call: ValidCall, own: Claim, { rules, basis }: Ask): Committed {
+function ask(
+  transaction: Transaction,
+  gate: GateState,
+  call: ValidCall,
+  own: Claim,
+  { rules, basis, summary }: Ask,
+): Committed {
   const { now } = transaction;
   const lives = rules.map(({ expiresIn = gate.approvalTtlMs }) => millisecondsOf(expiresIn, 'expiresIn'));
   const approval: Approval = basis.approval ?? {
@@ -97,6 +102,7 @@ function ask(transaction: Transaction, gate: GateState, call: ValidCall, own: Cl
     status: 'pending',
     tool: call.name,
     args: call.shownArgs,
+    summary,
     rule: rules[0]?.name as string,
     rules: rules.map(({ name }) => name),
     reason: rules.flatMap(({ reason }) => reason ?? []).join(' ') || undefined,
@@ -112,7 +118,7 @@ function ask(transaction: Transaction, gate: GateState, call: ValidCall, own: Cl
   const { approvalId, args, rule, expiresAt } = approval;
   const text = "This call needs a person's approval, and has not run. Tell the user that it is waiting.";
   const ending: Ending = {
-    reply: { status: 'pending', approvalId, args, rule, expiresAt, text },
+    reply: { status: 'pending', approvalId, args, rule, expiresAt, text, ...summaryField(approval) },
     basis: { ...basis, approval },
   };
   transaction.record(recordOf(call, ending, 'call', now));

@@ -1,3 +1,4 @@
+import { summaryOf } from '../approvals/summary.ts';
 import type { Approval } from '../approvals/types.ts';
 import { ANONYMOUS } from '../caller.ts';
 import { type Claim, isUnderWay, namedConversationOf, type Run, statusOf } from '../claims/claim.ts';
@@ -20,7 +21,7 @@ export type Decision =
   /** The run of this claim must end first. Then the call is decided anew. */
   | { type: 'wait'; claimId: string; ifAborted: Ending }
   /** A person must decide. `basis.approval` is the one that is pending already, if any. */
-  | { type: 'ask'; rules: readonly NamedRule[]; basis: Basis }
+  | { type: 'ask'; rules: readonly NamedRule[]; basis: Basis; summary?: string }
   | { type: 'start'; input: RuleInput; basis: Basis };
 
 export type Decide = (gate: GateState, call: ValidCall, state: CallState) => Promise<Decision>;
@@ -72,7 +73,10 @@ export const decide: Decide = async (gate, call, state) => {
   const [claimId] = basis.approval || claims?.inDoubt ? [] : (claims?.equalsElsewhere ?? []);
   if (claimId) return { type: 'wait', claimId, ifAborted: { reply: CANCELLED_BEFORE_START, basis } };
   const asks = await rulesThatAsk(gate, input.value, state, ruling.asks);
-  if (asks.length > 0) return { type: 'ask', rules: asks, basis: { ...basis, approval: undefined } };
+  if (asks.length > 0) {
+    const summary = await summaryOf(gate, call.tool, call.shownArgs);
+    return { type: 'ask', rules: asks, summary, basis: { ...basis, approval: undefined } };
+  }
 
   const [limit] = state.objections
     .filter((each) => each.action === 'limit')

@@ -22,6 +22,9 @@ export function recordOf(call: Call, ending: Ending, kind: RecordKind, now: numb
         : reply.status;
   const entry = entryOf(call, basis, kind, outcome, now);
   if (reply.status === 'invalid') entry.fields = recordedFields(call, ending);
+  if (reply.status === 'pending') entry.summary = reply.summary;
+  if ('expiresAt' in reply) entry.expiresAt = reply.expiresAt;
+  if (ending.attempts) entry.attempts = ending.attempts;
   if (reply.status !== 'ok') entry.reason = clip(recordedText(call, ending), MAX_REASON);
   if (thrown?.reference) {
     entry.reference = thrown.reference;

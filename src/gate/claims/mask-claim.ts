@@ -17,6 +17,6 @@ export function maskedApproval(approval: StoredApproval, masker: Masker, now: nu
     masked: true,
     args: masker.apply(args),
     editedArgs: masker.apply(editedArgs),
-    decision: decision && { ...decision, reason: masker.apply(decision.reason) },
+    decision: decision && { ...decision, reason: masker.apply(decision.reason), note: masker.apply(decision.note) },
   };
 }

@@ -27,7 +27,7 @@ export async function questionFor(
   server: Server,
   { caller, mcp }: McpCall,
   context: Context,
-  { approvalId, tool, args, rule }: Pending,
+  { approvalId, tool, args, rule, summary }: Pending,
 ): Promise<InputRequiredResult | undefined> {
   const declared = server.getClientCapabilities() ?? Object(mcp.envelope)[CLIENT_CAPABILITIES_META_KEY];
   const modes = (declared as ClientCapabilities | undefined)?.elicitation;
@@ -36,7 +36,7 @@ export async function questionFor(
 
   const reason = (await toolbox.approvals.get(approvalId))?.reason;
   const message = [
-    visibleLine(`Allow this call to ${tool}?`),
+    visibleLine(`Allow this call to ${tool}?${summary ? ` ${summary}` : ''}`),
     visibleText(JSON.stringify(args, null, 2)),
     visibleLine(`Rule: ${rule}.${reason ? ` ${reason}` : ''}`),
   ].join('\n');

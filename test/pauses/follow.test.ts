@@ -1,0 +1,229 @@
+import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { Webhook } from 'standardwebhooks';
+import { createToolbox, memoryStore, webhook } from 'toolcrib';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { collect, DAY, flaky, latch, onEveryStore, spyTool, story, travel } from '../support/stores.ts';
+
+const tools = [spyTool('look', 'read'), spyTool('pay', 'write')];
+const SUE = { by: { id: 'sue' } };
+const until = (check) => vi.waitFor(check, { timeout: 20_000, interval: 10 });
+const look = async (toolbox, times = 1) => {
+  for (let i = 0; i < times; i++) await toolbox.call({ name: 'look', arguments: { amount: i } });
+};
+const pay = (toolbox, options) => toolbox.call({ name: 'pay', arguments: { amount: 5 } }, options);
+
+async function drain(toolbox, name, options = {}) {
+  const records = [];
+  await toolbox.follow(name, (record) => records.push(record), { untilIdle: true, ...options });
+  return records;
+}
+const seqsOf = (records) => records.map(({ seq }) => seq);
+
+function start(toolbox, name, handler, options = {}) {
+  const controller = new AbortController();
+  const ended = toolbox.follow(name, handler, { signal: controller.signal, ...options });
+  return () => controller.abort() ?? ended;
+}
+
+onEveryStore((setUp) => {
+  test('a name gets each record once, in order, and goes on in another process', async () => {
+    const { toolbox } = await setUp();
+    const [a, b] = [toolbox({ tools }), toolbox({ tools })];
+    await look(a, 3);
+    expect(await drain(a, 'log')).toEqual(await collect(a.audit.records()));
+    await look(a, 2);
+    expect(await b.followers.list()).toEqual([
+      { name: 'log', seq: 3, lag: 2, behindSince: expect.any(String), failures: 0, active: false },
+    ]);
+    expect(seqsOf(await drain(b, 'log', { after: 0 }))).toEqual([4, 5]);
+    expect(await drain(a, 'log')).toEqual([]);
+    expect(seqsOf(await drain(a, 'new', { after: 4 }))).toEqual([5]);
+  });
+
+  test('it hears of a decision in another process, and its cursor passes what the filter leaves out', async () => {
+    const { toolbox } = await setUp();
+    const [a, b] = [toolbox({ tools }), toolbox({ tools })];
+    const heard = latch();
+    const stop = start(a, 'slack', heard.resolve, { filter: { kind: 'decision' } });
+    const caller = { id: 'ann', tenant: 'acme', role: 'clerk' };
+    const { approvalId } = await pay(b, { caller, conversationId: 'chat-7' });
+    await b.approvals.approve(approvalId, SUE);
+    expect(await heard).toMatchObject({ outcome: 'approved', conversationId: 'chat-7', callerDetails: caller });
+    await look(b, 2);
+    await until(async () => expect(await b.followers.list()).toMatchObject([{ seq: 4, lag: 0, active: true }]));
+    await stop();
+  });
+
+  test('a handler that throws gets the record again, and nothing after it until then', async () => {
+    const box = (await setUp()).toolbox({ tools });
+    await look(box, 3);
+    const [seen, errors, lags] = [[], [], []];
+    async function handler({ seq }) {
+      seen.push(seq);
+      if (seq === 2) lags.push(...(await box.followers.list()));
+      if (seq === 2 && errors.length < 2) throw new Error('Slack is down.');
+    }
+    await box.follow('slack', handler, { untilIdle: true, onError: (error) => errors.push(error.message) });
+    expect([seen, errors]).toEqual([[1, 2, 2, 2, 3], Array(2).fill('Slack is down.')]);
+    expect(lags.at(-1)).toMatchObject({ seq: 1, lag: 2, failures: 2 });
+    expect(await box.followers.list()).toMatchObject([{ seq: 3, failures: 0 }]);
+  });
+
+  test('one follower of a name is active, and another takes over where it stopped', async () => {
+    const { toolbox } = await setUp();
+    const [a, b] = [toolbox({ tools }), toolbox({ tools })];
+    const seen = [];
+    const stopA = start(a, 'one', ({ seq }) => seen.push(`a${seq}`));
+    await look(a);
+    await until(() => expect(seen).toEqual(['a1']));
+    const stopB = start(b, 'one', ({ seq }) => seen.push(`b${seq}`));
+    await look(b);
+    expect(await drain(b, 'one')).toEqual([]);
+    await expect(b.followers.remove('one')).rejects.toThrow('is running');
+    await stopA();
+    await look(b);
+    await until(() => expect(seen).toEqual(['a1', 'a2', 'b3']));
+    await stopB();
+    expect([await b.followers.remove('one'), await b.followers.list()]).toEqual([true, []]);
+  });
+
+  test('a follower that stalls past its lease delivers no more once another has taken over', async () => {
+    const { toolbox } = await setUp();
+    const [a, b] = [toolbox({ tools }), toolbox({ tools })];
+    await look(a, 3);
+    const [stalled, release, lost] = [latch(), latch(), latch()];
+    const seen = [];
+    const stop = start(a, 'one', ({ seq }) => seen.push(seq) && (stalled.resolve() ?? release), {
+      onError: lost.resolve,
+    });
+    await stalled;
+    travel(60_000);
+    expect(seqsOf(await drain(b, 'one'))).toEqual([1, 2, 3]);
+    release.resolve();
+    expect((await lost).message).toContain('taken over');
+    await stop();
+    expect([seen, (await b.followers.list())[0].seq]).toEqual([[1], 3]);
+  });
+
+  test('what is erased while it catches up stays erased', async () => {
+    const { toolbox, open } = await setUp();
+    const store = open();
+    const box = toolbox({ tools, store });
+    await look(box, 3);
+    const args = [];
+    async function handler(record) {
+      args.push(record.args);
+      if (record.seq === 1) await store.erase({ filter: {}, fieldsOf: () => ['args'], entry: { caller: 'dpo' } });
+    }
+    await box.follow('log', handler, { untilIdle: true, filter: { kind: 'call' } });
+    expect(args).toEqual([{ amount: 0 }, undefined, undefined]);
+  });
+
+  test('an approval that expires gets one record, decided or not', async () => {
+    const { toolbox } = await setUp();
+    const [a, b] = [toolbox({ tools }), toolbox({ tools })];
+    await pay(a, { key: 'undecided', conversationId: 'chat-7' });
+    await a.approvals.approve((await pay(a, { key: 'unused' })).approvalId, SUE);
+    await a.approvals.reject((await pay(a, { key: 'rejected' })).approvalId, SUE);
+    travel(8 * DAY);
+    const filter = { outcome: 'expired' };
+    const [first, second] = await Promise.all([drain(a, 'a', { filter }), drain(b, 'b', { filter })]);
+    expect(first.map(({ key }) => key).sort()).toEqual(['undecided', 'unused']);
+    expect(first.find(({ key }) => key === 'undecided')).toMatchObject({ kind: 'decision', conversationId: 'chat-7' });
+    expect(second).toEqual(first);
+    expect(await a.approvals.list({ status: 'expired' })).toHaveLength(2);
+    expect(await pay(a, { key: 'unused' })).toMatchObject({ status: 'denied', cause: 'expired' });
+    expect((await a.approvals.approve(first[0].approvalId, SUE)).code).toBe('expired');
+  });
+});
+
+test('a follower that is running records the expiry of an approval that was asked for later', async () => {
+  const toolbox = createToolbox({ tools, store: memoryStore(), approvalTtl: '20ms' });
+  const heard = latch();
+  const following = toolbox.follow('slack', heard.resolve, { filter: { outcome: 'expired' } });
+  await until(async () => expect(await toolbox.followers.list()).toHaveLength(1));
+  await pay(toolbox);
+  await heard;
+  expect(await story(toolbox)).toEqual(['call pending', 'decision expired']);
+  await toolbox.close();
+  await following;
+});
+
+test('it outlasts a store that is down, which fails a cron job', async () => {
+  const store = flaky(memoryStore());
+  const toolbox = createToolbox({ tools, store });
+  await look(toolbox);
+  store.down = true;
+  await expect(drain(toolbox, 'cron')).rejects.toThrow('The store is down.');
+  const heard = latch();
+  const stop = start(toolbox, 'log', heard.resolve, { onError: () => Object.assign(store, { down: false }) });
+  expect((await heard).seq).toBe(1);
+  await stop();
+});
+
+test.each([
+  [['', () => {}], 'takes a name'],
+  [['log'], 'takes a name'],
+  [['log', () => {}, { untilidle: true }], 'untilIdle'],
+  [['log', () => {}, { filter: { kind: 'approval' } }], 'No record has the kind'],
+  [['log', () => {}, { filter: { after: 3 } }], 'unknown field'],
+  [['log', () => {}, { after: '3' }], '`after` must be'],
+])('follow%j is refused', async (args, message) => {
+  await expect(createToolbox({ tools, store: memoryStore() }).follow(...args)).rejects.toThrow(message);
+});
+
+describe('webhook', () => {
+  const secretOf = (word) => `whsec_${btoa(word.repeat(8))}`;
+
+  /** Answers with these statuses in turn, and then with 204. 0 is no answer. */
+  async function receiver(...statuses) {
+    const posts = [];
+    const server = createServer(async (request, response) => {
+      posts.push({ path: request.url, headers: request.headers, body: await text(request) });
+      const status = statuses.shift() ?? 204;
+      if (status) response.writeHead(status, { location: '/elsewhere' }).end();
+    });
+    await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+    onTestFinished(() => server.close().closeAllConnections());
+    return { posts, url: `http://127.0.0.1:${server.address().port}/hook` };
+  }
+
+  test('the reference library accepts it under each secret, and a failure is sent again with the same id', async () => {
+    const toolbox = createToolbox({ tools, store: memoryStore() });
+    await pay(toolbox, { caller: { id: 'zoë' } });
+    const { posts, url } = await receiver(500, 307);
+    const errors = [];
+    const secret = [secretOf('old!'), secretOf('new!')];
+    await toolbox.follow('hook', webhook({ url, secret }), { untilIdle: true, onError: (e) => errors.push(e.message) });
+
+    expect(errors).toEqual(["The webhook's receiver answered 500.", "The webhook's receiver answered 307."]);
+    expect(posts.map(({ path, headers }) => [path, headers['webhook-id']])).toEqual(
+      Array(3).fill(['/hook', posts[0].headers['webhook-id']]),
+    );
+    const { body, headers } = posts[2];
+    const [record] = await toolbox.audit.list();
+    for (const each of secret) {
+      expect(new Webhook(each).verify(body, headers)).toEqual({
+        type: 'call.pending',
+        timestamp: record.time,
+        data: record,
+      });
+    }
+    expect(() => new Webhook(secretOf('else')).verify(body, headers)).toThrow();
+  });
+
+  test('a receiver that does not answer is given up on', async () => {
+    const post = webhook({ url: (await receiver(0)).url, secret: secretOf('key!'), timeout: 20 });
+    await expect(post({ seq: 1, hash: 'a' }, { signal: new AbortController().signal })).rejects.toThrow(
+      'took over 20 ms',
+    );
+  });
+
+  test.each([undefined, [], 'short', 'not base64, though long enough to be a secret'])(
+    'the secret %j is refused',
+    (secret) => {
+      expect(() => webhook({ url: 'http://127.0.0.1/', secret })).toThrow('random bytes in base64');
+    },
+  );
+});
