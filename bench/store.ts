@@ -153,10 +153,10 @@ const parts = {
         for (const [what, query] of Object.entries(queries)) {
           console.log(`${name}: ${what}: ${((await secondsOf(query)) * 1000).toFixed(0)} ms`);
         }
-        const entry = { caller: 'bench' };
+        const by = { id: 'bench' };
         const removals = {
-          erase: () => store.erase({ filter: { before: MILLION + 1 }, fieldsOf: Object.keys, entry }),
-          prune: () => store.prune({ before: start + 90 * 86_400_000, entry }),
+          erase: async () => assert.equal((await audit.erase({ containing: 'old-order' }, { by })).records, MILLION),
+          prune: () => audit.prune({ before: start + 90 * 86_400_000 }, { by }),
         };
         for (const [what, work] of Object.entries(removals)) {
           const [waits, stop] = [[], new AbortController()];
@@ -212,7 +212,7 @@ async function fill(store) {
     key: crypto.randomUUID(),
     durationMs: 20 + (i % 97),
     conversationId: `chat-${i >> 4}`,
-    args: { orderId: `A-${i}` },
+    args: { orderId: `old-order-${i}` },
     ...(i % 23 ? { outcome: 'ok', result: '{"status":"shipped"}' } : { outcome: 'invalid', fields: ['orderId'] }),
   });
   for (let first = 0; first < MILLION; first += 2000) {

@@ -29,6 +29,10 @@ export function openBank({ folder, postgres, action, timeout }) {
     toolbox,
     transfer: (key) =>
       toolbox.call({ name: 'transfer', arguments: { reference: key } }, { key, caller: { id: 'ann' } }),
+    /** The guest's data is erased again and again. */
+    transferForGuest: (key) =>
+      toolbox.call({ name: 'transfer', arguments: { reference: `guest-${key}` } }, { key, caller: { id: 'guest' } }),
+    eraseGuest: () => toolbox.audit.erase({ caller: 'guest' }, { by: { id: 'dana' } }),
     async close() {
       await toolbox.close();
       await pool?.end();

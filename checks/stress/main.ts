@@ -39,20 +39,22 @@ async function keysOf({ audit }, filter) {
 }
 
 /** What must hold after any run. Returns the keys that ran, and the length of the chain. */
-async function checkBooks({ toolbox }, folder) {
+async function checkBooks({ toolbox }, folder, checkpoint) {
   const ran = linesOf(folder, 'ledger');
-  const intents = await keysOf(toolbox, { kind: 'intent' });
+  const intents = await keysOf(toolbox, { kind: 'intent', caller: 'ann' });
   const recorded = new Set(intents);
   assert.equal(new Set(ran).size, ran.length, 'A write ran twice.');
   assert.equal(recorded.size, intents.length, 'A key was claimed twice.');
   assert.deepEqual(
-    ran.filter((key) => !recorded.has(key)),
+    ran.filter((key) => !recorded.has(key) && !key.startsWith('guest-')),
     [],
     'A write ran without a record.',
   );
-  const chain = await toolbox.audit.verify();
+  const allIntents = await keysOf(toolbox, { kind: 'intent' });
+  assert(allIntents.length >= ran.length, 'A write of the guest ran without a record.');
+  const chain = await toolbox.audit.verify({ checkpoint });
   assert(chain.ok, chain.problem);
-  return { ran, records: chain.records };
+  return { ran, records: chain.records, erasures: chain.erasures };
 }
 
 async function race(database) {
@@ -95,15 +97,29 @@ async function crashes(database, crashServer) {
       await kill(victim);
     }
   };
-  await Promise.all(Array.from({ length: VICTIMS }, killInTurn));
+  const eraseInTurn = async () => {
+    while (started < KILLS) {
+      const eraser = await startWorker(settings);
+      eraser.send({ erase: true });
+      await setTimeout(Math.random() * 3000);
+      await kill(eraser);
+    }
+  };
+  const auditor = openBank(settings);
+  await auditor.transferForGuest('first');
+  const { checkpoint } = await auditor.toolbox.audit.verify();
+  await auditor.close();
+  await Promise.all([...Array.from({ length: VICTIMS }, killInTurn), eraseInTurn()]);
   await kill(survivor);
 
   // Deliver every key once more, as a client that never heard back would.
   const bank = openBank(settings);
-  const outcomes = await Promise.all((await keysOf(bank.toolbox, { kind: 'intent' })).map(bank.transfer));
+  const outcomes = await Promise.all(
+    (await keysOf(bank.toolbox, { kind: 'intent', caller: 'ann' })).map(bank.transfer),
+  );
   const interrupted = outcomes.filter(({ status }) => status === 'interrupted').length;
   assert.equal(outcomes.filter(({ status }) => status === 'ok').length + interrupted, outcomes.length);
-  assert.equal((await bank.toolbox.interrupted.list()).length, interrupted);
+  assert.equal((await bank.toolbox.interrupted.list()).filter(({ caller }) => caller === 'ann').length, interrupted);
   assert(interrupted > 0, 'No kill came in the middle of a write, so this run shows nothing.');
 
   const answers = linesOf(database.folder, 'answers').map((line) => line.split(' '));
@@ -114,9 +130,13 @@ async function crashes(database, crashServer) {
   );
   const wentOn = answers.some(([key, pid]) => Number(pid) === survivor.pid && Number(key.slice(1)) * 4 > restartedAt);
   assert(wentOn, 'A process did not recover from the restart.');
-  const { ran, records } = await checkBooks(bank, database.folder);
+  await bank.eraseGuest();
+  for await (const line of bank.toolbox.audit.export()) assert(!line.includes('guest'), 'An erasure missed a record.');
+  const { ran, records, erasures } = await checkBooks(bank, database.folder, checkpoint);
+  const erased = erasures.filter((erasure) => erasure.records > 0).length;
+  assert(erased > 1, 'No erasure ran beside the writes, so this run shows nothing.');
   await bank.close();
-  const events = `${KILLS} kills${crashServer ? ' and a crash of the server' : ''}`;
+  const events = `${erased} erasures, ${KILLS} kills${crashServer ? ' and a crash of the server' : ''}`;
   return `${events}: ${ran.length} writes ran, none twice, none unrecorded; ${interrupted} interrupted; ${records} records verify`;
 }
 

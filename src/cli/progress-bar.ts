@@ -1,8 +1,13 @@
 const WIDTH = 30;
 const LOG_EVERY_MS = 15_000;
 
+export interface ProgressBar {
+  advance(steps?: number): void;
+  clear(): void;
+}
+
 /** A bar on standard error. Where that is no terminal, as in CI, it is a line now and then. */
-export function progressBar(total: number): { advance(): void; clear(): void } {
+export function progressBar(total: number): ProgressBar {
   const { stderr } = process;
   let done = 0;
   let lastLogged = Date.now();
@@ -16,8 +21,8 @@ export function progressBar(total: number): { advance(): void; clear(): void } {
   }
   draw();
   return {
-    advance() {
-      done++;
+    advance(steps = 1) {
+      done += steps;
       draw();
     },
     clear() {

@@ -11,6 +11,7 @@ export type {
 export type { Store } from '../store/store.ts';
 export type { Approval, ApprovalFilter, Approvals, Decided, Interrupted, InterruptedWrite } from './approvals/types.ts';
 export type { Audit } from './audit/audit.ts';
+export type { Erased } from './audit/erase.ts';
 export type { Follower, Followers, FollowHandler, FollowOptions } from './follow/types.ts';
 export { type WebhookOptions, webhook } from './follow/webhook.ts';
 export type { Outcome, Pending } from './outcome.ts';

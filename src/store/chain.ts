@@ -30,7 +30,7 @@ export const FORMAT_MARK = '00000002';
 /** The fields that say nothing about a person. Every other field is salted, and can be erased. */
 const IMPERSONAL: ReadonlySet<string> = new Set([
   ...['time', 'kind', 'outcome', 'tool', 'fingerprint', 'effect', 'stage', 'rule', 'argsLength', 'reference'],
-  ...['replayed', 'durationMs', 'erasure', 'pruned'],
+  ...['replayed', 'durationMs', 'attempts', 'expiresAt', 'erasure', 'pruned'],
 ]);
 
 /** The name of an unknown tool is text that a model wrote. */

@@ -165,7 +165,14 @@ export type Verification = {
   erasures: Erasure[];
 } & (
   | { ok: true; checkpoint: Checkpoint }
-  | { ok: false /** The first record that is not as it should be. */; seq: number; problem: string }
+  | {
+      ok: false;
+      /** The first record that is not as it should be. */
+      seq: number;
+      problem: string;
+      /** The chain is sound in itself, but the checkpoint's record is gone, so nothing ties the two together. */
+      pruned?: true;
+    }
 );
 
 export interface StatsFilter {

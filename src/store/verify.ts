@@ -70,14 +70,15 @@ async function walk(log: Log, saved: Checkpoint | undefined): Promise<Verificati
     const problem = `Record ${seq} is missing: the chain begins at ${start.seq + 1}.`;
     return { ...broken(seq, problem), records: 0, dropped: mayBeGone };
   }
-  if (saved && saved.seq > 0 && saved.seq < start.seq) {
-    const how = saved.seq <= log.evicted() ? 'dropped' : 'pruned';
-    return broken(saved.seq, `The checkpoint's record, ${saved.seq}, was ${how}. Verify against a later checkpoint.`);
-  }
   if (contradicts(start))
     return broken(start.seq, `The chain does not go on from the checkpoint's record, ${start.seq}.`);
   const end = Math.max(head.seq, saved?.seq ?? 0);
   if (last.seq < end) return broken(last.seq + 1, `The tail was cut: the chain ends at ${last.seq}, not at ${end}.`);
   if (last.hash !== head.hash) return broken(last.seq, `Record ${last.seq} is not the last one that the store wrote.`);
+  if (saved && saved.seq > 0 && saved.seq < start.seq) {
+    const how = saved.seq <= log.evicted() ? 'dropped' : 'pruned';
+    const problem = `The checkpoint's record, ${saved.seq}, was ${how}. Verify against a later checkpoint.`;
+    return { ok: false, ...counts(), seq: saved.seq, problem, pruned: true };
+  }
   return { ok: true, ...counts(), checkpoint: { seq: last.seq, hash: last.hash } };
 }

@@ -83,7 +83,7 @@ export function registerApprovals(program: Command, session: Session): void {
     });
 }
 
-function asOption(): Option {
+export function asOption(): Option {
   const help = 'decide as this person, such as \'{"id":"ann","role":"supervisor"}\'';
   const option = new Option('--as <id|json>', help).default(OPERATOR, 'the operator');
   return Object.assign(option, { parseArg: callerOption().parseArg });

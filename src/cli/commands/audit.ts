@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import { clip } from '../../schema/rule-text.ts';
+import { visibleLine } from '../../schema/visible-text.ts';
 import {
   type AuditFilter,
   type AuditRecord,
@@ -12,13 +13,14 @@ import { parseCount } from '../options.ts';
 import { count, table, writeAll } from '../output.ts';
 import { EXIT, type Session } from '../session.ts';
 import { registerFollow } from './audit-follow.ts';
+import { registerRemovals } from './audit-remove.ts';
 
 type FilterOptions = Omit<AuditFilter, 'conversationId'> & { conversation?: string };
 
 const CHUNK_LENGTH = 65_536;
 
 export function registerAudit(program: Command, session: Session): void {
-  const audit = program.command('audit').description('read, verify or export the record of calls');
+  const audit = program.command('audit').description('read, verify, export or erase the record of calls');
 
   withFilters(audit.command('list', { isDefault: true }))
     .description('show the latest records, oldest first')
@@ -42,7 +44,13 @@ export function registerAudit(program: Command, session: Session): void {
       session.report(found, () => [
         found.ok
           ? `The chain is sound: ${count(found.records, 'record')}, ending in ${found.checkpoint.hash}.`
-          : `The chain is broken. ${found.problem}`,
+          : `${found.pruned ? "The checkpoint can't be checked" : 'The chain is broken'}. ${found.problem}`,
+        ...(found.dropped > 0 ? [`${count(found.dropped, 'older record')} had been dropped.`] : []),
+        ...found.erasures.map(({ seq, time, by, reason, records }) =>
+          visibleLine(
+            `Record ${seq}: ${by} erased data of ${count(records, 'record')} at ${time}. ${reason ?? ''}`,
+          ).trim(),
+        ),
       ]);
     });
 
@@ -54,11 +62,14 @@ export function registerAudit(program: Command, session: Session): void {
     .action(async ({ format, ...options }: FilterOptions & { format: 'jsonl' | 'csv' }) => {
       await writeAll(inChunks((await session.toolbox()).audit.export({ ...filterOf(options), format })));
     });
+
+  registerRemovals(audit, session);
 }
 
 function withFilters(command: Command): Command {
   return command
     .option('--caller <id>', 'only records of this caller')
+    .option('--tenant <id>', 'only records of this tenant')
     .option('--tool <name>', 'only records of this tool')
     .addOption(new Option('--outcome <outcome>').choices(RECORD_OUTCOMES))
     .addOption(new Option('--kind <kind>').choices(RECORD_KINDS))
@@ -83,6 +94,7 @@ function rowOf({
   tool,
   args,
   editedArgs,
+  erased,
 }: AuditRecord): string[] {
   const note =
     kind === 'decision' ? ` by ${approver ?? caller}` : kind === 'late' ? ' (late)' : replayed ? ' (replay)' : '';
@@ -90,10 +102,10 @@ function rowOf({
   return [
     String(seq),
     time,
-    caller,
+    erased && caller === '' ? '(erased)' : caller,
     outcome + note,
     rule ?? '-',
-    `${tool}(${shown ? clip(JSON.stringify(shown), 80) : '…'})`,
+    kind === 'erasure' || kind === 'prune' ? '-' : `${tool}(${shown ? clip(JSON.stringify(shown), 80) : '…'})`,
   ];
 }
 

@@ -7,9 +7,15 @@ import {
   RECORD_KINDS,
   RECORD_OUTCOMES,
   type StatsFilter,
+  type Time,
   type Verification,
 } from '../../store/record.ts';
+import type { Pruned } from '../../store/store.ts';
 import type { GateState } from '../state.ts';
+import { type Erased, type EraseOptions, erase, type PruneOptions, prune } from './erase.ts';
+import { instrumentsFor } from './metrics.ts';
+import type { EraseTarget } from './subject.ts';
+import { type Waiting, waitingIn } from './waiting.ts';
 
 export interface Audit {
   /** One page, newest first: 100 records unless `limit` says otherwise. */
@@ -18,19 +24,24 @@ export interface Audit {
   records(filter?: AuditFilter): AsyncIterable<AuditRecord>;
   /** The same as lines of text, each with its line ending. JSON Lines by default. */
   export(filter?: AuditFilter & { format?: 'jsonl' | 'csv' }): AsyncIterable<string>;
-  stats(filter?: StatsFilter): Promise<AuditStats>;
+  stats(filter?: StatsFilter): Promise<AuditStats & { waiting: Waiting }>;
   /** Walks the whole chain. With a `checkpoint` from an earlier run, it also finds a cut tail or a rewritten chain. */
   verify(options?: { checkpoint?: Checkpoint }): Promise<Verification>;
+  /** Removes the data of a caller or a conversation, or all that holds a text. The chain still verifies. */
+  erase(target: EraseTarget, options: EraseOptions): Promise<Erased>;
+  /** Drops the records before a time. */
+  prune(which: { before: Time }, options: PruneOptions): Promise<Pruned>;
 }
 
 const FILTERS = ['caller', 'tenant', 'tool', 'outcome', 'kind', 'conversationId', 'since', 'until', 'before', 'after'];
 
 const CSV_COLUMNS = (
   'seq time kind outcome caller tool effect stage key callId conversationId fingerprint args editedArgs argsLength ' +
-  'repairs fields rule approvalId approver result reason error reference replayed durationMs tenant callerDetails turnId summary expiresAt note attempts prev hash'
+  'repairs fields rule approvalId approver result reason error reference replayed durationMs tenant callerDetails turnId summary expiresAt note attempts erasedBy prev hash'
 ).split(' ') as (keyof AuditRecord)[];
 
 export function auditOf(gate: GateState): Audit {
+  instrumentsFor(gate);
   const records = (filter: AuditFilter = {}) => gate.store().records(checkAuditFilter(filter), 'oldest');
   return {
     records,
@@ -55,7 +66,7 @@ export function auditOf(gate: GateState): Audit {
     },
     async stats(filter = {}) {
       checkFilter(filter, ['by', 'tool', 'tenant', 'since', 'until']);
-      return gate.store().stats(filter);
+      return { ...(await gate.store().stats(filter)), waiting: await waitingIn(gate.store(), filter) };
     },
     async verify(options = {}) {
       refuseUnknownFields(options, ['checkpoint'], 'verify');
@@ -65,6 +76,8 @@ export function auditOf(gate: GateState): Audit {
       }
       return gate.store().verify(checkpoint);
     },
+    erase: (target, options) => erase(gate, target, options),
+    prune: (which, options) => prune(gate, which, options),
   };
 }
 

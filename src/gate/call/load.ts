@@ -114,7 +114,7 @@ async function loadClaims(gate: GateState, call: ValidCall, previous: Claims | u
       tool: tool.name,
       effect: tool.effect,
       caller: caller.id,
-      key: claim?.key ?? call.key,
+      key: claim?.key || call.key,
       // A claim stays with the tenant and the conversation that made it.
       tenant: claim ? claim.tenant : owner.tenant,
       conversationId: claim ? claim.conversationId : conversationId,

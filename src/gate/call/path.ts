@@ -1,6 +1,7 @@
 // The way of a call:  prepare ─► load ─► decide ─► commit ─► run ─► finish
 //                                 ▲                  │
 //                                 └── state changed ─┘
+import { measure } from '../audit/metrics.ts';
 import { findClaim } from '../claims/storage.ts';
 import type { Outcome } from '../outcome.ts';
 import type { GateState } from '../state.ts';
@@ -31,6 +32,7 @@ export async function takeCall(gate: GateState, prepared: Prepared, how: Decide 
     if (committed.type === 'started') return await run(gate, prepared.call, committed);
     return committed.type === 'asked' ? committed.ending : finish(gate, call, committed.ending);
   });
+  measure(gate, call, ending);
   tell(call, verdictsOnEnding, ending);
   return outcomeOf(call, ending);
 }

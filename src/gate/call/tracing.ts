@@ -16,13 +16,14 @@ interface Tracer {
 
 /** Where version 1 of the API keeps what the user has set up. To look there loads nothing. */
 const OPENTELEMETRY = Symbol.for('opentelemetry.js.api.1');
+export const openTelemetry = (): { trace?: { getTracer(name: string): Tracer }; metrics?: object } | undefined =>
+  Reflect.get(globalThis, OPENTELEMETRY);
+
 const STATUS_ERROR = 2;
 
 /** Wraps a call in a span, by the GenAI conventions, if there is a tracer. */
 export function traced({ tracing }: GateState, call: Call, work: () => Promise<Ending>): Promise<Ending> {
-  const tracer: Tracer | undefined = tracing
-    ? Reflect.get(globalThis, OPENTELEMETRY)?.trace?.getTracer('toolcrib')
-    : undefined;
+  const tracer = tracing ? openTelemetry()?.trace?.getTracer('toolcrib') : undefined;
   if (!tracer) return work();
 
   const { name, tool } = call;

@@ -1,3 +1,4 @@
+import { sha256 } from '../../tool/sha256.ts';
 import type { Caller } from '../../tool/tool.ts';
 import { tenantOf } from '../caller.ts';
 import type { NamedLimit } from '../policy/types.ts';
@@ -14,5 +15,8 @@ export function holderOf({ name, per = 'caller' }: NamedLimit, caller: Caller): 
 /** The row that counts `what` for this caller. Callers with equal ids in two tenants are two callers. */
 export function counterRow(what: string, limit: NamedLimit, caller: Caller): string {
   const tenant = (limit.per ?? 'caller') === 'caller' ? tenantOf(caller) : undefined;
-  return `${what}:${JSON.stringify([limit.name, holderOf(limit, caller), tenant])}`;
+  return hashedRow(what, JSON.stringify([limit.name, holderOf(limit, caller), tenant]));
 }
+
+/** A counter outlasts an erasure, so its id must name nobody. */
+export const hashedRow = (what: string, name: string) => `${what}:${sha256(name).slice(0, 32)}`;

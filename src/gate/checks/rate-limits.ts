@@ -1,7 +1,8 @@
 import type { Transaction } from '../../store/store.ts';
+import type { RowEraser } from '../audit/row-eraser.ts';
 import { millisecondsOf } from '../time.ts';
 import type { Check, Objection, Rows } from './check.ts';
-import { counterRow, holderOf } from './counter-row.ts';
+import { counterRow, hashedRow, holderOf } from './counter-row.ts';
 
 /** Groups of starts, oldest first: when the last of them was, and how many there were. */
 type Starts = [time: number, count: number][];
@@ -11,24 +12,42 @@ interface Counter {
   max: number;
   windowMs: number;
   row: string;
-  /** Where 0.1.0 counted, for every tenant together. It is only read, until its starts have left the window. */
-  olderRow: string;
+  /** Where 0.1.0 counted, for every tenant together, and where an erasure moves that. Both are only read. */
+  olderRows: string[];
 }
 
 /** Starts are grouped, so that a counter stays small under any `max`. A group leaves the window with its last start. */
 const GROUPS_PER_WINDOW = 100;
+
+const OLDER = 'limit:';
+const movedRow = (olderRow: string) => hashedRow('moved-limit', olderRow);
+
+/** 0.1.0 had the caller in a counter's id. The count moves to an id that names nobody, so no limit is reset. */
+export const olderCounterEraser: RowEraser = {
+  prefix: OLDER,
+  plan({ gate, subject }, id) {
+    if (!subject.isIn(id)) return undefined;
+    const move = (transaction: Transaction) => {
+      const row = transaction.get(id);
+      if (row) transaction.set(movedRow(id), row);
+      transaction.set(id, undefined);
+    };
+    return { countsAs: [], apply: () => gate.store().transact([id, movedRow(id)], move) };
+  },
+};
 
 /** At most `max` starts in any span of `every`. */
 export const rateLimits: Check = ({ policy, call: { caller } }) => {
   const counters = policy.limits.flatMap((limit): Counter | [] => {
     const { name, max, every } = limit;
     if (!max || !every) return [];
-    const olderRow = `limit:${JSON.stringify([name, holderOf(limit, caller)])}`;
-    return { name, max, windowMs: millisecondsOf(every, 'every'), row: counterRow('starts', limit, caller), olderRow };
+    const olderRow = OLDER + JSON.stringify([name, holderOf(limit, caller)]);
+    const olderRows = [olderRow, movedRow(olderRow)];
+    return { name, max, windowMs: millisecondsOf(every, 'every'), row: counterRow('starts', limit, caller), olderRows };
   });
   if (counters.length === 0) return undefined;
   return {
-    rows: counters.flatMap(({ row, olderRow }) => [row, olderRow]),
+    rows: counters.flatMap(({ row, olderRows }) => [row, ...olderRows]),
     verdict: (rows) =>
       counters
         .flatMap((counter) => objectionOf(rows, counter) ?? [])
@@ -41,9 +60,9 @@ export const rateLimits: Check = ({ policy, call: { caller } }) => {
 };
 
 function objectionOf(rows: Rows, counter: Counter): (Objection & { action: 'limit' }) | undefined {
-  const { name, max, windowMs, row, olderRow } = counter;
+  const { name, max, windowMs, row, olderRows } = counter;
   let used = 0;
-  for (const [time, count] of [...startsIn(rows, olderRow, windowMs), ...startsIn(rows, row, windowMs)].reverse()) {
+  for (const [time, count] of [...olderRows, row].flatMap((each) => startsIn(rows, each, windowMs)).reverse()) {
     used += count;
     if (used >= max) return { action: 'limit', name, retryAfterMs: time + windowMs - rows.now };
   }

@@ -22,6 +22,8 @@ export interface Claim {
   conversationId?: string;
   /** `conversationId` is that of a connection, and no conversation that the user named. */
   byConnection?: true;
+  /** Its content was erased, and so is whatever its run still reports. */
+  erased?: true;
   approval?: StoredApproval;
   run?: Run;
 }

@@ -5,6 +5,7 @@ import type { Settings } from '../state.ts';
 import { NEVER } from '../time.ts';
 import { type Claim, claimIdOf, claimIn, claimRow, isUnsettled } from './claim.ts';
 import { equalCallsRow, listClaim } from './equal-calls.ts';
+import { withoutContent } from './erased-claim.ts';
 import { maskIfEnded } from './mask-claim.ts';
 
 /** The list of unsettled writes. Other claims are listed by their approval's status. */
@@ -56,7 +57,7 @@ export function rowsOf(claim: Claim | undefined): string[] {
 
 /** Stores a claim, and keeps the rows of its equal calls in step. */
 export function saveClaim(transaction: Transaction, given: Claim, { keyTtlMs, masker }: Settings): void {
-  const claim = maskIfEnded(given, masker, transaction.now);
+  const claim = given.erased ? withoutContent(given) : maskIfEnded(given, masker, transaction.now);
   const { id, effect, approval } = claim;
   const unsettled = isUnsettled(claim);
   const value = JSON.stringify(claim);

@@ -9,7 +9,7 @@ import type { GateState } from '../state.ts';
 import { sleep } from '../time.ts';
 
 const VERSION = 1;
-const PREFIX = 'conversation:';
+export const CONVERSATION_PREFIX = 'conversation:';
 
 /** The longest pause between two looks at a conversation that another run has. */
 const MAX_PAUSE_MS = 200;
@@ -45,7 +45,6 @@ export interface ConversationStorage {
   delete(conversationId: string, caller: Caller): Promise<boolean>;
 }
 
-export const isConversationRow = (id: string) => id.startsWith(PREFIX);
 const lockRowOf = (id: string) => `lock:${id}`;
 
 /** Two callers who choose the same id have two conversations. */
@@ -54,7 +53,7 @@ function rowIdOf(conversationId: string, caller: Caller): string {
   if (typeof conversationId !== 'string' || conversationId === '') {
     throw new TypeError('A stored conversation needs a `conversationId`: a string that is not empty.');
   }
-  return PREFIX + sha256(JSON.stringify([caller.id, tenantOf(caller), conversationId]));
+  return CONVERSATION_PREFIX + sha256(JSON.stringify([caller.id, tenantOf(caller), conversationId]));
 }
 
 export function conversationStorage(gate: GateState): ConversationStorage {

@@ -23,17 +23,20 @@ const BATCH = 500;
  */
 export async function eraseHistory(
   gate: GateState,
-  owner: Partial<Owner>,
-  holds?: (text: string) => boolean,
+  { tenant, ...owner }: Partial<Omit<Owner, 'tenant'>> & { tenant?: string | null },
+  { holds, dryRun }: { holds?(text: string): boolean; dryRun?: boolean },
 ): Promise<number> {
   const store = gate.store();
-  const wanted = Object.entries(digestsOf(owner)).filter(([, digest]) => digest) as [keyof Owner, string][];
+  const wanted = Object.entries(digestsOf({ ...owner, tenant: tenant ?? undefined })).filter(
+    ([, digest]) => digest,
+  ) as [keyof Owner, string][];
   let erased = 0;
   for await (const row of store.list(HEADS)) {
     const head = headIn(row);
     if (!head?.entries || !wanted.every(([field, digest]) => head.owner?.[field] === digest)) continue;
+    if (tenant === null && head.owner?.tenant !== undefined) continue;
     if (holds && !(await readNewest(store, head, head.entries)).some(({ text }) => holds(text))) continue;
-    await eraseLog(gate, head);
+    if (!dryRun) await eraseLog(gate, head);
     erased++;
   }
   return erased;

@@ -1,0 +1,135 @@
+import { clip } from '../../schema/rule-text.ts';
+import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
+import type { AuditRecord, Time } from '../../store/record.ts';
+import type { Progress, Pruned } from '../../store/store.ts';
+import type { Caller } from '../../tool/tool.ts';
+import { MAX_REASON } from '../call/call.ts';
+import { checkIdentity, tenantOf } from '../caller.ts';
+import { eraseHistory } from '../history/erase.ts';
+import { notify } from '../notify.ts';
+import type { GateState } from '../state.ts';
+import { eraseRows } from './erase-rows.ts';
+import { type EraseTarget, Subject } from './subject.ts';
+
+interface RemovalOptions {
+  /** Who removes, and why. Both go on the record. */
+  by: Caller;
+  reason?: string;
+  /** Change nothing, and tell what would be removed. */
+  dryRun?: boolean;
+  onProgress?(progress: Progress): void;
+}
+
+export interface EraseOptions extends RemovalOptions {
+  /** Rewrite a SQLite file of any size, though calls must wait for that. A small one is always rewritten. */
+  compact?: boolean;
+}
+
+export interface PruneOptions extends RemovalOptions {
+  /** Also drop records that a follower has not been given. */
+  force?: boolean;
+}
+
+/** How many of each were erased. */
+export interface Erased {
+  records: number;
+  /** Approvals and kept results. */
+  calls: number;
+  /** The approvals among those that were still open. */
+  cancelled: number;
+  histories: number;
+  conversations: number;
+  /** Whether it is certain that the store's files hold no copy of it. */
+  compacted: boolean;
+}
+
+const REMOVAL_OPTIONS = ['by', 'reason', 'dryRun', 'onProgress'];
+
+/** The fields that say who made a call, and which call it was. */
+const IDS = ['caller', 'approver', 'conversationId', 'key', 'callId', 'turnId', 'approvalId'];
+
+export async function erase(gate: GateState, target: EraseTarget, options: EraseOptions): Promise<Erased> {
+  const { dryRun, onProgress } = checkRemoval(options, 'compact');
+  const subject = new Subject(target, options.by);
+  const store = gate.store();
+  await refuseSeveralTenants(gate, subject);
+  const by = subject.removeFrom(options.by.id);
+  const reason = reasonOf(gate, options.reason && subject.removeFrom(String(options.reason)));
+  // Nothing changes until we know that every row can be searched.
+  if (subject.isText && !dryRun) await eraseRows({ gate, subject, by }, true);
+  // Rows go first, so that no approval can still run and add to the record.
+  const rows = await eraseRows({ gate, subject, by }, dryRun);
+  const { caller, conversationId, tenant } = subject;
+  const holds = subject.isText ? (text: string) => subject.isIn(text) : undefined;
+  const histories = await eraseHistory(gate, { caller, conversationId, tenant }, { holds, dryRun });
+  const records = await store.erase({
+    filter: { caller, conversationId },
+    fieldsOf: (record) => fieldsToBlank(subject, record),
+    matches: holds,
+    entry: { caller: by, tenant: tenant && !subject.isIn(tenant) ? tenant : undefined, reason },
+    dryRun,
+    onProgress: onProgress && ((progress) => notify(onProgress, progress)),
+  });
+  return { records, ...rows, histories, compacted: !dryRun && (await store.compact(options.compact)) };
+}
+
+export async function prune(gate: GateState, which: { before: Time }, options: PruneOptions): Promise<Pruned> {
+  const { by, reason, dryRun, force, onProgress } = checkRemoval(options, 'force');
+  refuseUnknownFields(which ?? {}, ['before'], 'The prune');
+  if (which?.before === undefined || which.before === null) {
+    throw new TypeError("Say what to prune with `before`, a time such as '2026-01-01'.");
+  }
+  if (tenantOf(by) !== undefined)
+    throw new TypeError('A prune drops the records of every tenant, so `by` must have none.');
+  const store = gate.store();
+  const pruned = await store.prune({
+    before: which.before,
+    entry: { caller: by.id, reason: reasonOf(gate, reason) },
+    dryRun,
+    force,
+    onProgress: onProgress && ((progress) => notify(onProgress, progress)),
+  });
+  if (!dryRun) await store.compact();
+  return pruned;
+}
+
+function checkRemoval<Options extends RemovalOptions>(options: Options, flag: keyof Options & string): Options {
+  checkIdentity(options?.by, 'by');
+  refuseUnknownFields(options, [...REMOVAL_OPTIONS, flag], 'The second argument');
+  // What is removed can't be brought back, so "false" as text is not taken for either answer.
+  for (const name of ['dryRun', flag] as const) {
+    if (typeof (options[name] ?? false) !== 'boolean') throw new TypeError(`\`${name}\` is true or false.`);
+  }
+  return options;
+}
+
+const reasonOf = ({ masker }: GateState, given: unknown) =>
+  given ? clip(masker.apply(String(given)), MAX_REASON) : undefined;
+
+/** Equal ids in two tenants are two people, and only one of them has asked. */
+async function refuseSeveralTenants(gate: GateState, { caller, conversationId, isText, tenant }: Subject) {
+  if (isText || tenant !== undefined) return;
+  const tenants = new Set<string | undefined>();
+  for await (const record of gate.store().records({ caller, conversationId }, 'oldest')) {
+    if (!record.salts || record.erasure || record.pruned || tenants.add(record.tenant).size === 1) continue;
+    const names = [...tenants].map((each) => JSON.stringify(each ?? null)).join(' and ');
+    throw new TypeError(`This id is used in more than one tenant, such as ${names}. Say which with \`tenant\`.`);
+  }
+}
+
+/** A record that has the text may say more of the same person, so all of its content goes. */
+function fieldsToBlank(subject: Subject, record: AuditRecord): string[] {
+  const { seq, prev, hash, salts, erased, erasedBy, ...entry } = record;
+  const fields = Object.entries(entry).filter(([field]) => !salts || field in salts);
+  const owner = {
+    caller: record.caller,
+    conversationId: record.conversationId,
+    tenant: salts && (record.tenant ?? null),
+  };
+  if (!subject.covers(owner, subject.isText ? JSON.stringify(fields.map(([, value]) => value)) : '')) return [];
+  const stays = (field: string, value: unknown) =>
+    field === 'tenant'
+      ? !(subject.isText && subject.isIn(String(value)))
+      : IDS.includes(field) && subject.keeps(String(value));
+  return fields.flatMap(([field, value]) => (stays(field, value) ? [] : field));
+}

@@ -1,0 +1,292 @@
+import { execFileSync } from 'node:child_process';
+import { dirname } from 'node:path';
+import * as toolcrib from 'toolcrib';
+import { expect, test } from 'vitest';
+import { openBank } from '../store/fixtures/bank.js';
+import { fillAsOf010 } from '../support/old-database.ts';
+import { collect, DAY, latch, onEveryStore, onStores, spyTool, travel } from '../support/stores.ts';
+
+const ann = { id: 'ann-archer', name: 'Ann Archer' };
+const bob = { id: 'bob' };
+const by = { id: 'dpo' };
+const EMAIL = 'ann.archer@example.com';
+const inputSchema = { type: 'object', properties: { to: { type: 'string' } }, additionalProperties: false };
+
+/** All that a store holds, as text. In SQLite that is the bytes of its files, which another process must read. */
+async function contentOf(store, path) {
+  if (path) return execFileSync('sh', ['-c', 'cat *'], { cwd: dirname(path), maxBuffer: 1e8 }).toString('latin1');
+  return JSON.stringify([
+    await collect(store.scan()),
+    await collect(store.records({}, 'oldest')),
+    await store.stats({}),
+  ]);
+}
+
+onEveryStore((setUp) => {
+  async function office({ run = ({ to }) => ({ sent: to }), rules = [], ...options } = {}) {
+    const database = await setUp();
+    const store = database.store();
+    const [send, refund, look] = [
+      ['send', 'write'],
+      ['refund', 'write'],
+      ['look', 'read'],
+    ].map(([name, effect]) => spyTool(name, effect, { inputSchema, run }));
+    const box = database.toolbox({
+      tools: [send, refund, look],
+      rules: [{ name: 'sending', tools: 'send', action: 'allow' }, ...rules],
+      limits: [{ tools: 'send', max: 2, every: '1d' }],
+      store,
+      ...options,
+    });
+    const call = (name, to, caller, more) =>
+      box.call({ name, arguments: { to } }, { caller, conversationId: `chat-${caller.id}`, ...more });
+    return { box, call, send, refund, content: () => contentOf(store, database.path) };
+  }
+
+  test.each([[{ caller: ann.id }], [{ caller: ann }], [{ conversationId: 'chat-ann-archer' }]])(
+    'erasing %j leaves nothing of her, and all that protects others',
+    async (target) => {
+      const { box, call, send, refund, content } = await office();
+      await call('send', EMAIL, ann, { key: 'archer-1' });
+      await call('send', 'a shop', ann);
+      await call('send', 'a baker', bob, { key: 'k' });
+      const waiting = await call('refund', EMAIL, ann, { key: 'archer-2' });
+      const approved = await call('refund', 'Archer Street', ann);
+      await box.approvals.approve(approved.approvalId, { by: bob, args: { to: 'Archer Road' } });
+      const { checkpoint } = await box.audit.verify();
+
+      const expected = { records: 7, calls: 4, cancelled: 2 };
+      expect(await box.audit.erase(target, { by, dryRun: true })).toMatchObject(expected);
+      expect([await content(), (await box.audit.verify()).checkpoint]).toEqual([
+        expect.stringContaining(EMAIL),
+        checkpoint,
+      ]);
+      expect(await box.audit.erase(target, { by, reason: 'Request 12.' })).toMatchObject(expected);
+      expect(await content()).not.toMatch(/archer|a shop/i);
+      expect(await box.audit.verify({ checkpoint })).toMatchObject({
+        ok: true,
+        erasures: [{ by: 'dpo', reason: 'Request 12.', records: 7 }],
+      });
+      expect(await box.audit.list({ outcome: 'cancelled' })).toMatchObject([{ approver: 'dpo' }, { approver: 'dpo' }]);
+      expect((await box.approvals.get(waiting.approvalId)).status).toBe('cancelled');
+      expect((await box.approvals.approve(waiting.approvalId, { by: bob })).ok).toBe(false);
+
+      const repeat = await call('send', EMAIL, ann, { key: 'archer-1' });
+      expect(repeat).toMatchObject({ status: 'ok', key: 'archer-1', text: expect.stringContaining('erased') });
+      expect((await call('send', 'another', ann)).status).toBe('rate_limited');
+      expect((await call('refund', EMAIL, ann, { key: 'archer-2' })).status).toBe('not_run');
+      expect((await call('refund', 'Archer Street', ann)).status).toBe('pending');
+      expect((await call('send', 'a baker', bob, { key: 'k' })).text).toBe('{"sent":"a baker"}');
+      expect([send.runs.length, refund.runs.length]).toEqual([3, 0]);
+    },
+  );
+
+  test('erasing a text finds it in any spelling and any field, and keeps who did what', async () => {
+    const name = 'Zoë "Z" O\'Neil';
+    const spellings = [
+      name.toUpperCase(),
+      name.normalize('NFD'),
+      JSON.stringify(JSON.stringify(name)),
+      encodeURIComponent(name).replace("'", '%27'),
+    ];
+    const { box, call, content } = await office({ run: ({ to }) => ({ who: spellings[to], phone: '555-0199' }) });
+    for (const i of spellings.keys()) await call('look', `${i}`, bob, { key: `k${i}` });
+    await box.call({ name }, { caller: bob });
+    await box.call({ name: 'look', arguments: { [name]: 1 } }, { caller: bob });
+    await box.approvals.reject((await call('refund', 'someone', bob)).approvalId, { by, reason: `Ask ${name}.` });
+
+    const erased = await box.audit.erase({ containing: name }, { by, reason: `${name} wrote to us.` });
+    expect(erased).toMatchObject({ records: 7, calls: 5, cancelled: 0 });
+    expect(await content()).not.toMatch(/neil|555-0199/i);
+    const records = await collect(box.audit.records());
+    expect(records[0]).toMatchObject({ caller: 'bob', tool: 'look', key: 'k0', outcome: 'ok' });
+    expect(records.slice(-3)).toMatchObject([
+      { args: { to: 'someone' } },
+      { approver: 'dpo' },
+      { reason: '[erased] wrote to us.' },
+    ]);
+    expect((await box.audit.verify()).ok).toBe(true);
+    expect(await box.audit.erase({ containing: 'handlerKey' }, { by })).toMatchObject({ records: 0, calls: 0 });
+  });
+
+  test('someone who erases themselves is not named on the record', async () => {
+    const { box, call, content } = await office();
+    await call('refund', 'x', ann);
+    await box.audit.erase({ caller: ann }, { by: ann, reason: 'ann-archer closed the account.' });
+    expect(await content()).not.toMatch(/archer/i);
+  });
+
+  test("an erasure keeps to one tenant, and asks which if it can't tell", async () => {
+    const { box, call } = await office();
+    for (const tenant of ['acme', 'other', undefined]) await call('refund', EMAIL, { id: 'ann', tenant });
+    const left = async () => [
+      (await box.approvals.list()).map(({ caller }) => caller.tenant).sort(),
+      (await box.audit.list({ caller: 'ann', kind: 'call' })).filter(({ args }) => args).length,
+    ];
+    await expect(box.audit.erase({ caller: 'ann' }, { by })).rejects.toThrow('more than one tenant');
+    await expect(
+      box.audit.erase({ caller: 'ann', tenant: 'other' }, { by: { ...by, tenant: 'acme' } }),
+    ).rejects.toThrow('only the data of that tenant');
+    await box.audit.erase({ containing: EMAIL }, { by: { ...by, tenant: 'acme' } });
+    expect(await left()).toEqual([['other', undefined], 2]);
+    await box.audit.erase({ caller: 'ann', tenant: null }, { by });
+    expect(await left()).toEqual([['other'], 1]);
+    await box.audit.erase({ caller: { id: 'ann', tenant: 'other' } }, { by });
+    expect(await left()).toEqual([[], 0]);
+  });
+
+  test('a write that is running is not run again, and one in doubt can still be settled', async () => {
+    const [started, release] = [latch(), latch()];
+    const run = ({ to }) => (to === 'lost' ? Promise.reject(new Error(EMAIL)) : (started.resolve() ?? release));
+    const { box, call, send } = await office({ run, limits: [] });
+    await call('send', 'lost', ann, { key: 'lost' });
+    const running = call('send', EMAIL, ann, { key: 'k' });
+    await started;
+    await box.audit.erase({ caller: ann }, { by });
+    release.resolve(`Sent to ${EMAIL}.`);
+    expect((await running).status).toBe('ok');
+    expect(await call('send', EMAIL, ann, { key: 'k' })).toMatchObject({
+      status: 'ok',
+      text: expect.stringContaining('erased'),
+    });
+    expect((await call('send', 'lost', ann)).status).toBe('pending');
+    const [write] = await box.interrupted.list();
+    expect(write).toMatchObject({ caller: '', args: {} });
+    expect(await box.interrupted.settle(write.id, { by: bob, applied: false })).toEqual({ ok: true });
+    expect(send.runs).toHaveLength(2);
+  });
+
+  test.each([[{ caller: ann.id }], [{ containing: EMAIL }]])(
+    'erasing %j takes the history, and rules that need it deny',
+    async (target) => {
+      const rules = [
+        {
+          name: 'look-first',
+          tools: 'send',
+          action: 'deny',
+          uses: ['history'],
+          when: ({ history }) => history.length === 0,
+        },
+      ];
+      const { box, call, content } = await office({ rules });
+      await call('look', EMAIL, ann);
+      await call('look', 'a baker', bob);
+      expect((await box.audit.erase(target, { by, dryRun: true })).histories).toBe(1);
+      expect((await box.audit.erase(target, { by })).histories).toBe(1);
+      expect(await content()).not.toContain(EMAIL);
+      expect([(await call('send', 'x', ann)).status, (await call('send', 'x', bob)).status]).toEqual(['denied', 'ok']);
+    },
+  );
+
+  test.each([[{ caller: ann.id }], [{ conversationId: 'chat-1' }], [{ containing: EMAIL }]])(
+    'erasing %j deletes the stored conversation',
+    async (target) => {
+      const { toolbox } = await setUp();
+      const [box, keyless] = [toolbox({ tools: [], hashKey: 'k'.repeat(32) }), toolbox({ tools: [] })];
+      const { conversations } = box.gate;
+      for (const [id, caller, text] of [
+        ['chat-1', ann, EMAIL],
+        ['chat-2', bob, 'Hello.'],
+      ]) {
+        await (await conversations.hold(id, caller)).save({ messages: [text] }, { release: true });
+      }
+      if (target.containing) {
+        await expect(keyless.audit.erase(target, { by })).rejects.toThrow('must search the stored conversations');
+        expect(await box.audit.list()).toEqual([]);
+      }
+      expect((await (target.containing ? box : keyless).audit.erase(target, { by })).conversations).toBe(1);
+      expect([await conversations.read('chat-1', ann), await conversations.read('chat-2', bob)]).toEqual([
+        undefined,
+        { messages: ['Hello.'] },
+      ]);
+    },
+  );
+
+  test('what has expired but is still stored goes too', async () => {
+    const { box, call, content } = await office();
+    await call('refund', EMAIL, ann);
+    travel(8 * DAY);
+    await call('send', EMAIL, ann);
+    travel(29 * DAY);
+    expect(await box.audit.erase({ caller: ann }, { by })).toMatchObject({ calls: 1, cancelled: 0 });
+    expect(await content()).not.toMatch(/archer/i);
+  });
+
+  test('a prune drops old records, tells of its progress, and forgets no key', async () => {
+    const { box, call, send } = await office();
+    await call('send', 'x', ann, { key: 'k' });
+    travel(2 * DAY);
+    await call('look', 'x', bob);
+    const progress = [];
+    const pruned = await box.audit.prune(
+      { before: Date.now() - DAY },
+      { by, onProgress: (each) => progress.push(each) },
+    );
+    expect([pruned, progress]).toEqual([{ records: 2 }, [{ done: 2, total: 2 }]]);
+    expect(await box.audit.list()).toMatchObject([{ kind: 'prune', caller: 'dpo' }, { caller: 'bob' }]);
+    await call('send', 'x', ann, { key: 'k' });
+    expect([send.runs.length, (await box.audit.verify()).ok]).toEqual([1, true]);
+  });
+
+  test('statistics tell how long the oldest call has waited', async () => {
+    const { box, call } = await office();
+    await call('refund', 'expires', ann);
+    travel(6 * DAY);
+    await call('refund', 'x', { id: 'cy', tenant: 'acme' });
+    travel(DAY);
+    await call('refund', 'y', bob);
+    travel(DAY);
+    const days = async (filter) => {
+      const { calls, oldestMs } = (await box.audit.stats(filter)).waiting;
+      return [calls, Math.round(oldestMs / DAY)];
+    };
+    expect([await days(), await days({ tenant: 'acme' }), await days({ tool: 'send' })]).toEqual([
+      [2, 2],
+      [1, 2],
+      [0, 0],
+    ]);
+  });
+});
+
+onStores(['sqlite', 'postgres'], (setUp, name) => {
+  test.each([[{ caller: ann.id }], [{ containing: 'archer' }]])(
+    'erasing %j reaches what 0.1.0 wrote',
+    async (target) => {
+      const database = await setUp();
+      const { checkpoint } = await fillAsOf010(database);
+      const store = database.store();
+      const bank = openBank(toolcrib, store);
+      expect(await bank.audit.erase(target, { by })).toMatchObject({
+        records: 5,
+        calls: 3,
+        cancelled: 1,
+        compacted: name === 'sqlite',
+      });
+      expect(await contentOf(store, database.path)).not.toContain('archer');
+      expect((await bank.audit.verify({ checkpoint })).ok).toBe(true);
+      const pay = (to, key) => bank.call({ name: 'pay', arguments: { to } }, { caller: ann, key });
+      expect([(await pay(EMAIL, 'paid')).text, (await pay('more')).status]).toEqual([
+        expect.stringContaining('erased'),
+        'rate_limited',
+      ]);
+    },
+  );
+});
+
+test.each([
+  [(audit) => audit.erase({}, { by }), 'one of `caller`'],
+  [(audit) => audit.erase({ caller: undefined }, { by }), 'one of `caller`'],
+  [(audit) => audit.erase({ caller: 'a', containing: 'text' }, { by }), 'one of `caller`'],
+  [(audit) => audit.erase({ containing: ' a ' }, { by }), 'at least 3 characters'],
+  [(audit) => audit.erase({ callerId: 'a' }, { by }), 'Did you mean "caller"?'],
+  [(audit) => audit.erase({ caller: 'a' }), '`by` must be'],
+  [(audit) => audit.erase({ caller: 'a' }, { by, dry_run: true }), 'Did you mean "dryRun"?'],
+  [(audit) => audit.prune({ before: 0 }, { by, force: 'false' }), 'true or false'],
+  [(audit) => audit.prune({}, { by }), 'with `before`'],
+  [(audit) => audit.prune({ before: 'last year' }, { by }), 'is not a time'],
+  [(audit) => audit.prune({ before: 0 }, { by: { ...by, tenant: 'acme' } }), 'every tenant'],
+])('a removal that is not clear is refused (%#)', async (remove, message) => {
+  const { audit } = toolcrib.createToolbox({ tools: [] });
+  await expect(remove(audit)).rejects.toThrow(message);
+  expect(await audit.list()).toEqual([]);
+});
