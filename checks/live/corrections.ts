@@ -43,6 +43,12 @@ export const CORRECTIONS: Correction[] = [
     'Tuesday is a holiday.': /tuesday/i,
   }),
   ...[
+    { prompt: 'Find the Miller file.', wrong: { query: '' }, right: /miller/i },
+    { prompt: 'Where is the lease?', wrong: { query: null }, right: /lease/i },
+    { prompt: 'Look up 4711.', wrong: { query: 4711 }, right: /4711/ },
+    { prompt: 'Show me the budget.', wrong: { query: 'budget', sort: 'date' }, right: /budget/i },
+  ].map((rest) => ({ name: 'search_files', properties: { query: { ...text, minLength: 1 } }, ...rest })),
+  ...[
     { prompt: 'Book a table for four.', wrong: { guests: 'four' }, right: /:4}/ },
     { prompt: 'Book a table for 6.', wrong: { people: 6 }, right: /:6}/ },
     { prompt: 'Book a table for two.', wrong: { guests: 0 }, right: /:2}/ },

@@ -195,6 +195,8 @@ const azure: Partial<Dialect> = {
 // It turns every schema into a grammar, strict or not, and its grammars have maps and free-form values.
 const llamaCpp: Partial<Dialect> = {
   ...lenient,
+  // Where its grammar lets a model leave a property out, the model makes up a value. See docs/live.md.
+  optional: false,
   keywords: ['const', 'additionalProperties', 'title', 'minLength', 'maxLength', 'format', ...COUNTS],
   formats: ['date-time', 'date', 'time', 'uuid'],
   recursion: 'none',
@@ -203,6 +205,12 @@ const llamaCpp: Partial<Dialect> = {
   maxDepth: 32,
   stringToolChoice: true,
 };
+
+/** A dialect as it was in version 1 of the wire format, when that of llama.cpp still had optional properties. */
+export function asInVersion1(dialect: Dialect): Dialect {
+  const isLlamaCpp = dialect.stringToolChoice && !dialect.closed;
+  return isLlamaCpp ? { ...dialect, optional: true } : dialect;
+}
 
 /** Each API's own table, and overrides to pass as `dialect` for compatible servers. */
 export const dialects = {

@@ -2,7 +2,7 @@ import { SchemaError } from '../schema/errors.ts';
 import { equal, type JsonObject } from '../schema/json.ts';
 import type { Schema } from '../schema/schema.ts';
 import type { Codec } from './codec.ts';
-import type { Dialect } from './dialect.ts';
+import { asInVersion1, type Dialect } from './dialect.ts';
 import type { WireSchema } from './entry.ts';
 import { measure, type Size } from './measure.ts';
 import { type Settings, type SharedSchema, Walker } from './walker.ts';
@@ -37,9 +37,10 @@ export interface RewriteOptions {
 /** A schema of arguments in one dialect. */
 export function rewrite(
   source: Schema,
-  dialect: Dialect,
+  given: Dialect,
   { nullable = [], version = WIRE_VERSION }: RewriteOptions = {},
 ): Rewritten {
+  const dialect = version === 1 ? asInVersion1(given) : given;
   let settings: Settings = { dialect, version, nullable, maxDepth: dialect.maxDepth, perDepth: false };
   let earlierSchema: JsonObject | undefined;
   let maxWritten = Infinity;

@@ -67,7 +67,7 @@ export class WireObject {
     const asWritten = dialect.optional && Array.isArray(written.required) ? written.required : undefined;
     if (asWritten?.length === required.length && required.every((key) => asWritten.includes(key)))
       schema.required = [...asWritten];
-    else if (required.length || !dialect.optional) schema.required = required;
+    else if (required.length || (explicit && !dialect.optional)) schema.required = required;
     if (dialect.closed || (written.additionalProperties === false && !this.overflows.length))
       schema.additionalProperties = false;
     return schema;

@@ -23,12 +23,19 @@ export function describeProblems(problems: readonly Problem[], { values = true }
     const field = clip(formatPath(problem.path), 200);
     byField.set(field, [...(byField.get(field) ?? []), problem]);
   }
-  const lines = [...byField].map(([field, found]) => `- ${field ? `${field}: ` : ''}${describeField(found, values)}`);
+  const lines = [...byField].map(([field, found]) => `- ${describeField(field, found, values)}`);
   return [...lines, ...(problems.length >= MAX_PROBLEMS ? ['- There may be more.'] : [])].join('\n');
 }
 
-function describeField(problems: Problem[], values: boolean): string {
+function describeField(field: string, problems: Problem[], values: boolean): string {
   const problem = problems.find(({ kind }) => kind === 'mismatch') ?? (problems[0] as Problem);
+  if (problem.kind !== 'missing') return `${field && `${field}: `}${describeValue(problem, problems, values)}`;
+  // Not `field: missing`, which a model reads as the value to send. See docs/live.md.
+  const expected = alternatives(problem.types ?? [], problem.values ?? []);
+  return `"${field}" is required${problem.because ? ` with ${problem.because}` : ''}${expected && `, as ${expected}`}`;
+}
+
+function describeValue(problem: Exclude<Problem, { kind: 'missing' }>, problems: Problem[], values: boolean): string {
   const got = problem.got === undefined ? '' : `got ${show(problem.got, values)}, `;
   switch (problem.kind) {
     case 'unreadable':
@@ -38,10 +45,6 @@ function describeField(problems: Problem[], values: boolean): string {
     case 'mismatch': {
       const expected = alternatives(problem.types, problem.values);
       return expected ? `${got}expected ${expected}` : 'not allowed here; leave it out';
-    }
-    case 'missing': {
-      const expected = alternatives(problem.types ?? [], problem.values ?? []);
-      return `missing${problem.because ? ` (needed with ${problem.because})` : ''}${expected && `, expected ${expected}`}`;
     }
     case 'rule':
       return `${got}expected ${[...new Set(problems.flatMap((other) => (other.kind === 'rule' ? other.expected : [])))].join(' and ')}`;

@@ -31,8 +31,8 @@ describe('the error', () => {
       - status: got "lost", expected one of "open", "shut"
       - limit: got the number -2, expected at least 1 and a multiple of 5
       - due: got "31/01/2027", expected format date, like 2027-01-31
-      - stops[1].town: missing, expected a string
-      - reason: missing, expected a string
+      - "stops[1].town" is required, as a string
+      - "reason" is required, as a string
       - stops[1].twon: unknown field; did you mean "town"?
       - zebra: unknown field; the fields here are "orderId", "status", "limit", "due", "stops", "reason""
     `);
@@ -48,10 +48,10 @@ describe('the error', () => {
   test.each([
     [
       { via: 'courier', street: 7 },
-      ['value.street: got the number 7, expected a string', 'value.floor: missing, expected an integer'],
+      ['value.street: got the number 7, expected a string', '"value.floor" is required, as an integer'],
     ],
     [{ via: 'drone' }, ['value.via: got "drone", expected one of "locker", "courier"']],
-    [{ street: 'Mill Lane', floor: 1 }, ['value.via: missing, expected "courier"']],
+    [{ street: 'Mill Lane', floor: 1 }, ['"value.via" is required, as "courier"']],
     [true, ['value: got true, expected an object']],
   ])('of a union tells of the closest branch only: %j', (value, lines) => {
     expect(one(delivery, value).error.split('\n- ').slice(1)).toEqual(lines);
@@ -96,7 +96,7 @@ describe('a key is stray', () => {
     expect(check(object({ a: integer }), '{"a":1,"__proto__":{"b":2},"constructor":1}').error).toMatch(
       /__proto__: unknown.*\n.*constructor: unknown/,
     );
-    expect(check(object({ toString: string }), {}).error).toContain('toString: missing');
+    expect(check(object({ toString: string }), {}).error).toContain('"toString" is required');
   });
 });
 

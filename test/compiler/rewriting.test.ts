@@ -131,7 +131,7 @@ test('errors use the names and shapes that the model saw', () => {
     - page_size: got the number 51, expected at most 50
     - sort[0].value: got "left", expected one of "up", "down"
     - seat.item_2: got "x", expected an integer
-    - a_b: missing, expected a string
+    - "a_b" is required, as a string
     - ab: unknown field; did you mean "a_b"?"
   `);
 });
@@ -267,7 +267,7 @@ describe("generators' habits", () => {
     expect(compile(object({ size, at })).decode({ at: { item_1: 1 } }).error).toMatchInlineSnapshot(`
       "The arguments are not valid, so nothing ran. Correct them and call again:
       - at: expected at least 2 items
-      - size: missing, expected one of "S", "L" or an integer"
+      - "size" is required, as one of "S", "L" or an integer"
     `);
   });
 });
@@ -295,7 +295,7 @@ test('a dialect can be overridden', () => {
     type: ['string', 'null'],
     description: '(text matching /^[A-Z]+$/)',
   });
-  expect(sent(dialects.llamaCpp)).toMatchObject({ required: ['part'], properties: { part: integer } });
+  expect(sent(dialects.llamaCpp)).toMatchObject({ required: ['code', 'part'], properties: { part: integer } });
 });
 
 test('llama.cpp keeps maps and free-form values, in the spelling that its grammars read so', () => {

@@ -114,6 +114,7 @@ const TARGETS = [
     { dialect: { requestLimits: { tools: 20, optionals: 1, unions: 16 } } },
   ],
   ['openai, non-strict', 'openai-chat', { maxStrict: 0 }],
+  ['llama.cpp', 'openai-chat', { dialect: dialects.llamaCpp }],
   ['azure', 'openai-chat', { dialect: dialects.azure }],
 ];
 
@@ -132,7 +133,8 @@ describe.each(TARGETS)('generated schemas on %s', (_, api, options) => {
         expect(samples).toEqual([]);
         return;
       }
-      expect(judgeTools(api, compiled.tools)).toEqual([]);
+      // The judge knows OpenAI's rules, which llama.cpp doesn't apply.
+      if (options.dialect !== dialects.llamaCpp) expect(judgeTools(api, compiled.tools)).toEqual([]);
       if (entry.strict && api.startsWith('openai')) expect(passesOpenAIUnchanged(entry.schema)).toBe(true);
       const fitsWire = validatorOf(entry.schema);
       const roundTrip = (args) => {
