@@ -21,4 +21,5 @@ for (const name of positionals.length ? positionals : Object.keys(CHECKS)) {
   if (!(await CHECKS[name]({ verbose: values.verbose, seed: Number(values.seed) }))) failed.push(name);
 }
 console.log(failed.length ? `Below target: ${failed.join(', ')}` : 'Every target is met.');
-process.exitCode = failed.length ? 1 : 0;
+// A request on which Prism threw is never answered, and would keep the process alive.
+process.exit(failed.length ? 1 : 0);

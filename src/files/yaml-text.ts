@@ -198,6 +198,8 @@ function offsetOf(event: NodeEvent): number {
 function describeSyntaxError(reason: string): string {
   if (reason.includes('maxDepth')) return TOO_DEEP;
   const sentence = `${reason.charAt(0).toUpperCase()}${reason.slice(1)}.`;
-  // The parser says this of `a: b: c` too, which is the more common mistake.
-  return reason.includes('indentation of a mapping') ? `${sentence} Put text that holds ": " in quotes.` : sentence;
+  // The parser gives these two reasons for mistakes that they don't describe.
+  if (reason.includes('indentation of a mapping')) return `${sentence} Put text that holds ": " in quotes.`;
+  if (!reason.includes('end of the stream')) return sentence;
+  return 'This is not YAML. Look here and just above for a code fence, or a colon with no plain space after it.';
 }

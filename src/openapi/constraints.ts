@@ -61,6 +61,7 @@ function typesOf(type: Json | undefined): string[] {
 
 function addBound(result: JsonObject, keyword: string, schema: JsonObject): void {
   const limit = coerce(schema[keyword] as Json, ['number']);
+  if (typeof limit === 'string') addSentence(result, `Its ${keyword} is ${clip(limit, 40)}.`);
   if (typeof limit !== 'number' || !Number.isFinite(limit)) return;
   const isCount = NUMERIC_BOUNDS[keyword]?.[0] !== 'number';
   if (isCount ? !Number.isInteger(limit) || limit < 0 : keyword === 'multipleOf' && limit <= 0) return;

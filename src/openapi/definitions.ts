@@ -64,7 +64,7 @@ export function readDefinitions(
         if (schema) return schema;
         try {
           // It is assigned before it is checked, because the check reads it from here.
-          schema = inputSchemaOf(endpoint(), converter);
+          schema = inputSchemaOf(document, endpoint(), converter);
           const fault = definitionFault(definition);
           if (fault) throw new OperationError(`${fault.pointer && `At ${fault.pointer}: `}${fault.message}`);
         } catch (error) {

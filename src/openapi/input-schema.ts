@@ -17,13 +17,14 @@ function argumentsOf({ parameters, body }: Endpoint): Argument[] {
 }
 
 /** The schema of a tool's arguments, with every definition that they lead to. */
-export function inputSchemaOf(endpoint: Endpoint, converter: SchemaConverter): JsonObject {
+export function inputSchemaOf(document: ApiDocument, endpoint: Endpoint, converter: SchemaConverter): JsonObject {
   const properties: JsonObject = {};
   const required: string[] = [];
   const definitions = new Set<Definition>();
   for (const { argument, ...given } of argumentsOf(endpoint)) {
     const { schema, uses } = converter.convert(given.schema);
-    put(properties, argument, withDescription(schema, given.description));
+    const typed = isUntypedObject(document.flatten(given.schema)) ? { type: 'object', ...objectOr(schema) } : schema;
+    put(properties, argument, withDescription(typed, given.description));
     if (given.required) required.push(argument);
     for (const definition of uses) definitions.add(definition);
   }
@@ -40,6 +41,12 @@ export function inputSchemaOf(endpoint: Endpoint, converter: SchemaConverter): J
     additionalProperties: false,
     ...(definitions.size > 0 && { $defs }),
   };
+}
+
+/** Many documents list `properties` and leave `type` out, which read strictly would let a model send a number. */
+function isUntypedObject(parts: readonly JsonObject[]): boolean {
+  const hasAny = (...keywords: string[]) => parts.some((part) => keywords.some((keyword) => keyword in part));
+  return hasAny('properties') && !hasAny('type', 'items', 'enum', 'oneOf', 'anyOf', 'nullable', 'x-nullable');
 }
 
 function withDescription(schema: Json, description: string): Json {

@@ -11,7 +11,7 @@ const LOCATIONS = ['path', 'query', 'querystring', 'header', 'cookie'] as const;
 export type Location = (typeof LOCATIONS)[number];
 
 export const BODY_ARGUMENT = 'body';
-export const PLACEHOLDER = /\{([^{}]+)\}/g;
+export const PLACEHOLDER = /\{([^{}/?]+)\}/g;
 export const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 
 /** Headers that carry credentials, frame the request, or could send it to another host, path or method. */

@@ -44,9 +44,11 @@ export function writeRequest(
     parameters.some((other) => other.location === location && other.name === key);
 
   function add(parameter: Parameter, given: Json): void {
-    const { name, location, style, content } = parameter;
+    const { name, location, style, content, required } = parameter;
     const value = content ? (formatOf(content.mediaType) === 'json' ? JSON.stringify(given) : textOf(given)) : given;
     const checked = (pairs: Pair[], where: Location) => {
+      if (required && !pairs.length)
+        throw new UnsendableValue("is required, and an empty list or object can't be sent");
       refuseTakenKeys(pairs, where === location ? name : '', isTaken(where));
       return pairs;
     };
@@ -70,23 +72,26 @@ export function writeRequest(
     if (value === undefined || value === null || isCredential(parameter.location, parameter.name)) continue;
     naming(parameter.argument, () => add(parameter, value));
   }
-  const argumentFor = (name: string) =>
-    parameters.find((each) => each.location === 'path' && each.name === name)?.argument;
-  request.path = pathTemplate
-    .split('/')
-    .map((segment) => {
-      const filled = fill(segment, inPath);
-      const [, name] = new RegExp(PLACEHOLDER.source).exec(segment) ?? [];
-      if (name === undefined || !/^$|^(\.|%2e){1,2}(;|$)/i.test(filled)) return filled;
-      // URL parsers drop or follow such a segment, however it is encoded, which would reach another operation.
-      throw new UnsendableValue(`${argumentFor(name) ?? name} can't be empty, "." or "..", since it is part of a path`);
-    })
-    .join('/');
+  request.path = writePath(pathTemplate, inPath, parameters);
   request.query.unshift(fill(fixedQuery.join('?'), inPath));
 
   const content = own(args, BODY_ARGUMENT);
   if (body && content !== undefined) request.body = naming(BODY_ARGUMENT, () => writeBody(document, body, content));
   return request;
+}
+
+/** An empty value, or a segment such as `..` however it is encoded, would make this the path of another operation. */
+function writePath(template: string, values: ReadonlyMap<string, string>, parameters: readonly Parameter[]): string {
+  const segments = template.split('/').map((segment) => {
+    const filled = fill(segment, values);
+    const isDots = /^(\.|%2e){1,2}(;|$)/i.test(filled);
+    const culprit = parameters.find(
+      ({ name, location }) => location === 'path' && segment.includes(`{${name}}`) && (isDots || !values.get(name)),
+    );
+    if (!culprit) return filled;
+    throw new UnsendableValue(`${culprit.argument} can't be empty, "." or "..", since it is part of a path`);
+  });
+  return segments.join('/');
 }
 
 /** The document's own text is encoded too: a URL parser takes a backslash for a slash, and drops tabs. */

@@ -150,6 +150,13 @@ test('a fault is named, with its line and column', () => {
   expect(() => loadTools('missing.json')).toThrow("Can't read missing.json. There is no such file.");
 });
 
+test.each(['```yaml\na: {}\n```', 'a:\u00a0b\n# c\nd: {}'])(
+  'what is pasted into YAML by mistake is named: %j',
+  (text) => {
+    expect(refusal('t.yaml', text)).toMatch(/^t\.yaml:\d+:\d+: This is not YAML\. Look here/);
+  },
+);
+
 test('files that would exhaust the stack or memory are refused', () => {
   const deep = `${'['.repeat(20_000)}${']'.repeat(20_000)}`;
   const levels = Array.from({ length: 12 }, (_, i) => `a${i + 1}: &a${i + 1} [${`*a${i},`.repeat(9)}]`);

@@ -38,6 +38,7 @@ describe('requests go only to the base URL', () => {
   test.each([
     ['/things/{id}', {}, { id: '..' }],
     ['/things/{id}', {}, { id: '' }],
+    ['/things/{id}:purge', {}, { id: '' }],
     ['/things/{id}', { style: 'label' }, { id: '.' }],
     ['/things/{id}.{format}', {}, { id: '.', format: '' }],
   ])('and a value cannot climb out of %s', async (path, style, args) => {

@@ -119,6 +119,15 @@ test('common mistakes are read as they were meant', async () => {
   );
 });
 
+test('a body that lists properties is an object, even with no type', async () => {
+  await expectBodies({ properties: { a: STRING } }, {}, [{ a: '' }], [7, null]);
+});
+
+test('a bound that is no number is told to the model', async () => {
+  const { properties } = await expectBodies({ type: 'integer', maximum: '1,000' }, {}, [5], []);
+  expect(properties.body).toEqual({ type: 'integer', description: 'Its maximum is 1,000.' });
+});
+
 describe('a discriminator', () => {
   const pets = {
     Cat: object({ kind: STRING, lives: { maximum: 9 } }),
@@ -191,7 +200,7 @@ describe('a pattern', () => {
     await expectBodies({ ...STRING, pattern: '^(a+)+$' }, {}, ['aaa'], [`${'a'.repeat(5000)}!`]);
   });
 
-  test.each(['^(a+)+\\1$', '\\A\\w+\\z', '^\\p{Alnum}+$', '(?s).*', '/^b+$/', '['])(
+  test.each(['^(a+)+\\1$', '\\A\\w+\\z', '^\\p{Alnum}+$', '^b++$', '/^b+$/', '['])(
     'such as %s is only told to the model',
     async (pattern) => {
       const { properties } = await expectBodies({ ...STRING, pattern }, {}, ['b'], []);

@@ -98,6 +98,11 @@ test('an item that holds its delimiter is refused, since it would arrive as two'
   expect(requests).toEqual([]);
 });
 
+test('a required list is not dropped for being empty', async () => {
+  const { call, requests } = await withParameter({ in: 'query', required: true });
+  expect([(await call({ color: [] })).status, requests]).toEqual(['failed', []]);
+});
+
 test('any text arrives as it was given, in its own place, or is refused', async () => {
   const parameters = ['path', 'query', 'header', 'cookie'].map((location) => ({
     in: location,
