@@ -21,12 +21,13 @@ function readsBack({ url, body = '', args, path }) {
   return isDeepStrictEqual([parse(url.split('?')[1]), parse(body)].map(asForm), [query, fields].map(asForm));
 }
 
+export const READ_BACK = 'Prism misreads a deepObject that is nested or absent; qs reads back what was sent';
+
 /** Each cause, and how to tell it from the miss and from the first fault that Prism names. */
 const CAUSES = {
   'Prism throws on a list or object in a path, a header or a delimited style': (miss) =>
     /Prism threw: .*(split|startsWith|delimited style|Matrix serialization)/.test(miss.answer),
-  'Prism misreads a deepObject that is nested or absent; qs reads back what was sent': (miss) =>
-    mentions(miss, 'deepObject') && !hasType(miss, /multipart|json/) && readsBack(miss),
+  [READ_BACK]: (miss) => mentions(miss, 'deepObject') && !hasType(miss, /multipart|json/) && readsBack(miss),
   'in a URL, a number matches both the integer and the string of a oneOf': (_, { code, location }) =>
     code === 'oneOf' && location[0] !== 'body',
   'Prism compares the text of a query with an enum of numbers and booleans': ({ args }, { code, location }) =>

@@ -20,10 +20,9 @@ export async function openSource(name: string): Promise<Source> {
       close: () => toolbox.close(),
     };
   }
-  const [{ readDataFile }, { toolFileOf }, { isApiDescription }, { isClientConfig }] = await Promise.all([
+  const [{ readDataFile }, { isApiDescription, toolFileOf }, { isClientConfig }] = await Promise.all([
     import('../files/data-file.ts'),
     import('../files/tool-file.ts'),
-    import('../openapi/document.ts'),
     import('../mcp/consume/config/servers.ts'),
   ]);
   const data = readDataFile(name);

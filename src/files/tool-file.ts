@@ -1,4 +1,4 @@
-import { own, pointerSteps } from '../schema/json.ts';
+import { isObject, type JsonObject, own, pointerSteps } from '../schema/json.ts';
 import { type FoundTool, findTools, LayoutError, type ParsedDefinition } from '../tool/layouts.ts';
 import type { ToolDefinition } from '../tool/tool.ts';
 import { type DataFile, FileError, type Position, readDataFile } from './data-file.ts';
@@ -44,7 +44,20 @@ export function toolFileOf(file: DataFile): ToolFile {
   };
 }
 
+/** Whether a value claims to be an OpenAPI or Swagger document. YAML reads `swagger: 2.0` as a number. */
+export function isApiDescription(value: unknown): value is JsonObject {
+  if (!isObject(value)) return false;
+  const version = value.openapi ?? value.swagger;
+  return typeof version === 'number' || (typeof version === 'string' && /^\d/.test(version));
+}
+
 function toolsIn(file: DataFile) {
+  if (isApiDescription(file.value)) {
+    throw new FileError(
+      file.positionOf([]),
+      "This is an API description. Read it with openapiTools from 'toolcrib/openapi'.",
+    );
+  }
   try {
     return findTools(file.value);
   } catch (error) {

@@ -6,10 +6,14 @@ import { isBodiless, type Operation } from './operations.ts';
 import { HEADER_NAME } from './parameters.ts';
 import { SUBSCHEMAS } from './subschemas.ts';
 
+/** What a failed check has visited must be visited again. Past this much of that, faults are found on first use. */
+const MAX_REPEATED_VISITS = 1_000_000;
+
 export class OperationCheck {
   readonly #document: ApiDocument;
   /** Parameters, bodies and schemas whose references can all be followed. Each is visited once for all operations. */
   readonly #sound = new Set<Json>();
+  #repeatedVisits = 0;
 
   constructor(document: ApiDocument) {
     this.#document = document;
@@ -27,7 +31,7 @@ export class OperationCheck {
     if (!isBodiless(method)) inputs.push(fields.requestBody ?? null);
     else if (this.#needsBody(fields, inputs))
       throw new OperationError(`It needs a body, which fetch can't send with ${method}.`);
-    this.#followReferences(inputs);
+    if (this.#repeatedVisits < MAX_REPEATED_VISITS) this.#followReferences(inputs);
   }
 
   #needsBody({ requestBody }: JsonObject, parameters: Json[]): boolean {
@@ -53,6 +57,7 @@ export class OperationCheck {
       }
     } catch (error) {
       for (const object of visited) this.#sound.delete(object);
+      this.#repeatedVisits += visited.length;
       throw error;
     }
   }

@@ -1,10 +1,12 @@
 import { realpathSync } from 'node:fs';
 import { dirname, isAbsolute, posix, relative, resolve, sep } from 'node:path';
 import { readDataFile } from '../files/data-file.ts';
+import { isApiDescription } from '../files/tool-file.ts';
 import { isObject, type Json, type JsonObject, pointerSteps, pointerTo, put, valueAt } from '../schema/json.ts';
 import { clip } from '../schema/rule-text.ts';
 
 const MAX_REFERENCES_IN_A_ROW = 64;
+const MAX_PARTS = 1000;
 
 /** Why one operation can't be a tool. The other operations are not affected. */
 export class OperationError extends Error {}
@@ -12,11 +14,6 @@ export class OperationError extends Error {}
 export const objectOr = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
 export const listOr = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : []);
 export const textOr = (value: Json | undefined): string => (typeof value === 'string' ? value.trim() : '');
-
-/** Whether a value claims to be an API description. YAML reads `swagger: 2.0` as a number. */
-export function isApiDescription(value: unknown): value is JsonObject {
-  return isObject(value) && /^(string|number)$/.test(typeof (value.openapi ?? value.swagger));
-}
 
 /** A Swagger 2.0 or OpenAPI 3 document, and the files that it refers to. It is never changed, and nothing is fetched. */
 export class ApiDocument {
@@ -27,6 +24,7 @@ export class ApiDocument {
   readonly #file: string | undefined;
   readonly #targets = new Map<string, Json>();
   readonly #files = new Map<string, Json | OperationError>();
+  readonly #anchors = new Map<Json, Map<Json | undefined, Json>>();
   #components: Map<Json, string> | undefined;
 
   constructor(root: unknown, file?: string) {
@@ -70,7 +68,9 @@ export class ApiDocument {
       const [address, fragment] = splitReference(reference);
       const root = address ? this.#sideFile(address, reference) : this.root;
       target =
-        fragment && !fragment.startsWith('/') ? findAnchor(root, fragment) : valueAt(root, pointerSteps(fragment));
+        fragment && !fragment.startsWith('/')
+          ? this.#anchorsIn(root).get(fragment)
+          : valueAt(root, pointerSteps(fragment));
       if (!isObject(target) && typeof target !== 'boolean') throw referenceError(reference, 'points at nothing usable');
       this.#targets.set(reference, target);
     }
@@ -98,8 +98,16 @@ export class ApiDocument {
       for (const part of [typeof $ref === 'string' && this.resolve($ref), ...listOr(allOf)]) {
         if (isObject(part)) parts.add(part);
       }
+      if (parts.size > MAX_PARTS) throw new OperationError(`A schema combines over ${MAX_PARTS} others through allOf.`);
     }
     return [...parts];
+  }
+
+  #anchorsIn(root: Json): Map<Json | undefined, Json> {
+    const anchors =
+      this.#anchors.get(root) ?? new Map(Array.from(objectsIn(root), (object) => [object.$anchor, object]));
+    this.#anchors.set(root, anchors);
+    return anchors;
   }
 
   #sideFile(address: string, reference: string): Json {
@@ -158,11 +166,6 @@ function* objectsIn(root: Json): Generator<JsonObject> {
     if (isObject(value)) yield value;
     for (const part of Object.values(value ?? {})) if (typeof part === 'object') values.add(part);
   }
-}
-
-function findAnchor(root: Json, name: string): Json | undefined {
-  for (const object of objectsIn(root)) if (object.$anchor === name) return object;
-  return undefined;
 }
 
 /** Makes each reference in a side file relative to the main document, so that it means the same wherever it is read. */

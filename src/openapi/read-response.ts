@@ -7,7 +7,7 @@ const MAX_RESPONSE_MEGABYTES = 5;
 const MAX_ERROR_BYTES = 64 * 1024;
 const MAX_ERROR_LENGTH = 4000;
 /** What says something about a response that has no body. */
-const REPORTED_HEADERS = ['location', 'etag', 'last-modified'];
+const REPORTED_HEADERS = ['location', 'etag', 'last-modified', 'content-type', 'content-length'];
 
 /** Takes the user's credentials out of a text. Servers echo them, as in "Invalid API key: ...". */
 export type Mask = (text: string) => string;
@@ -66,7 +66,7 @@ async function resultOf(response: Response, signal: AbortSignal, mask: Mask): Pr
 }
 
 function summaryOf({ status, headers }: Response, mask: Mask): JsonObject {
-  const present = REPORTED_HEADERS.filter((name) => headers.has(name));
+  const present = REPORTED_HEADERS.filter((name) => (headers.get(name) ?? '0') !== '0');
   return { status, ...Object.fromEntries(present.map((name) => [name, mask(headers.get(name) as string)])) };
 }
 

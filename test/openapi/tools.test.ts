@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { compileTools, createToolbox, runLoop } from 'toolcrib';
+import { loadTools } from 'toolcrib/files';
 import { openapiTools } from 'toolcrib/openapi';
 import { memoryStore } from 'toolcrib/store';
 import { scriptedModel } from 'toolcrib/testing';
@@ -92,6 +93,21 @@ test('a YAML document is read with the files beside it, each relative to the fil
   const { call } = await connect(pathToFileURL(join(folder, 'my api/api.yaml')));
   expect((await call({ body: { mother: { name: 'Rex' } } })).status).toBe('ok');
   expect((await call({ body: { mother: { name: {} } } })).status).toBe('invalid');
+});
+
+test('loadTools says what to do with an API description', () => {
+  expect(() => loadTools(join(project({ 'api.json': SHOP }), 'api.json'))).toThrow('Read it with openapiTools');
+});
+
+test('a reference that points at nothing sets aside each operation that leads to it, and no other', async () => {
+  const schemas = {
+    A: object({ b: ref('B') }),
+    B: object({ gone: ref('Gone'), a: ref('A'), c: ref('C') }),
+    C: object({ c: ref('C') }),
+  };
+  const paths = Object.fromEntries(Object.keys(schemas).map((name) => [`/${name}`, { put: bodyOf(ref(name)) }]));
+  const tools = await toolsOf(withPaths(paths, { components: { schemas } }));
+  expect([tools, tools.setAside].map((list) => list.map(({ name }) => name))).toEqual([['put_C'], ['put_A', 'put_B']]);
 });
 
 describe('schemas are converted on first use', () => {
