@@ -9,7 +9,7 @@ import type { Session } from './session.ts';
 // Native code, and a child process that inherits them, use descriptors 0 and 1 behind Node's back, and Node can't move
 // a descriptor. So the command runs again in a process that has the client's pipes as 3 and 4. Nothing is relayed.
 
-const MARK = 'TOOLCRIB_PIPES_MOVED';
+const PIPES_MOVED = 'TOOLCRIB_PIPES_MOVED';
 
 /** Whether a client is at the other end of both. Windows doesn't tell. */
 export function canMovePipes(): boolean {
@@ -19,7 +19,10 @@ export function canMovePipes(): boolean {
 /** Runs this command line again with the pipes moved, and ends as that process does. */
 export async function runWithMovedPipes(session: Session): Promise<never> {
   const [program = '', ...args] = process.argv.slice(1);
-  const child = fork(program, args, { env: { ...process.env, [MARK]: '1' }, stdio: ['ignore', 2, 2, 0, 1, 'ipc'] });
+  const child = fork(program, args, {
+    env: { ...process.env, [PIPES_MOVED]: '1' },
+    stdio: ['ignore', 2, 2, 0, 1, 'ipc'],
+  });
   // A signal is not passed on: if it went to the whole group, the child would take ours for a second one.
   void session.stopped().then(() => child.connected && child.disconnect());
   const [code, signal] = await once(child, 'exit');
@@ -27,15 +30,15 @@ export async function runWithMovedPipes(session: Session): Promise<never> {
 }
 
 /** In that process: a way to the client's pipes, and a promise that the first process has ended or wants this one to. */
-export function movedPipes(): { open(): Pipes; dismissed: Promise<unknown> } | undefined {
-  if (!process.env[MARK]) return undefined;
+export function movedPipes(): { open(): Pipes; parentEnded: Promise<unknown> } | undefined {
+  if (!process.env[PIPES_MOVED]) return undefined;
   // A handler may start another server.
-  delete process.env[MARK];
-  const dismissed = process.connected ? once(process, 'disconnect') : Promise.resolve();
+  delete process.env[PIPES_MOVED];
+  const parentEnded = process.connected ? once(process, 'disconnect') : Promise.resolve();
   process.channel?.unref();
   const open = () => ({
     input: new Socket({ fd: 3, writable: false }),
     output: new Socket({ fd: 4, readable: false }),
   });
-  return { open, dismissed };
+  return { open, parentEnded };
 }

@@ -12,6 +12,9 @@ export const MAX_MESSAGE = 32 * 2 ** 20;
 /** In the `_meta` of a result that is an error: the status of the call's outcome. */
 export const STATUS_KEY = 'toolcrib/status';
 
+/** The name of a server that was given alone. */
+export const UNNAMED = 'default';
+
 /** Tells callers apart. Two tenants may each have a caller with the same id. */
 export function callerKey(caller: Caller): string {
   return JSON.stringify([tenantOf(caller), caller.id]);
@@ -28,3 +31,6 @@ export function safeLog(log: Log = (line) => console.error(line)): Log {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Servers disagree on whether the URL that names them ends with a slash. */
+export const withoutSlash = (url: string): string => url.replace(/\/$/, '');

@@ -198,10 +198,13 @@ describe('with a login', () => {
     ]);
   });
 
-  test('a token is renewed before it expires', async () => {
+  test('a token is renewed before it expires, and used until then if that fails', async () => {
     const { auth, call } = await loggedIn();
     passTime(3_400_000);
-    expect((await call('whoami')).text).toBe('ann');
+    for (const down of ['/token', false]) {
+      auth.state.down = down;
+      expect((await call('whoami')).text).toBe('ann');
+    }
     expect(auth.grants).toContain('refresh_token');
   });
 
@@ -251,6 +254,19 @@ describe('with a login', () => {
     passTime(700_000);
     await expect(finish(late)).rejects.toThrow('Start again');
     expect(auth.grants).toEqual(['authorization_code']);
+  });
+
+  test('it is not started at an address that is no web page', async () => {
+    const origin = await serveFetch(({ url }) => {
+      const { origin, pathname } = new URL(url);
+      if (pathname !== '/.well-known/oauth-authorization-server') return new Response('', { status: 401 });
+      const endpoints = { authorization_endpoint: 'ftp://127.0.0.1/login', token_endpoint: `${origin}/token` };
+      return Response.json({ issuer: origin, response_types_supported: ['code'], ...endpoints });
+    });
+    const { source } = await gateway({ url: `${origin}/mcp`, oauth: { clientId: 'public' } });
+    await expect(source.logins.start('default', { redirectUrl: CALLBACK })).rejects.toThrow(
+      "Can't use ftp://127.0.0.1",
+    );
   });
 
   test('it is not started at another issuer than the named one', async () => {

@@ -6,6 +6,7 @@ import { ROOT } from '../support/cli.ts';
 import { eventually, gateway, listed, mockServer, serveFetch } from '../support/mcp.ts';
 
 const rules = [{ tools: '*', action: 'allow' }];
+const OVER_STDIO = { command: process.execPath, args: [join(ROOT, 'test/support/asking-server.js')] };
 const DECLINED = 'The tool asked its user: "Really?". Nobody can be asked here, so that was declined. Tell the user.';
 
 async function overHttp(intercept = () => {}) {
@@ -15,7 +16,7 @@ async function overHttp(intercept = () => {}) {
 }
 
 describe.each([
-  ['stdio', async () => ({ command: process.execPath, args: [join(ROOT, 'test/support/asking-server.js')] })],
+  ['stdio', async () => OVER_STDIO],
   ['HTTP', async () => ({ url: (await overHttp()).url })],
 ])('a server over %s', (_, entry) => {
   test('that asks its user is declined, and the model is told', async () => {
@@ -34,11 +35,14 @@ describe.each([
   });
 });
 
+test('tasks that a stdio server refuses together on the old revision each start once on the new one', async () => {
+  const { call } = await gateway({ ...OVER_STDIO, reads: ['*'] });
+  const outcomes = await Promise.all([1, 2, 3].map(() => call('export')));
+  expect(outcomes.map(({ data }) => data?.tasks).sort()).toEqual([1, 2, 3]);
+});
+
 test('a server that wants its user to visit a page has that passed on', async () => {
-  const { call } = await gateway(
-    { command: process.execPath, args: [join(ROOT, 'test/support/asking-server.js')] },
-    { rules },
-  );
+  const { call } = await gateway(OVER_STDIO, { rules });
   expect(await call('visit')).toMatchObject({
     status: 'failed',
     text: expect.stringContaining('"Connect. https://example.com/connect"'),

@@ -18,7 +18,7 @@ export const CALLBACK = 'http://127.0.0.1/callback';
 
 /**
  * A real authorization server on loopback. It rotates refresh tokens, and ends a login that uses one twice.
- * `grants` lists the grant type of each token that it has issued.
+ * `grants` lists the grant type of each token that it has issued. `state.down` is `true`, or the one path that fails.
  */
 export async function authorizationServer({ accessTokenFormat = 'jwt' } = {}) {
   const server = createServer();
@@ -87,7 +87,7 @@ export async function authorizationServer({ accessTokenFormat = 'jwt' } = {}) {
   const respond = provider.callback();
   const state = { down: false };
   server.on('request', (request, response) => {
-    if (state.down) response.writeHead(503).end();
+    if (state.down === true || state.down === request.url) response.writeHead(503).end();
     else (request.url.startsWith('/interaction/') ? consent : respond)(request, response);
   });
 

@@ -42,12 +42,13 @@ export function registerLogin(program: Command, session: Session): void {
 }
 
 async function findTarget(name: string, session: Session): Promise<Target> {
-  const { readServers, UNNAMED } = await import('../../mcp/consume/config/servers.ts');
+  const { UNNAMED } = await import('../../mcp/common.ts');
   const isUrl = /^https?:\/\//i.test(name);
   const given = isUrl ? name : session.configOption;
   let candidates: McpLogins[];
   if (given !== undefined && (isUrl || !isModule(given))) {
-    const [{ loginsOf }, { ServerLogins }, { openTokenStore }] = await Promise.all([
+    const [{ readServers }, { loginsOf }, { ServerLogins }, { openTokenStore }] = await Promise.all([
+      import('../../mcp/consume/config/servers.ts'),
       import('../../mcp/consume/oauth/logins.ts'),
       import('../../mcp/consume/oauth/server-logins.ts'),
       import('../../mcp/consume/oauth/token-store.ts'),

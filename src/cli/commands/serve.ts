@@ -38,7 +38,7 @@ export function registerServe(program: Command, session: Session): void {
 
 async function onStdio(flags: Flags, session: Session): Promise<void> {
   const moved = movedPipes();
-  if (moved) await Promise.race([onPipes(moved.open, flags, session), moved.dismissed]);
+  if (moved) await Promise.race([onPipes(moved.open, flags, session), moved.parentEnded]);
   else if (canMovePipes()) await runWithMovedPipes(session);
   else {
     // Before the config, which may print as it loads.

@@ -73,7 +73,7 @@ function reconnectIfRefused({ server, upstream }: UpstreamTool, connection: Conn
     error.code === ProtocolErrorCode.MissingRequiredClientCapability &&
     JSON.stringify(error.data ?? '').includes(TASKS_EXTENSION_ID);
   if (!needsTasks || !('command' in server.entry) || client.getProtocolEra() !== 'legacy') return false;
-  upstream.reconnect({ preferNewest: true });
+  upstream.switchToNewestRevision();
   return true;
 }
 

@@ -69,6 +69,8 @@ export class Upstream {
   async connectionFor(caller: Caller): Promise<Connection> {
     const connect = async () => {
       if (!this.#isCurrent) await this.sync();
+      // That may have been the reading of a connection which was replaced meanwhile.
+      if (!this.failure && !this.#connection) await this.sync();
       if (this.failure || !this.#connection) throw this.failure ?? new Error('It is being connected again.');
       return this.#callers?.get(caller) ?? this.#connection;
     };
@@ -157,9 +159,14 @@ export class Upstream {
     this.#fail(why, cause);
   }
 
+  /** Starts a stdio server anew, for a tool that the revision of its connection can't run. */
+  switchToNewestRevision(): void {
+    if (!this.#preferNewest) this.#reconnect();
+    this.#preferNewest = true;
+  }
+
   /** Replaces the shared connection, though it has not failed. */
-  reconnect({ preferNewest = this.#preferNewest } = {}): void {
-    this.#preferNewest = preferNewest;
+  #reconnect(): void {
     this.#connection?.closeWhenIdle();
     this.#connection = undefined;
     this.#changes++;
@@ -170,7 +177,7 @@ export class Upstream {
   async loginChanged(caller: Caller | undefined): Promise<void> {
     if (caller) return this.#callers?.dropCaller(caller);
     await this.#syncing;
-    this.reconnect();
+    this.#reconnect();
     await this.sync();
   }
 

@@ -26,7 +26,7 @@ export function catalogs(api: Api | undefined, dialect: Partial<Dialect> | undef
   const made = new WeakMap<readonly Tool[], Catalog>();
 
   function make(tools: readonly Tool[]): Catalog {
-    if (!api) return asWritten(tools);
+    if (!api) return uncompiledCatalog(tools);
     // How many of them go into one request is the client's choice.
     const compiledList = compileTools(tools, api, { dialect: { ...dialect, maxTools: undefined } });
     for (const { tool, code, message } of compiledList.notes) {
@@ -41,7 +41,7 @@ export function catalogs(api: Api | undefined, dialect: Partial<Dialect> | undef
   return (tools: readonly Tool[]): Catalog => cached(made, tools, () => make(tools));
 }
 
-function asWritten(tools: readonly Tool[]): Catalog {
+function uncompiledCatalog(tools: readonly Tool[]): Catalog {
   const renamed = renames(
     tools.map(({ name }) => name),
     TOOL_NAMES,
@@ -64,8 +64,8 @@ function entryOf(tool: Tool, name: string, description: string, inputSchema: Jso
     ...(display?.title !== undefined && { title: display.title }),
     description,
     // Clients pass this on to their model's API, and OpenAI's refuses an object without `properties`.
-    inputSchema: { properties: {}, ...acceptable(inputSchema), type: 'object' },
-    ...(outputSchema && !isOutdated(outputSchema) && { outputSchema: acceptable(outputSchema) }),
+    inputSchema: { properties: {}, ...withStandardRoot(inputSchema), type: 'object' },
+    ...(outputSchema && !isUnreadableByClients(outputSchema) && { outputSchema: withStandardRoot(outputSchema) }),
     // Clients skip their own question for a read, so only the toolbox's word on that counts.
     annotations: {
       destructiveHint: true,
@@ -82,7 +82,7 @@ function entryOf(tool: Tool, name: string, description: string, inputSchema: Jso
  * Clients read a schema as JSON Schema 2020-12, unless it names draft 6, 7 or 2019-09, and refuse to call a tool whose
  * `outputSchema` they can't read. To leave one out loses little: the gate checks the result, and the data is still sent.
  */
-function isOutdated(schema: JsonObject): boolean {
+function isUnreadableByClients(schema: JsonObject): boolean {
   const draft = String(schema.$schema ?? '2020-12');
   if (!/draft-0[67]|2019-09|2020-12/.test(draft)) return true;
   const text = JSON.stringify(schema);
@@ -105,7 +105,7 @@ function withoutTextChecks(schema: JsonObject): JsonObject | undefined {
 }
 
 /** Clients refuse a whole list for one schema whose root has a `required` or `properties` of another form. */
-function acceptable(schema: JsonObject): JsonObject {
+function withStandardRoot(schema: JsonObject): JsonObject {
   const copy = asObject(schema);
   if (!Array.isArray(copy.required)) delete copy.required;
   if (!isObject(copy.properties)) delete copy.properties;

@@ -8,6 +8,7 @@ import {
 } from '@modelcontextprotocol/server';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import type { Caller } from '../../tool/tool.ts';
+import { withoutSlash } from '../common.ts';
 import { isLoopback, refusal } from '../http-guard.ts';
 import { jwtVerifier, type TokenClaims } from './jwt.ts';
 
@@ -96,8 +97,6 @@ function defaultCaller(claims: TokenClaims): Maybe<Caller> {
 function scopesOf({ scope, scp }: TokenClaims): string[] {
   return [scope ?? scp ?? []].flat().flatMap((each) => String(each).split(' '));
 }
-
-const withoutSlash = (url: string) => url.replace(/\/$/, '');
 
 function secureUrl(given: string | URL, field: string): URL {
   const url = URL.canParse(given) ? new URL(given) : undefined;

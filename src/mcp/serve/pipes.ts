@@ -8,7 +8,7 @@ export interface Pipes {
 
 let claimed: Pipes | undefined;
 
-/** Takes standard input and output for the protocol, for good: what anyone else prints goes to standard error. */
+/** Takes standard input and output for the protocol until the process ends. What anyone else prints goes to standard error. */
 export function claimStdio(): Pipes {
   const { stdin, stdout, stderr } = process;
   claimed ??= { input: stdin, output: { write: stdout.write.bind(stdout), on: stdout.on.bind(stdout) } };

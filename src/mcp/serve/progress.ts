@@ -18,7 +18,7 @@ export function reporterFor({ _meta, notify }: ServerContext['mcpReq']): Reporte
   const send = (update: Progress) => {
     if (!(update.progress > last)) return;
     last = update.progress;
-    // A client that has gone needs no news.
+    // This fails only if the client has gone.
     notify({ method: 'notifications/progress', params: { progressToken, ...update } }).catch(() => {});
   };
   return {

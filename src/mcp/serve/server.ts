@@ -49,7 +49,7 @@ export function serverFor(
 
 /** Tells a connected client whenever the toolbox's list changes. Returns a function that stops that. */
 export function announceChanges({ toolbox }: ServeSettings, server: Server): () => void {
-  // A client that has gone needs no news.
+  // Sending fails only if the client has gone.
   return toolbox.subscribe(() => void server.sendToolListChanged().catch(() => {}));
 }
 

@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { isObject, type Json, type JsonObject } from '../../../schema/json.ts';
 import { refuseUnknownFields } from '../../../schema/unknown-fields.ts';
 import type { SetAside } from '../../../tool/tool.ts';
-import { type Log, messageOf } from '../../common.ts';
+import { type Log, messageOf, UNNAMED } from '../../common.ts';
 import { type McpServerEntry, readEntry } from './entry.ts';
 import { isDisabled } from './spellings.ts';
 
@@ -26,9 +26,6 @@ export interface ServerList {
   servers: NamedServer[];
   skipped: SkippedServer[];
 }
-
-/** The name of a server that was given alone. */
-export const UNNAMED = 'default';
 
 const TOOL_FIELD = /schema$|^parameters$/i;
 

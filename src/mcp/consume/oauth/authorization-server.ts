@@ -1,4 +1,11 @@
-import { createPrivateKeyJwtAuth, type FetchLike } from '@modelcontextprotocol/client';
+import {
+  createPrivateKeyJwtAuth,
+  discoverOAuthServerInfo,
+  type FetchLike,
+  IssuerMismatchError,
+  type OAuthDiscoveryState,
+} from '@modelcontextprotocol/client';
+import { withoutSlash } from '../../common.ts';
 import { isLoopback } from '../../http-guard.ts';
 import type { OAuthClientOptions } from '../config/entry.ts';
 import { readText } from '../http-response.ts';
@@ -20,7 +27,10 @@ export function checkAddress(address: URL, server: OAuthServer): void {
   const allowed = isLoopback(address.hostname)
     ? trustsLoopback && /^https?:$/.test(address.protocol)
     : address.protocol === 'https:';
-  if (!allowed) throw new Error(`OAuth needs an https address on the server's network, and ${address.origin} is not.`);
+  if (!allowed)
+    throw new Error(
+      `Can't use ${address.origin} for OAuth. It takes https, or loopback for a server that is on loopback too.`,
+    );
 }
 
 /** For discovery, registration and tokens. These requests get none of the entry's `headers`. */
@@ -30,6 +40,25 @@ export function oauthFetch(server: OAuthServer): FetchLike {
     const response = await fetch(url, { ...init, redirect: 'manual', signal: AbortSignal.timeout(REQUEST_MS) });
     return response.body ? new Response(await readText(response.body, () => {}), response) : response;
   };
+}
+
+/** Finds the authorization server that an MCP server names. It must be the entry's `issuer`, if there is one. */
+export async function discover(server: OAuthServer, resourceMetadataUrl?: URL): Promise<OAuthDiscoveryState> {
+  const options = { resourceMetadataUrl, fetchFn: oauthFetch(server) };
+  const issuerOf = (found: OAuthDiscoveryState) =>
+    found.authorizationServerMetadata?.issuer ?? found.authorizationServerUrl;
+  const found = await discoverOAuthServerInfo(server.url, options).catch(async (error) => {
+    if (!(error instanceof IssuerMismatchError)) throw error;
+    // A server on the revision of March 2025 has the metadata at its own root, even if its issuer has a path.
+    const unchecked = await discoverOAuthServerInfo(server.url, { ...options, skipIssuerMetadataValidation: true });
+    if (unchecked.resourceMetadata || new URL(issuerOf(unchecked)).origin !== server.url.origin) throw error;
+    return unchecked;
+  });
+  const { issuer } = server.options;
+  if (issuer && withoutSlash(issuerOf(found)) !== withoutSlash(issuer)) {
+    throw new Error(`The server logs its users in at ${issuerOf(found)}, but its \`issuer\` is ${issuer}.`);
+  }
+  return found;
 }
 
 /** How the client proves itself, if that is with a key. */

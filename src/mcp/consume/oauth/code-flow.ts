@@ -9,7 +9,7 @@ import {
 } from '@modelcontextprotocol/client';
 import { clip } from '../../../schema/rule-text.ts';
 import { IMPLEMENTATION } from '../../common.ts';
-import { checkAddress, keyAuthentication, type OAuthServer, oauthFetch } from './authorization-server.ts';
+import { checkAddress, discover, keyAuthentication, type OAuthServer, oauthFetch } from './authorization-server.ts';
 import { challengeOf } from './authorized-fetch.ts';
 
 // The steps of the authorization-code flow, on plain data. Each may run in another process.
@@ -19,7 +19,7 @@ const START_TO_FINISH_MS = 600_000;
 /** What a login learns at its start, and needs again for every token. */
 interface Registration {
   /** Kept, so that the MCP server can't later send the code or the refresh token somewhere else. */
-  discovery?: OAuthDiscoveryState;
+  discovery: OAuthDiscoveryState;
   /** The client that was registered for this login, if the entry names none. */
   client?: OAuthClientInformationMixed;
   resource?: string;
@@ -45,7 +45,7 @@ export interface Login {
 export async function startLogin(server: OAuthServer, redirectUrl: string, moreScope: string | undefined) {
   const challenge = await askForChallenge(server);
   const started: StartedLogin = {
-    registration: {},
+    registration: { discovery: await discover(server, challenge?.resourceMetadataUrl) },
     redirectUrl,
     state: crypto.randomUUID(),
     verifier: '',
@@ -62,7 +62,6 @@ export async function startLogin(server: OAuthServer, redirectUrl: string, moreS
     },
     {
       serverUrl: server.url,
-      resourceMetadataUrl: challenge?.resourceMetadataUrl,
       scope: started.scope,
       fetchFn: oauthFetch(server),
     },
@@ -104,8 +103,8 @@ export async function finishLogin(server: OAuthServer, started: StartedLogin, an
 
 export async function refreshLogin(server: OAuthServer, { registration, tokens }: Login): Promise<Login> {
   const { discovery, resource } = registration;
-  const renewed = await refreshAuthorization(String(discovery?.authorizationServerUrl), {
-    metadata: discovery?.authorizationServerMetadata,
+  const renewed = await refreshAuthorization(discovery.authorizationServerUrl, {
+    metadata: discovery.authorizationServerMetadata,
     clientInformation: clientOf(server, registration) as OAuthClientInformationMixed,
     refreshToken: tokens.refresh_token as string,
     resource,
@@ -127,7 +126,6 @@ function clientOf({ options: { clientId, clientSecret } }: OAuthServer, { client
 /** The SDK's view of a login that is under way. What it saves goes into `started`. */
 function providerFor(server: OAuthServer, started: StartedLogin): OAuthClientProvider {
   const { registration, redirectUrl } = started;
-  const withoutSlash = (url: string) => url.replace(/\/$/, '');
   return {
     redirectUrl,
     clientMetadata: {
@@ -144,14 +142,7 @@ function providerFor(server: OAuthServer, started: StartedLogin): OAuthClientPro
       started.verifier = verifier;
     },
     discoveryState: () => registration.discovery,
-    saveDiscoveryState(discovery) {
-      const expected = server.options.issuer;
-      const found = discovery.authorizationServerMetadata?.issuer ?? discovery.authorizationServerUrl;
-      if (expected && withoutSlash(found) !== withoutSlash(expected)) {
-        throw new Error(`The server logs its users in at ${found}, but its \`issuer\` is ${expected}.`);
-      }
-      registration.discovery = discovery;
-    },
+    saveDiscoveryState() {},
     saveResourceUrl(resource) {
       registration.resource = resource;
     },

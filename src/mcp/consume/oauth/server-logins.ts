@@ -2,8 +2,8 @@ import { computeScopeUnion, OAuthError } from '@modelcontextprotocol/client';
 import { isObject } from '../../../schema/json.ts';
 import { sha256 } from '../../../tool/sha256.ts';
 import type { Caller } from '../../../tool/tool.ts';
-import { callerKey } from '../../common.ts';
-import { type NamedServer, UNNAMED } from '../config/servers.ts';
+import { callerKey, UNNAMED } from '../../common.ts';
+import type { NamedServer } from '../config/servers.ts';
 import type { OAuthServer } from './authorization-server.ts';
 import { AuthorizationError, type TokenSource } from './authorized-fetch.ts';
 import { clientCredentials } from './client-credentials.ts';
@@ -89,8 +89,12 @@ export class ServerLogins {
       current: async () => {
         const { login } = await this.#read(key);
         if (!login && owner) throw this.#loginNeeded(owner);
-        const expires = login?.tokens.refresh_token && (login.renewAt ?? Infinity) < Date.now();
-        return expires ? this.#refresh(key, owner, login.tokens.access_token) : login?.tokens.access_token;
+        const token = login?.tokens.access_token;
+        if (!token || !login.tokens.refresh_token || Date.now() < (login.renewAt ?? Infinity)) return token;
+        // While the authorization server is down, the old token may still do.
+        return this.#refresh(key, owner, token).catch((error) =>
+          error instanceof AuthorizationError ? Promise.reject(error) : token,
+        );
       },
       renew: async (refused, { needsMoreScope, scope }) => {
         if (refused === undefined) throw this.#loginNeeded(owner);

@@ -18,19 +18,29 @@ export interface TokenStore {
 }
 
 export function openTokenStore(given: string | URL | TokenStore | undefined): TokenStore {
-  if (given === undefined) return folderStore(() => join(homedir(), '.local', 'state', 'toolcrib', 'tokens'));
+  if (given === undefined) return defaultStore();
   const store = given instanceof URL ? fileURLToPath(given) : given;
-  if (typeof store === 'string' && isAbsolute(store)) return folderStore(() => store);
+  if (typeof store === 'string' && isAbsolute(store)) return folderStore(store);
   if (['get', 'set', 'delete'].every((method) => typeof Object(store)[method] === 'function'))
     return store as TokenStore;
   throw new TypeError('`tokens` must be the absolute path or file URL of a folder, or have get, set and delete.');
 }
 
-/** One file for each key, which only the system's user can read. `folder` is asked late: a user may have no home. */
-function folderStore(folder: () => string): TokenStore {
-  const pathOf = (key: string) => join(folder(), `${key}.json`);
+function defaultStore(): TokenStore {
+  try {
+    return folderStore(join(homedir(), '.local', 'state', 'toolcrib', 'tokens'));
+  } catch (cause) {
+    // A container may run as a user with no home. Servers that need no login must still work.
+    const refuse = () => Promise.reject(new Error('There is no home folder for logins. Give `tokens`.', { cause }));
+    return { get: () => undefined, set: refuse, delete: refuse };
+  }
+}
+
+/** One file for each key, which only the system's user can read. */
+function folderStore(folder: string): TokenStore {
+  const pathOf = (key: string) => join(folder, `${key}.json`);
   const makeFolder = () => {
-    if (mkdirSync(folder(), { recursive: true, mode: 0o700 })) writeFileSync(join(folder(), '.gitignore'), '*\n');
+    if (mkdirSync(folder, { recursive: true, mode: 0o700 })) writeFileSync(join(folder, '.gitignore'), '*\n');
   };
   return {
     get: (key) => (existsSync(pathOf(key)) ? readFileSync(pathOf(key), 'utf8') : undefined),
