@@ -119,6 +119,14 @@ describe('a format', () => {
     });
   });
 
+  test('still tells the branches of a union apart', async () => {
+    expect((await call(define({ inputSchema: inZod(z.xor([z.url(), z.ipv4()])) }), { a: '10.0.0.1' })).status).toBe(
+      'ok',
+    );
+    const { result } = await call(define({ inputSchema: inZod(z.union([z.url(), z.date()])) }), { a: MOMENT });
+    expect(result).toEqual({ a: new Date(MOMENT) });
+  });
+
   test.each([
     ['Zod', inZod(z.string().startsWith('n').meta({ format: 'email' }))],
     ['Zod, over a format that it checks', inZod(z.url().optional().meta({ format: 'email' }))],

@@ -102,6 +102,11 @@ test('a result may be anything whose JSON form passes', async () => {
   expect(data).toEqual({ at: at.toISOString(), tags: ['new'] });
 });
 
+test('a transform may leave a key out', async () => {
+  const outputSchema = z.object({ note: z.null().transform(() => undefined) });
+  expect((await call(define({ outputSchema, run: () => ({ note: null }) }))).text).toBe('{}');
+});
+
 test("a parse that throws or hangs makes the result unusable, and its error isn't told", async () => {
   const checking = (check) => define({ outputSchema: z.string().refine(check), run: () => 'done' });
   const threw = await call(checking(() => JSON.parse('{hunter2')));

@@ -41,7 +41,9 @@ export function parseOutput(result: Result, { gate, tool }: { gate: { timeoutMs:
 }
 
 export function checkOutput(result: Result, { tool }: { tool: Tool }): Result {
-  const problems = result.status === 'ok' ? problemsIn(result, tool) : [];
+  if (result.status !== 'ok') return result;
+  // A library's parse may give `undefined` for a key, which JSON then lacks.
+  const problems = problemsIn(result, tool).filter(({ kind }) => kind !== 'missing' || !resultParserOf(tool));
   return problems.length === 0 ? result : misfit(result, tool, problems);
 }
 

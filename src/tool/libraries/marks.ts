@@ -19,11 +19,17 @@ export const dateText = (): JsonObject => markLibraryFormat({ type: 'string', fo
 /** Text for a date that the library takes only as a `Date`. */
 export const dateObject = (): JsonObject => ({ ...dateText(), [MARK]: DATE });
 
-/** Turns every `dateObject` inside into `dateText`. Parts may be shared with other schemas, so they are copied. */
-export function keepDatesAsText(schema: JsonObject): void {
-  const text = JSON.stringify(schema);
-  const replaced = text.replaceAll(`"${MARK}":"${DATE}"`, `"${MARK}":"date-time"`);
-  if (replaced !== text) Object.assign(schema, JSON.parse(replaced));
+/** Turns every `dateObject` inside into `dateText`. */
+export const keepDatesAsText = (schema: JsonObject) =>
+  changeMarks(schema, (mark) => (mark === DATE ? 'date-time' : mark));
+
+/** Has every format inside checked by the standard too. */
+export const unmarkFormats = (schema: JsonObject) => changeMarks(schema, (mark) => (mark === DATE ? mark : ''));
+
+/** Parts may be shared with other schemas, so they are copied. */
+function changeMarks(schema: JsonObject, change: (mark: string) => string): void {
+  const changed = JSON.stringify(schema, (key, value) => (key === MARK ? change(value) : value));
+  if (changed !== JSON.stringify(schema)) Object.assign(schema, JSON.parse(changed));
 }
 
 /**

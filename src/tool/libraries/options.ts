@@ -1,7 +1,7 @@
 // Each library's hooks for writing JSON Schema. What JSON Schema can't say is left out, and the library's own parse
 // enforces it. That includes a pattern with flags, which without them would refuse valid text.
 import type { JsonObject } from '../../schema/json.ts';
-import { dateObject, dateText, keepDatesAsText, markLibraryFormat } from './marks.ts';
+import { dateObject, dateText, keepDatesAsText, markLibraryFormat, unmarkFormats } from './marks.ts';
 
 /** Arguments are described as a schema takes them, and a result as it gives it. */
 export type Side = 'input' | 'output';
@@ -28,6 +28,8 @@ const zod = (side: Side) => ({
     if (def.type === 'date') Object.assign(jsonSchema, def.coerce ? dateText() : dateObject(), { ...jsonSchema });
     // `z.preprocess` expects the text as it came.
     if (def.in?._zod.def.type === 'transform') keepDatesAsText(jsonSchema);
+    // The branches of `z.xor` may differ only by format, and unchecked they would all match.
+    if (def.type === 'union' && jsonSchema.oneOf && !('discriminator' in def)) unmarkFormats(jsonSchema);
   },
 });
 

@@ -4,7 +4,7 @@ import { readSchema } from '../../schema/schema.ts';
 import type { Parsed } from '../tool.ts';
 import { withoutComputedDefaults } from './computed-defaults.ts';
 import { withDates } from './dates.ts';
-import { libraryChecksFormat, someSubschema, standsForDate, takeMarks } from './marks.ts';
+import { someSubschema, standsForDate, takeMarks } from './marks.ts';
 import { arktypeChecksFormat, LIBRARY_OPTIONS, type Side } from './options.ts';
 
 /** A schema of Zod, Valibot, ArkType or another library that can emit JSON Schema. */
@@ -41,9 +41,7 @@ type Parser<Value> = (value: Value) => Parsed | Promise<Parsed>;
 
 /** The library's own parse of a JSON value. `json` is what `jsonSchemaOf` made of the schema. */
 export function parserOf(schema: StandardSchema, json: JsonObject): Parser<Json> {
-  const dated =
-    someSubschema(json, standsForDate) &&
-    readSchema(json, { role: 'result', trusted: true, skipFormat: libraryChecksFormat });
+  const dated = someSubschema(json, standsForDate) && readSchema(json, { role: 'result', trusted: true });
   // Always a copy: some libraries transform in place, and keys and approvals bind to the JSON as it came.
   return (value) => parse(schema, dated ? withDates(dated, value) : structuredClone(value));
 }
