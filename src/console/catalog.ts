@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { dialects } from '../dialect/dialect.ts';
 import type { Api, Entry } from '../dialect/entry.ts';
-import { obeys } from '../dialect/names.ts';
+import { followsRule } from '../dialect/names.ts';
 import type { Tool } from '../tool/tool.ts';
 import { cached } from '../toolbox/compile-cache.ts';
 import { type Compiled, compileTools, type Note } from '../toolbox/compile-tools.ts';
@@ -48,7 +48,8 @@ export async function sentForm(toolbox: Toolbox, tool: Tool, api: Api): Promise<
   const { requestLimits, toolNames, maxTools: max = Infinity } = dialects[api];
   // The other tools matter only where they compete with this one: for room, to be strict, or for a rewritten name.
   const competes =
-    offered.includes(tool) && (offered.length > max || requestLimits !== undefined || !obeys(tool.name, toolNames));
+    offered.includes(tool) &&
+    (offered.length > max || requestLimits !== undefined || !followsRule(tool.name, toolNames));
   const { entries, notes } = await compiled(competes ? offered : [tool], api);
   return {
     api,

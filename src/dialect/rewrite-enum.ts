@@ -3,7 +3,7 @@ import type { ShapeOf } from '../schema/shape.ts';
 import { allowsType } from '../schema/type-names.ts';
 import { aliases } from './codec.ts';
 import { withHints, withShapeInfo } from './describe.ts';
-import { claim, renames } from './names.ts';
+import { renames, uniqueName } from './names.ts';
 import type { Walk, Wire } from './wire.ts';
 
 export function rewriteEnum(shape: ShapeOf<'enum'>, walk: Walk): Wire {
@@ -38,7 +38,7 @@ function aliasesFor(values: readonly Json[], { dialect }: Walk): Map<Json, strin
   const renamed = new Map<Json, string>(renames(strings, dialect.enumStrings));
   const structured = values.filter((value) => typeof value === 'object' && value !== null);
   const taken = new Set(structured.length ? [...strings, ...renamed.values()] : []);
-  for (const [i, value] of structured.entries()) renamed.set(value, claim(`choice_${i + 1}`, taken));
+  for (const [i, value] of structured.entries()) renamed.set(value, uniqueName(`choice_${i + 1}`, taken));
   return renamed;
 }
 

@@ -4,7 +4,7 @@ import { infoFrom } from '../schema/shape-info.ts';
 import { jsonText, pairs } from './codec.ts';
 import { withHints, withShapeInfo } from './describe.ts';
 import { extraKeysAsText, type OverflowField } from './fields-codec.ts';
-import { claim, renames } from './names.ts';
+import { renames, uniqueName } from './names.ts';
 import type { Walk, Wire } from './wire.ts';
 import { WireObject } from './wire-object.ts';
 
@@ -45,7 +45,10 @@ export function rewriteObject(shape: ShapeOf<'object'>, depth: number, walk: Wal
     const taken = new Set(Object.keys(object.properties));
     for (const map of maps) {
       const { schema, codec } = mapAsValue(shape, map, depth + 1, walk);
-      const wireKey = claim(properties.length || (maps.length > 1 && !map.keys) ? 'other_fields' : 'entries', taken);
+      const wireKey = uniqueName(
+        properties.length || (maps.length > 1 && !map.keys) ? 'other_fields' : 'entries',
+        taken,
+      );
       const takes: OverflowField['takes'] = (key, value) => (map.keys?.test(key) ?? true) && admits(map.shape, value);
       const none = codec === jsonText ? '"{}"' : '[]';
       object.addOverflow(

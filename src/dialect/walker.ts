@@ -1,18 +1,18 @@
 import type { JsonObject } from '../schema/json.ts';
 import { type Definition, resolve, type Shape, type ShapeInfo, type ShapeOf } from '../schema/shape.ts';
 import { joinDescriptions } from '../schema/shape-info.ts';
-import { sketch } from '../schema/sketch.ts';
+import { typeSummary } from '../schema/type-summary.ts';
 import { type Codec, decodeWith, encodeWith, jsonText } from './codec.ts';
 import { withRefAlone, withShapeInfo } from './describe.ts';
 import type { Dialect } from './dialect.ts';
-import { claim } from './names.ts';
+import { uniqueName } from './names.ts';
 import { rewriteArray } from './rewrite-array.ts';
 import { rewriteEnum } from './rewrite-enum.ts';
 import { rewriteObject } from './rewrite-object.ts';
 import { rewriteUnion, wrap } from './rewrite-union.ts';
 import type { Rewrite, RewriteCode, Walk, Wire, WireVersion } from './wire.ts';
 
-const SKETCH_LENGTH = 1000;
+const MAX_SUMMARY_LENGTH = 1000;
 /** How many shapes may be written a second time, where there is no `$ref` to share them. */
 const MAX_REPEATED = 2000;
 const MAX_INLINED_ENUM = 10;
@@ -193,7 +193,7 @@ export class Walker implements Walk {
     );
     if (fitting) return fitting;
 
-    const name = claim(definition.name.replace(/[^\w.-]+|^__/g, '_').slice(-64) || 'Part', this.#names);
+    const name = uniqueName(definition.name.replace(/[^\w.-]+|^__/g, '_').slice(-64) || 'Part', this.#names);
     const shared: SharedSchema = { ref: `#/$defs/${name}`, depth, cut: false, users: [] };
     this.#variants.set(definition, [...variants, shared]);
     this.shared.set(shared.ref, shared);
@@ -223,7 +223,7 @@ export class Walker implements Walk {
   /** The last resort: the structure is given only in the description. */
   #opaque(shape: Shape, why: string): Wire {
     const { closed, explicitParts } = this.dialect;
-    const form = sketch(shape, SKETCH_LENGTH);
+    const form = typeSummary(shape, MAX_SUMMARY_LENGTH);
     if (closed) {
       this.note(shape, 'json-text', `${why}, so it is sent as JSON text.`);
       return withShapeInfo(

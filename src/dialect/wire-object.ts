@@ -4,7 +4,7 @@ import type { Codec } from './codec.ts';
 import { withHints, withRefAlone } from './describe.ts';
 import { type Field, fields, type OverflowField } from './fields-codec.ts';
 import { unionsAt } from './measure.ts';
-import { claim } from './names.ts';
+import { uniqueName } from './names.ts';
 import { withNullMarker } from './null-marker.ts';
 import { withBranch } from './union-schema.ts';
 import type { Walk, Wire } from './wire.ts';
@@ -79,7 +79,7 @@ export class WireObject {
   }
 
   #listKey(): string | undefined {
-    return this.listsFields ? claim(FIELD_LIST, new Set(Object.keys(this.properties))) : undefined;
+    return this.listsFields ? uniqueName(FIELD_LIST, new Set(Object.keys(this.properties))) : undefined;
   }
 
   /** It offers every optional field. Offered only those that can be null, a model tends to pick one. */

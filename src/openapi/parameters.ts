@@ -1,4 +1,4 @@
-import { claim } from '../dialect/names.ts';
+import { uniqueName } from '../dialect/names.ts';
 import { isObject, type Json, type JsonObject } from '../schema/json.ts';
 import { clip } from '../schema/rule-text.ts';
 import { type ApiDocument, listOr, OperationError, objectOr, textOr } from './document.ts';
@@ -116,7 +116,7 @@ function nameArguments(parameters: readonly Parameter[], hasBody: boolean): void
   const used = new Set(hasBody ? [BODY_ARGUMENT] : []);
   for (const location of LOCATIONS) {
     for (const parameter of parameters.filter((each) => each.location === location)) {
-      if (used.has(parameter.name)) parameter.argument = claim(`${parameter.name}_${location}`, names);
+      if (used.has(parameter.name)) parameter.argument = uniqueName(`${parameter.name}_${location}`, names);
       used.add(parameter.name);
     }
   }

@@ -3,8 +3,8 @@ import { TooCostly } from '../../schema/errors.ts';
 import { type Json, typeOf } from '../../schema/json.ts';
 import { clip } from '../../schema/rule-text.ts';
 import { admits, resolve, type Shape, type ShapeOf } from '../../schema/shape.ts';
-import { sketch } from '../../schema/sketch.ts';
 import { allowsType } from '../../schema/type-names.ts';
+import { typeSummary } from '../../schema/type-summary.ts';
 import { ITEM_STEP, keyStep, OTHER_KEY_STEP } from '../fields.ts';
 import { type Form, formsOf, rangeOf, satisfiesBound, type Typed, typeOfForm, valuesOf } from './forms.ts';
 import { keyFor, type Sampler, take } from './samples.ts';
@@ -12,7 +12,7 @@ import { keyFor, type Sampler, take } from './samples.ts';
 const MAX_COMPARISONS = 200_000;
 /** A shared definition reports all its gaps at its first use, and at most this many at each later use. */
 const MAX_GAPS_ON_REUSE = 5;
-const SKETCH_LENGTH = 100;
+const MAX_SUMMARY_LENGTH = 100;
 
 /** A way in which one shape may admit a value that another doesn't. */
 export interface Gap {
@@ -164,8 +164,8 @@ function haveOtherTags(a: Typed, b: Typed): boolean {
 }
 
 function formGap(lost: readonly Form[], from: Shape, to: Shape): Gap {
-  const [was, now] = [sketch(from, SKETCH_LENGTH), sketch(to, SKETCH_LENGTH)];
-  const part = clip(lost.map((form) => sketch(form, SKETCH_LENGTH)).join(' | '), SKETCH_LENGTH);
+  const [was, now] = [typeSummary(from, MAX_SUMMARY_LENGTH), typeSummary(to, MAX_SUMMARY_LENGTH)];
+  const part = clip(lost.map((form) => typeSummary(form, MAX_SUMMARY_LENGTH)).join(' | '), MAX_SUMMARY_LENGTH);
   const isPart =
     from.kind === 'union' ? lost.length < formsOf(from).length : from.kind === 'enum' && to.kind === 'enum';
   const lacks = (value: Json) => !surelyAdmitted(formsOf(to), value);

@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject, own } from '../../schema/json.ts'
 import { nearest } from '../../schema/nearest.ts';
 import { clip } from '../../schema/rule-text.ts';
 import { admits, resolve, type Shape } from '../../schema/shape.ts';
-import { sketch } from '../../schema/sketch.ts';
+import { typeSummary } from '../../schema/type-summary.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import { definitionFault, schemaOf } from '../../tool/schemas.ts';
 import type { ToolDefinition } from '../../tool/tool.ts';
@@ -54,11 +54,13 @@ function callFault(tool: ToolDefinition, args: JsonObject): string | undefined {
 function valueFault(unresolved: Shape, pattern: Json, path: string): string | undefined {
   const shape = resolve(unresolved);
   if (typeof pattern !== 'object' || pattern === null) {
-    return admits(shape, pattern) ? undefined : `${path} takes ${sketch(shape, 80)}, not ${JSON.stringify(pattern)}.`;
+    return admits(shape, pattern)
+      ? undefined
+      : `${path} takes ${typeSummary(shape, 80)}, not ${JSON.stringify(pattern)}.`;
   }
   if (isMatcher(pattern)) return undefined;
   if (shape.kind === 'scalar') {
-    return `${path} takes ${sketch(shape, 80)}. The matchers are $oneOf, $like, $contains and $absent.`;
+    return `${path} takes ${typeSummary(shape, 80)}. The matchers are $oneOf, $like, $contains and $absent.`;
   }
   if (shape.kind !== 'object' || !isObject(pattern)) return undefined;
   const { $only, ...fields } = pattern;

@@ -6,7 +6,7 @@ import type { Node } from '../../schema/node.ts';
 import { clip } from '../../schema/rule-text.ts';
 import { readSchema, type Schema } from '../../schema/schema.ts';
 import { admits, type Shape } from '../../schema/shape.ts';
-import { sketch } from '../../schema/sketch.ts';
+import { typeSummary } from '../../schema/type-summary.ts';
 import { checkExamples } from '../../tool/schemas.ts';
 import { nameKey } from '../../toolbox/search/words.ts';
 import { descriptionOf, type Field, MAX_FIELDS } from '../fields.ts';
@@ -125,7 +125,7 @@ function* invalidDefaultsAndExamples(fields: readonly Field[]): Generator<Proble
       const invalid = (rule: Problem['rule'], keyword: string, value: Json): Problem => ({
         rule,
         pointer: `${inSchema(layer)}/${keyword}`,
-        reason: `The ${keyword.replace(/s$/, '')} of ${field.path || 'the arguments'}, ${clip(JSON.stringify(value), 60)}, is not ${sketch(field.shape, 80)}.`,
+        reason: `The ${keyword.replace(/s$/, '')} of ${field.path || 'the arguments'}, ${clip(JSON.stringify(value), 60)}, is not ${typeSummary(field.shape, 80)}.`,
         fix: 'Correct the value or the schema.',
       });
       const isRefused = (value: Json | undefined): value is Json => value !== undefined && !fits(field.shape, value);
