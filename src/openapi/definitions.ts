@@ -1,14 +1,15 @@
 import type { JsonObject } from '../schema/json.ts';
-import { schemaOutlines } from '../tool/schema-outline.ts';
 import { definitionFault } from '../tool/schemas.ts';
 import type { SetAside, ToolDefinition } from '../tool/tool.ts';
+import { ownTexts } from '../toolbox/search/tool-text.ts';
 import { OperationCheck } from './check-operation.ts';
 import { SchemaConverter } from './convert-schema.ts';
 import { type ApiDocument, OperationError, textOr } from './document.ts';
 import { type Endpoint, readEndpoint } from './endpoint.ts';
-import { inputSchemaOf, outlineOf } from './input-schema.ts';
+import { inputSchemaOf } from './input-schema.ts';
 import { isBodiless, listOperations, type Operation, type OperationFilter, readFilter } from './operations.ts';
 import { credentialsOf, type IsCredential } from './parameters.ts';
+import { searchTextOf } from './search-text.ts';
 
 export interface DefinitionOptions {
   /** The operations to make tools of. All, by default. */
@@ -75,14 +76,7 @@ export function readDefinitions(
         return schema;
       },
     };
-    schemaOutlines.set(definition, () => {
-      try {
-        return outlineOf(document, endpoint());
-      } catch {
-        // The fault is reported when the schema is read.
-        return { names: [], values: [] };
-      }
-    });
+    ownTexts.set(definition, () => searchTextOf(document, operation, definition.description, endpoint));
     return { definition, operation, endpoint };
   }
 

@@ -1,7 +1,6 @@
-import { isObject, type Json, type JsonObject, put } from '../schema/json.ts';
-import type { SchemaOutline } from '../tool/schema-outline.ts';
+import { type Json, type JsonObject, put } from '../schema/json.ts';
 import type { Definition, SchemaConverter } from './convert-schema.ts';
-import { type ApiDocument, listOr, objectOr, textOr } from './document.ts';
+import { type ApiDocument, objectOr, textOr } from './document.ts';
 import type { Endpoint } from './endpoint.ts';
 import { BODY_ARGUMENT } from './parameters.ts';
 
@@ -53,18 +52,4 @@ function withDescription(schema: Json, description: string): Json {
   if (!description || schema === false) return schema;
   const own = textOr(objectOr(schema).description);
   return { ...objectOr(schema), description: own.includes(description) ? own : `${description}\n${own}`.trim() };
-}
-
-/** The parameters and the body's own fields. It needs nothing converted. */
-export function outlineOf(document: ApiDocument, { parameters, body }: Endpoint): SchemaOutline {
-  const outline: SchemaOutline = { names: [], values: [] };
-  const add = (name: string, schema: Json | undefined) => {
-    outline.names.push(name);
-    for (const value of listOr(objectOr(schema).enum)) if (typeof value === 'string') outline.values.push(value);
-  };
-  for (const { argument, schema } of parameters) add(argument, schema);
-  for (const { properties } of document.flatten(body?.schema)) {
-    if (isObject(properties)) for (const name of Object.keys(properties)) add(name, properties[name]);
-  }
-  return outline;
 }

@@ -95,6 +95,23 @@ test('a YAML document is read with the files beside it, each relative to the fil
   expect((await call({ body: { mother: { name: {} } } })).status).toBe('invalid');
 });
 
+test("search reads an operation's summary, first paragraph, parameters and body fields", async () => {
+  const post = {
+    summary: 'Open a ticket',
+    description: 'For complaints.\n\nNeeds the admin scope.',
+    parameters: [{ in: 'query', name: 'urgency', schema: { enum: ['critical'] } }],
+    ...bodyOf(object({ assignee: STRING })),
+  };
+  const { toolbox } = await connect(withPaths({ '/a': { post }, '/b': { get: {} } }));
+  for (const word of ['ticket', 'complaint', 'urgency', 'critical', 'assignee']) {
+    expect(
+      (await toolbox.search(word)).map(({ name }) => name),
+      word,
+    ).toEqual(['post_a']);
+  }
+  expect(await toolbox.search('admin')).toEqual([]);
+});
+
 test('loadTools says what to do with an API description', () => {
   expect(() => loadTools(join(project({ 'api.json': SHOP }), 'api.json'))).toThrow('Read it with openapiTools');
 });

@@ -1,5 +1,4 @@
 import { isObject, type Json } from '../../schema/json.ts';
-import { schemaOutlines } from '../../tool/schema-outline.ts';
 import type { ToolDefinition } from '../../tool/tool.ts';
 
 /** All that can be searched of one tool, by field. */
@@ -14,15 +13,17 @@ export interface ToolText {
   details: string;
 }
 
+/** A tool whose `inputSchema` is built on first use gives its own text, so that a search doesn't build them all. */
+export const ownTexts = new WeakMap<ToolDefinition, () => ToolText>();
+
 const SCHEMA_MAPS = new Set(['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions']);
 const NOT_SEARCHED = new Set(['default', 'example', 'examples', 'not']);
 
 /** Reads the schema as written, so its text is found even in a draft, or with a type name, that we don't know. */
 export function textOf(tool: ToolDefinition): ToolText {
+  const own = ownTexts.get(tool);
+  if (own) return own();
   const { name, description } = tool;
-  const outline = schemaOutlines.get(tool)?.();
-  if (outline)
-    return { name, description, parameters: outline.names.join(' '), values: outline.values.join(' '), details: '' };
   const parameters: string[] = [];
   const values: string[] = [];
   const details: string[] = [];
