@@ -1,4 +1,5 @@
 import { ToolError } from '../gate/results/content.ts';
+import { neverConnected } from '../gate/results/never-connected.ts';
 import type { JsonObject } from '../schema/json.ts';
 import type { RunContext } from '../tool/tool.ts';
 import { cookiesIn, entriesOf, maskFor, type RequestValues } from './credentials.ts';
@@ -9,9 +10,6 @@ import type { IsCredential } from './parameters.ts';
 import { readResponse } from './read-response.ts';
 import { encodeComponent, UnsendableValue } from './styles.ts';
 import { writeRequest } from './write-request.ts';
-
-/** Failures before any byte of the request was sent. */
-const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$|CERT|^UNABLE_TO_VERIFY/;
 
 /** What all the operations of one document share. */
 export interface Api {
@@ -41,10 +39,9 @@ export async function callOperation(route: Route, args: JsonObject, call: RunCon
   try {
     response = await fetch(url, init);
   } catch (error) {
-    const { code = '' } = Object(Object(error).cause ?? error);
     // A wrapped fetch may quote the URL or the headers, so only the masked text of its error is kept.
     const cause = new Error(mask(`${error} ${Object(error).cause ?? ''}`).trim());
-    if (!NEVER_CONNECTED.test(code)) throw cause;
+    if (!neverConnected(error)) throw cause;
     throw new ToolError("This call was not run: the server can't be reached. Try again later, or tell the user.", {
       cause,
     });

@@ -1,6 +1,7 @@
 import { type CallToolResult, ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/client';
 import { TASKS_EXTENSION_ID } from '@modelcontextprotocol/client/ext/tasks';
 import { ToolError } from '../../gate/results/content.ts';
+import { neverConnected } from '../../gate/results/never-connected.ts';
 import type { RunContext } from '../../tool/tool.ts';
 import type { NamedServer } from './config/servers.ts';
 import type { Connection } from './connection.ts';
@@ -21,7 +22,6 @@ const REFUSALS: number[] = [
 ];
 /** Since 2026: headers that don't match the body, and a revision that the server doesn't speak. Both come as HTTP 400. */
 const NEWER_REFUSALS = [...REFUSALS, -32020, -32022];
-const NEVER_CONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];
 
 export interface UpstreamTool {
   server: NamedServer;
@@ -95,7 +95,7 @@ function failureOf({ server, upstream }: UpstreamTool, connection: Connection, e
     const refusals = connection.client.getProtocolEra() === 'modern' ? NEWER_REFUSALS : REFUSALS;
     if (error instanceof ProtocolError && refusals.includes(error.code)) return new ToolError(error.message);
     if (authorizationErrorIn(error)) return unavailable(server, error);
-    if (NEVER_CONNECTED.includes(Object(Object(error).cause).code)) {
+    if (neverConnected(error)) {
       upstream.drop(connection, connection.explain(error));
       return unavailable(server, error);
     }
