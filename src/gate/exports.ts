@@ -19,5 +19,6 @@ export type { Approver, Limit, PastCall, Policy, Rule, RuleInput } from './polic
 export { cardNumbers } from './results/card-numbers.ts';
 export { type ContentBlock, type ToolContent, ToolError, toolContent } from './results/content.ts';
 export type { Mask } from './results/mask.ts';
+export type { Completed, Completion, SuspendedCall, SuspendedCalls } from './suspension/types.ts';
 export type { Duration } from './time.ts';
 export type { CallOptions, ToolCall, Verdict } from './types.ts';

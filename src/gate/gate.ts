@@ -16,9 +16,12 @@ import { storedHashKey } from './claims/digest.ts';
 import { findClaim } from './claims/storage.ts';
 import { type ConversationStorage, conversationStorage } from './conversations/storage.ts';
 import { unwrap } from './deferral.ts';
+import { waitWhilePaused } from './follow/wait.ts';
 import type { Outcome, PendingOutcome } from './outcome.ts';
 import type { Registry } from './registry.ts';
 import type { GateState, Settings } from './state.ts';
+import { callOrRejoin } from './suspension/rejoin.ts';
+import { hasSuspended } from './suspension/suspending-tools.ts';
 import { within } from './time.ts';
 import type { GateOptions, ToolCall } from './types.ts';
 
@@ -27,6 +30,8 @@ export interface Gate {
   call(call: ToolCall, options?: GateOptions): Promise<Outcome>;
   /** `call` for a turn that may have been sent before: a write that ran gives its outcome, whatever the rules say now. */
   callInTurn(call: ToolCall, options?: GateOptions): Promise<Outcome>;
+  /** `call` for a door with no keys: an equal call that was suspended is taken up, until its outcome has been told. */
+  callOrRejoin(call: ToolCall, options?: GateOptions): Promise<Outcome>;
   /** For a call that must not overtake one that waits. It may ask too, but where it would start it is `not_run`. */
   hold(call: ToolCall, options?: GateOptions): Promise<Outcome>;
   /** Opens or finds the approval that a call must wait for. If there is none, nothing happens and nothing is told. */
@@ -38,6 +43,10 @@ export interface Gate {
   withdraw(call: ToolCall, withdrawal: Withdrawal, options?: GateOptions): Promise<Outcome>;
   /** Whether the store has a claim or an approval for this key. */
   knows(key: string, caller?: Caller): Promise<boolean>;
+  /** Waits until a call that is `pending` or `running` is worth repeating. Gives `false` if it is aborted first. */
+  waitWhilePaused(key: string, caller: Caller, signal: AbortSignal): Promise<boolean>;
+  /** Whether this tool has ever suspended a call. A door that keeps nothing over a pause must then give its calls keys. */
+  hasSuspended(name: string): Promise<boolean>;
   mayApprove(approvalId: string, deciding: Deciding): Promise<boolean>;
   maySettle(id: string, deciding: Deciding): Promise<boolean>;
   /** `approve` and `mayApprove` for a caller who owns the process: a rule that names no approver accepts them too. */
@@ -67,7 +76,7 @@ export const CALL_OPTIONS = [
   'onProgress',
   'onVerdict',
 ];
-const GATE_OPTIONS = [...CALL_OPTIONS, 'compiledList', 'connectionId', 'seen'];
+const GATE_OPTIONS = [...CALL_OPTIONS, 'compiledList', 'connectionId', 'keyIfSuspended', 'seen'];
 
 export interface OpenGate {
   state: GateState;
@@ -115,10 +124,13 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
   const gate: Gate = {
     call: (call, options) => send(call, options, (prepared) => takeCall(state, prepared, decide)),
     callInTurn: (call, options) => send(call, options, (prepared) => takeCall(state, prepared, decideInTurn)),
+    callOrRejoin: (call, options) => send(call, options, (prepared) => callOrRejoin(state, prepared)),
     hold: (call, options) => send(call, options, (prepared) => hold(state, prepared)),
     askForApproval: (call, options) => send(call, options, (prepared) => askForApproval(state, prepared)),
     withdraw: (call, withdrawal, options) => send(call, options, (prepared) => withdraw(state, prepared, withdrawal)),
     knows: async (key, caller = ANONYMOUS) => (await findClaim(state.store(), caller, key)).claim !== undefined,
+    waitWhilePaused: (key, caller, signal) => waitWhilePaused(state, key, caller, signal),
+    hasSuspended: (name) => hasSuspended(state.store(), name),
     mayApprove: async (id, deciding) => mayApprove(state, id, checkDecision(deciding)),
     maySettle: async (id, deciding) => !('ok' in (await findSettleable(state, id, checkDecision(deciding)))),
     confirm: async (id, deciding) => approve(state, id, { ...checkDecision(deciding), ownCall: true }),

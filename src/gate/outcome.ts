@@ -29,6 +29,8 @@ export type StatusFields =
   | { status: 'denied'; cause: 'rule' | 'rejected' | 'expired'; rule: string }
   | { status: 'rate_limited'; limit: string; retryAfterMs: number }
   | ({ status: 'pending' } & Omit<Pending, 'tool'>)
+  /** The handler has suspended it, and its work goes on elsewhere until `expiresAt` at the latest. */
+  | { status: 'running'; expiresAt: string }
   | { status: 'failed' }
   | { status: 'interrupted' }
   | { status: 'not_run' };
@@ -53,3 +55,6 @@ export type Outcome = StatusFields & {
 };
 
 export type PendingOutcome = Outcome & { status: 'pending' };
+
+/** Whether a call has no outcome yet, since it waits for a person or for work elsewhere. */
+export const isPaused = ({ status }: Pick<Outcome, 'status'>) => status === 'pending' || status === 'running';

@@ -41,6 +41,8 @@ export interface GateOptions extends CallSettings {
    * An approval is not bound to it, so the call can come back on another connection.
    */
   connectionId?: string;
+  /** For a call with no `key`: the one under which it is found again if its handler suspends it. */
+  keyIfSuspended?: string;
   /**
    * The calls whose results the model had been given when it wrote this one, as they stand in its messages. Only those
    * are in the call's `history`. Without this, all are that have ended, but for those with the same `turnId`.

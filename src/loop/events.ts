@@ -2,6 +2,7 @@ import type { Usage } from '../api/turn.ts';
 import type { Verdict } from '../gate/types.ts';
 import type { JsonObject, Path } from '../schema/json.ts';
 import type { Status } from '../store/record.ts';
+import type { Progress } from '../tool/tool.ts';
 
 export type LoopStatus = 'done' | 'paused' | 'max_steps' | 'cut_off' | 'refused' | 'aborted';
 
@@ -20,12 +21,20 @@ export type LoopEvent =
   /** The call is at the gate. `args` is missing if they could not be read. */
   | { type: 'call'; id: string; tool: string; stage?: string; args?: JsonObject }
   | ({ type: 'decision'; id: string } & Decision)
+  /** What its handler reports with `progress`. */
+  | ({ type: 'progress'; id: string } & Progress)
   | { type: 'result'; id: string; tool: string; stage?: string; status: Status; text: string }
   /** The model is asked again. Drop what was streamed since the last `step` or `retry`. */
   | { type: 'retry'; reason: string; waitMs: number }
   | { type: 'end'; status: LoopStatus; usage: Usage };
 
 export type Emit = (event: LoopEvent) => void;
+
+/** Only the known fields are passed on, since a handler may report any object. */
+export const progressListener =
+  (emit: Emit, id: string) =>
+  ({ progress, total, message }: Progress) =>
+    emit({ type: 'progress', id, progress, ...(total !== undefined && { total }), ...(message && { message }) });
 
 /** Turns the gate's verdicts on one call into events. A held call has no result yet. */
 export function verdictListener(emit: Emit, id: string, held: boolean): (verdict: Verdict) => void {

@@ -1,10 +1,10 @@
 import type { Withdrawal } from '../gate/call/operations.ts';
 import type { Gate } from '../gate/gate.ts';
-import type { Outcome } from '../gate/outcome.ts';
+import { isPaused, type Outcome } from '../gate/outcome.ts';
 import type { GateOptions } from '../gate/types.ts';
 import { isWrite, needsKeys, notRun, replyOf, sendInOrder } from '../toolbox/turn-calls.ts';
 import { type OpenCall, type OpenTurn, OUTCOME_UNKNOWN } from './conversation.ts';
-import { type Emit, verdictListener } from './events.ts';
+import { type Emit, progressListener, verdictListener } from './events.ts';
 import type { ToolList } from './tool-list.ts';
 
 /** What the turns of one run share. */
@@ -51,9 +51,11 @@ export async function advanceTurn(
     const onVerdict = emit && verdictListener(emit, id, held);
     const given = {
       key: keyed ? id : undefined,
+      keyIfSuspended: id,
       compiledList,
       turnId: turn.id,
       onVerdict,
+      onProgress: emit && progressListener(emit, id),
       caller,
       context,
       signal,
@@ -69,7 +71,7 @@ export async function advanceTurn(
     const goesOn = outcome.status === 'interrupted' && signal?.aborted && !refusal;
     if (call.unsure && !goesOn) delete call.unsure;
     if (held && outcome.status === 'not_run') return undefined;
-    if (outcome.status !== 'pending' && !goesOn) call.reply = replyOf(outcome);
+    if (!isPaused(outcome) && !goesOn) call.reply = replyOf(outcome);
     ended.set(call, outcome);
     return outcome;
   }

@@ -9,6 +9,7 @@ export const STATUSES = [
   'denied',
   'rate_limited',
   'pending',
+  'running',
   'failed',
   'interrupted',
   'not_run',
@@ -35,10 +36,11 @@ export type RecordOutcome = (typeof RECORD_OUTCOMES)[number];
  * - `call`: how one delivery of a call ended. There is exactly one for each delivery.
  * - `intent`: a write is about to start.
  * - `decision`: someone approved, rejected or cancelled a call, or settled an interrupted write, or was refused.
- * - `late`: a write ended after its caller had been told `interrupted`.
+ * - `completion`: a suspended call was completed, expired or was cancelled.
+ * - `late`: a write ended after its caller had been told `interrupted`, or a completion came after the expiry.
  * - `erasure`, `prune`: someone blanked fields of earlier records, or dropped the oldest.
  */
-export const RECORD_KINDS = ['call', 'intent', 'decision', 'late', 'erasure', 'prune'] as const;
+export const RECORD_KINDS = ['call', 'intent', 'decision', 'completion', 'late', 'erasure', 'prune'] as const;
 export type RecordKind = (typeof RECORD_KINDS)[number];
 
 /** What the gate puts on the record. It holds no secret. */

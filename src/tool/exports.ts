@@ -13,6 +13,7 @@ export type {
   Register,
   RunContext,
   SetAside,
+  Suspended,
   Tool,
   ToolDefinition,
   ToolSource,

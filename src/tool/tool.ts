@@ -64,6 +64,17 @@ export interface RunContext {
   key: string;
   /** Reports progress to whoever waits, such as an MCP client. */
   progress(update: Progress): void;
+  /** Hand it to whoever ends the work of a call that you `suspend`. It is a secret: whoever has it decides the result. */
+  readonly ticket: string;
+  /** Return this, and the call is `running` until `toolbox.complete(ticket, ...)`. It expires after `approvalTtl` by default. */
+  suspend(options?: { expiresIn?: number | string }): Suspended;
+}
+
+declare const SUSPENDED: unique symbol;
+
+/** What a handler returns in place of a result that will come later. */
+export interface Suspended {
+  readonly [SUSPENDED]: true;
 }
 
 export interface Progress {
@@ -74,7 +85,7 @@ export interface Progress {
 
 /** The code behind a definition. */
 export interface Handler<Args = unknown, Result = unknown> {
-  run(args: Args, call: RunContext): Result | Promise<Result>;
+  run(args: Args, call: RunContext): Result | Suspended | Promise<Result | Suspended>;
   /** Shapes what the model reads. The outcome and the record keep the whole result. */
   present?(result: Result, args: Args): unknown;
   /** One line in words for whoever approves a call, shown beside its arguments. Secrets and masks hide parts of those. */

@@ -9,7 +9,7 @@ import type { WireMessage } from '../api/wire-messages.ts';
 import { type WireTools, wireTools } from '../api/wire-tools.ts';
 import type { Api } from '../dialect/entry.ts';
 import { CALL_OPTIONS, type Gate } from '../gate/gate.ts';
-import type { Outcome, Pending } from '../gate/outcome.ts';
+import { isPaused, type Outcome, type Pending } from '../gate/outcome.ts';
 import type { CallSettings, GateOptions } from '../gate/types.ts';
 import { isObject, type Json, type JsonObject } from '../schema/json.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
@@ -40,7 +40,7 @@ export interface AnswerOptions extends Omit<CallSettings, 'turnId'>, ContextOpti
 export interface Answer<Message> {
   /**
    * `continue`: add `messages` and ask the model again. `done`: it called nothing. `paused`: repeat `answer` with the
-   * same response once `pending` is decided. `cut_off`, `refused`: no call ran. `retry`: send the same request again.
+   * same response once `pending` is decided, and no outcome is `running`. `cut_off`, `refused`: no call ran. `retry`: send the same request again.
    */
   status: 'continue' | 'done' | 'paused' | 'cut_off' | 'refused' | 'retry';
   /** The model's turn, then the results. Empty on `paused` and `retry`. */
@@ -107,7 +107,13 @@ export function forApi<A extends Api>(
     const outcomes = await sendTurn(gate, compiled, turn, key ?? turn.id, { connectionId, seen, ...options });
     const pending = pendingOf(outcomes);
     const idle = turn.stop === 'complete' && turn.calls.length === 0;
-    const status = pending.length ? 'paused' : idle ? 'done' : turn.complaint ? 'continue' : statuses[turn.stop];
+    const status = outcomes.some(isPaused)
+      ? 'paused'
+      : idle
+        ? 'done'
+        : turn.complaint
+          ? 'continue'
+          : statuses[turn.stop];
     if (status === 'paused' || status === 'retry') return { status, messages: [], text: turn.text, outcomes, pending };
     const answered = turn.calls.map((call, i) => ({ reply: replyOf(outcomes[i] as Outcome), ...call }));
     const messages = messagesAfter(api, model ?? turn.model ?? '', turn, answered);
@@ -146,16 +152,16 @@ async function sendTurn(
   options: GateOptions,
 ): Promise<Outcome[]> {
   const withdraw = withdrawalFor(turn.stop);
-  const turnKey = !withdraw && needsKeys(gate, compiledList, turn.calls) ? given : undefined;
+  const mayPause = needsKeys(gate, compiledList, turn.calls) || (await anyHasSuspended(gate, compiledList, turn.calls));
+  const turnKey = !withdraw && mayPause ? given : undefined;
   if (turnKey === '' && turn.calls.some((call) => isWrite(gate, compiledList, call))) {
-    throw new TypeError(
-      'This response has no id, and its calls include a write. Pass answer(response, { key }), with a key that is new for each response and the same when you repeat it.',
-    );
+    throw keyNeeded('a write');
   }
   const turnId = given || crypto.randomUUID();
   const places = new Map(turn.calls.map((call, place) => [call, place]));
   const optionsOf = (call: Call) => ({
     key: turnKey ? `${turnKey}:${places.get(call)}` : undefined,
+    keyIfSuspended: given ? `${given}:${places.get(call)}` : undefined,
     compiledList,
     turnId,
     ...options,
@@ -176,5 +182,19 @@ async function sendTurn(
     outcomes.set(call, outcome);
     return outcome;
   });
-  return turn.calls.map((call) => outcomes.get(call) as Outcome);
+  const all = turn.calls.map((call) => outcomes.get(call) as Outcome);
+  if (!given && all.some(({ status }) => status === 'running')) throw keyNeeded('one that was suspended');
+  return all;
 }
+
+async function anyHasSuspended(gate: Gate, compiledList: CompiledList, calls: readonly Call[]): Promise<boolean> {
+  for (const name of new Set(calls.map((call) => gate.toolOf(call, compiledList)?.name))) {
+    if (name !== undefined && (await gate.hasSuspended(name))) return true;
+  }
+  return false;
+}
+
+const keyNeeded = (what: string) =>
+  new TypeError(
+    `This response has no id, and its calls include ${what}. Pass answer(response, { key }), with a key that is new for each response and the same when you repeat it.`,
+  );

@@ -12,6 +12,8 @@ import type { Rule, ToolPattern } from '../gate/policy/types.ts';
 import { isSource, Registry } from '../gate/registry.ts';
 import { Masker } from '../gate/results/mask.ts';
 import type { Settings } from '../gate/state.ts';
+import { complete } from '../gate/suspension/complete.ts';
+import { listSuspended } from '../gate/suspension/stored-call.ts';
 import { millisecondsOf } from '../gate/time.ts';
 import type { CallOptions, ToolCall } from '../gate/types.ts';
 import { isObject } from '../schema/json.ts';
@@ -89,6 +91,8 @@ export function createToolbox<T extends Tools, const Patterns extends readonly T
         reject(state, String(approvalId), checkDecision(decision, 'reason', 'note')),
     },
     interrupted: interruptedOf(state),
+    complete: (ticket, completion) => state.keepOpenFor(complete(state, ticket, completion)),
+    suspended: { list: (filter) => listSuspended(state, filter) },
     audit: auditOf(state),
     follow: (name, handler, followOptions) => follow(state, name, handler, followOptions),
     followers: followersOf(state),

@@ -5,7 +5,7 @@ import { wellFormed } from '../api/well-formed.ts';
 import { summaryField } from '../gate/approvals/summary.ts';
 import type { Withdrawal } from '../gate/call/operations.ts';
 import type { Gate } from '../gate/gate.ts';
-import type { Outcome, Pending } from '../gate/outcome.ts';
+import { isPaused, type Outcome, type Pending } from '../gate/outcome.ts';
 import { mediaOf } from '../gate/results/blocks.ts';
 import type { ContentBlock } from '../gate/results/content.ts';
 import type { CompiledList } from '../tool/compiled-list.ts';
@@ -62,7 +62,7 @@ export function needsKeys(gate: Gate, compiledList: CompiledList, calls: readonl
 
 /**
  * Sends the calls in the order asked: each write alone, and reads that are next to each other together. Those after one
- * that waits for approval are sent as `held`: they can ask too, but must not overtake it.
+ * that waits are sent as `held`: they can ask too, but must not overtake it.
  */
 export async function sendInOrder<C extends Call>(
   gate: Gate,
@@ -86,7 +86,7 @@ export async function sendInOrder<C extends Call>(
     );
     for (const each of settled) {
       if (each.status === 'rejected') throw each.reason;
-      held ||= each.value?.status === 'pending';
+      held ||= each.value !== undefined && isPaused(each.value);
     }
   }
 }

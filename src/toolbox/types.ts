@@ -6,6 +6,7 @@ import type { Gate } from '../gate/gate.ts';
 import type { Outcome } from '../gate/outcome.ts';
 import type { Limit, NamedLimit, NamedRule, Policy, Rule, ToolPattern, UnknownArgs } from '../gate/policy/types.ts';
 import type { Mask } from '../gate/results/mask.ts';
+import type { Completed, Completion, SuspendedCalls } from '../gate/suspension/types.ts';
 import type { Duration } from '../gate/time.ts';
 import type { CallOptions, ToolCall } from '../gate/types.ts';
 import type { Store } from '../store/store.ts';
@@ -80,6 +81,9 @@ export interface Toolbox {
   policyOf(name: string): Policy;
   readonly approvals: Approvals;
   readonly interrupted: Interrupted;
+  /** Ends a call whose handler returned `call.suspend()`, in any process. A ticket is used once. */
+  complete(ticket: string, completion: Completion): Promise<Completed>;
+  readonly suspended: SuspendedCalls;
   readonly audit: Audit;
   /**
    * Gives `handler` each record, in order and at least once, from a cursor that is kept under `name`. One follower of a

@@ -55,5 +55,6 @@ async function causeOf(
 function remarks(outcome: Outcome, error: string | undefined, session: Session): string[] {
   if (outcome.status === 'ok') return [];
   if (outcome.status === 'pending') return [...howToDecide(outcome, session), 'Then repeat this command.'];
+  if (outcome.status === 'running') return [`For its result, repeat this command with --key ${outcome.key}`];
   return [`status: ${outcome.status}`, ...(error ? [`cause: ${error}`] : [])];
 }

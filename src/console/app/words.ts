@@ -8,6 +8,7 @@ export type Tone = 'good' | 'wait' | 'bad' | 'wrong' | 'info' | 'plain';
 export const OUTCOMES: Record<RecordOutcome, { label: string; tone: Tone }> = {
   ok: { label: 'Succeeded', tone: 'good' },
   pending: { label: 'Asked for approval', tone: 'wait' },
+  running: { label: 'Running elsewhere', tone: 'wait' },
   invalid: { label: 'Wrong arguments', tone: 'wrong' },
   unknown_tool: { label: 'Unknown tool', tone: 'wrong' },
   denied: { label: 'Denied', tone: 'bad' },
@@ -15,7 +16,7 @@ export const OUTCOMES: Record<RecordOutcome, { label: string; tone: Tone }> = {
   failed: { label: 'Failed', tone: 'bad' },
   interrupted: { label: 'Interrupted', tone: 'bad' },
   rate_limited: { label: 'Over a limit', tone: 'info' },
-  expired: { label: 'Approval expired', tone: 'plain' },
+  expired: { label: 'Expired', tone: 'plain' },
   not_run: { label: 'Not run', tone: 'plain' },
   started: { label: 'Write started', tone: 'plain' },
   approved: { label: 'Approved', tone: 'info' },

@@ -4,9 +4,10 @@ import { canReach, tenantOf } from '../caller.ts';
 import { checksOfRun } from '../checks/all-checks.ts';
 import { rowsOfChecks } from '../checks/check.ts';
 import { type Claim, claimIn, claimRow, isUnderWay, isUnsettled, type Run } from '../claims/claim.ts';
-import { getClaim, listClaims, rowsOf, STARTED, saveClaim } from '../claims/storage.ts';
+import { getClaim, listClaims, rowsOf, STARTED, SUSPENDED, saveClaim } from '../claims/storage.ts';
 import type { Reply } from '../outcome.ts';
 import type { GateState } from '../state.ts';
+import { neverCompleted } from '../suspension/replies.ts';
 import { decisionRecord, reasonOf } from './decision-record.ts';
 import { checkDecision } from './decisions.ts';
 import { type Deciding, type Interrupted, type InterruptedWrite, type Refusal, refusal } from './types.ts';
@@ -29,11 +30,15 @@ export function interruptedOf(gate: GateState): Interrupted {
     async list(filter = {}) {
       checkFilter(filter, ['tenant']);
       const store = gate.store();
-      const writes: InterruptedWrite[] = [];
-      for await (const claim of listClaims(store, STARTED)) {
-        if (isUnsettled(claim) && !isUnderWay(claim.run, store.now())) writes.push(asShown(claim, store.now()));
+      const writes = new Map<string, InterruptedWrite>();
+      // A suspended write stays on its list until a follower has recorded its expiry.
+      for (const list of [SUSPENDED, STARTED]) {
+        for await (const claim of listClaims(store, list)) {
+          if (isUnsettled(claim) && !isUnderWay(claim.run, store.now()))
+            writes.set(claim.id, asShown(claim, store.now()));
+        }
       }
-      return writes
+      return [...writes.values()]
         .filter(({ tenant }) => filter.tenant === undefined || filter.tenant === tenant)
         .sort((a, b) => Date.parse(a.startedAt) - Date.parse(b.startedAt));
     },
@@ -44,7 +49,7 @@ export function interruptedOf(gate: GateState): Interrupted {
         throw new TypeError('Say whether the write took effect: `applied: true` or `false`.');
       const seen = await findSettleable(gate, id, finding);
       if ('ok' in seen) return seen;
-      const checks = checksOfRun(seen.run);
+      const checks = checksOfRun(seen);
       return gate.store().transact([...rowsOf(seen), ...rowsOfChecks(checks)], (transaction) => {
         const { now } = transaction;
         const claim = ifSettleable(claimIn(transaction.get(claimRow(id))), id, now);
@@ -76,12 +81,14 @@ function ifSettleable(claim: Claim | undefined, id: string, now: number): Unsett
   if (claim?.run?.settled) return refusal('already_decided', 'Someone has settled this write already.');
   if (!isUnsettled(claim)) return refusal('not_found', `There is no interrupted write ${id}.`);
   if (claim.run.leaseUntil <= now) return claim;
-  return refusal('still_running', 'The handler of this write is still running. Settle it once that has ended.');
+  return refusal('still_running', 'This write is still running. Settle it once that has ended.');
 }
 
 function asShown(claim: Unsettled, now: number): InterruptedWrite {
   const { id, tool, caller, conversationId, key, run } = claim;
-  const { handlerKey, args, startedAt, end = PROCESS_STOPPED, late } = run;
+  const { handlerKey, args, startedAt, suspended, early } = run;
+  const end = run.end ?? (suspended ? neverCompleted('write') : PROCESS_STOPPED);
+  const late = run.late ?? (early && { status: early.succeeded ? 'ok' : 'failed', text: 'Its ticket was completed.' });
   const [tenant, running] = [tenantOf(callerOf(claim)), run.leaseUntil > now];
   return {
     id,

@@ -2,15 +2,15 @@ import { checkFilter } from '../audit/audit.ts';
 import { tenantOf } from '../caller.ts';
 import { claimIdIn, type StoredApproval, statusOf } from '../claims/claim.ts';
 import { maskedApproval } from '../claims/mask-claim.ts';
-import { getClaim, listClaims, STARTED } from '../claims/storage.ts';
+import { getClaim, listClaims, STARTED, SUSPENDED } from '../claims/storage.ts';
 import type { GateState } from '../state.ts';
 import { APPROVAL_STATUSES, type Approval, type ApprovalFilter } from './types.ts';
 
 /** The store's lists in which approvals of a status lie, where that is not just the list of that name. */
 const LISTS: Record<string, string[]> = {
   expired: ['pending', 'approved', 'expired'],
-  used: [STARTED, 'used'],
-  all: ['pending', 'approved', 'rejected', 'cancelled', 'expired', STARTED, 'used'],
+  used: [STARTED, SUSPENDED, 'used'],
+  all: ['pending', 'approved', 'rejected', 'cancelled', 'expired', STARTED, SUSPENDED, 'used'],
 };
 
 export async function listApprovals(gate: GateState, filter: ApprovalFilter = {}): Promise<Approval[]> {

@@ -8,11 +8,12 @@ import { type Claim, claimRow, newApprovalId, statusOf } from '../claims/claim.t
 import { equalCallsIn, equalCallsRow, equalWrites, forgetWaiting, waitingKeys } from '../claims/equal-calls.ts';
 import { rowsOf, saveClaim } from '../claims/storage.ts';
 import type { GateState } from '../state.ts';
+import { newTicket } from '../suspension/ticket.ts';
 import { isoTime, LEASE_MS, millisecondsOf } from '../time.ts';
 import type { Ending, ValidCall } from './call.ts';
 import type { Decision } from './decide.ts';
 import { CANCELLED_BEFORE_START } from './endings.ts';
-import type { Started } from './lease.ts';
+import { newRun, type Started } from './lease.ts';
 import type { CallState, Claims } from './load.ts';
 import { intentOf, recordOf } from './record.ts';
 
@@ -134,19 +135,13 @@ function start(
 ): Committed {
   const { now } = transaction;
   const committed = started(gate, call, state, decision, now);
-  const { claim, runId, handlerKey, leaseUntil } = committed;
+  const { claim, leaseUntil } = committed;
   for (const check of state.checks) check.start?.(transaction, leaseUntil);
   if (claim) {
     const approval = state.claims?.approval;
     const receipts = state.checks.flatMap(({ receipt }) => receipt ?? []);
-    const run = {
-      id: runId,
-      startedAt: isoTime(now),
-      args: gate.masker.apply(approval?.editedArgs ?? call.shownArgs),
-      handlerKey,
-      leaseUntil,
-      receipts: receipts.length > 0 ? receipts : undefined,
-    };
+    const run = newRun(call, committed, approval?.editedArgs ?? call.shownArgs);
+    if (receipts.length > 0) run.receipts = receipts;
     saveClaim(transaction, { approval: approval && { ...approval, status: 'used' }, run, ...claim }, gate);
   }
   if (call.tool.effect === 'write') transaction.record(intentOf(call, decision.basis, now));
@@ -162,15 +157,18 @@ function started(
 ) {
   const timeoutMs = tool.timeout === undefined ? gate.timeoutMs : millisecondsOf(tool.timeout, 'timeout');
   const leaseMs = Math.min(timeoutMs + GRACE_MS, LEASE_MS);
+  // Nobody can repeat a read whose key they don't know, so it needs no claim.
+  const claim = claims?.keyIsKnown || tool.effect === 'write' ? claims?.own : undefined;
+  const { ticket, runId } = claim ? newTicket(claim.id) : {};
   return {
     type: 'started',
     input,
     basis,
     checks: checks.filter(({ renew, end }) => renew ?? end),
     isLimited: gate.registry.policyOf(tool.name).limits.length > 0,
-    // Nobody can repeat a read whose key they don't know, so it needs no claim.
-    claim: claims?.keyIsKnown || tool.effect === 'write' ? claims?.own : undefined,
-    runId: claims?.keyIsKnown ? crypto.randomUUID() : key,
+    claim,
+    ticket,
+    runId,
     // Two callers may choose the same key, and a backend must not take one's call for the other's.
     handlerKey: claims?.keyIsKnown ? claims.own.id : key,
     timeoutMs,

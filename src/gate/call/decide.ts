@@ -7,6 +7,7 @@ import { whyNotApprover } from '../policy/approvers.ts';
 import { applyRules, type Ruling, WRITES_ASK } from '../policy/rules.ts';
 import type { NamedRule, RuleInput } from '../policy/types.ts';
 import type { GateState } from '../state.ts';
+import { neverCompleted, stillRunning } from '../suspension/replies.ts';
 import { ABORTED, inWords, unlessAborted } from '../time.ts';
 import type { Basis, Ending, ValidCall } from './call.ts';
 import { CANCELLED_BEFORE_START, cancelledWhileRunning, denied, PROCESS_STOPPED, withEarlierWrite } from './endings.ts';
@@ -26,12 +27,12 @@ export type Decision =
 
 export type Decide = (gate: GateState, call: ValidCall, state: CallState) => Promise<Decision>;
 
-/** Stands in while an equal write has been interrupted, and no one has settled it. */
+/** Stands in while an equal write is suspended, or has been interrupted and no one has settled it. */
 const UNSETTLED_WRITE: NamedRule = {
   name: 'unsettled-write',
   tools: '*',
   action: 'ask',
-  reason: 'An equal write was interrupted, and may already have taken effect.',
+  reason: 'An equal write was interrupted or is still under way, and may already have taken effect.',
 };
 
 const KEY_REUSED: Reply = {
@@ -118,6 +119,10 @@ const withStatus = (approval: Approval, now: number): Approval => ({ ...approval
 
 /** For a key that has started. A read that never ended may start again, and gives `undefined`. */
 function decideRepeat(gate: GateState, claim: Claim, run: Run, now: number, basis: Basis): Decision | undefined {
+  if (run.suspended && !run.end) {
+    const reply = run.leaseUntil > now ? stillRunning(run.leaseUntil) : neverCompleted(claim.effect);
+    return { type: 'replay', ending: { reply, basis, replayed: true } };
+  }
   if (!run.end && (gate.running.has(claim.id) || isUnderWay(run, now))) {
     return { type: 'wait', claimId: claim.id, ifAborted: { reply: cancelledWhileRunning(claim.effect), basis } };
   }

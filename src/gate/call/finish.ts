@@ -1,29 +1,19 @@
-import { toldOf } from '../history/told.ts';
 import type { Outcome } from '../outcome.ts';
-import { repliesOf } from '../results/replies.ts';
 import { failure, type Result, resultOf } from '../results/result.ts';
-import { transform } from '../results/transforms.ts';
 import type { GateState } from '../state.ts';
 import { ABORTED, inBackground, inWords, isThenable } from '../time.ts';
-import type { Call, Ending, ValidCall } from './call.ts';
+import type { Call, Ending } from './call.ts';
+import { conclude } from './conclude.ts';
 import { cancelledWhileRunning, wentWrong, withheld } from './endings.ts';
-import { type HandlerEnd, type HandlerRun, TIMED_OUT } from './handler.ts';
-import type { Lease, Report, Started } from './lease.ts';
+import { type Stop, TIMED_OUT } from './handler.ts';
+import type { Lease, Report } from './lease.ts';
 import { recordOf } from './record.ts';
+import type { Running } from './running.ts';
+import { suspend } from './suspend.ts';
 
 /** The pauses between tries to store an end: while the caller of a write waits, and after that. */
 const RETRIES_MS = [50, 200, 750, 2000];
 const LATE_RETRIES_MS = [2000, 4000, 8000, 15_000, 30_000, 60_000, 180_000];
-
-type Stop = HandlerEnd | typeof TIMED_OUT | typeof ABORTED;
-
-interface Running {
-  gate: GateState;
-  call: ValidCall;
-  started: Started;
-  handler: HandlerRun;
-  lease: Lease | undefined;
-}
 
 /** Records the ending of a call whose handler this delivery did not start. Gives the ending that may then be told. */
 export async function finish(gate: GateState, call: Call, ending: Ending): Promise<Ending> {
@@ -37,10 +27,23 @@ export async function finish(gate: GateState, call: Call, ending: Ending): Promi
   }
 }
 
-/** Makes a result of what stopped the handler, and stores it. Gives the ending that may then be told. */
-export async function finishRun(running: Running, stop: Stop, kind: 'call' | 'late'): Promise<Ending> {
+/** Stores what has become of a call whose handler has stopped. Gives the ending that may then be told. */
+export function finishRun(running: Running, stop: Stop, kind: 'call' | 'late'): Promise<Ending> {
+  const forMs = running.handler.suspendsFor(stop);
+  return forMs === undefined ? endRun(running, stop, kind) : suspendRun(running, forMs, kind);
+}
+
+async function suspendRun(running: Running, forMs: number, kind: 'call' | 'late'): Promise<Ending> {
+  const suspending = retry(() => suspend(running, forMs, kind), RETRIES_MS);
+  const next = await suspending.catch((error) => ({ threw: true, error }) as const);
+  if ('threw' in next) return endRun(running, next, kind);
+  running.lease?.release();
+  return next;
+}
+
+async function endRun(running: Running, stop: Stop, kind: 'call' | 'late'): Promise<Ending> {
   const { gate, call, lease } = running;
-  const { ending, report } = await conclude(running, stop, 1);
+  const { ending, report } = await reportOn(running, stop, 1);
   const store = (as: typeof kind) =>
     lease ? lease.report(report, (now) => recordOf(call, ending, as, now)) : storeRecord(gate, call, ending, as);
   try {
@@ -60,16 +63,18 @@ export async function finishRun(running: Running, stop: Stop, kind: 'call' | 'la
 async function reportRealEnd(running: Running, lease: Lease): Promise<void> {
   const { call, handler } = running;
   const end = await handler.ended;
-  if (call.tool.effect === 'read')
-    return lease.report({ number: 2, kept: undefined, applied: false, stillRunning: false });
-  const { ending, report } = await conclude(running, end, 2);
+  const isRead = call.tool.effect === 'read';
+  // It is too late to suspend, and the ticket's completion will be a late record.
+  if (isRead || handler.suspendsFor(end) !== undefined)
+    return lease.report({ number: 2, kept: undefined, applied: isRead ? false : undefined, stillRunning: false });
+  const { ending, report } = await reportOn(running, end, 2);
   await retry(() => lease.report(report, (now) => recordOf(call, ending, 'late', now)), LATE_RETRIES_MS, inBackground);
 }
 
-async function conclude({ gate, call, started, handler }: Running, stop: Stop, number: Report['number']) {
+async function reportOn(running: Running, stop: Stop, number: Report['number']) {
+  const { gate, call, started, durationMs, attempts } = running;
   const { tool } = call;
-  const { basis, input, claim, timeoutMs } = started;
-  const { durationMs } = handler;
+  const { basis, input, ticket, timeoutMs } = started;
   const stopped = (): Result =>
     failure(
       stop === ABORTED
@@ -77,24 +82,19 @@ async function conclude({ gate, call, started, handler }: Running, stop: Stop, n
         : wentWrong(tool.effect, `The tool timed out: it did not answer within ${inWords(timeoutMs)}.`),
     );
   const first = typeof stop === 'symbol' ? stopped() : resultOf(tool, stop);
-  const result = await transform(first, { gate, tool, args: input.args, approval: basis.approval });
+  const ran = { tool, args: input.args, basis, durationMs, attempts: attempts > 1 ? attempts : undefined };
+  const { ending, kept, told, applied } = await conclude(gate, call, first, ran);
 
-  // A secret of which a mask took only a part must still be known by what is left of it.
-  const known = basis.secrets ?? call.secrets;
-  const replies = repliesOf(result, tool, known.with(gate.masker.remainsOf(known.spellings)), gate.maxResultLength);
-  const { reply, secrets, recordedText } = replies;
-  const ending: Ending = {
-    reply,
-    basis: secrets === call.secrets ? basis : { ...basis, secrets },
-    recordedText,
-    thrown: result.thrown,
-    durationMs,
+  // A read is made again for a repeat of its key if it came to no answer, or its result can't be kept whole.
+  const isPartial = !basis.approval && ending.recordedText !== ending.reply.text;
+  const readAgain = tool.effect === 'read' && (applied === undefined || isPartial);
+  const report = {
+    number,
+    kept: ticket && !readAgain ? kept() : undefined,
+    told: number === 1 ? told : undefined,
+    applied,
+    stillRunning: stop === TIMED_OUT || stop === ABORTED,
   };
-  // A read that was cancelled, or whose result can't be kept whole, is made again when its key is repeated.
-  const readAgain = stop === ABORTED || (tool.effect === 'read' && !basis.approval && recordedText !== reply.text);
-  const kept = claim && !readAgain ? replies.kept() : undefined;
-  const told = number === 1 ? () => toldOf(kept ?? replies.kept(), result) : undefined;
-  const report = { number, kept, told, applied: result.applied, stillRunning: stop === TIMED_OUT || stop === ABORTED };
   return { ending, report };
 }
 

@@ -1,68 +1,91 @@
+import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import type { Awaitable } from '../../store/store.ts';
-import type { Caller, Context, Progress, RunContext } from '../../tool/tool.ts';
+import type { Caller, Context, Progress, RunContext, Suspended } from '../../tool/tool.ts';
 import { notify } from '../notify.ts';
-import type { Secrets } from '../secrets/secrets.ts';
-import { inBackground, isThenable, startTimer, type Timer } from '../time.ts';
+import type { GateState } from '../state.ts';
+import { type ABORTED, inBackground, isThenable, millisecondsOf, startTimer, type Timer } from '../time.ts';
 import type { ValidCall } from './call.ts';
+import type { Started } from './lease.ts';
 
 export type HandlerEnd = { threw: false; value: unknown } | { threw: true; error: unknown };
 
 export const TIMED_OUT = Symbol('timed out');
 
-/** Most handlers never look at their signal, and to make one costs more than the rest of a call. */
+/** Why a call no longer waits for its handler. */
+export type Stop = HandlerEnd | typeof TIMED_OUT | typeof ABORTED;
+
+const SUSPENDED = Object.freeze({}) as Suspended;
+
+interface HandlerInput {
+  readonly gate: GateState;
+  readonly call: ValidCall;
+  readonly started: Started;
+  readonly ticket: string;
+}
+
+/** Most handlers never look at their signal or their ticket, and to make one costs more than the rest of a call. */
 class LazyContext implements RunContext {
   declare readonly signal: AbortSignal;
+  declare readonly ticket: string;
   readonly caller: Caller;
   readonly context: Context;
   readonly key: string;
   readonly progress: RunContext['progress'];
-  readonly #controller: () => AbortController;
+  readonly suspend: RunContext['suspend'];
+  readonly #input: HandlerInput;
+  readonly #handler: HandlerRun;
 
-  // An own property, so that `{ ...call }` keeps it. One getter for all, since a new one each time is slow to collect.
+  // Own properties, so that `{ ...call }` keeps them. One getter for all, since a new one each time is slow to collect.
   static readonly #signal = {
     enumerable: true,
     get(this: LazyContext) {
-      return this.#controller().signal;
+      return this.#handler.signal;
+    },
+  };
+  static readonly #ticket = {
+    enumerable: true,
+    get(this: LazyContext) {
+      return this.#input.ticket;
     },
   };
 
-  constructor({ caller, context, key, progress }: Omit<RunContext, 'signal'>, controller: () => AbortController) {
-    this.caller = caller;
-    this.context = context;
-    this.key = key;
-    this.progress = progress;
-    this.#controller = controller;
+  constructor(input: HandlerInput, handler: HandlerRun) {
+    this.caller = input.call.caller;
+    this.context = input.call.options.context;
+    this.key = input.started.handlerKey;
+    this.progress = (update) => tellProgress(input, update);
+    this.suspend = (options) => handler.suspend(options);
+    this.#input = input;
+    this.#handler = handler;
     Object.defineProperty(this, 'signal', LazyContext.#signal);
+    Object.defineProperty(this, 'ticket', LazyContext.#ticket);
   }
 }
 
-interface HandlerInput {
-  args: unknown;
-  key: string;
-  secrets: Secrets;
-  timeoutMs: number;
+function tellProgress({ call, started }: HandlerInput, { message, ...update }: Progress): void {
+  const { options, masker } = call;
+  if (!options.onProgress) return;
+  const secrets = started.basis.secrets ?? call.secrets;
+  notify(options.onProgress, message ? { ...update, message: masker.apply(secrets.hideInText(message)) } : update);
 }
 
-/** A handler that has been started. */
+/** One start of a handler. */
 export class HandlerRun {
   /** How the handler ends, if it ever does. */
   readonly ended: Awaitable<HandlerEnd>;
   /** The same, unless its time runs out first. */
   readonly endedOrTimedOut: Awaitable<HandlerEnd | typeof TIMED_OUT>;
-  readonly #startedAt = performance.now();
+  readonly #input: HandlerInput;
   #controller: AbortController | undefined;
   #timer: Timer | undefined;
+  #suspension: { ticket: string; forMs: number } | undefined;
 
-  constructor({ tool, caller, options, masker }: ValidCall, { args, key, secrets, timeoutMs }: HandlerInput) {
-    const progress = ({ message, ...update }: Progress) => {
-      if (options.onProgress)
-        notify(
-          options.onProgress,
-          message ? { ...update, message: masker.apply(secrets.hideInText(message)) } : update,
-        );
-    };
-    const context = new LazyContext({ caller, context: options.context, key, progress }, () => this.#abortController());
-    const ended = callHandler(() => tool.run(args, context));
+  constructor(input: HandlerInput) {
+    const { call, started } = input;
+    const { timeoutMs } = started;
+    this.#input = input;
+    const context = new LazyContext(input, this);
+    const ended = callHandler(() => call.tool.run(started.input.args, context));
     this.ended = ended;
     this.endedOrTimedOut = !isThenable(ended)
       ? ended
@@ -78,8 +101,21 @@ export class HandlerRun {
         });
   }
 
-  get durationMs(): number {
-    return Math.round((performance.now() - this.#startedAt) * 100) / 100;
+  get signal(): AbortSignal {
+    return this.#abortController().signal;
+  }
+
+  suspend(options: Parameters<RunContext['suspend']>[0] = {}): Suspended {
+    refuseUnknownFields(options, ['expiresIn'], 'suspend');
+    const forMs = millisecondsOf(options.expiresIn ?? this.#input.gate.approvalTtlMs, '`expiresIn`');
+    this.#suspension = { ticket: this.#input.ticket, forMs };
+    return SUSPENDED;
+  }
+
+  /** For how long the call is suspended, if it is. A handler that forgot to return `suspend()` is not done either. */
+  suspendsFor(stop: Stop): number | undefined {
+    if (typeof stop === 'symbol' || stop.threw) return undefined;
+    return stop.value === SUSPENDED || stop.value === undefined ? this.#suspension?.forMs : undefined;
   }
 
   abort(reason: unknown): void {

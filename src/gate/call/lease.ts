@@ -1,13 +1,14 @@
+import type { JsonObject } from '../../schema/json.ts';
 import type { AuditEntry } from '../../store/record.ts';
 import type { Transaction } from '../../store/store.ts';
 import { type Ended, type RunCheck, rowsOfChecks } from '../checks/check.ts';
-import { type Claim, claimIn, claimRow, isUnderWay, type Run } from '../claims/claim.ts';
+import { type Claim, claimIn, claimRow, isUnderWay, type Run, type Suspension } from '../claims/claim.ts';
 import { getClaim, rowsOf, saveClaim } from '../claims/storage.ts';
 import type { Reply } from '../outcome.ts';
 import type { RuleInput } from '../policy/types.ts';
 import type { GateState } from '../state.ts';
-import { inBackground, type Timer } from '../time.ts';
-import type { Basis } from './call.ts';
+import { inBackground, isoTime, type Timer } from '../time.ts';
+import type { Basis, ValidCall } from './call.ts';
 import { UNKNOWN_OUTCOME } from './endings.ts';
 
 /** A call whose handler may start, and what it holds in the store while that runs. */
@@ -16,11 +17,26 @@ export interface Started {
   readonly basis: Basis;
   readonly claim: Claim | undefined;
   readonly checks: readonly RunCheck[];
-  readonly runId: string;
+  /** With a claim: what completes the call if it is suspended, and its hash, which is the id of the stored run. */
+  readonly ticket: string | undefined;
+  readonly runId: string | undefined;
   readonly handlerKey: string;
   readonly timeoutMs: number;
   readonly leaseMs: number;
   readonly leaseUntil: number;
+}
+
+/** The run that a claim stores when the handler starts. */
+export function newRun(call: ValidCall, started: Started, args: JsonObject): Run {
+  const { runId, handlerKey, leaseUntil, leaseMs, basis } = started;
+  return {
+    id: runId as string,
+    startedAt: isoTime(leaseUntil - leaseMs),
+    args: call.masker.apply(args),
+    hasSecrets: (basis.secrets ?? call.secrets).found || undefined,
+    handlerKey,
+    leaseUntil,
+  };
 }
 
 /** What a process has to say of its run: that it ended or timed out, and after a timeout, how it really ended. */
@@ -45,9 +61,10 @@ const REOPENED: Reply = {
 /** Tells other processes that a handler is alive, and stores how it ends. */
 export class Lease {
   readonly #gate: GateState;
-  readonly #started: Started;
+  #started: Started;
   readonly #timer: Timer;
   #renewal: Promise<void> | undefined;
+  #claiming: Promise<void> | undefined;
   /** The end of the lease as the checks last heard it. They are not renewed after a timeout. */
   #checksUntil: number;
   #timedOutAt: number | undefined;
@@ -60,6 +77,44 @@ export class Lease {
     this.#timer = setInterval(() => (this.#renewal ??= this.#renew()), started.leaseMs / 3);
     inBackground(this.#timer);
     if (started.claim) gate.running.set(started.claim.id, new Promise<void>((wake) => (this.#wakeRepeats = wake)));
+  }
+
+  /** Stores a claim for a read that started without one. If that fails, the read can't be suspended. */
+  addClaim(own: Promise<Claim>, runId: string, call: ValidCall): void {
+    const adding = own.then(async (claim) => {
+      const started = { ...this.#started, claim, runId };
+      const added = await this.#gate.store().transact(rowsOf(claim), (transaction) => {
+        const stored = claimIn(transaction.get(claimRow(claim.id)));
+        if (stored && (stored.digest !== claim.digest || stored.effect !== 'read')) return false;
+        const run = { ...newRun(call, started, call.shownArgs), leaseUntil: transaction.now + started.leaseMs };
+        saveClaim(transaction, { ...claim, run }, this.#gate);
+        return true;
+      });
+      if (added) this.#started = started;
+    });
+    this.#claiming = adding.catch(() => {});
+  }
+
+  /**
+   * Swaps the lease for an expiry, and gives that. It may be tried again. If the ticket has been completed, it gives
+   * the answer instead and changes nothing, and if the run is no longer open, it gives nothing.
+   */
+  async suspend(forMs: number, suspended: Suspension, record: (until: number, now: number) => AuditEntry) {
+    clearInterval(this.#timer);
+    await Promise.all([this.#renewal, this.#claiming]);
+    const { checks } = this.#started;
+    const receipts = checks.flatMap((check) => check.receiptIfSuspended?.() ?? []);
+    let found: number | Run['early'];
+    await this.#transact((transaction, run) => {
+      found = run?.suspended ? run.leaseUntil : run?.early;
+      if (!run || found || run.end || run.completed) return undefined;
+      const until = transaction.now + forMs;
+      for (const check of checks) check.renew?.(transaction, this.#checksUntil, until);
+      transaction.record(record(until, transaction.now));
+      found = until;
+      return { ...run, leaseUntil: until, suspended, receipts: [...(run.receipts ?? []), ...receipts] };
+    });
+    return found;
   }
 
   /** The caller has left, and the handler goes on. Equal writes ask from now on. */
@@ -76,12 +131,11 @@ export class Lease {
     const { leaseUntil, leaseMs } = this.#started;
     if (stillRunning) this.#timedOutAt ??= performance.now();
     if (!stillRunning || this.#started.claim?.effect !== 'write') clearInterval(this.#timer);
-    if (this.#renewal) await this.#renewal;
+    if (this.#renewal ?? this.#claiming) await Promise.all([this.#renewal, this.#claiming]);
     await this.#transact((transaction, run) => {
       // An earlier try went through, though its answer was lost.
-      if ((run?.reports ?? 0) >= number) return undefined;
-      // If a person has found otherwise, nobody knows.
-      const agreed = run && contradicts(run, applied) ? undefined : applied;
+      if ((run?.reports ?? 0) >= number || run?.suspended) return undefined;
+      const agreed = run ? agreedOn(run, applied) : applied;
       const ended = { startedAt: leaseUntil - leaseMs, leaseUntil: this.#checksUntil, applied: agreed, told };
       if (!stillRunning) for (const check of this.#started.checks) check.end?.(transaction, ended);
       if (record) transaction.record(record(transaction.now));
@@ -91,7 +145,7 @@ export class Lease {
 
   /** Lets the repeats in this process look at the store again. */
   release(): void {
-    if (this.#started.claim) this.#gate.running.delete(this.#started.claim.id);
+    if (this.#wakeRepeats && this.#started.claim) this.#gate.running.delete(this.#started.claim.id);
     this.#wakeRepeats?.();
   }
 
@@ -118,16 +172,17 @@ export class Lease {
     const { claim: held, checks, runId } = this.#started;
     return this.#gate.store().transact([...rowsOf(held), ...rowsOfChecks(checks)], (transaction) => {
       const claim = held && claimIn(transaction.get(claimRow(held.id)));
-      const run = change(transaction, claim?.run?.id === runId ? claim.run : undefined);
+      const run = change(transaction, claim?.run?.id === runId ? claim?.run : undefined);
       if (claim && run) saveClaim(transaction, Object.assign(claim, { run }), this.#gate);
       return transaction.now;
     });
   }
 }
 
-function withReport(run: Run, { number, kept, applied, stillRunning }: Report, isWrite: boolean): Run {
+export function withReport(run: Run, { number, kept, applied, stillRunning }: Report, isWrite: boolean): Run {
   const reported = Object.assign({}, run, {
     reports: number,
+    early: applied === undefined ? run.early : undefined,
     leaseUntil: stillRunning && isWrite ? run.leaseUntil : 0,
   });
   if (!run.end) return Object.assign(reported, { end: kept });
@@ -137,15 +192,18 @@ function withReport(run: Run, { number, kept, applied, stillRunning }: Report, i
   return contradicts(run, applied) ? { ...reported, late, end: REOPENED, settled: undefined } : { ...reported, late };
 }
 
+/** Whether a write took effect. If a person has found otherwise than its end says, nobody knows. */
+export const agreedOn = (run: Run, applied: boolean | undefined) => (contradicts(run, applied) ? undefined : applied);
+
 const contradicts = (run: Run, applied: boolean | undefined) => run.settled && applied !== (run.end?.status === 'ok');
 
-/** Waits until a run has ended, or its lease has lapsed. */
+/** Waits until a run has ended or is suspended, or its lease has lapsed. */
 export async function waitForRun(gate: GateState, claimId: string, signal: AbortSignal | undefined): Promise<unknown> {
   const here = gate.running.get(claimId);
   if (here) return here;
   for (let pause = 5; ; pause = Math.min(2 * pause, 250)) {
     await new Promise((resolve) => setTimeout(resolve, pause));
     const run = signal?.aborted ? undefined : (await getClaim(gate.store(), claimId))?.run;
-    if (!run || !isUnderWay(run, gate.store().now())) return undefined;
+    if (!run || run.suspended || !isUnderWay(run, gate.store().now())) return undefined;
   }
 }

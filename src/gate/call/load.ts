@@ -85,7 +85,7 @@ function readRows(store: Store, checks: readonly CallCheck[]): Awaitable<Rows> {
   return found.some(isThenable) ? Promise.all(found).then(asRows) : asRows(found as (Row | undefined)[]);
 }
 
-async function loadClaims(gate: GateState, call: ValidCall, previous: Claims | undefined): Promise<Claims> {
+export async function loadClaims(gate: GateState, call: ValidCall, previous?: Claims): Promise<Claims> {
   const { tool, caller, options, args, conversationId } = call;
   const store = gate.store();
   const hashKey = call.hasSecrets ? await gate.hashKey() : undefined;

@@ -3,6 +3,7 @@ import { cancel } from '../approvals/decisions.ts';
 import { findClaim } from '../claims/storage.ts';
 import type { Outcome, PendingOutcome, Reply } from '../outcome.ts';
 import type { GateState } from '../state.ts';
+import { cancelSuspendedRead } from '../suspension/stored-call.ts';
 import type { Ending } from './call.ts';
 import { type Decide, decideInTurn } from './decide.ts';
 import { notStarted } from './endings.ts';
@@ -17,7 +18,7 @@ export interface Withdrawal {
 
 const HELD: Reply = {
   status: 'not_run',
-  text: 'This call was not run, because another of its turn waits for approval.',
+  text: 'This call was not run, because another of its turn still waits.',
 };
 
 /** Decides as usual, but refuses with `reply` in place of the decisions of these types. */
@@ -58,6 +59,7 @@ async function cancelFor(
   const { key } = call.options;
   const claim = key === undefined ? undefined : (await findClaim(gate.store(), call.caller, key)).claim;
   if (!claim) return { reply: withdrawal, basis: refusal?.basis };
+  await cancelSuspendedRead(gate, claim, 'This call was cancelled before its result arrived.');
   // A call that still waited is known not to have run, whatever the door feared.
   const text =
     withdrawal.status === 'not_run' ? withdrawal.text : 'This call was cancelled while it waited, so it was not run.';

@@ -43,7 +43,7 @@ export function traced({ tracing }: GateState, call: Call, work: () => Promise<E
     try {
       const ending = await work();
       const { status } = ending.reply;
-      const failed = status !== 'ok' && status !== 'pending';
+      const failed = status !== 'ok' && status !== 'pending' && status !== 'running';
       span.setAttributes({
         'error.type': failed ? status : undefined,
         'toolcrib.status': status,

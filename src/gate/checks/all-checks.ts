@@ -1,17 +1,21 @@
 import type { JsonObject } from '../../schema/json.ts';
-import type { Run } from '../claims/claim.ts';
+import type { Claim } from '../claims/claim.ts';
 import type { RuleInput } from '../policy/types.ts';
 import { isThenable } from '../time.ts';
 import type { CallCheck, Check, CheckedCall, Receipt, RunCheck } from './check.ts';
-import { concurrencyCaps } from './concurrency-caps.ts';
-import { history, historyOfRun } from './history.ts';
+import { concurrencyCaps, placesUnder } from './concurrency-caps.ts';
+import { history, historyOfRead, historyOfRun } from './history.ts';
 import { rateLimits } from './rate-limits.ts';
 
 /** Every check that a call must pass. Each sees what those before it have added to the rules' input. */
 const CHECKS: readonly Check[] = [history, rateLimits, concurrencyCaps];
 
 /** For each check that gives receipts, how to follow a run from one. */
-const FROM_RECEIPT: Record<string, (receipt: never) => RunCheck> = { history: historyOfRun };
+const FROM_RECEIPT: Record<string, (receipt: never, claim: Claim) => RunCheck> = {
+  history: historyOfRun,
+  read: historyOfRead,
+  concurrent: placesUnder,
+};
 
 /** The checks that apply to a call, the rules' input with all that they add, and their notes. */
 export async function checksOf(checked: CheckedCall) {
@@ -30,6 +34,8 @@ export async function checksOf(checked: CheckedCall) {
 }
 
 /** The checks that must hear how a stored run ends, in a process that may not have started it. */
-export function checksOfRun({ receipts = [] }: Run): RunCheck[] {
-  return (receipts as Receipt[]).flatMap((receipt) => FROM_RECEIPT[receipt.check]?.(receipt as never) ?? []);
+export function checksOfRun(claim: Claim): RunCheck[] {
+  return ((claim.run?.receipts ?? []) as Receipt[]).flatMap(
+    (receipt) => FROM_RECEIPT[receipt.check]?.(receipt as never, claim) ?? [],
+  );
 }

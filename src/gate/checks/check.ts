@@ -47,7 +47,9 @@ export interface CallCheck extends RunCheck {
 export interface RunCheck {
   /** The rows that it reads or writes, if any. They are shared by every process. */
   rows?: readonly string[];
-  /** While the handler runs. */
+  /** For a check with no `receipt`: the one that is stored if the call is suspended. */
+  receiptIfSuspended?(): Receipt;
+  /** While the handler runs, and when it suspends the call. */
   renew?(transaction: Transaction, leaseUntil: number, renewedUntil: number): void;
   /** Once the handler has ended, also if that is after its timeout. With a receipt, also when a person settles the write. */
   end?(transaction: Transaction, ended: Ended): void;

@@ -1,5 +1,5 @@
 import type { Transaction } from '../../store/store.ts';
-import type { Check, Rows } from './check.ts';
+import type { CallCheck, Check, Rows } from './check.ts';
 import { counterRow } from './counter-row.ts';
 
 /** How many runs have a lease that ends at each time. */
@@ -17,23 +17,32 @@ export const concurrencyCaps: Check = ({ policy, call: { caller } }) => {
     limit.concurrent ? { name: limit.name, max: limit.concurrent, row: counterRow('running', limit, caller) } : [],
   );
   if (caps.length === 0) return undefined;
-  const count = (transaction: Transaction, leaseUntil: number, change: 1 | -1) => {
-    for (const { row } of caps) changeCount(transaction, row, leaseUntil - (leaseUntil % GROUP_MS), change);
-  };
+  const places = placesUnder({ rows: caps.map(({ row }) => row) });
   return {
-    rows: caps.map(({ row }) => row),
+    ...places,
     verdict(rows) {
       const full = caps.find(({ row, max }) => [...runningIn(rows, row).values()].reduce((a, b) => a + b, 0) >= max);
       return full && { action: 'limit', name: full.name, retryAfterMs: RETRY_AFTER_MS };
     },
+    receiptIfSuspended: () => ({ check: 'concurrent', rows: places.rows }),
+  };
+};
+
+/** One place in each of these rows. */
+export function placesUnder({ rows }: { rows: string[] }) {
+  const count = (transaction: Transaction, leaseUntil: number, change: 1 | -1) => {
+    for (const row of rows) changeCount(transaction, row, leaseUntil - (leaseUntil % GROUP_MS), change);
+  };
+  return {
+    rows,
     start: (transaction, leaseUntil) => count(transaction, leaseUntil, 1),
     renew(transaction, leaseUntil, renewedUntil) {
       count(transaction, leaseUntil, -1);
       count(transaction, renewedUntil, 1);
     },
     end: (transaction, { leaseUntil }) => count(transaction, leaseUntil, -1),
-  };
-};
+  } satisfies CallCheck;
+}
 
 function runningIn(rows: Rows, row: string): Running {
   const groups: [number, number][] = JSON.parse(rows.get(row)?.value ?? '[]');

@@ -1,4 +1,6 @@
+import type { JsonObject } from '../../schema/json.ts';
 import type { Transaction } from '../../store/store.ts';
+import type { Claim } from '../claims/claim.ts';
 import { logOf, pastCallsOf, readConversation } from '../history/conversation.ts';
 import { append, type Entry, entryRow, headIn, headRow, type LogAddress, newId } from '../history/log.ts';
 import { markOf } from '../history/marks.ts';
@@ -61,6 +63,10 @@ async function keep({ gate, call, claimId, approval }: CheckedCall): Promise<Cal
     return {
       rows,
       end: (transaction, ended) => add(transaction, { startedAt: ended.startedAt, ...endOf(ended, true) }),
+      receiptIfSuspended() {
+        const { args, ...rest } = step;
+        return { check: 'read', log, step: rest as JsonObject };
+      },
     };
   }
   const run = historyOfRun(receipt);
@@ -80,6 +86,20 @@ export function historyOfRun({ log, step, keepsResult }: HistoryReceipt) {
       append(transaction, log, { name, entry: { id: step, ...endOf(ended, keepsResult) }, effect: 'write' });
     },
   } satisfies RunCheck;
+}
+
+/** A receipt outlasts an erasure, so the arguments and the owner come from the claim. */
+export function historyOfRead({ log, step }: { log: LogAddress; step: Entry }, claim: Claim): RunCheck {
+  const { caller, tenant, conversationId, erased, run } = claim;
+  if (erased || conversationId === undefined) return {};
+  const owner = { caller, tenant: tenant ?? undefined, conversationId };
+  return {
+    rows: [headRow(log.id), entryRow(log.id, step.id)],
+    end(transaction, ended) {
+      const entry = { ...step, args: run?.args, startedAt: ended.startedAt, ...endOf(ended, true) };
+      append(transaction, log, { name: step.id, entry, effect: 'read', owner });
+    },
+  };
 }
 
 function endOf({ applied, told }: Ended, keepsResult: boolean): Partial<Entry> {

@@ -2,7 +2,7 @@ import type { JsonObject } from '../../schema/json.ts';
 import type { Status } from '../../store/record.ts';
 import type { Row } from '../../store/store.ts';
 import { sha256 } from '../../tool/sha256.ts';
-import type { Effect } from '../../tool/tool.ts';
+import type { Caller, Effect } from '../../tool/tool.ts';
 import type { Approval, ApprovalStatus } from '../approvals/types.ts';
 import type { Reply } from '../outcome.ts';
 
@@ -36,12 +36,15 @@ export interface StoredApproval extends Approval {
 }
 
 export interface Run {
+  /** The hash of its ticket. */
   id: string;
   startedAt: string;
   /** As run, without secrets. */
   args: JsonObject;
+  /** The call had secrets, which its result may repeat. */
+  hasSecrets?: true;
   handlerKey: string;
-  /** Until when the handler is taken to be alive. Its process keeps moving this on. */
+  /** Until when the handler is taken to be alive. Its process keeps moving this on. If it is suspended, its expiry. */
   leaseUntil: number;
   /** Its caller was told `interrupted`, though the handler goes on. */
   abandoned?: true;
@@ -55,6 +58,22 @@ export interface Run {
   reports?: number;
   /** What the checks need in order to hear how it ends. */
   receipts?: JsonObject[];
+  /** Its handler has returned, and left the work to whoever has the ticket. */
+  suspended?: Suspension;
+  /** Its ticket has been used. */
+  completed?: true;
+  /** A completion that came while the handler still ran, encrypted under the ticket. */
+  early?: { encrypted: string; succeeded: boolean };
+}
+
+/** What another process needs in order to end a suspended call. An erasure leaves it empty. */
+export interface Suspension {
+  /** As JSON, without secrets. */
+  caller?: Caller;
+  callId?: string;
+  turnId?: string;
+  /** The call's secrets and whole arguments, if it has more than `Run.args` shows. Only the ticket opens them. */
+  encrypted?: string;
 }
 
 const CLAIM_ID_LENGTH = 32;
@@ -93,5 +112,10 @@ export function isUnsettled(claim: Claim | undefined): claim is Claim & { run: R
   );
 }
 
-/** Whether its process is still expected to say how the run ended. */
+/** Whether a call was suspended, and nothing has ended it since. Its time may be up. */
+export function isSuspended(claim: Claim | undefined): claim is Claim & { run: Run & { suspended: Suspension } } {
+  return claim?.run?.suspended !== undefined && !claim.run.end;
+}
+
+/** Whether its process, or the holder of its ticket, is still expected to say how the run ended. */
 export const isUnderWay = (run: Run, now: number): boolean => !run.end && run.leaseUntil > now;

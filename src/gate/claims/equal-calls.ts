@@ -45,7 +45,8 @@ export function listClaim(transaction: Transaction, digest: string, claim: Claim
   const { id, key, tenant, approval, run } = claim;
   change(transaction, digest, ({ waiting, started }) => {
     const running = started.filter(([each]) => each !== id);
-    if (isUnsettled(claim)) running.push([id, claim.run.abandoned || claim.run.end ? 0 : claim.run.leaseUntil, tenant]);
+    if (run && isUnsettled(claim))
+      running.push([id, run.abandoned || run.suspended || run.end ? 0 : run.leaseUntil, tenant]);
     if (approval?.status !== 'pending') {
       return { waiting: run || approval?.status === 'cancelled' ? without(waiting, claim) : waiting, started: running };
     }

@@ -31,6 +31,9 @@ function runWithoutContent(run: Run): Run {
   const { id, startedAt, handlerKey, leaseUntil, abandoned, settled, reports, receipts, end, late } = run;
   return {
     ...{ id, startedAt, handlerKey, leaseUntil, abandoned, settled, reports, receipts },
+    suspended: run.suspended && {},
+    completed: run.completed,
+    early: run.early,
     args: {},
     end: end && replyFor(end.status),
     late: late && { status: late.status, text: replyFor(late.status).text },

@@ -3,13 +3,15 @@ import type { Caller } from '../../tool/tool.ts';
 import { tenantOf } from '../caller.ts';
 import type { Settings } from '../state.ts';
 import { NEVER } from '../time.ts';
-import { type Claim, claimIdOf, claimIn, claimRow, isUnsettled } from './claim.ts';
+import { type Claim, claimIdOf, claimIn, claimRow, isSuspended, isUnsettled } from './claim.ts';
 import { equalCallsRow, listClaim } from './equal-calls.ts';
 import { withoutContent } from './erased-claim.ts';
 import { maskIfEnded } from './mask-claim.ts';
 
 /** The list of unsettled writes. Other claims are listed by their approval's status. */
 export const STARTED = 'started';
+/** The list of suspended calls, in place of any other. */
+export const SUSPENDED = 'suspended';
 
 /** A claim that is no longer than this is not worth shortening. */
 const SHORT_CLAIM = 1000;
@@ -58,16 +60,16 @@ export function rowsOf(claim: Claim | undefined): string[] {
 /** Stores a claim, and keeps the rows of its equal calls in step. */
 export function saveClaim(transaction: Transaction, given: Claim, { keyTtlMs, masker }: Settings): void {
   const claim = given.erased ? withoutContent(given) : maskIfEnded(given, masker, transaction.now);
-  const { id, effect, approval } = claim;
+  const { id, effect, approval, run } = claim;
   const unsettled = isUnsettled(claim);
   const value = JSON.stringify(claim);
   transaction.set(claimRow(id), {
     value,
     essential: value.length > SHORT_CLAIM && !unsettled ? withoutResult(claim) : undefined,
-    expiresAt: unsettled ? NEVER : transaction.now + keyTtlMs,
-    list: unsettled ? STARTED : approval?.status,
+    expiresAt: unsettled ? NEVER : Math.max(transaction.now, run?.leaseUntil ?? 0) + keyTtlMs,
+    list: isSuspended(claim) ? SUSPENDED : unsettled ? STARTED : approval?.status,
     // To read again does no harm.
-    expendable: effect === 'read' && !approval,
+    expendable: effect === 'read' && !approval && !run?.suspended && !run?.completed,
   });
   for (const digest of digestsOf(claim)) listClaim(transaction, digest, claim);
 }

@@ -1,15 +1,16 @@
 // Nothing runs at the moment when something expires, so followers put that on the record.
 import type { Transaction } from '../../store/store.ts';
 import { decisionRecord } from '../approvals/decision-record.ts';
-import { type Claim, claimIn, claimRow, isOpen } from '../claims/claim.ts';
-import { listClaims, rowsOf, saveClaim } from '../claims/storage.ts';
+import { type Claim, claimIn, claimRow, isOpen, isSuspended } from '../claims/claim.ts';
+import { listClaims, rowsOf, SUSPENDED, saveClaim } from '../claims/storage.ts';
 import type { GateState } from '../state.ts';
+import { expireSuspended } from '../suspension/stored-call.ts';
 import { NEVER } from '../time.ts';
 import { lastSeq } from './cursors.ts';
 
 /** The lists of the claims that can expire, and the outcomes of the records that tell of a new one. */
-const LISTS = ['pending', 'approved'];
-const OUTCOMES = ['pending'] as const;
+const LISTS = ['pending', 'approved', SUSPENDED];
+const OUTCOMES = ['pending', 'running'] as const;
 
 /** How many expiries share a commit. */
 const BATCH = 100;
@@ -53,16 +54,22 @@ async function recordExpiries(gate: GateState): Promise<number> {
   return next;
 }
 
-function expiryOf({ approval }: Claim): number {
+function expiryOf(claim: Claim): number {
+  const { approval } = claim;
+  if (isSuspended(claim)) return claim.run.leaseUntil;
   return approval && isOpen(approval.status) ? Date.parse(approval.expiresAt) : NEVER;
 }
 
 /** Gives the time at which the claim has yet to expire, if it does. */
 function expire(transaction: Transaction, gate: GateState, claim: Claim | undefined): number {
   const { now } = transaction;
-  if (!claim?.approval || expiryOf(claim) > now) return claim ? expiryOf(claim) : NEVER;
-  const expired: Claim = { ...claim, approval: { ...claim.approval, status: 'expired' } };
-  saveClaim(transaction, expired, gate);
-  transaction.record(decisionRecord(gate, expired, { outcome: 'expired' }, now));
+  if (!claim) return NEVER;
+  if (expiryOf(claim) > now) return expiryOf(claim);
+  if (isSuspended(claim)) expireSuspended(transaction, gate, claim);
+  else if (claim.approval) {
+    const expired: Claim = { ...claim, approval: { ...claim.approval, status: 'expired' } };
+    saveClaim(transaction, expired, gate);
+    transaction.record(decisionRecord(gate, expired, { outcome: 'expired' }, now));
+  }
   return NEVER;
 }

@@ -1,4 +1,3 @@
-import { setTimeout } from 'node:timers/promises';
 import {
   CLIENT_CAPABILITIES_META_KEY,
   type ClientCapabilities,
@@ -11,13 +10,13 @@ import {
 } from '@modelcontextprotocol/server';
 import type { Withdrawal } from '../../gate/call/operations.ts';
 import { isSamePerson } from '../../gate/caller.ts';
-import type { Pending } from '../../gate/outcome.ts';
+import type { Outcome, Pending } from '../../gate/outcome.ts';
+import { anySignal, startTimer } from '../../gate/time.ts';
 import { visibleLine, visibleText } from '../../schema/visible-text.ts';
 import type { Context } from '../../tool/tool.ts';
 import type { McpCall, ServeSettings } from './options.ts';
 import type { Reporter } from './progress.ts';
 
-const POLL_MS = 200;
 const REPORT_MS = 2000;
 const QUESTION = 'approval';
 
@@ -70,20 +69,26 @@ export async function takeAnswer(
   return { key, withdrawal: { status: 'not_run', text: 'The user declined this call, so it was not run.' } };
 }
 
-/** Waits for someone to decide, here or in another process. Tells whether they did. */
+/** Waits for a call to be decided or completed, here or in another process. Tells whether it was. */
 export async function hold(
-  { toolbox }: ServeSettings,
-  { mcp, request }: McpCall,
-  { approvalId }: Pending,
+  { gate }: ServeSettings,
+  { caller, mcp, request }: McpCall,
+  { key, approvalId }: Outcome,
   deadline: number,
   reporter: Reporter | undefined,
 ): Promise<boolean> {
+  if (Date.now() >= deadline) return false;
   // A client that has gone would never hear the result, and would ask for the same write again.
-  const gone = () => mcp.signal.aborted || request?.signal.aborted;
-  for (let polls = 0; Date.now() < deadline && !gone(); polls++) {
-    if (polls % (REPORT_MS / POLL_MS) === 0) reporter?.waiting(`Waiting for a person to decide on ${approvalId}.`);
-    await setTimeout(Math.min(POLL_MS, deadline - Date.now()));
-    if ((await toolbox.approvals.get(approvalId))?.status !== 'pending') return !gone();
+  const stop = anySignal([mcp.signal, request?.signal]);
+  const message = approvalId ? `Waiting for a person to decide on ${approvalId}.` : 'Waiting for the work to end.';
+  reporter?.waiting(message);
+  const reports = setInterval(() => reporter?.waiting(message), REPORT_MS);
+  const timer = startTimer(stop.abort, deadline - Date.now());
+  try {
+    return (await gate.waitWhilePaused(key, caller, stop.signal)) && !stop.signal.aborted;
+  } finally {
+    clearInterval(reports);
+    clearTimeout(timer);
+    stop.abort();
   }
-  return false;
 }

@@ -9,7 +9,7 @@ import {
 } from '@modelcontextprotocol/server';
 import { dayConversationId } from '../../gate/history/log.ts';
 import { notify } from '../../gate/notify.ts';
-import type { Outcome } from '../../gate/outcome.ts';
+import { isPaused, type Outcome } from '../../gate/outcome.ts';
 import type { GateOptions } from '../../gate/types.ts';
 import type { Caller } from '../../tool/tool.ts';
 import { messageOf, STATUS_KEY } from '../common.ts';
@@ -17,6 +17,8 @@ import { hold, questionFor, takeAnswer } from './approval.ts';
 import type { McpCall, ServeSettings } from './options.ts';
 import { reporterFor } from './progress.ts';
 import { unwrapArguments } from './sent-arguments.ts';
+
+const COME_BACK = 'Repeat this call with the same arguments to get its result. The work will not start again.';
 
 /** The SDK's server for one connection or one request. Each transport says who its caller is. */
 export function serverFor(
@@ -81,16 +83,19 @@ async function answer(
   options.key = key;
   let outcome = await (withdrawal
     ? settings.gate.withdraw(call, withdrawal, options)
-    : settings.gate.call(call, options));
+    : settings.gate.callOrRejoin(call, options));
 
   const deadline = Date.now() + settings.holdMs;
-  while (outcome.status === 'pending') {
-    const dismissed = outcome.approvalId === asked;
-    const question = dismissed ? undefined : await questionFor(settings, server, mcpCall, context, outcome);
-    if (question) return question;
-    if (settings.onPending) notify(settings.onPending, outcome);
-    if (dismissed || !(await hold(settings, mcpCall, outcome, deadline, reporter))) break;
-    outcome = await settings.gate.call(call, { ...options, key: outcome.key });
+  while (isPaused(outcome)) {
+    if (outcome.status === 'pending') {
+      const dismissed = outcome.approvalId === asked;
+      const question = dismissed ? undefined : await questionFor(settings, server, mcpCall, context, outcome);
+      if (question) return question;
+      if (settings.onPending) notify(settings.onPending, outcome);
+      if (dismissed) break;
+    }
+    if (!(await hold(settings, mcpCall, outcome, deadline, reporter))) break;
+    outcome = await settings.gate.callOrRejoin(call, { ...options, key: outcome.key });
   }
 
   const listed = tools.get(name)?.listed;
@@ -104,7 +109,8 @@ async function answer(
 }
 
 function refusalOf(outcome: Outcome): CallToolResult {
-  const { status, text } = outcome;
+  const { status } = outcome;
+  const text = status === 'running' ? `${outcome.text} ${COME_BACK}` : outcome.text;
   if (status !== 'pending')
     return { content: [{ type: 'text', text }], isError: true, _meta: { [STATUS_KEY]: status } };
   const { approvalId } = outcome;

@@ -19,6 +19,7 @@ export const KINDS: Record<RecordKind, string> = {
   call: 'Calls',
   decision: 'Decisions by people',
   intent: 'Starts of writes',
+  completion: 'Ends of suspended calls',
   late: 'Late ends of writes',
   erasure: 'Erasures',
   prune: 'Removals of old records',

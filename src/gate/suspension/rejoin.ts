@@ -1,0 +1,48 @@
+// An MCP client has no keys. It comes back for a suspended call as it does for an approved one: with an equal call.
+import { sha256 } from '../../tool/sha256.ts';
+import type { ValidCall } from '../call/call.ts';
+import { decide } from '../call/decide.ts';
+import { notStarted } from '../call/endings.ts';
+import { takeCall } from '../call/path.ts';
+import type { Prepared } from '../call/prepare.ts';
+import { tenantOf } from '../caller.ts';
+import { digestOf } from '../claims/digest.ts';
+import type { Outcome } from '../outcome.ts';
+import type { GateState } from '../state.ts';
+import { hasSuspended } from './suspending-tools.ts';
+
+export async function callOrRejoin(gate: GateState, prepared: Prepared): Promise<Outcome> {
+  if (prepared.refusal) return takeCall(gate, prepared, decide);
+  const { call } = prepared;
+  const store = gate.store();
+  let earlier: string | undefined;
+  try {
+    const row = (await hasSuspended(store, call.name)) ? await store.get(await rowOf(gate, call)) : undefined;
+    earlier = row && JSON.parse(row.value);
+  } catch (error) {
+    return takeCall(gate, prepared, { type: 'refuse', ending: notStarted(error) });
+  }
+  const key = call.options.key ?? earlier;
+  const outcome = await takeCall(
+    gate,
+    key ? { call: { ...call, key, options: { ...call.options, key } } } : prepared,
+    decide,
+  );
+
+  const begun = outcome.status === 'running' && outcome.key !== earlier;
+  const collected = outcome.key === earlier && ['ok', 'failed', 'interrupted'].includes(outcome.status);
+  if (begun || collected) {
+    const value = begun ? { value: JSON.stringify(outcome.key), expiresAt: Date.parse(outcome.expiresAt) } : undefined;
+    // The outcome must be told even if this fails. An equal write then asks.
+    await rowOf(gate, call)
+      .then((row) => store.transact([row], (transaction) => transaction.set(row, value)))
+      .catch(() => {});
+  }
+  return outcome;
+}
+
+/** The row that holds the key of this caller's equal call, until its outcome has been collected. */
+async function rowOf(gate: GateState, { caller, name, args, hasSecrets }: ValidCall): Promise<string> {
+  const digest = digestOf(caller.id, name, args, hasSecrets ? await gate.hashKey() : undefined);
+  return `uncollected:${sha256(JSON.stringify([digest, tenantOf(caller)]))}`;
+}

@@ -1,0 +1,33 @@
+import type { JsonObject } from '../../schema/json.ts';
+
+/** How the work of a suspended call ended. An `error` that is text counts as a `ToolError`, and any other as thrown. */
+export type Completion = { result: unknown; error?: undefined } | { error: unknown; result?: undefined };
+
+export type Completed =
+  | { ok: true }
+  | {
+      ok: false;
+      /** With `expired`, the completion is on the record all the same. With `invalid`, the ticket is still good. */
+      code: 'not_found' | 'already_completed' | 'expired' | 'invalid';
+      message: string;
+    };
+
+/** A call whose work goes on elsewhere. */
+export interface SuspendedCall {
+  id: string;
+  tool: string;
+  /** The caller's id. */
+  caller: string;
+  tenant?: string;
+  conversationId?: string;
+  key: string;
+  /** As run, without secrets. */
+  args: JsonObject;
+  startedAt: string;
+  expiresAt: string;
+}
+
+export interface SuspendedCalls {
+  /** Oldest first. */
+  list(filter?: { tenant?: string }): Promise<SuspendedCall[]>;
+}
