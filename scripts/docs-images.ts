@@ -1,10 +1,12 @@
 // Remakes the pictures in docs/images from the fraud-review example. It needs Chromium, and the font Inter for their look.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { createToolbox, memoryStore } from 'toolcrib';
 import { createConsole } from 'toolcrib/console';
-import toolbox, { caller } from '../examples/fraud-review/toolcrib.config.ts';
+import example, { caller } from '../examples/fraud-review/toolcrib.config.ts';
 import { launch } from '../test/console/launch.ts';
 
+const toolbox = createToolbox({ tools: example.tools({ all: true }), rules: example.rules, store: memoryStore() });
 const reason = '50 times the usual amount, from a new device abroad, hours after a change of contact details.';
 await toolbox.call({ name: 'freeze_account', arguments: { customer_id: 'CUST-1001', reason } }, { caller });
 
