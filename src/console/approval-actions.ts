@@ -4,7 +4,7 @@ import { WRITES_ASK } from '../gate/policy/rules.ts';
 import { fingerprintOf } from '../tool/fingerprint.ts';
 import { gateOf, type Toolbox } from '../toolbox/types.ts';
 import { action, TEXT, type Visit } from './action.ts';
-import { firstMatches, LIST_INPUT } from './card-list.ts';
+import { firstMatches, isOffered, LIST_INPUT } from './card-list.ts';
 import { toolNamed } from './catalog.ts';
 import { hintsOf } from './form.ts';
 import { type FieldError, fieldErrorsOf } from './form-errors.ts';
@@ -83,7 +83,8 @@ export type WhyNot = 'outdated' | 'own call' | 'not accepted';
 
 async function cardOf(approval: Approval, { toolbox, user, may, context }: Visit) {
   const mayDecide = may.includes('approve');
-  const accepted = mayDecide && (await gateOf(toolbox).mayApprove(approval.approvalId, { by: user, context }));
+  const accepted =
+    mayDecide && (await isOffered(gateOf(toolbox).mayApprove(approval.approvalId, { by: user, context })));
   const isOwn = user.id === approval.caller.id;
   const tool = toolNamed(toolbox, approval.tool);
   const outdated = !tool || fingerprintOf(tool) !== approval.fingerprint;

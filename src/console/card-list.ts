@@ -1,7 +1,9 @@
+import { within } from '../gate/time.ts';
 import { COUNT, TEXT } from './action.ts';
 import { plainText, searchable, wordMatcher } from './search.ts';
 
 const FIRST_CARDS = 50;
+const RULE_WAIT_MS = 2000;
 
 /** `watched` has the ids of the cards on the visitor's page whose calls may still change. */
 export const LIST_INPUT = {
@@ -18,4 +20,16 @@ export function firstMatches<Item>(
   const hasWords = wordMatcher(query);
   const all = query.trim() ? items.filter((item) => hasWords(searchable(plainText(shownOf(item))))) : items;
   return { matches: all.slice(0, limit), total: all.length };
+}
+
+/**
+ * Whether to offer a card's buttons. A rule that is slow to say must not hold up the whole list, so they are offered
+ * then: the gate asks the rule again when one is used.
+ */
+export async function isOffered(accepts: Promise<boolean>): Promise<boolean> {
+  try {
+    return await within(accepts, RULE_WAIT_MS, 'The rule');
+  } catch {
+    return true;
+  }
 }

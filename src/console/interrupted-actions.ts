@@ -1,6 +1,6 @@
 import { gateOf } from '../toolbox/types.ts';
 import { action, TEXT, TIME } from './action.ts';
-import { firstMatches, LIST_INPUT } from './card-list.ts';
+import { firstMatches, isOffered, LIST_INPUT } from './card-list.ts';
 
 export const interruptedActions = {
   interrupted: action(LIST_INPUT, async ({ watched = [], ...search }, { toolbox, calls, user, may, context }) => {
@@ -11,7 +11,8 @@ export const interruptedActions = {
     });
     const cards = matches.map(async (write) => ({
       write,
-      maySettle: may.includes('settle') && (await gateOf(toolbox).maySettle(write.id, { by: user, context })),
+      maySettle:
+        may.includes('settle') && (await isOffered(gateOf(toolbox).maySettle(write.id, { by: user, context }))),
     }));
     const open = new Set(all.map(({ id }) => id));
     return { total, writes: await Promise.all(cards), resolved: watched.filter((id) => !open.has(id)) };

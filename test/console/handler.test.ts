@@ -4,7 +4,7 @@ import { compileTools, createToolbox, defineTool } from 'toolcrib';
 import { createConsole } from 'toolcrib/console';
 import { memoryStore } from 'toolcrib/store';
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { travel } from '../support/stores.ts';
+import { fakeTimers, travel } from '../support/stores.ts';
 import { shop } from './shop.ts';
 import { mount, request } from './site.ts';
 
@@ -160,6 +160,20 @@ describe('the data', () => {
     const { text } = await call('get_order', args);
     const tried = await consoleOf(toolbox).ask('try', { name: 'get_order', args, key: 'k' });
     expect(tried).toMatchObject({ status: 'invalid', text, redacted: false });
+  });
+
+  it('lists a call whose approver function hangs, and still does not approve it', async () => {
+    const rules = [{ tools: 'refund_order', action: 'ask', approver: () => new Promise(() => {}) }];
+    const { toolbox, call } = shop({ rules });
+    const { approvalId: id } = await call('refund_order', { orderId: 'A-1042', amount: 90 });
+    const { ask } = consoleOf(toolbox);
+    fakeTimers();
+    const afterWaiting = async (ms, answer) => {
+      for (let waited = 0; waited < ms; waited += 500) await vi.advanceTimersByTimeAsync(500);
+      return answer;
+    };
+    expect((await afterWaiting(5000, ask('inbox'))).waiting).toHaveLength(1);
+    expect(await afterWaiting(40_000, ask('approve', { id }))).toMatchObject({ ok: false });
   });
 
   it('takes one of many decisions that come at once', async () => {

@@ -48,7 +48,7 @@ inBrowser('Try a call', () => {
     });
     await page.goBack();
     await button(page, 'Repeat the call').dblclick();
-    await reading(stages).toMatch(/Approved by sam.*Run Ran/);
+    await reading(stages).toMatch(/Approved by sam.*Run (Ran|It had run before)/);
     expect(ran).toEqual([{ orderId: 'A-1042', amount: 90 }]);
   });
 

@@ -65,8 +65,8 @@ function SignedOut() {
     <main>
       <Empty title="You are not signed in">
         Open the whole address that <code>toolcrib console</code> printed: it changes at each start. If this console is
-        part of your team's own site, sign in there. You will then be back where you were, with the edits and reasons
-        that you had typed.
+        part of your team's own site, sign in there, or <a href={location.href}>load this page again</a>. You will then
+        be back where you were, with the edits and reasons that you had typed.
       </Empty>
     </main>
   );
