@@ -1,6 +1,7 @@
 import { action, NO_INPUT } from './action.ts';
 import { approvalActions } from './approval-actions.ts';
 import { auditActions } from './audit-actions.ts';
+import { openCalls } from './card-list.ts';
 import { interruptedActions } from './interrupted-actions.ts';
 import { toolActions } from './tool-actions.ts';
 
@@ -12,10 +13,7 @@ export const actions = {
     may,
     caller: caller.id,
   })),
-  counts: action(NO_INPUT, async (_, { calls }) => {
-    const [waiting, interrupted] = await Promise.all([calls.waiting(), calls.interrupted()]);
-    return { waiting: waiting.length, interrupted: interrupted.length };
-  }),
+  counts: action(NO_INPUT, async (_, { calls }) => (await openCalls(calls)).counts),
   ...toolActions,
   ...approvalActions,
   ...interruptedActions,

@@ -4,7 +4,7 @@ import { WRITES_ASK } from '../gate/policy/rules.ts';
 import { fingerprintOf } from '../tool/fingerprint.ts';
 import { gateOf, type Toolbox } from '../toolbox/types.ts';
 import { action, TEXT, type Visit } from './action.ts';
-import { firstMatches, isOffered, LIST_INPUT } from './card-list.ts';
+import { firstMatches, isOffered, LIST_INPUT, openCalls } from './card-list.ts';
 import { toolNamed } from './catalog.ts';
 import { hintsOf } from './form.ts';
 import { type FieldError, fieldErrorsOf } from './form-errors.ts';
@@ -12,10 +12,12 @@ import { type FieldError, fieldErrorsOf } from './form-errors.ts';
 export const approvalActions = {
   inbox: action(LIST_INPUT, async ({ watched = [], ...search }, visit) => {
     const { toolbox, calls } = visit;
-    const { matches, total } = firstMatches(await calls.waiting(), search, (each) => shownOf(each, toolbox));
+    const { waiting, counts } = await openCalls(calls);
+    const { matches, total } = firstMatches(waiting, search, (each) => shownOf(each, toolbox));
     const listed = new Set(matches.map(({ approvalId }) => approvalId));
     const unlisted = [...new Set(watched)].filter((id) => !listed.has(id));
     return {
+      counts,
       total,
       waiting: await Promise.all(matches.map((approval) => cardOf(approval, visit))),
       /** What became of the watched approvals that are not among those. */

@@ -1,6 +1,7 @@
 import { within } from '../gate/time.ts';
 import { COUNT, TEXT } from './action.ts';
 import { plainText, searchable, wordMatcher } from './search.ts';
+import type { VisibleCalls } from './visible-calls.ts';
 
 const FIRST_CARDS = 50;
 const RULE_WAIT_MS = 2000;
@@ -32,4 +33,10 @@ export async function isOffered(accepts: Promise<boolean>): Promise<boolean> {
   } catch {
     return true;
   }
+}
+
+/** All that waits for a person. Each list's answer has the counts too, so that its page reads the store only once. */
+export async function openCalls(calls: VisibleCalls) {
+  const [waiting, interrupted] = await Promise.all([calls.waiting(), calls.interrupted()]);
+  return { waiting, interrupted, counts: { waiting: waiting.length, interrupted: interrupted.length } };
 }

@@ -1,10 +1,10 @@
 import { gateOf } from '../toolbox/types.ts';
 import { action, TEXT, TIME } from './action.ts';
-import { firstMatches, isOffered, LIST_INPUT } from './card-list.ts';
+import { firstMatches, isOffered, LIST_INPUT, openCalls } from './card-list.ts';
 
 export const interruptedActions = {
   interrupted: action(LIST_INPUT, async ({ watched = [], ...search }, { toolbox, calls, user, may, context }) => {
-    const all = await calls.interrupted();
+    const { interrupted: all, counts } = await openCalls(calls);
     const { matches, total } = firstMatches(all, search, (write) => {
       const { tool, args, caller, tenant, handlerKey, reason, late } = write;
       return [tool, args, caller, tenant, handlerKey, reason, late?.text];
@@ -15,7 +15,7 @@ export const interruptedActions = {
         may.includes('settle') && (await isOffered(gateOf(toolbox).maySettle(write.id, { by: user, context }))),
     }));
     const open = new Set(all.map(({ id }) => id));
-    return { total, writes: await Promise.all(cards), resolved: watched.filter((id) => !open.has(id)) };
+    return { counts, total, writes: await Promise.all(cards), resolved: watched.filter((id) => !open.has(id)) };
   }),
 
   /** The record that ended the doubt about a write: a person's finding, or else the handler's own end. */

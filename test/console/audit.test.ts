@@ -51,6 +51,7 @@ inBrowser('the audit pages', () => {
   it('pages, filters, and exports what the filters match', async () => {
     const { page, toolbox, rows } = await audit();
     await count(rows).toBe(50);
+    await reading(page.locator('.count')).toBe('1');
     await press(page, 'Show older records');
     await count(rows).toBe(61);
 

@@ -86,6 +86,7 @@ inBrowser('the page of interrupted writes', () => {
     const { page } = await interrupted([...Array.from({ length: 51 }, (_, i) => `Town ${i}`), 'Liège']);
     const cards = page.getByRole('article');
     await count(cards).toBe(50);
+    await reading(page.locator('.count')).toBe('52 | 52');
     await press(page, 'Show the other 2');
     await count(cards).toBe(52);
     await page.getByRole('searchbox').fill('liege');

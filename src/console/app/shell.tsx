@@ -18,6 +18,7 @@ interface PageProps {
   params: Params;
   visitor: Answer<'visitor'>;
   counts?: Answer<'counts'>;
+  onCounts(counts: Answer<'counts'>): void;
 }
 
 /** The links of the top bar. */
@@ -77,14 +78,17 @@ function App({ visitor }: { visitor: Answer<'visitor'> }) {
   const { page, params } = route;
   const { section, View } = Object.hasOwn(PAGES, page) ? PAGES[page as Page] : PAGES.approvals;
   const [counts, setCounts] = useState<Answer<'counts'>>();
-  usePolling(async (signal) => setCounts(unlessSame(await ask('counts', {}, signal))), []);
+  const onCounts = (counts: Answer<'counts'>) => setCounts(unlessSame(counts));
+  // The lists of that section get the counts with their cards.
+  const getsCounts = section === 'approvals';
+  usePolling(async (signal) => (getsCounts ? undefined : onCounts(await ask('counts', {}, signal))), [getsCounts]);
   const open = counts ? counts.waiting + counts.interrupted : 0;
 
   // A filter or a search changes the address, but not the subject of the page.
   const subject = [page, params.name, params.id, params.seq].join();
   const main = useArrival(route, subject);
   const content = useMemo(
-    () => <View key={subject} params={params} visitor={visitor} counts={counts} />,
+    () => <View key={subject} params={params} visitor={visitor} counts={counts} onCounts={onCounts} />,
     [route, visitor, counts],
   );
 

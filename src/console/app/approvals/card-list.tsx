@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { usePolling } from '../requests.ts';
-import type { Input } from '../server.ts';
+import type { Answer, Input } from '../server.ts';
 import { useHistoryState } from '../state.ts';
 import { number } from '../words.ts';
 
@@ -13,7 +13,7 @@ export interface CardSource<Card> {
     input: Required<Input<'inbox'>>,
     shown: ReadonlyMap<string, Card>,
     signal: AbortSignal,
-  ): Promise<{ cards: [string, Card][]; more: number }>;
+  ): Promise<{ cards: [string, Card][]; more: number; counts: Answer<'counts'> }>;
   /** Whether its call still waits for a person. */
   isOpen(card: Card): boolean;
   /** Whether its call may still change. */
@@ -24,6 +24,7 @@ interface Props<Card> {
   source: CardSource<Card>;
   query: string;
   render(card: Card): ComponentChildren;
+  onCounts(counts: Answer<'counts'>): void;
   /** For when there are none. */
   children: ComponentChildren;
 }
@@ -35,7 +36,7 @@ interface Shown<Card> {
 }
 
 /** A card keeps its place after its call was decided, and new ones join at the end, so that the page holds still. */
-export function CardList<Card>({ source, query, render, children }: Props<Card>) {
+export function CardList<Card>({ source, query, render, onCounts, children }: Props<Card>) {
   const [limit, setLimit] = useHistoryState('limit', PAGE_SIZE);
   const [shown, setShown] = useHistoryState<Shown<Card> | undefined>('cards', undefined);
   const [cleared, setCleared] = useHistoryState('cleared', 0);
@@ -44,8 +45,10 @@ export function CardList<Card>({ source, query, render, children }: Props<Card>)
     async (signal) => {
       const kept = shown?.query === query ? shown.cards : new Map<string, Card>();
       const watched = [...kept].flatMap(([id, card]) => (source.isWatched(card) ? id : []));
-      const { cards, more } = await source.load({ query, limit, watched }, kept, signal);
-      if (!signal.aborted) setShown({ query, more, cards: new Map([...kept, ...cards]) });
+      const { cards, more, counts } = await source.load({ query, limit, watched }, kept, signal);
+      if (signal.aborted) return;
+      setShown({ query, more, cards: new Map([...kept, ...cards]) });
+      onCounts(counts);
     },
     [query, limit, cleared, !shown],
   );

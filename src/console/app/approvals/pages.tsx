@@ -11,11 +11,12 @@ interface Props {
   params: Params;
   visitor: Answer<'visitor'>;
   counts?: Answer<'counts'>;
+  onCounts(counts: Answer<'counts'>): void;
 }
 
 const APPROVALS: CardSource<ApprovalCardData> = {
   async load(input, shown, signal) {
-    const { waiting, others, total } = await ask('inbox', input, signal);
+    const { waiting, others, total, counts } = await ask('inbox', input, signal);
     const changed = others.map(({ id, approval }) => {
       const card = shown.get(id) as ApprovalCardData;
       return approval ? { ...card, approval } : { ...card, removed: true };
@@ -23,6 +24,7 @@ const APPROVALS: CardSource<ApprovalCardData> = {
     return {
       cards: [...waiting, ...changed].map((card) => [card.approval.approvalId, card]),
       more: total - waiting.length,
+      counts,
     };
   },
   isOpen: ({ approval, removed }) => !removed && approval.status === 'pending',
@@ -31,18 +33,23 @@ const APPROVALS: CardSource<ApprovalCardData> = {
 
 const INTERRUPTED: CardSource<InterruptedCardData> = {
   async load(input, shown, signal) {
-    const { writes, resolved, total } = await ask('interrupted', input, signal);
+    const { writes, resolved, total, counts } = await ask('interrupted', input, signal);
     const changed = resolved.map((id) => ({ ...(shown.get(id) as InterruptedCardData), resolved: true }));
-    return { cards: [...writes, ...changed].map((card) => [card.write.id, card]), more: total - writes.length };
+    return { cards: [...writes, ...changed].map((card) => [card.write.id, card]), more: total - writes.length, counts };
   },
   isOpen: ({ resolved }) => !resolved,
   isWatched: ({ resolved }) => !resolved,
 };
 
-export function ApprovalsPage({ params: { q: query = '' }, visitor, counts }: Props) {
+export function ApprovalsPage({ params: { q: query = '' }, visitor, counts, onCounts }: Props) {
   return (
     <Inbox page="approvals" title="Approvals" lead="Calls that run only if a person agrees." {...{ query, counts }}>
-      <CardList source={APPROVALS} query={query} render={(card) => <ApprovalCard {...card} visitor={visitor} />}>
+      <CardList
+        source={APPROVALS}
+        query={query}
+        onCounts={onCounts}
+        render={(card) => <ApprovalCard {...card} visitor={visitor} />}
+      >
         {query ? (
           <Empty title="No waiting call matches">{SEARCH_ADVICE}</Empty>
         ) : (
@@ -55,11 +62,16 @@ export function ApprovalsPage({ params: { q: query = '' }, visitor, counts }: Pr
   );
 }
 
-export function InterruptedPage({ params: { q: query = '' }, visitor, counts }: Props) {
+export function InterruptedPage({ params: { q: query = '' }, visitor, counts, onCounts }: Props) {
   const lead = 'Nobody knows how these ended. Look in the system that was written to, and record what you find.';
   return (
     <Inbox page="interrupted" title="Interrupted writes" {...{ lead, query, counts }}>
-      <CardList source={INTERRUPTED} query={query} render={(card) => <InterruptedCard {...card} visitor={visitor} />}>
+      <CardList
+        source={INTERRUPTED}
+        query={query}
+        onCounts={onCounts}
+        render={(card) => <InterruptedCard {...card} visitor={visitor} />}
+      >
         {query ? (
           <Empty title="No interrupted write matches">{SEARCH_ADVICE}</Empty>
         ) : (
