@@ -49,6 +49,8 @@ writeFileSync(
   'dist/LICENSES.txt',
   licencesOf([...output.flatMap((chunk) => chunk.moduleIds), ...Object.keys(metafile.inputs)]),
 );
+const { POLICY_SCHEMA } = await import('../dist/policy.js');
+writeFileSync('dist/policy.schema.json', `${JSON.stringify(POLICY_SCHEMA, null, 2)}\n`);
 
 function licencesOf(files) {
   const folders = new Set(files.flatMap((file) => /.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(file)?.[0] ?? []));

@@ -12,6 +12,7 @@ const rows = [
   ['toolbox'],
   ['loop'],
   ['files'],
+  ['policy'],
   ['review'],
   ['mcp', 'openapi', 'ai-sdk'],
   ['console'],

@@ -48,6 +48,8 @@ async function stillWaiting(toolbox: Toolbox, chat: ChatOptions, paused: PausedC
   const decided = await toolbox.approvals.approve(outcome.approvalId, {
     by: chat.caller ?? ANONYMOUS,
     context: chat.context,
+    // The client was shown the model's own arguments.
+    revision: 0,
   });
-  return decided.ok ? undefined : outcome;
+  return decided.ok && decided.approval.status === 'approved' ? undefined : outcome;
 }

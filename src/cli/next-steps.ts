@@ -1,3 +1,4 @@
+import type { Approval } from '../gate/approvals/types.ts';
 import type { Pending } from '../gate/outcome.ts';
 import { visibleLine } from '../schema/visible-text.ts';
 import type { Session } from './session.ts';
@@ -23,4 +24,8 @@ export function commandLine(words: string[], { configOption }: { configOption?: 
 
 function quote(word: string): string {
   return /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+export function stillNeeded({ waitsFor = [] }: Approval): string {
+  return `It still needs ${waitsFor.map(({ rule, approvals }) => `${approvals} more under "${rule}"`).join(', and ')}.`;
 }

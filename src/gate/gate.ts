@@ -22,7 +22,7 @@ import type { Registry } from './registry.ts';
 import type { GateState, Settings } from './state.ts';
 import { callOrRejoin } from './suspension/rejoin.ts';
 import { hasSuspended } from './suspension/suspending-tools.ts';
-import { within } from './time.ts';
+import { isThenable, within } from './time.ts';
 import type { GateOptions, ToolCall } from './types.ts';
 
 /** The operations that the loop, the MCP server, the adapters, the console and the CLI use. They may change in any release. */
@@ -50,7 +50,7 @@ export interface Gate {
   mayApprove(approvalId: string, deciding: Deciding): Promise<boolean>;
   maySettle(id: string, deciding: Deciding): Promise<boolean>;
   /** `approve` and `mayApprove` for a caller who owns the process: a rule that names no approver accepts them too. */
-  confirm(approvalId: string, deciding: Deciding): Promise<Decided>;
+  confirm(approvalId: string, deciding: Deciding & { revision?: number }): Promise<Decided>;
   mayConfirm(approvalId: string, deciding: Deciding): Promise<boolean>;
   /** Whether a call to this tool (by the author's name) is a write or may ask. A turn with none such needs no keys. */
   mayPause(name: string): boolean;
@@ -118,7 +118,8 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
   async function send<T>(call: ToolCall, options: GateOptions = {}, operation: (prepared: Prepared) => Promise<T>) {
     if (closing) throw new Error('This toolbox is closed.');
     refuseUnknownFields(options, GATE_OPTIONS, 'The call');
-    return await state.keepOpenFor(operation(prepare(state, call, options)));
+    const prepared = prepare(state, call, options);
+    return await state.keepOpenFor(isThenable(prepared) ? prepared.then(operation) : operation(prepared));
   }
 
   const gate: Gate = {
@@ -133,7 +134,7 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
     hasSuspended: (name) => hasSuspended(state.store(), name),
     mayApprove: async (id, deciding) => mayApprove(state, id, checkDecision(deciding)),
     maySettle: async (id, deciding) => !('ok' in (await findSettleable(state, id, checkDecision(deciding)))),
-    confirm: async (id, deciding) => approve(state, id, { ...checkDecision(deciding), ownCall: true }),
+    confirm: async (id, deciding) => approve(state, id, { ...checkDecision(deciding, 'revision'), ownCall: true }),
     mayConfirm: async (id, deciding) => mayApprove(state, id, { ...checkDecision(deciding), ownCall: true }),
     mayPause(name) {
       const tool = registry.get(name);

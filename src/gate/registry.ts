@@ -1,11 +1,12 @@
-import { nearest } from '../schema/nearest.ts';
 import { refuseApprovalField } from '../tool/fields.ts';
 import type { Caller, SetAside, Tool, ToolSource } from '../tool/tool.ts';
 import { checkIdentity } from './caller.ts';
 import type { Deferral } from './deferral.ts';
+import { wholeTool } from './policy/injection.ts';
+import { type PolicyIndex, usesOf } from './policy/policy-index.ts';
 import { hides } from './policy/rules.ts';
-import { PatternIndex, patternsOf } from './policy/tool-patterns.ts';
-import type { NamedLimit, NamedRule, Policy, Use } from './policy/types.ts';
+import { matchesGlob, PatternIndex, patternsOf } from './policy/tool-patterns.ts';
+import type { NamedRule, Policy, ToolCatalog, Use } from './policy/types.ts';
 import { millisecondsOf } from './time.ts';
 
 const MAX_CACHED_VIEWS = 1000;
@@ -15,17 +16,14 @@ export const isSource = (value: unknown): value is ToolSource =>
 
 /** The tools of a toolbox as they are now, and the rules and limits that name each. */
 export class Registry {
-  readonly rules: readonly NamedRule[];
-  readonly limits: readonly NamedLimit[];
-  /** What any rule reads of a conversation, and so what the store must keep of each. */
-  readonly uses: ReadonlySet<Use>;
+  readonly policy: PolicyIndex;
   readonly sources: readonly ToolSource[];
   readonly deferral: Deferral | undefined;
   all: readonly Tool[] = [];
   setAside: readonly SetAside[] = [];
   readonly #fixed: Tool[];
-  readonly #ruleIndex: PatternIndex<NamedRule>;
-  readonly #limitIndex: PatternIndex<NamedLimit>;
+  /** What each tool is offered as, or why it does not fit the policy. */
+  readonly #offered = new WeakMap<Tool, Tool | string>();
   readonly #unsubscribe: (() => void)[];
   readonly #listeners = new Set<() => void>();
   readonly #policies = new Map<string, Policy>();
@@ -33,26 +31,20 @@ export class Registry {
   readonly #offers = new WeakMap<readonly Tool[], readonly Tool[]>();
   #byName = new Map<string, Tool>();
 
-  constructor(
-    members: readonly (Tool | ToolSource)[],
-    rules: readonly NamedRule[],
-    limits: readonly NamedLimit[],
-    deferral?: Deferral,
-  ) {
+  constructor(members: readonly (Tool | ToolSource)[], policy: PolicyIndex, deferral?: Deferral) {
     this.deferral = deferral;
-    this.rules = rules;
-    this.limits = limits;
-    this.uses = usesOf(rules);
-    this.#ruleIndex = new PatternIndex(rules);
-    this.#limitIndex = new PatternIndex(limits);
+    this.policy = policy;
     this.sources = members.filter(isSource);
     this.#fixed = members.filter((member): member is Tool => !isSource(member));
     for (const tool of this.#fixed) checkTool(tool);
     if (deferral) this.#fixed.push(deferral.search, deferral.call);
+    const given = this.#given();
+    for (const tool of given) this.#offered.set(tool, policy.asOffered(tool));
     const [duplicate] = this.#readTools();
     if (duplicate) throw new TypeError(`Two tools are named "${duplicate.name}". Rename one of them.`);
-    this.#checkPatterns(this.#ruleIndex, 'Rule');
-    this.#checkPatterns(this.#limitIndex, 'Limit');
+    const catalog = this.#catalog(true);
+    policy.checkNames(catalog, deferral?.call.name);
+    policy.checkExpressions(this.all.map(wholeTool), catalog);
     this.#unsubscribe = this.sources.map((source) =>
       source.subscribe(() => {
         this.#readTools();
@@ -65,7 +57,12 @@ export class Registry {
   #readTools(): SetAside[] {
     const byName = new Map<string, Tool>();
     const duplicates: SetAside[] = [];
-    const offered = [...this.#fixed, ...this.sources.flatMap((source) => [...source])];
+    const unfit: SetAside[] = [];
+    const offered = this.#given().flatMap((given) => {
+      const tool = this.#offered.get(given) ?? this.#takeIn(given);
+      if (typeof tool === 'string') unfit.push({ name: given.name, reason: tool });
+      return typeof tool === 'string' ? [] : tool;
+    });
     // A name stays with the tool that has it: a newcomer must not inherit its rules.
     const holders = new Set(offered.filter((tool) => this.#byName.get(tool.name) === tool).map(({ name }) => name));
     for (const tool of offered) {
@@ -75,29 +72,40 @@ export class Registry {
     }
     this.#byName = byName;
     this.all = Object.freeze([...byName.values()].filter((tool) => tool !== this.deferral?.call));
-    this.setAside = Object.freeze([...this.sources.flatMap((source) => source.setAside), ...duplicates]);
+    this.setAside = Object.freeze([...this.sources.flatMap((source) => source.setAside), ...unfit, ...duplicates]);
     this.#policies.clear();
     this.#views.clear();
     return duplicates;
   }
 
-  #checkPatterns(index: PatternIndex<NamedRule | NamedLimit>, kind: string): void {
-    if (index.items.length === 0) return;
-    const names = [...this.all, ...this.setAside].map((tool) => tool.name);
-    const used = new Set(names.flatMap((name) => index.patternsMatching(name)));
-    for (const { name, tools } of index.items) {
-      for (const pattern of patternsOf(tools)) {
-        if (pattern === this.deferral?.call.name) {
-          throw new TypeError(
-            `${kind} "${name}" names "${pattern}", which only carries other calls. Name those tools.`,
-          );
-        }
-        if (pattern === '*' || used.has(pattern) || this.sources.some((source) => source.mayOffer(pattern))) continue;
-        const [near] = nearest(pattern, names, 1);
-        const advice = near ? `Did you mean "${near}"?` : 'Correct the name, or remove it.';
-        throw new TypeError(`${kind} "${name}" names "${pattern}", which matches no tool. ${advice}`);
-      }
+  #given(): Tool[] {
+    return [...this.#fixed, ...this.sources.flatMap((source) => [...source])];
+  }
+
+  /** For a tool that comes while the program runs, when there is nobody to throw to. */
+  #takeIn(given: Tool): Tool | string {
+    let offered: Tool | string;
+    try {
+      this.policy.checkExpressions([given], this.#catalog(false));
+      offered = this.policy.asOffered(given);
+    } catch (error) {
+      offered = `The policy does not fit it. ${(error as Error).message}`;
     }
+    this.#offered.set(given, offered);
+    return offered;
+  }
+
+  #catalog(atStart: boolean): ToolCatalog {
+    const isUnknown = (glob: string) =>
+      this.sources.some((source) => source.mayOffer(glob)) || this.setAside.some(({ name }) => matchesGlob(glob, name));
+    return {
+      names: atStart ? [...this.all, ...this.setAside].map(({ name }) => name) : [],
+      get: (name) => {
+        const tool = this.get(name);
+        return tool && wholeTool(tool);
+      },
+      isWhole: (tools) => atStart && !patternsOf(tools).some(isUnknown),
+    };
   }
 
   get(name: string): Tool | undefined {
@@ -107,19 +115,21 @@ export class Registry {
   policyOf(name: string): Policy {
     let policy = this.#policies.get(name);
     if (!policy) {
-      policy = { rules: this.#ruleIndex.itemsFor(name), limits: this.#limitIndex.itemsFor(name) };
+      policy = this.policy.policyOf(name);
       if (this.#byName.has(name)) this.#policies.set(name, Object.freeze(policy));
     }
     return policy;
   }
 
-  /** What the rules that name this tool read of a conversation. */
+  /** What the rules and limits that name this tool read of a conversation. */
   usesOf(name: string): ReadonlySet<Use> {
-    return usesOf(this.policyOf(name).rules);
+    return usesOf(this.policyOf(name));
   }
 
   mayPause(tool: Tool): boolean {
-    return tool.effect === 'write' || this.policyOf(tool.name).rules.some(({ action }) => action === 'ask');
+    if (tool.effect === 'write') return true;
+    const { rules, limits } = this.policyOf(tool.name);
+    return rules.some(({ action }) => action === 'ask') || limits.some((limit) => limit.else);
   }
 
   /** The first rule that hides this tool from the caller; with no caller, from everyone. */
@@ -130,7 +140,7 @@ export class Registry {
   /** Callers from whom the same rules hide tools get the same array. */
   visibleTo(caller: Caller | undefined): readonly Tool[] {
     if (caller !== undefined) checkIdentity(caller, 'caller');
-    const hiding = this.rules.filter((rule) => hides(rule, caller));
+    const hiding = this.policy.rules.filter((rule) => hides(rule, caller));
     if (hiding.length === 0) return this.all;
     const id = JSON.stringify(hiding.map(({ name }) => name));
     let view = this.#views.get(id);
@@ -166,8 +176,6 @@ export class Registry {
     await Promise.all(this.sources.map((source) => source.close()));
   }
 }
-
-const usesOf = (rules: readonly NamedRule[]) => new Set(rules.flatMap(({ uses = [] }) => uses));
 
 function checkTool(tool: Tool): void {
   if (typeof tool?.run !== 'function' || (tool.effect !== 'read' && tool.effect !== 'write')) {

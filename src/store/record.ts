@@ -27,6 +27,8 @@ export const RECORD_OUTCOMES = [
   'applied',
   'not_applied',
   'refused',
+  'disabled',
+  'enabled',
   'erased',
   'pruned',
 ] as const;
@@ -35,7 +37,8 @@ export type RecordOutcome = (typeof RECORD_OUTCOMES)[number];
 /**
  * - `call`: how one delivery of a call ended. There is exactly one for each delivery.
  * - `intent`: a write is about to start.
- * - `decision`: someone approved, rejected or cancelled a call, or settled an interrupted write, or was refused.
+ * - `decision`: someone approved, rejected or cancelled a call, or settled an interrupted write, or was refused; or
+ *   disabled or enabled a tool.
  * - `completion`: a suspended call was completed, expired or was cancelled.
  * - `late`: a write ended after its caller had been told `interrupted`, or a completion came after the expiry.
  * - `erasure`, `prune`: someone blanked fields of earlier records, or dropped the oldest.
@@ -87,6 +90,8 @@ export interface AuditEntry {
   note?: string;
   /** The id of the person who decided. */
   approver?: string;
+  /** On a vote that is not the last: the rules that need more. */
+  waitsFor?: string[];
   /** The handler's result as text, before `present` shaped it. */
   result?: string;
   /** Why the call did not succeed, or the reason that a person gave. */

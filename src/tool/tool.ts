@@ -62,6 +62,8 @@ export interface RunContext {
   signal: AbortSignal;
   /** The same for every delivery of one logical call. Pass it on as an idempotency key. */
   key: string;
+  /** Set if the call was approved: by these people, as JSON without secrets, in the order of their votes. */
+  approval?: { approvalId: string; by: Caller[] };
   /** Reports progress to whoever waits, such as an MCP client. */
   progress(update: Progress): void;
   /** Hand it to whoever ends the work of a call that you `suspend`. It is a secret: whoever has it decides the result. */

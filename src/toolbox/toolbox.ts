@@ -3,12 +3,14 @@ import { approve, checkDecision, reject } from '../gate/approvals/decisions.ts';
 import { interruptedOf } from '../gate/approvals/interrupted.ts';
 import { getApproval, listApprovals } from '../gate/approvals/read.ts';
 import { auditOf } from '../gate/audit/audit.ts';
+import { budgetUseOf } from '../gate/checks/budget-use.ts';
+import { listDisabled, switchTool } from '../gate/checks/disabled-tools.ts';
 import { deferral } from '../gate/deferral.ts';
 import { followersOf } from '../gate/follow/cursors.ts';
 import { follow } from '../gate/follow/follow.ts';
 import { CALL_OPTIONS, openGate } from '../gate/gate.ts';
-import { readLimits, readRules } from '../gate/policy/read-policy.ts';
-import type { Rule, ToolPattern } from '../gate/policy/types.ts';
+import { PolicyIndex } from '../gate/policy/policy-index.ts';
+import type { PolicyParts, Rule, ToolPattern } from '../gate/policy/types.ts';
 import { isSource, Registry } from '../gate/registry.ts';
 import { Masker } from '../gate/results/mask.ts';
 import type { Settings } from '../gate/state.ts';
@@ -27,6 +29,8 @@ const OPTIONS: Record<keyof ToolboxOptions, true> = {
   tools: true,
   rules: true,
   limits: true,
+  inject: true,
+  policy: true,
   store: true,
   timeout: true,
   maxResultLength: true,
@@ -55,10 +59,10 @@ export function createToolbox<T extends Tools, const Patterns extends readonly T
       "`store` is not a store. Make one with sqliteStore, postgresStore or memoryStore from 'toolcrib/store'.",
     );
   }
-  const rules = readRules((options.rules ?? []) as readonly Rule[]);
-  const settings = settingsOf(options, rules);
+  const policy = new PolicyIndex(options as Partial<PolicyParts>, options.policy);
+  const settings = settingsOf(options, policy.asks);
   const deferred = options.deferred ? deferral((query, given) => search(query, given)) : undefined;
-  const registry: Registry = new Registry(members, rules, readLimits(options.limits ?? []), deferred);
+  const registry: Registry = new Registry(members, policy, deferred);
   const search = lazySearch(registry, options.embed);
   const { state, gate, close } = openGate(registry, settings, options);
 
@@ -79,14 +83,19 @@ export function createToolbox<T extends Tools, const Patterns extends readonly T
     get setAside() {
       return registry.setAside;
     },
-    rules: registry.rules,
-    limits: registry.limits,
+    rules: policy.rules,
+    limits: policy.limits,
+    inject: policy.inject,
     policyOf: (name) => registry.policyOf(name),
+    disable: (tool, how) => switchTool(state, tool, 'disabled', how),
+    enable: (tool, how) => switchTool(state, tool, 'enabled', how),
+    disabled: () => listDisabled(state),
+    budgetUse: (name, whose) => budgetUseOf(state, name, whose),
     approvals: {
       list: (filter) => listApprovals(state, filter),
       get: (approvalId) => getApproval(state, String(approvalId)),
       approve: async (approvalId, decision) =>
-        approve(state, String(approvalId), checkDecision(decision, 'args', 'note')),
+        approve(state, String(approvalId), checkDecision(decision, 'args', 'revision', 'note')),
       reject: async (approvalId, decision) =>
         reject(state, String(approvalId), checkDecision(decision, 'reason', 'note')),
     },

@@ -1,10 +1,23 @@
 import type { Api } from '../dialect/entry.ts';
 import type { Approvals, Interrupted } from '../gate/approvals/types.ts';
 import type { Audit } from '../gate/audit/audit.ts';
+import type { BudgetUse, Whose } from '../gate/checks/budget-use.ts';
+import type { DisabledTool, Switching } from '../gate/checks/disabled-tools.ts';
 import type { Followers, FollowHandler, FollowOptions } from '../gate/follow/types.ts';
 import type { Gate } from '../gate/gate.ts';
 import type { Outcome } from '../gate/outcome.ts';
-import type { Limit, NamedLimit, NamedRule, Policy, Rule, ToolPattern, UnknownArgs } from '../gate/policy/types.ts';
+import type {
+  Injection,
+  Limit,
+  NamedInjection,
+  NamedLimit,
+  NamedRule,
+  Policy,
+  PolicyFile,
+  Rule,
+  ToolPattern,
+  UnknownArgs,
+} from '../gate/policy/types.ts';
 import type { Mask } from '../gate/results/mask.ts';
 import type { Completed, Completion, SuspendedCalls } from '../gate/suspension/types.ts';
 import type { Duration } from '../gate/time.ts';
@@ -30,6 +43,9 @@ export interface ToolboxOptions<T extends Tools = Tools, Patterns extends readon
   tools: T;
   rules?: { readonly [I in keyof Patterns]: Rule<ArgsOf<T, Patterns[I]>, Patterns[I]> };
   limits?: readonly Limit[];
+  inject?: readonly Injection[];
+  /** More rules, limits and injections, from `loadPolicy` in `toolcrib/policy`. */
+  policy?: PolicyFile;
   /** Where keys, approvals and the record are kept. Only a toolbox that neither writes nor asks may leave it out. */
   store?: Store;
   /** How long a rule may take, and a handler that has no `timeout` of its own. `'30s'` by default. */
@@ -77,8 +93,16 @@ export interface Toolbox {
   readonly setAside: readonly SetAside[];
   readonly rules: readonly NamedRule[];
   readonly limits: readonly NamedLimit[];
+  readonly inject: readonly NamedInjection[];
   /** The rules and limits that name this tool. */
   policyOf(name: string): Policy;
+  /** Refuses the tool's calls, in every process on the store, until `enable`. The model is told that this is temporary. */
+  disable(tool: string, how: Switching): Promise<void>;
+  enable(tool: string, how: Switching): Promise<void>;
+  /** Oldest first. */
+  disabled(): Promise<DisabledTool[]>;
+  /** How much is in use of the limit with this name, which must have a `sum`. */
+  budgetUse(name: string, whose?: Whose): Promise<BudgetUse>;
   readonly approvals: Approvals;
   readonly interrupted: Interrupted;
   /** Ends a call whose handler returned `call.suspend()`, in any process. A ticket is used once. */

@@ -2,6 +2,7 @@ import { type Command, Option } from 'commander';
 import { APPROVAL_STATUSES, type Approval, type ApprovalFilter, type Refusal } from '../../gate/approvals/types.ts';
 import { tenantOf } from '../../gate/caller.ts';
 import type { Approver } from '../../gate/policy/types.ts';
+import { stillNeeded } from '../next-steps.ts';
 import { callerOption } from '../options.ts';
 import { table } from '../output.ts';
 import { EXIT, OPERATOR, type Session } from '../session.ts';
@@ -34,7 +35,12 @@ export function registerApprovals(program: Command, session: Session): void {
     .action(async (id: string, { as: by, args, note }: { args?: string; note?: string; as: Approver }) => {
       const { toolbox, context } = await session.config();
       const decided = await toolbox.approvals.approve(id, { by, context, args, note });
-      conclude(session, decided, 'Approved. The call runs when its owner repeats it.');
+      const waiting = decided.ok && decided.approval.status === 'pending' && stillNeeded(decided.approval);
+      conclude(
+        session,
+        decided,
+        waiting ? `Your approval is recorded. ${waiting}` : 'Approved. The call runs when its owner repeats it.',
+      );
     });
 
   approvals
@@ -104,6 +110,8 @@ function describe(approval: Approval): string[] {
     ['caller', withTenant(caller.id, tenantOf(caller))],
     ['rule', `${rules.join(', ')}${reason ? `: ${reason}` : ''}`],
     ['status', status === 'pending' ? `pending until ${expiresAt}` : status],
+    approval.waitsFor && approval.votes && ['approved by', approval.votes.map(({ by }) => by.id).join(', ')],
+    status === 'pending' && approval.waitsFor ? ['needs', stillNeeded(approval)] : undefined,
     decision && ['decided', `${decision.at} by ${decision.by.id}${decision.reason ? `: ${decision.reason}` : ''}`],
     decision?.note ? ['note', decision.note] : undefined,
   ];

@@ -23,6 +23,8 @@ export const OUTCOMES: Record<RecordOutcome, { label: string; tone: Tone }> = {
   cancelled: { label: 'Cancelled', tone: 'plain' },
   applied: { label: 'Took effect', tone: 'info' },
   refused: { label: 'Decision refused', tone: 'bad' },
+  disabled: { label: 'Tool disabled', tone: 'bad' },
+  enabled: { label: 'Tool enabled', tone: 'info' },
   erased: { label: 'Data erased', tone: 'info' },
   pruned: { label: 'Old records dropped', tone: 'info' },
   not_applied: { label: 'Had no effect', tone: 'info' },

@@ -2,11 +2,12 @@ import { clip } from '../../schema/rule-text.ts';
 import type { AuditEntry, RecordOutcome } from '../../store/record.ts';
 import { MAX_REASON } from '../call/call.ts';
 import { detailsOf } from '../call/record.ts';
-import { tenantOf } from '../caller.ts';
+import { canReach, tenantOf } from '../caller.ts';
 import type { Claim } from '../claims/claim.ts';
 import type { Approver } from '../policy/types.ts';
 import type { GateState } from '../state.ts';
 import { isoTime } from '../time.ts';
+import type { Refusal } from './types.ts';
 import { callerOf } from './who-may-decide.ts';
 
 /** A person's reason, as it is kept. */
@@ -43,4 +44,24 @@ export function decisionRecord(
     reason: gate.masker.apply(reason),
     note: gate.masker.apply(note),
   };
+}
+
+/** The message for a wrong edit is left out, since it may quote a secret. */
+export async function recordRefusal(gate: GateState, claim: Claim, by: Approver, { code, message }: Refusal) {
+  const reason =
+    code === 'invalid'
+      ? 'The edit is not valid, or the call has changed.'
+      : !canReach(by, callerOf(claim))
+        ? `${by.id} belongs to another tenant.`
+        : reasonOf(message);
+  await gate.store().transact([], (transaction) => {
+    // Anyone can try, and again and again, so the record stays short.
+    const { args, editedArgs, summary, callerDetails, ...record } = decisionRecord(
+      gate,
+      claim,
+      { outcome: 'refused', by, reason },
+      transaction.now,
+    );
+    transaction.record(record);
+  });
 }

@@ -1,7 +1,8 @@
 import { checkArguments } from '../../dialect/arguments.ts';
-import { equal, formatPath, type Json, type JsonObject, type Path, valueAt } from '../../schema/json.ts';
+import { equal, formatPath, type Json, type JsonObject, type Path, put, valueAt } from '../../schema/json.ts';
 import { callSchemaOf } from '../../tool/schemas.ts';
 import type { Tool } from '../../tool/tool.ts';
+import { injectedInto, refusalIfSupplied, wholeTool } from '../policy/injection.ts';
 import { hideInArguments } from '../secrets/arguments.ts';
 import { MASK, maskedPaths, setAt } from '../secrets/fields.ts';
 
@@ -13,14 +14,22 @@ export function allMasked(fields: readonly string[], args: JsonObject): boolean 
 
 /** Checks an approver's version of the arguments that they were `shown`. A secret may be left masked, or left out. */
 export function checkEdit(
-  tool: Tool,
+  offered: Tool,
   shown: JsonObject,
   raw: unknown,
 ): { ok: true; args: JsonObject } | { ok: false; message: string } {
+  const tool = wholeTool(offered);
   const schema = callSchemaOf(tool);
   const first = checkArguments(schema, raw);
   if (!first.ok && !first.args) return { ok: false, message: first.error };
   const edit = first.args as JsonObject;
+  const supplied = refusalIfSupplied(offered, edit);
+  if (supplied)
+    return {
+      ok: false,
+      message: `An edit can't set ${supplied.fields.join(', ')}, which the gate fills in. Leave it out.`,
+    };
+  for (const key of injectedInto(offered)?.fields.keys() ?? []) put(edit, key, structuredClone(shown[key] ?? null));
   const secretPaths = maskedPaths(shown).filter((path) => valueAt(shown, path) === MASK);
   for (const path of secretPaths) if (valueAt(edit, path) === undefined) setAt(edit, path, MASK);
 

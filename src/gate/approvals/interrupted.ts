@@ -8,10 +8,10 @@ import { getClaim, listClaims, rowsOf, STARTED, SUSPENDED, saveClaim } from '../
 import type { Reply } from '../outcome.ts';
 import type { GateState } from '../state.ts';
 import { neverCompleted } from '../suspension/replies.ts';
-import { decisionRecord, reasonOf } from './decision-record.ts';
+import { decisionRecord, reasonOf, recordRefusal } from './decision-record.ts';
 import { checkDecision } from './decisions.ts';
 import { type Deciding, type Interrupted, type InterruptedWrite, type Refusal, refusal } from './types.ts';
-import { callerOf, whyNotDecider } from './who-may-decide.ts';
+import { callerOf, whyNotSettler } from './who-may-decide.ts';
 
 type Unsettled = Claim & { run: Run };
 
@@ -48,7 +48,11 @@ export function interruptedOf(gate: GateState): Interrupted {
       if (typeof applied !== 'boolean')
         throw new TypeError('Say whether the write took effect: `applied: true` or `false`.');
       const seen = await findSettleable(gate, id, finding);
-      if ('ok' in seen) return seen;
+      if ('ok' in seen) {
+        const claim = await getClaim(gate.store(), String(id));
+        if (claim?.run) await recordRefusal(gate, claim, by, seen);
+        return seen;
+      }
       const checks = checksOfRun(seen);
       return gate.store().transact([...rowsOf(seen), ...rowsOfChecks(checks)], (transaction) => {
         const { now } = transaction;
@@ -73,7 +77,7 @@ export async function findSettleable(gate: GateState, id: string, deciding: Deci
   const claim = ifSettleable(stored && canReach(by, callerOf(stored)) ? stored : undefined, id, gate.store().now());
   // A rule's function can't be asked about a tool that has gone, and the write must not stay in doubt for ever.
   if ('ok' in claim || (by.operator === true && !gate.registry.get(claim.tool))) return claim;
-  const why = await whyNotDecider(gate, claim, { by, context });
+  const why = await whyNotSettler(gate, claim, { by, context });
   return why ? refusal('not_allowed', `Only someone who may approve this write may settle it. ${why}`) : claim;
 }
 

@@ -7,6 +7,20 @@ import type { Approver } from '../policy/types.ts';
 export const APPROVAL_STATUSES = ['pending', 'approved', 'rejected', 'cancelled', 'expired', 'used'] as const;
 export type ApprovalStatus = (typeof APPROVAL_STATUSES)[number];
 
+/** One person's approval. */
+export interface Vote {
+  by: Approver;
+  at: string;
+  /** The rules that it counts for. */
+  rules: string[];
+}
+
+/** How many more people a rule needs. */
+export interface Needed {
+  rule: string;
+  approvals: number;
+}
+
 export interface Approval extends Pending {
   status: ApprovalStatus;
   /** As JSON, without secrets. */
@@ -23,6 +37,15 @@ export interface Approval extends Pending {
   createdAt: string;
   /** The arguments that will run, if the approver changed them. */
   editedArgs?: JsonObject;
+  /** How often they have been changed, if ever. */
+  revision?: number;
+  /** The arguments that the gate filled in. An edit must leave them out. */
+  injected?: string[];
+  /** Those who have approved it since it was last changed. */
+  votes?: Vote[];
+  /** Who is still needed, unless one person was enough from the start. */
+  waitsFor?: Needed[];
+  /** The last vote, or the rejection or cancellation. */
   decision?: { by: Approver; at: string; reason?: string; note?: string };
 }
 
@@ -57,13 +80,20 @@ export interface Noted {
   note?: string;
 }
 
+export interface Approving extends Deciding, Noted {
+  /** Replaces the arguments, but for secrets and injected ones, and voids the earlier votes. */
+  args?: unknown;
+  /** The `revision` that the person was shown, or 0 if it had none. If there has been an edit since, the vote is refused. */
+  revision?: number;
+}
+
 /** An id may come straight from an outcome. If it is missing, it is not found. */
 export interface Approvals {
   /** Oldest first. */
   list(filter?: ApprovalFilter): Promise<Approval[]>;
   get(approvalId: string | undefined): Promise<Approval | undefined>;
-  /** Records the decision; the call runs when its owner repeats it. `args` replaces the arguments, but for secrets. */
-  approve(approvalId: string | undefined, decision: Deciding & Noted & { args?: unknown }): Promise<Decided>;
+  /** Records a vote. Once every rule has enough, the call runs when its owner repeats it. */
+  approve(approvalId: string | undefined, decision: Approving): Promise<Decided>;
   /** Open to those who may approve, to the caller and to the operator. The model is told `reason`. */
   reject(approvalId: string | undefined, decision: Deciding & Noted & { reason?: string }): Promise<Decided>;
 }

@@ -4,7 +4,7 @@ import type { Caller, Context, Tool } from '../../tool/tool.ts';
 import { parseArguments } from '../call/input.ts';
 import type { Claim } from '../claims/claim.ts';
 import { pastCallsOf, readConversation } from '../history/conversation.ts';
-import { type Candidate, whyNotApprover } from '../policy/approvers.ts';
+import { type AskedCall, type Candidate, whyNotApprover } from '../policy/approvers.ts';
 import { applyRules, type Ruling, WRITES_ASK } from '../policy/rules.ts';
 import type { NamedRule, RuleInput } from '../policy/types.ts';
 import { readPerson } from '../secrets/secrets.ts';
@@ -18,33 +18,68 @@ export function callerOf({ approval, caller: id, tenant }: Claim): Caller {
   return approval?.caller ?? (typeof tenant === 'string' ? { id, tenant } : { id });
 }
 
-/** Why the rules that asked don't accept this person. A write that asked nobody is open to anyone but its caller. */
-export async function whyNotDecider(gate: GateState, claim: Claim, decider: Decider): Promise<string | undefined> {
-  const { approval } = claim;
-  const caller = callerOf(claim);
-  const tool = gate.registry.get(claim.tool);
-  const named = (name: string) => gate.registry.rules.find((rule) => rule.name === name) ?? { ...WRITES_ASK, name };
-  const rules = approval?.rules.map(named) ?? [WRITES_ASK];
-  const input = tool && approval && (await inputOf(gate, tool, claim, approval.args, decider.context)).input;
-  return ask(gate, rules, { caller, input }, decider);
+/** The rules under which the call asked, and those that an edit has added. For a write that asked nobody, the default. */
+export function rulesOf(gate: GateState, { approval }: Claim): NamedRule[] {
+  const names = new Set([
+    ...(approval?.rules ?? [WRITES_ASK.name]),
+    ...(approval?.waitsFor ?? []).map(({ rule }) => rule),
+  ]);
+  return [...names].map(
+    (name) => gate.registry.policy.asks.find((rule) => rule.name === name) ?? { ...WRITES_ASK, name },
+  );
 }
 
-/** Why an edit can't be taken: its schema or a rule refuses it, or a rule that it matches does not accept the person. */
-export async function refusalOfEdit(
+/** Which rules accept a person, and why each of the others does not. */
+export interface Acceptance {
+  accepting: string[];
+  whyNot: Map<string, string>;
+}
+
+/** What these rules say of the person, for the arguments that would run. */
+export async function acceptanceOf(gate: GateState, claim: Claim, decider: Decider, rules = rulesOf(gate, claim)) {
+  const { approval } = claim;
+  const tool = gate.registry.get(claim.tool);
+  const args = approval?.editedArgs ?? approval?.args;
+  const input = tool && args && (await inputOf(gate, tool, claim, args, decider.context)).input;
+  return ask(gate, rules, { caller: callerOf(claim), input }, decider);
+}
+
+/** Why no rule accepts the person, if none does. */
+export const whyNone = ({ accepting, whyNot }: Acceptance) =>
+  accepting.length > 0 ? undefined : [...new Set(whyNot.values())].join(' ');
+
+/** Why the person may not settle a write. If any of its rules names approvers, one of those must accept them. */
+export async function whyNotSettler(gate: GateState, claim: Claim, decider: Decider): Promise<string | undefined> {
+  const rules = rulesOf(gate, claim);
+  const choosy = rules.filter(({ approver }) => approver);
+  return whyNone(await acceptanceOf(gate, claim, decider, choosy.length > 0 ? choosy : rules));
+}
+
+/**
+ * The rules whose approvals an edit needs, and those for which its author's vote counts. It is refused if its schema
+ * or a rule denies it, or if it takes the call out of what its author may approve.
+ */
+export async function rulesOfEdit(
   gate: GateState,
-  tool: Tool,
-  claim: Claim,
-  args: JsonObject,
+  { tool, claim, args }: { tool: Tool; claim: Claim; args: JsonObject },
   decider: Decider,
-): Promise<Refusal | undefined> {
+  before: Acceptance,
+): Promise<Refusal | { rules: NamedRule[]; accepting: string[] }> {
   const { input, fault } = await inputOf(gate, tool, claim, args, decider.context);
   if (fault) return refusal('invalid', fault);
-  const ruling = await rulingOnEdit(gate, gate.registry.policyOf(tool.name).rules, input);
+  const { rules } = gate.registry.policyOf(tool.name);
+  const ruling = await rulingOnEdit(gate, rules, input);
   if (ruling.action === 'deny') {
     return refusal('denied', `Rule "${ruling.rule.name}" denies the edited call. ${ruling.rule.reason ?? ''}`.trim());
   }
-  const why = await ask(gate, ruling.asks, { caller: input.caller, input }, decider);
-  return why ? refusal('not_allowed', why) : undefined;
+  const after = await ask(gate, ruling.asks, { caller: input.caller, input }, decider);
+  const [, why] = [...after.whyNot].find(([name]) => !before.whyNot.has(name)) ?? [];
+  if (why) return refusal('not_allowed', why);
+  // What a check asked for, such as a full limit, is not known to have gone with the edit.
+  const ofChecks = rulesOf(gate, claim).filter(
+    ({ name }) => ![...rules, WRITES_ASK].some((rule) => rule.name === name),
+  );
+  return { rules: [...ruling.asks, ...ofChecks], accepting: [...new Set([...before.accepting, ...after.accepting])] };
 }
 
 /**
@@ -78,11 +113,18 @@ async function inputOf(gate: GateState, tool: Tool, claim: Claim, args: JsonObje
 }
 
 /** The person is judged as they will be stored, since that is how the rules see them when the call runs. */
-function ask(
+async function ask(
   gate: GateState,
   rules: readonly NamedRule[],
-  call: Parameters<typeof whyNotApprover>[1],
+  call: AskedCall,
   decider: Decider,
-) {
-  return whyNotApprover(rules, call, { by: readPerson(decider.by).stored, ownCall: decider.ownCall }, gate.timeoutMs);
+): Promise<Acceptance> {
+  const candidate = { by: readPerson(decider.by).stored, ownCall: decider.ownCall };
+  const found: Acceptance = { accepting: [], whyNot: new Map() };
+  for (const rule of rules) {
+    const why = await whyNotApprover(rule, call, candidate, gate.timeoutMs);
+    if (why) found.whyNot.set(rule.name, why);
+    else found.accepting.push(rule.name);
+  }
+  return found;
 }

@@ -3,10 +3,12 @@ import type { Transaction } from '../../store/store.ts';
 import { fingerprintOf } from '../../tool/fingerprint.ts';
 import { summaryField } from '../approvals/summary.ts';
 import type { Approval } from '../approvals/types.ts';
+import { waitsForAtFirst } from '../approvals/votes.ts';
 import { type Objection, objectionsOf, rowsOfChecks } from '../checks/check.ts';
 import { type Claim, claimRow, newApprovalId, statusOf } from '../claims/claim.ts';
 import { equalCallsIn, equalCallsRow, equalWrites, forgetWaiting, waitingKeys } from '../claims/equal-calls.ts';
 import { rowsOf, saveClaim } from '../claims/storage.ts';
+import { injectedInto } from '../policy/injection.ts';
 import type { GateState } from '../state.ts';
 import { newTicket } from '../suspension/ticket.ts';
 import { isoTime, LEASE_MS, millisecondsOf } from '../time.ts';
@@ -98,6 +100,7 @@ function ask(
 ): Committed {
   const { now } = transaction;
   const lives = rules.map(({ expiresIn = gate.approvalTtlMs }) => millisecondsOf(expiresIn, 'expiresIn'));
+  const injected = injectedInto(call.tool);
   const approval: Approval = basis.approval ?? {
     approvalId: newApprovalId(own.id),
     status: 'pending',
@@ -107,6 +110,8 @@ function ask(
     rule: rules[0]?.name as string,
     rules: rules.map(({ name }) => name),
     reason: rules.flatMap(({ reason }) => reason ?? []).join(' ') || undefined,
+    waitsFor: waitsForAtFirst(rules),
+    injected: injected && [...injected.fields.keys()],
     notes: basis.notes,
     caller: call.storedCaller,
     key: own.key,
@@ -116,7 +121,8 @@ function ask(
     expiresAt: isoTime(now + Math.min(...lives)),
   };
   if (!basis.approval) saveClaim(transaction, { ...own, editedDigest: undefined, approval }, gate);
-  const { approvalId, args, rule, expiresAt } = approval;
+  const { approvalId, editedArgs, rule, expiresAt } = approval;
+  const args = editedArgs ?? approval.args;
   const text = "This call needs a person's approval, and has not run. Tell the user that it is waiting.";
   const ending: Ending = {
     reply: { status: 'pending', approvalId, args, rule, expiresAt, text, ...summaryField(approval) },

@@ -1,9 +1,10 @@
 import { summaryOf } from '../approvals/summary.ts';
 import type { Approval } from '../approvals/types.ts';
+import { votersOf } from '../approvals/votes.ts';
 import { ANONYMOUS } from '../caller.ts';
 import { type Claim, isUnderWay, namedConversationOf, type Run, statusOf } from '../claims/claim.ts';
 import type { Reply } from '../outcome.ts';
-import { whyNotApprover } from '../policy/approvers.ts';
+import { areEnough } from '../policy/approvers.ts';
 import { applyRules, type Ruling, WRITES_ASK } from '../policy/rules.ts';
 import type { NamedRule, RuleInput } from '../policy/types.ts';
 import type { GateState } from '../state.ts';
@@ -68,7 +69,8 @@ export const decide: Decide = async (gate, call, state) => {
   if (signal?.aborted) return refuse({ reply: CANCELLED_BEFORE_START, basis });
 
   const refusal = state.objections.find((objection) => objection.action === 'refuse');
-  if (refusal) return refuse({ reply: refusal.reply, basis: { ...basis, stoppedBy: refusal.name } });
+  if (refusal)
+    return refuse({ reply: refusal.reply, thrown: refusal.thrown, basis: { ...basis, stoppedBy: refusal.name } });
   if (basis.approval?.status === 'pending') return { type: 'ask', rules: [], basis };
   // If that write's process has died, this call may be its retry. Only the end of its lease will tell.
   const [claimId] = basis.approval || claims?.inDoubt ? [] : (claims?.equalsElsewhere ?? []);
@@ -84,7 +86,8 @@ export const decide: Decide = async (gate, call, state) => {
     .sort((a, b) => b.retryAfterMs - a.retryAfterMs);
   if (!limit) return { type: 'start', input: input.value, basis };
   const { name, retryAfterMs } = limit;
-  const text = `The limit "${name}" is reached, so this call was not run. Try again in ${inWords(retryAfterMs)}.`;
+  const text =
+    limit.text ?? `The limit "${name}" is reached, so this call was not run. Try again in ${inWords(retryAfterMs)}.`;
   return refuse({
     reply: { status: 'rate_limited', limit: name, retryAfterMs, text },
     basis: { ...basis, stoppedBy: name },
@@ -149,11 +152,13 @@ async function rulesThatAsk(
   rulesAsk: readonly NamedRule[],
 ): Promise<NamedRule[]> {
   const { claims, objections } = state;
-  const checksAsk = objections.flatMap((objection) => (objection.action === 'ask' ? objection.rule : []));
+  // A limit may be full in two ways at once.
+  const checksAsk = [
+    ...new Map(objections.flatMap((each) => (each.action === 'ask' ? [[each.rule.name, each.rule]] : []))).values(),
+  ];
   const approval = claims?.approval;
   if (approval?.decision && checksAsk.every(({ name }) => approval.rules.includes(name))) {
-    const candidate = { by: approval.decision.by, ownCall: approval.ownCall };
-    if (!(await whyNotApprover(rulesAsk, { caller: input.caller, input }, candidate, gate.timeoutMs))) return [];
+    if (await areEnough(votersOf(approval), [...rulesAsk, ...checksAsk], input, gate.timeoutMs)) return [];
   }
   const asks = claims?.inDoubt ? [...rulesAsk.filter((rule) => rule !== WRITES_ASK), UNSETTLED_WRITE] : rulesAsk;
   const rules = [...asks, ...checksAsk];

@@ -1,6 +1,7 @@
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import type { Awaitable } from '../../store/store.ts';
 import type { Caller, Context, Progress, RunContext, Suspended } from '../../tool/tool.ts';
+import { forHandler } from '../approvals/votes.ts';
 import { notify } from '../notify.ts';
 import type { GateState } from '../state.ts';
 import { type ABORTED, inBackground, isThenable, millisecondsOf, startTimer, type Timer } from '../time.ts';
@@ -30,6 +31,7 @@ class LazyContext implements RunContext {
   readonly caller: Caller;
   readonly context: Context;
   readonly key: string;
+  readonly approval: RunContext['approval'];
   readonly progress: RunContext['progress'];
   readonly suspend: RunContext['suspend'];
   readonly #input: HandlerInput;
@@ -53,6 +55,7 @@ class LazyContext implements RunContext {
     this.caller = input.call.caller;
     this.context = input.call.options.context;
     this.key = input.started.handlerKey;
+    this.approval = input.started.basis.approval && forHandler(input.started.basis.approval);
     this.progress = (update) => tellProgress(input, update);
     this.suspend = (options) => handler.suspend(options);
     this.#input = input;

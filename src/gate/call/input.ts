@@ -2,6 +2,7 @@ import { checkArguments, NOT_VALID } from '../../dialect/arguments.ts';
 import { formatPath, type JsonObject } from '../../schema/json.ts';
 import { callSchemaOf } from '../../tool/schemas.ts';
 import type { Tool } from '../../tool/tool.ts';
+import { wholeTool } from '../policy/injection.ts';
 import type { RuleInput } from '../policy/types.ts';
 import { toJson } from '../results/to-json.ts';
 import { within } from '../time.ts';
@@ -31,6 +32,6 @@ export async function parseArguments(tool: Tool, args: JsonObject, timeoutMs: nu
 
 /** The same for an approver's version. It is validated here, where its secrets are back in it. */
 export async function parseEdited(tool: Tool, edited: JsonObject, timeoutMs: number): Promise<ParsedArguments> {
-  const checked = checkArguments(callSchemaOf(tool), edited);
+  const checked = checkArguments(callSchemaOf(wholeTool(tool)), edited);
   return checked.ok ? parseArguments(tool, checked.args, timeoutMs) : checked;
 }

@@ -69,6 +69,7 @@ export async function load(gate: GateState, call: ValidCall, previous?: CallStat
     input: { tool, args: parsed.args, caller, context: options.context, now: new Date(store.now()) } as RuleInput,
     policy: gate.registry.policyOf(tool.name),
     claimId: claims?.own.id,
+    isRetry: previous !== undefined,
     approval: claims?.approval,
   });
   const read = readRows(store, checks);

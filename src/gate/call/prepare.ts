@@ -3,10 +3,12 @@ import type { Json } from '../../schema/json.ts';
 import { copyJson } from '../../schema/parse-json.ts';
 import { MAX_PROBLEMS } from '../../schema/problem.ts';
 import { clip } from '../../schema/rule-text.ts';
+import type { Awaitable } from '../../store/store.ts';
 import { callSchemaOf } from '../../tool/schemas.ts';
 import type { Caller, Tool } from '../../tool/tool.ts';
 import { ANONYMOUS, checkIdentity } from '../caller.ts';
 import { unwrap } from '../deferral.ts';
+import { injectedInto, wholeTool } from '../policy/injection.ts';
 import type { Registry } from '../registry.ts';
 import { hideInArguments } from '../secrets/arguments.ts';
 import { withValueAt } from '../secrets/fields.ts';
@@ -15,6 +17,7 @@ import type { GateState } from '../state.ts';
 import type { GateOptions, ToolCall } from '../types.ts';
 import { type Call, type Ending, MAX_NAME, type ValidCall } from './call.ts';
 import { denied } from './endings.ts';
+import { denialIfInjected, inject } from './inject.ts';
 import { type FoundTool, lookUp, notFound } from './look-up.ts';
 
 /** The most repairs, and the most wrong fields, that a record names. */
@@ -25,8 +28,13 @@ const NOT_KEPT = '[not kept]';
 
 export type Prepared = { call: ValidCall; refusal?: undefined } | { call: Call; refusal: Ending };
 
-/** Looks up the tool, then parses, decodes and validates the arguments. It touches neither the store nor a handler. */
-export function prepare({ registry, masker }: GateState, request: ToolCall, options: GateOptions): Prepared {
+/** Looks up the tool, then parses, decodes, validates and injects. It touches neither the store nor a handler. */
+export function prepare(gate: GateState, request: ToolCall, options: GateOptions): Awaitable<Prepared> {
+  const prepared = readCall(gate, request, options);
+  return prepared.refusal || !injectedInto(prepared.call.tool) ? prepared : withInjected(gate, prepared.call);
+}
+
+function readCall({ registry, masker }: GateState, request: ToolCall, options: GateOptions): Prepared {
   const { caller = ANONYMOUS, key } = options;
   if (typeof request?.name !== 'string') throw new TypeError('A call is an object with a `name`, and `arguments`.');
   checkIdentity(caller, 'caller');
@@ -69,9 +77,29 @@ export function prepare({ registry, masker }: GateState, request: ToolCall, opti
     const basis = hiding && tool && ({ ruling: { action: 'deny', rule: hiding } } as const);
     return { call, refusal: { reply: notFound(registry, received, caller), basis } };
   }
+  return unlessInvalid(registry, call as Call & { tool: Tool }, read);
+}
+
+async function withInjected(gate: GateState, call: ValidCall): Promise<Prepared> {
+  const { tool, caller } = call;
+  const injection = await inject(gate, call);
+  if ('fields' in injection) return { call, refusal: invalid(gate.registry, tool, caller, injection) };
+  if ('action' in injection) return { call, refusal: denied(injection) };
+  const read = readArguments({ tool: wholeTool(tool), raw: injection.args }, readPerson(caller).secrets);
+  const { checked, secrets = call.secrets, shownArgs, hasSecrets } = read;
+  const whole = { ...call, args: checked.args, shownArgs, secrets, hasSecrets };
+  const denial = !checked.ok && denialIfInjected(tool, checked);
+  return denial ? { call: whole, refusal: denied(denial) } : unlessInvalid(gate.registry, whole, read);
+}
+
+function unlessInvalid(
+  registry: Registry,
+  call: Call & { tool: Tool },
+  read: ReturnType<typeof readArguments>,
+): Prepared {
   const { checked, obscured = [] } = read;
-  const fault = !checked.ok ? checked : obscured.length > 0 && registry.mayPause(found.tool) && notShowable(obscured);
-  return fault ? { call, refusal: invalid(registry, found.tool, caller, fault) } : { call: call as ValidCall };
+  const fault = !checked.ok ? checked : obscured.length > 0 && registry.mayPause(call.tool) && notShowable(obscured);
+  return fault ? { call, refusal: invalid(registry, call.tool, call.caller, fault) } : { call: call as ValidCall };
 }
 
 function readArguments({ tool, raw, codec, repairs = [] }: FoundTool, known: readonly Json[]) {

@@ -2,18 +2,21 @@ import type { JsonObject } from '../../schema/json.ts';
 import type { Claim } from '../claims/claim.ts';
 import type { RuleInput } from '../policy/types.ts';
 import { isThenable } from '../time.ts';
+import { budgetOfRun, budgets } from './budgets.ts';
 import type { CallCheck, Check, CheckedCall, Receipt, RunCheck } from './check.ts';
 import { concurrencyCaps, placesUnder } from './concurrency-caps.ts';
+import { disabledTools } from './disabled-tools.ts';
 import { history, historyOfRead, historyOfRun } from './history.ts';
 import { rateLimits } from './rate-limits.ts';
 
 /** Every check that a call must pass. Each sees what those before it have added to the rules' input. */
-const CHECKS: readonly Check[] = [history, rateLimits, concurrencyCaps];
+const CHECKS: readonly Check[] = [disabledTools, history, rateLimits, budgets, concurrencyCaps];
 
 /** For each check that gives receipts, how to follow a run from one. */
 const FROM_RECEIPT: Record<string, (receipt: never, claim: Claim) => RunCheck> = {
   history: historyOfRun,
   read: historyOfRead,
+  budget: budgetOfRun,
   concurrent: placesUnder,
 };
 
@@ -26,9 +29,11 @@ export async function checksOf(checked: CheckedCall) {
     const answer = check(current);
     const found = isThenable(answer) ? await answer : answer;
     if (!found) continue;
-    checks.push(found);
-    if (found.input) current = { ...current, input: { ...current.input, ...found.input } as RuleInput };
-    if (found.notes) notes = { ...notes, ...found.notes };
+    for (const each of Array.isArray(found) ? (found as CallCheck[]) : [found as CallCheck]) {
+      checks.push(each);
+      if (each.input) current = { ...current, input: { ...current.input, ...each.input } as RuleInput };
+      if (each.notes) notes = { ...notes, ...each.notes };
+    }
   }
   return { checks, input: current.input, notes };
 }

@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from '../../schema/json.ts';
 import type { Awaitable, Transaction } from '../../store/store.ts';
 import type { Approval } from '../approvals/types.ts';
-import type { ValidCall } from '../call/call.ts';
+import type { Ending, ValidCall } from '../call/call.ts';
 import type { Reply } from '../outcome.ts';
 import type { NamedRule, Policy, RuleInput } from '../policy/types.ts';
 import type { GateState } from '../state.ts';
@@ -10,7 +10,7 @@ import type { GateState } from '../state.ts';
  * A check with state, such as a limit. It is given a valid call, may read the store, and returns nothing if the call is
  * none of its business. To add one, write it in a file beside this one and list it in `all-checks.ts`.
  */
-export type Check = (call: CheckedCall) => Awaitable<CallCheck | undefined>;
+export type Check = (call: CheckedCall) => Awaitable<CallCheck | readonly CallCheck[] | undefined>;
 
 export interface CheckedCall {
   gate: GateState;
@@ -20,6 +20,8 @@ export interface CheckedCall {
   /** The rules and limits that name the tool. */
   policy: Policy;
   claimId: string | undefined;
+  /** Whether the call has been decided before, on a state that then changed. */
+  isRetry: boolean;
   /** The approval that the call has asked for, if any. Its `editedArgs` are what `input` was made from. */
   approval: Approval | undefined;
 }
@@ -34,7 +36,7 @@ export interface CallCheck extends RunCheck {
   /** What it found out, for the approver and the record. It must hold no secret. */
   notes?: JsonObject;
   /** Asked when the call is decided, and again in the transaction that acts on the decision. */
-  verdict?(rows: Rows): Objection | readonly Objection[] | undefined;
+  verdict?(rows: Rows): Objection | undefined;
   /** Asked in that transaction. If `input` is out of date, the call is decided anew. */
   isStale?(rows: Rows): boolean;
   /** In the transaction that starts the handler. Unless it is renewed, the run counts as dead after `leaseUntil`. */
@@ -73,11 +75,11 @@ export interface Told extends Pick<Reply, 'status' | 'text'> {
 
 export type Objection =
   /** The call ends with this reply, and nobody is asked. `name` goes on the record as its rule. */
-  | { action: 'refuse'; name: string; reply: Reply }
+  | { action: 'refuse'; name: string; reply: Reply; thrown?: Ending['thrown'] }
   /** The call needs an approval that was asked for under this rule. */
   | { action: 'ask'; rule: NamedRule }
   /** The call can't start now. It may still ask for approval, and keeps one that it has. */
-  | { action: 'limit'; name: string; retryAfterMs: number };
+  | { action: 'limit'; name: string; retryAfterMs: number; text?: string };
 
 export const rowsOfChecks = (checks: readonly RunCheck[]): string[] => checks.flatMap(({ rows = [] }) => rows);
 

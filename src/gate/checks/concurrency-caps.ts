@@ -1,6 +1,6 @@
 import type { Transaction } from '../../store/store.ts';
-import type { CallCheck, Check, Rows } from './check.ts';
-import { counterRow } from './counter-row.ts';
+import { counterRow, limitCheck, whenFull } from './allowance.ts';
+import type { CallCheck, Rows } from './check.ts';
 
 /** How many runs have a lease that ends at each time. */
 type Running = Map<number, number>;
@@ -12,21 +12,20 @@ const GROUP_MS = 250;
 const RETRY_AFTER_MS = 1000;
 
 /** At most `concurrent` runs at once. A run whose process has died loses its place with its lease. */
-export const concurrencyCaps: Check = ({ policy, call: { caller } }) => {
-  const caps = policy.limits.flatMap((limit) =>
-    limit.concurrent ? { name: limit.name, max: limit.concurrent, row: counterRow('running', limit, caller) } : [],
-  );
-  if (caps.length === 0) return undefined;
-  const places = placesUnder({ rows: caps.map(({ row }) => row) });
-  return {
-    ...places,
-    verdict(rows) {
-      const full = caps.find(({ row, max }) => [...runningIn(rows, row).values()].reduce((a, b) => a + b, 0) >= max);
-      return full && { action: 'limit', name: full.name, retryAfterMs: RETRY_AFTER_MS };
-    },
-    receiptIfSuspended: () => ({ check: 'concurrent', rows: places.rows }),
-  };
-};
+export const concurrencyCaps = limitCheck(
+  ({ concurrent }) => concurrent,
+  (limit, holder) => {
+    const row = counterRow('running', limit, holder);
+    return {
+      ...placesUnder({ rows: [row] }),
+      verdict(rows) {
+        const running = [...runningIn(rows, row).values()].reduce((a, b) => a + b, 0);
+        return running >= (limit.concurrent ?? 0) ? whenFull(limit, RETRY_AFTER_MS) : undefined;
+      },
+      receiptIfSuspended: () => ({ check: 'concurrent', rows: [row] }),
+    };
+  },
+);
 
 /** One place in each of these rows. */
 export function placesUnder({ rows }: { rows: string[] }) {

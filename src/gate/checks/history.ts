@@ -11,7 +11,7 @@ type HistoryReceipt = { check: 'history'; log: LogAddress; step: string; keepsRe
 /** Gives `history` and `writes` to the rules that use them, and adds the call to its conversation if any rule may need it. */
 export const history: Check = (checked) => {
   const { gate, call } = checked;
-  const { uses } = gate.registry;
+  const { uses } = gate.registry.policy;
   if (uses.size === 0) return undefined;
   const kept = uses.has('history') || call.tool.effect === 'write';
   const own = gate.registry.usesOf(call.name);
@@ -43,7 +43,7 @@ async function keep({ gate, call, claimId, approval }: CheckedCall): Promise<Cal
   const { caller, conversationId, options, tool } = call;
   if (conversationId === undefined) return undefined;
   const { owner, address: log } = logOf(gate, caller, conversationId);
-  const keepsResult = gate.registry.uses.has('history');
+  const keepsResult = gate.registry.policy.uses.has('history');
   const { effect } = tool;
   const step: Entry = {
     id: newId(),

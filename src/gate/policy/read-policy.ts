@@ -2,32 +2,59 @@ import { isObject } from '../../schema/json.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import { millisecondsOf } from '../time.ts';
 import { patternsOf } from './tool-patterns.ts';
-import { type Limit, type NamedLimit, type NamedRule, type Rule, USES } from './types.ts';
+import {
+  type Asking,
+  type Injection,
+  type Limit,
+  type NamedInjection,
+  type NamedLimit,
+  type NamedRule,
+  type Rule,
+  USES,
+} from './types.ts';
 
-const RULE_FIELDS = [
-  'name',
-  'description',
-  'tools',
-  'action',
-  'callers',
-  'when',
-  'uses',
-  'reason',
-  'approver',
-  'expiresIn',
-];
-const LIMIT_FIELDS = ['name', 'description', 'tools', 'max', 'every', 'concurrent', 'per'];
+const COMMON_FIELDS = ['name', 'description', 'tools'];
+const ASKING_FIELDS = ['approver', 'approvals', 'expiresIn'] as const;
+const RULE_FIELDS = [...COMMON_FIELDS, 'action', 'callers', 'when', 'uses', 'reason', ...ASKING_FIELDS];
+const LIMIT_FIELDS = [...COMMON_FIELDS, 'sum', 'max', 'every', 'concurrent', 'per', 'uses', 'else', ...ASKING_FIELDS];
 
-function checkCommon(value: Rule | Limit, known: readonly string[], what: string): void {
+const isCount = (value: number) => Number.isInteger(value) && value > 0;
+
+function checkCommon(value: Rule | Limit | Injection, known: readonly string[], what: string): void {
   if (!isObject(value)) throw new TypeError(`${what} must be an object.`);
-  refuseUnknownFields(value, known, what);
+  const { position, ...fields } = value as Record<string, unknown>;
+  refuseUnknownFields(fields, known, what);
   for (const field of ['name', 'description', 'reason']) {
-    if (!['string', 'undefined'].includes(typeof value[field]))
+    if (!['string', 'undefined'].includes(typeof fields[field]))
       throw new TypeError(`${what}: \`${field}\` must be text.`);
+  }
+  for (const field of ['callers', 'when', 'sum']) {
+    if (!['function', 'undefined'].includes(typeof fields[field]))
+      throw new TypeError(`${what}: \`${field}\` must be a function.`);
   }
   const patterns = patternsOf(value.tools);
   if (!Array.isArray(patterns) || patterns.length === 0 || patterns.some((each) => typeof each !== 'string')) {
     throw new TypeError(`${what} needs \`tools\`: a name, a glob such as '*', or a list of them.`);
+  }
+  const { uses = [] } = fields;
+  if (!Array.isArray(uses) || !uses.every((use) => USES.includes(use))) {
+    throw new TypeError(`${what}: \`uses\` must be a list of 'history', 'writes' or both.`);
+  }
+}
+
+/** `missing` is what it would take for the item to ask, if it does not. */
+function checkAsking(item: Asking, what: string, missing: string | false): void {
+  const { approver, approvals = 1 } = item;
+  const tests = approver === undefined ? undefined : [approver].flat();
+  if (tests && (tests.length === 0 || tests.some((each) => each !== 'caller' && typeof each !== 'function'))) {
+    throw new TypeError(`${what}: \`approver\` must be 'caller', a function, or a list of them.`);
+  }
+  if (missing && ASKING_FIELDS.some((field) => item[field] !== undefined)) {
+    throw new TypeError(`${what}: \`approver\`, \`approvals\` and \`expiresIn\` work only with ${missing}.`);
+  }
+  if (!isCount(approvals)) throw new TypeError(`${what}: \`approvals\` is a whole number above 0.`);
+  if (approvals > 1 && tests?.every((test) => test === 'caller')) {
+    throw new TypeError(`${what} needs ${approvals} people, and accepts only the caller. Add to \`approver\`.`);
   }
 }
 
@@ -40,22 +67,7 @@ export function readRules(rules: readonly Rule[]): readonly NamedRule[] {
     if (!['allow', 'ask', 'deny'].includes(rule.action)) {
       throw new TypeError(`${what} needs an \`action\`: 'allow', 'ask' or 'deny'.`);
     }
-    for (const field of ['callers', 'when'] as const) {
-      if (!['function', 'undefined'].includes(typeof rule[field])) {
-        throw new TypeError(`${what}: \`${field}\` must be a function.`);
-      }
-    }
-    const { uses = [] } = rule;
-    if (!Array.isArray(uses) || !uses.every((use) => USES.includes(use))) {
-      throw new TypeError(`${what}: \`uses\` must be a list of 'history', 'writes' or both.`);
-    }
-    const approvers = rule.approver === undefined ? ['caller'] : [rule.approver].flat();
-    if (approvers.length === 0 || approvers.some((each) => each !== 'caller' && typeof each !== 'function')) {
-      throw new TypeError(`${what}: \`approver\` must be 'caller', a function, or a list of them.`);
-    }
-    if (rule.action !== 'ask' && (rule.approver || rule.expiresIn !== undefined)) {
-      throw new TypeError(`${what}: \`approver\` and \`expiresIn\` work only with action: 'ask'.`);
-    }
+    checkAsking(rule, what, rule.action !== 'ask' && "action: 'ask'");
     return name;
   });
 }
@@ -65,20 +77,37 @@ export function readLimits(limits: readonly Limit[]): readonly NamedLimit[] {
   return named(limits, (limit, index) => {
     const what = `Limit "${limit?.name ?? `limits[${index}]`}"`;
     checkCommon(limit, LIMIT_FIELDS, what);
-    const { max, every, concurrent, per = 'caller' } = limit;
-    if ((max === undefined) !== (every === undefined) || (max ?? concurrent) === undefined) {
-      throw new TypeError(`${what} needs \`max\` with \`every\`, or \`concurrent\`.`);
+    const { sum, max, every, concurrent, per = 'caller' } = limit;
+    if ((max === undefined) !== (every === undefined) || (max ?? (sum ? undefined : concurrent)) === undefined) {
+      throw new TypeError(`${what} needs \`max\` with \`every\`${sum ? '' : ', or `concurrent`'}.`);
     }
-    if (![max ?? 1, concurrent ?? 1].every((count) => Number.isInteger(count) && count > 0)) {
+    if (sum && !(Number.isFinite(max) && (max ?? 0) > 0)) throw new TypeError(`${what}: \`max\` is a number above 0.`);
+    if (![sum ? 1 : (max ?? 1), concurrent ?? 1].every(isCount)) {
       throw new TypeError(`${what}: \`max\` and \`concurrent\` are whole numbers above 0. To forbid a tool, deny it.`);
     }
     if (every !== undefined) millisecondsOf(every, `${what}: \`every\``);
-    if (per !== 'caller' && per !== 'all' && typeof per !== 'function') {
-      throw new TypeError(`${what}: \`per\` must be 'caller', 'all' or a function of the caller.`);
+    if (typeof per !== 'function' && !['caller', 'all', 'conversation'].includes(per)) {
+      throw new TypeError(`${what}: \`per\` must be 'caller', 'all', 'conversation' or a function.`);
     }
+    if (![undefined, 'ask'].includes(limit.else)) throw new TypeError(`${what}: \`else\` can only be 'ask'.`);
+    checkAsking(limit, what, !limit.else && "else: 'ask'");
     const window = typeof every === 'number' ? `${every}ms` : every;
-    const terms = [max && `${max} every ${window}`, concurrent && `${concurrent} at once`].filter(Boolean);
-    return limit.name ?? `${patternsOf(limit.tools).join(', ')}: ${terms.join(', ')}`;
+    const terms = [max && `${sum ? 'a total of ' : ''}${max} every ${window}`, concurrent && `${concurrent} at once`];
+    return limit.name ?? `${patternsOf(limit.tools).join(', ')}: ${terms.filter(Boolean).join(', ')}`;
+  });
+}
+
+export function readInjections(injections: readonly Injection[]): readonly NamedInjection[] {
+  return named(injections, (injection, index) => {
+    const name = injection?.name ?? `inject[${index}]`;
+    const what = `Injection "${name}"`;
+    checkCommon(injection, [...COMMON_FIELDS, 'args'], what);
+    if (!isObject(injection.args) || Object.values(injection.args).some((each) => typeof each !== 'function')) {
+      throw new TypeError(
+        `${what} needs \`args\`, with a function for each, such as { account: ({ caller }) => caller.account }.`,
+      );
+    }
+    return name;
   });
 }
 

@@ -1,9 +1,15 @@
 import type { Caller, Effect } from '../../tool/tool.ts';
 import { isThenable, within } from '../time.ts';
-import { type NamedRule, type RuleInput, USES } from './types.ts';
+import { type NamedLimit, type NamedRule, type RuleInput, USES } from './types.ts';
 
 /** Stands in when no rule matches a write. */
 export const WRITES_ASK: NamedRule = { name: 'writes-ask', tools: '*', action: 'ask' };
+
+/** The rule under which a full limit asks. */
+export function askRuleOf({ name, description, tools, approver, approvals, expiresIn }: NamedLimit): NamedRule {
+  const reason = `This call would pass the limit "${name}".`;
+  return { name, description, tools, action: 'ask', reason, approver, approvals, expiresIn };
+}
 
 /** What the rules say of a call. */
 export type Ruling =

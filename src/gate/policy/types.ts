@@ -47,8 +47,23 @@ export interface RuleInput<Args = UnknownArgs> extends PastCalls {
 export type ApproverTest<Args = UnknownArgs> =
   'caller' | ((call: RuleInput<Args> & { by: Approver }) => Awaitable<boolean>);
 
+/** Where a policy file has a rule, a limit or an injection. */
+interface Written {
+  position?: { file: string; line: number; column: number };
+}
+
+/** Who must agree to a call that asks. */
+export interface Asking<Args = UnknownArgs> {
+  /** Who may approve. By default, anyone but the caller. Of a list, any one will do. */
+  approver?: ApproverTest<Args> | readonly ApproverTest<Args>[];
+  /** How many different people must. 1 by default. */
+  approvals?: number;
+  /** How long the approval lives, if not the toolbox's `approvalTtl`. */
+  expiresIn?: Duration;
+}
+
 /** `deny` beats `ask`, and `ask` beats `allow`. With no rule that matches, a read runs and a write asks. */
-export interface Rule<Args = UnknownArgs, Tools = ToolPattern> {
+export interface Rule<Args = UnknownArgs, Tools = ToolPattern> extends Asking<Args>, Written {
   /** For the record. By default, the rule's place in the list. */
   name?: string;
   /** For the manifest. */
@@ -63,28 +78,64 @@ export interface Rule<Args = UnknownArgs, Tools = ToolPattern> {
   uses?: readonly Use[];
   /** Told to the model by a `deny`, and to the approver by an `ask`. */
   reason?: string;
-  /** For `ask`: who may approve. By default, anyone but the caller. Of a list, any one will do. */
-  approver?: ApproverTest<Args> | readonly ApproverTest<Args>[];
-  /** For `ask`: how long the approval lives, if not the toolbox's `approvalTtl`. */
-  expiresIn?: Duration;
 }
 
-/** At most `max` starts in any span of `every`, at most `concurrent` at once, or both. The tools share the allowance. */
-export interface Limit {
-  /** For the record and the model. By default, made from the other fields. */
+/** At most `max` in any span of `every`, at most `concurrent` calls at once, or both. The tools share the allowance. */
+export interface Limit extends Asking, Written {
+  /** For the record and the model, and the name under which its use is stored. By default, made from the other fields. */
   name?: string;
   /** For the manifest. */
   description?: string;
   tools: ToolPattern;
+  /** The amount that a call takes, which must be a number and not negative. Without it, `max` counts calls. */
+  sum?(call: RuleInput): unknown;
   max?: number;
   every?: Duration;
   concurrent?: number;
-  /** Who shares one allowance: each caller (the default), everyone, or those for whom a function gives the same text. */
-  per?: 'caller' | 'all' | ((caller: Caller) => string | number);
+  /** Who shares one allowance: each caller by default, or the calls for which a function gives the same text or number. */
+  per?: 'caller' | 'all' | 'conversation' | ((caller: Caller, call: RuleInput) => unknown);
+  /** What its functions read of the conversation. */
+  uses?: readonly Use[];
+  /** A call that finds the limit full asks for approval, in place of being refused. */
+  else?: 'ask';
+}
+
+/** Arguments that the model is not sent, and that the gate fills in for each of these tools that declares them. */
+export interface Injection extends Written {
+  name?: string;
+  description?: string;
+  tools: ToolPattern;
+  /** Each function is given the call with the model's own arguments. If it gives no value, the call is denied. */
+  args: Readonly<Record<string, (call: Omit<RuleInput, keyof PastCalls>) => unknown>>;
 }
 
 export type NamedRule = Readonly<Rule & { name: string }>;
 export type NamedLimit = Readonly<Limit & { name: string }>;
+export type NamedInjection = Readonly<Injection & { name: string }>;
+
+/** All that a policy has, in code or in a file. */
+export interface PolicyParts {
+  rules: readonly Rule[];
+  limits: readonly Limit[];
+  inject: readonly Injection[];
+}
+
+/** The tools of a toolbox, with their whole schemas, for checking a policy against. */
+export interface ToolCatalog {
+  /** Those that are set aside too. */
+  names: readonly string[];
+  get(name: string): Tool | undefined;
+  /** Whether every tool is known that these patterns could match. A server's list may not be. */
+  isWhole(tools: ToolPattern): boolean;
+}
+
+/** What `loadPolicy` gives. */
+export interface PolicyFile extends PolicyParts {
+  /** Those that it was loaded with. */
+  functions: Readonly<Record<string, (...values: never[]) => unknown>>;
+  /** Throws if an expression does not fit the schema of one of these tools. */
+  check(tools: readonly Tool[], catalog: ToolCatalog): void;
+}
 
 /** The rules and limits that name one tool. */
 export interface Policy {

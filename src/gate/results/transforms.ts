@@ -1,6 +1,7 @@
 import type { Awaitable } from '../../store/store.ts';
 import type { Tool } from '../../tool/tool.ts';
 import type { Approval } from '../approvals/types.ts';
+import { withoutInjected } from '../policy/injection.ts';
 import type { GateState } from '../state.ts';
 import { isThenable, within } from '../time.ts';
 import { checkOutput, parseOutput } from './check-output.ts';
@@ -24,9 +25,9 @@ const present: Transform = (result, { gate, tool, args }) => {
 };
 
 /** The model must not go on as if its own arguments had run. */
-const tellOfEdit: Transform = (result, { approval }) => {
+const tellOfEdit: Transform = (result, { approval, tool }) => {
   if (!approval?.editedArgs) return result;
-  const text = `An approver changed the arguments, and the tool ran with ${JSON.stringify(approval.editedArgs)}.`;
+  const text = `An approver changed the arguments, and the tool ran with ${JSON.stringify(withoutInjected(tool, approval.editedArgs))}.`;
   return { ...result, parts: [{ type: 'text', text }, ...result.parts] };
 };
 

@@ -33,15 +33,18 @@ export async function questionFor(
   if (!modes || (modes.url && !modes.form)) return undefined;
   if (!(await (confirm ? gate.mayConfirm : gate.mayApprove)(approvalId, { by: caller, context }))) return undefined;
 
-  const reason = (await toolbox.approvals.get(approvalId))?.reason;
+  const { reason, editedArgs = args, revision } = (await toolbox.approvals.get(approvalId)) ?? {};
   const message = [
     visibleLine(`Allow this call to ${tool}?${summary ? ` ${summary}` : ''}`),
-    visibleText(JSON.stringify(args, null, 2)),
+    visibleText(JSON.stringify(editedArgs, null, 2)),
     visibleLine(`Rule: ${rule}.${reason ? ` ${reason}` : ''}`),
   ].join('\n');
   const question = inputRequired.elicit({ message, requestedSchema: { type: 'object', properties: {} } });
   // On the older revision, the SDK sends this as an elicitation and calls us again with the answer.
-  return inputRequired({ inputRequests: { [QUESTION]: question }, requestState: approvalId });
+  return inputRequired({
+    inputRequests: { [QUESTION]: question },
+    requestState: revision ? `${approvalId}/${revision}` : approvalId,
+  });
 }
 
 /**
@@ -52,8 +55,9 @@ export async function takeAnswer(
   { gate, toolbox, confirm }: ServeSettings,
   { caller, mcp }: McpCall,
   context: Context,
-  approvalId: string,
+  state: string,
 ): Promise<{ key: string; withdrawal?: Withdrawal }> {
+  const [approvalId = '', revision = 0] = state.split('/');
   const approval = await toolbox.approvals.get(approvalId);
   if (!approval || !isSamePerson(approval.caller, caller)) {
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, 'Invalid or expired requestState');
@@ -63,7 +67,8 @@ export async function takeAnswer(
   const action = answer.kind === 'elicit' ? answer.action : 'cancel';
   const decision = { by: caller, context };
   // If the gate refuses the decision, the call simply finds its approval as it was.
-  if (action === 'accept') await (confirm ? gate.confirm : toolbox.approvals.approve)(approvalId, decision);
+  if (action === 'accept')
+    await (confirm ? gate.confirm : toolbox.approvals.approve)(approvalId, { ...decision, revision: Number(revision) });
   if (action !== 'decline' || (await toolbox.approvals.reject(approvalId, decision)).ok) return { key };
   // Someone else approved it meanwhile, but its owner has said no.
   return { key, withdrawal: { status: 'not_run', text: 'The user declined this call, so it was not run.' } };

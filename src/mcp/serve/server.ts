@@ -88,7 +88,7 @@ async function answer(
   const deadline = Date.now() + settings.holdMs;
   while (isPaused(outcome)) {
     if (outcome.status === 'pending') {
-      const dismissed = outcome.approvalId === asked;
+      const dismissed = outcome.approvalId === asked?.split('/')[0];
       const question = dismissed ? undefined : await questionFor(settings, server, mcpCall, context, outcome);
       if (question) return question;
       if (settings.onPending) notify(settings.onPending, outcome);

@@ -1,0 +1,41 @@
+// What a condition tells of the values, for the parts of an expression that are reached only if it holds, or only if not.
+import { comparisonOf, type Node, textOf } from './tree.ts';
+
+/** Keyed by an expression's text: `true` if it is known to be there, or the texts of which it is one. */
+export type Facts = ReadonlyMap<string, true | readonly string[]>;
+
+const NONE: Facts = new Map();
+
+export const merged = (a: Facts, b: Facts): Facts => new Map([...a, ...b]);
+
+export function factsIf(node: Node, holds: boolean): Facts {
+  if (node.kind === 'not') return factsIf(node.of, !holds);
+  if (node.kind === 'and' || node.kind === 'or') {
+    const [left, right] = [factsIf(node.left, holds), factsIf(node.right, holds)];
+    return holds === (node.kind === 'and') ? merged(left, right) : common(left, right);
+  }
+  const field = askedField(node);
+  if (field) return holds ? new Map([[textOf(field), true]]) : NONE;
+  const comparison = comparisonOf(node);
+  const isOneOf = holds
+    ? comparison?.operator === '==' || comparison?.operator === 'in'
+    : comparison?.operator === '!=';
+  return comparison && isOneOf ? new Map([[textOf(comparison.subject), comparison.values.map(String)]]) : NONE;
+}
+
+/** The field that `has(x.key)` or `'key' in x` asks about. */
+export function askedField(node: Node): (Node & { kind: 'field' }) | undefined {
+  if (node.kind === 'has') return { ...node, kind: 'field' };
+  if (node.kind !== 'operator' || node.operator !== 'in' || node.right.kind === 'list') return undefined;
+  const { left, right } = node;
+  const key = left.kind === 'literal' && left.value;
+  return typeof key === 'string' ? { start: left.start, kind: 'field', of: right, key } : undefined;
+}
+
+function common(a: Facts, b: Facts): Facts {
+  const both = [...a].flatMap(([text, fact]) => {
+    const other = b.get(text);
+    return other ? [[text, fact === true || other === true ? true : [...fact, ...other]] as const] : [];
+  });
+  return new Map(both);
+}

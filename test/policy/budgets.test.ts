@@ -1,0 +1,199 @@
+import fc from 'fast-check';
+import { createToolbox, memoryStore, ToolError } from 'toolcrib';
+import { expect, test, vi } from 'vitest';
+import { DAY, fakeTimers, flaky, latch, onEveryStore, spyTool, travel } from '../support/stores.ts';
+import { ALLOW, ann, chat, refund, shopTools, statusesOf } from './shop.ts';
+
+const sue = { id: 'sue' };
+const DAILY = { name: 'daily', tools: 'refund', sum: ({ args }) => args.amount, max: 100, every: '1d' };
+const shop = (limit = {}, { rules = [ALLOW], run = {} } = {}) => ({
+  tools: shopTools(run),
+  rules,
+  limits: [{ ...DAILY, ...limit }],
+});
+const inMemory = (options) => createToolbox({ store: memoryStore(), ...options });
+const used = async (box, whose?) => (await box.budgetUse('daily', whose)).used;
+
+async function inTurn(box, calls, options?) {
+  const outcomes = [];
+  for (const call of calls) outcomes.push(await box.call(call, options));
+  return statusesOf(outcomes);
+}
+
+onEveryStore((setUp) => {
+  test('calls that race never pass a budget, and reach it exactly', async () => {
+    const { toolbox } = await setUp();
+    const options = shop({ max: 1.2 });
+    const boxes = [1, 2, 3, 4].map(() => toolbox(options));
+    await Promise.all(Array.from({ length: 24 }, (_, i) => boxes[i % 4].call(refund(0.1, `O${i}`))));
+    expect(options.tools[1].runs).toHaveLength(12);
+    expect(await boxes[0].budgetUse('daily')).toEqual({ max: 1.2, used: 1.2, inUse: 1 });
+  });
+
+  test('an amount comes back after a ToolError or a settlement as not applied, and not otherwise', async () => {
+    const { toolbox } = await setUp();
+    const [box, other] = [toolbox(shop()), toolbox(shop())];
+    await inTurn(box, [refund(60, 'gone'), refund(30, 'lost'), refund(20, 'lost'), refund(1)]);
+    expect(await used(box)).toBe(51);
+    for (const { id, args } of await other.interrupted.list()) {
+      await other.interrupted.settle(id, { by: sue, applied: args.amount === 20 });
+    }
+    expect(await used(box)).toBe(21);
+  });
+
+  test('a replay takes nothing, and an edit takes the edited amount', async () => {
+    const box = (await setUp()).toolbox(shop({}, { rules: [] }));
+    const { approvalId } = await box.call(refund(90), { key: 'k' });
+    await box.approvals.approve(approvalId, { by: sue, args: refund(40).arguments });
+    expect(await inTurn(box, [refund(90), refund(90)], { key: 'k' })).toEqual(['ok', 'ok']);
+    expect(await used(box)).toBe(40);
+  });
+
+  test('with else: ask, a full budget asks, and what is approved runs and counts', async () => {
+    const box = (await setUp()).toolbox(shop({ else: 'ask', approver: ({ by }) => by.id === 'sue' }));
+    await box.call(refund(80));
+    const { approvalId, rule } = await box.call(refund(30));
+    expect(rule).toBe('daily');
+    expect((await box.approvals.approve(approvalId, { by: { id: 'rob' } })).code).toBe('not_allowed');
+    await box.approvals.approve(approvalId, { by: sue });
+    expect(await inTurn(box, [refund(30), refund(1)])).toEqual(['ok', 'pending']);
+    expect(await used(box)).toBe(110);
+  });
+});
+
+test('no window ever holds more than the budget, and a call that fits an idle one runs', async () => {
+  const steps = fc.array(fc.tuple(fc.nat(40_000), fc.integer({ min: 0, max: 60 })), { maxLength: 60, size: 'max' });
+  const property = fc.asyncProperty(steps, async (calls) => {
+    const box = inMemory(shop({ max: 1, every: '1m' }));
+    const ran = [];
+    const centsSince = (time) => ran.reduce((sum, [at, cents]) => sum + (at > time ? cents : 0), 0);
+    for (const [pause, cents] of calls) {
+      travel(pause);
+      // An amount is kept up to a hundredth of the window longer.
+      const fits = centsSince(Date.now() - 60_600) + cents <= 100;
+      const { status } = await box.call(refund(cents / 100));
+      if (status === 'ok') ran.push([Date.now(), cents]);
+      else expect(fits).toBe(false);
+      expect(centsSince(Date.now() - 60_000)).toBeLessThanOrEqual(100);
+    }
+  });
+  await fc.assert(property, { seed: 1, numRuns: 25 });
+});
+
+test('sums are exact, also of amounts that were calculated', async () => {
+  expect(await inTurn(inMemory(shop({ max: 0.3 })), [refund(0.1), refund(0.2), refund(1e-30)])).toEqual([
+    'ok',
+    'ok',
+    'rate_limited',
+  ]);
+  expect(await inTurn(inMemory(shop({ max: 0.3, sum: ({ args }) => args.amount * 3 })), [refund(0.1)])).toEqual(['ok']);
+});
+
+test('the model is told how long to wait, or that the amount will never fit', async () => {
+  const box = inMemory(shop());
+  travel(0);
+  await box.call(refund(30));
+  travel(DAY / 2);
+  await box.call(refund(60));
+  expect(await box.call(refund(40))).toMatchObject({ limit: 'daily', retryAfterMs: DAY / 2 });
+  expect(await box.call(refund(41))).toMatchObject({ retryAfterMs: DAY });
+  expect((await box.call(refund(101))).text).toContain('more than the limit "daily" ever allows');
+});
+
+test.each([-1, Number.NaN, Number.POSITIVE_INFINITY, '5', undefined, null])(
+  'the amount %s is denied',
+  async (amount) => {
+    const options = shop({ sum: async () => amount, else: 'ask' });
+    expect(await inMemory(options).call(refund())).toMatchObject({ status: 'denied', rule: 'daily' });
+    expect(options.tools[1].runs).toEqual([]);
+  },
+);
+
+test.each(['sum', 'per'])('a `%s` that throws denies, and the model is not told the error', async (field) => {
+  const outcome = await inMemory(shop({ [field]: () => Promise.reject(new Error('db-7 is down')) })).call(refund());
+  expect([outcome.status, outcome.error.message]).toEqual(['denied', 'db-7 is down']);
+  expect(outcome.text).not.toContain('db-7');
+});
+
+test('per an argument, all callers share each allowance', async () => {
+  const box = inMemory(shop({ per: (_, { args }) => args.order }));
+  await box.call(refund(70, 'A'), { caller: ann });
+  expect(await inTurn(box, [refund(70, 'A'), refund(80, 'B')], { caller: sue })).toEqual(['rate_limited', 'ok']);
+  expect([await used(box, { per: 'A' }), await used(box)]).toEqual([70, 80]);
+});
+
+test('per conversation, a call that has none is denied', async () => {
+  const box = inMemory(shop({ per: 'conversation' }));
+  expect(await inTurn(box, [refund(70), refund(71)], chat)).toEqual(['ok', 'rate_limited']);
+  for (const other of [{ conversationId: 'chat-2' }, { caller: { id: 'ann', tenant: 'acme' } }]) {
+    expect(await inTurn(box, [refund(70)], { ...chat, ...other })).toEqual(['ok']);
+  }
+  expect(await inTurn(box, [refund(1)])).toEqual(['denied']);
+  expect(await used(box, chat)).toBe(70);
+});
+
+test('an approval passes a full limit only if it was asked for that limit', async () => {
+  const large = { name: 'large', tools: 'refund', action: 'ask', when: ({ args }) => args.amount > 50 };
+  const box = inMemory(shop({ else: 'ask' }, { rules: [ALLOW, large] }));
+  const first = await box.call(refund(60));
+  await box.approvals.approve(first.approvalId, { by: sue });
+  await box.call(refund(50));
+  const second = await box.call(refund(60));
+  expect((await box.approvals.get(second.approvalId)).rules).toEqual(['large', 'daily']);
+  await box.approvals.approve(second.approvalId, { by: sue });
+  expect((await box.call(refund(60))).status).toBe('ok');
+  expect(() => inMemory(shop({ else: 'ask', name: 'large' }, { rules: [large] }))).toThrow('both named "large"');
+});
+
+test('a count of reads can ask too', async () => {
+  const limits = [{ tools: 'search', max: 1, every: '1h', else: 'ask' }];
+  const box = inMemory({ tools: [spyTool('search', 'read')], limits });
+  await box.call({ name: 'search' });
+  await box.approvals.approve((await box.call({ name: 'search' })).approvalId, { by: sue });
+  expect(await inTurn(box, [{ name: 'search' }, { name: 'search' }])).toEqual(['ok', 'pending']);
+});
+
+test('an amount comes back once, though the answer of the store is lost', async () => {
+  const store = flaky(memoryStore());
+  const refuse = ({ amount }) => {
+    if (amount !== 30) return 'Refunded.';
+    store.loseAnswers = 1;
+    throw new ToolError('No.');
+  };
+  const box = createToolbox({ ...shop({}, { run: { refund: refuse } }), store });
+  await inTurn(box, [refund(50), refund(30)]);
+  expect(await used(box)).toBe(50);
+});
+
+test('an amount that was settled as not applied is taken again if its handler then succeeds', async () => {
+  fakeTimers();
+  const done = latch();
+  const box = inMemory({ ...shop({}, { run: { refund: () => done } }), timeout: '1s' });
+  const call = box.call(refund(70));
+  await vi.advanceTimersByTimeAsync(620_000);
+  expect((await call).status).toBe('interrupted');
+  await box.interrupted.settle((await box.interrupted.list())[0].id, { by: sue, applied: false });
+  expect(await used(box)).toBe(0);
+  done.resolve('Refunded.');
+  await vi.advanceTimersByTimeAsync(1);
+  expect(await used(box)).toBe(70);
+});
+
+test('an erasure resets no budget, and a rule that needs the erased history denies', async () => {
+  const once = { tools: 'refund', action: 'deny', uses: ['writes'], when: ({ writes }) => writes.length > 5 };
+  const box = inMemory(shop({}, { rules: [ALLOW, once] }));
+  await box.call(refund(70), chat);
+  await box.audit.erase({ caller: 'ann' }, { by: sue });
+  expect(await used(box, { caller: ann })).toBe(70);
+  expect((await box.call(refund(1), chat)).text).toContain('part of it was erased');
+});
+
+test.each([
+  [{ max: undefined, every: undefined, concurrent: 1 }, 'needs `max` with `every`.'],
+  [{ max: -5 }, '`max` is a number above 0'],
+  [{ sum: 'args.amount' }, '`sum` must be a function'],
+  [{ else: 'deny' }, "`else` can only be 'ask'"],
+  [{ approvals: 2 }, "work only with else: 'ask'"],
+])('%j is refused at start-up', (limit, message) => {
+  expect(() => inMemory(shop(limit))).toThrow(message);
+});

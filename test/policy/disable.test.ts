@@ -1,0 +1,61 @@
+import { createToolbox } from 'toolcrib';
+import { expect, test } from 'vitest';
+import { collect, onEveryStore } from '../support/stores.ts';
+import { ALLOW, getOrder, refund, shopTools } from './shop.ts';
+
+const by = { id: 'ops' };
+
+onEveryStore((setUp) => {
+  test.each([refund(), getOrder()])('$name is off in every process until it is enabled', async (call) => {
+    const { toolbox } = await setUp();
+    const [one, two] = [1, 2].map(() => toolbox({ tools: shopTools(), rules: [ALLOW] }));
+    await two.call(call);
+    await one.disable(call.name, { by, reason: 'Incident 12.' });
+    const { status, text } = await two.call(call);
+    expect([status, text]).toEqual([
+      'not_run',
+      expect.stringMatching(/^This tool is temporarily disabled(?!.*Incident)/),
+    ]);
+    expect(await two.disabled()).toMatchObject([{ tool: call.name }]);
+    await one.enable(call.name, { by });
+    expect([(await two.call(call)).status, await two.disabled()]).toEqual(['ok', []]);
+    expect(await collect(two.audit.records({ kind: 'decision' }))).toMatchObject([
+      { outcome: 'disabled', approver: 'ops', tool: call.name, reason: 'Incident 12.' },
+      { outcome: 'enabled', approver: 'ops' },
+    ]);
+  });
+
+  test('nobody is asked meanwhile, an approval is kept, and a key that has run still gives its outcome', async () => {
+    const box = (await setUp()).toolbox({ tools: shopTools() });
+    const status = async (key) => (await box.call(refund(), { key })).status;
+    for (const key of ['ran', 'approved']) {
+      await box.approvals.approve((await box.call(refund(), { key })).approvalId, { by });
+    }
+    await status('ran');
+    await box.disable('refund', { by });
+    expect([await status('ran'), await status('approved'), await status('new')]).toEqual(['ok', 'not_run', 'not_run']);
+    await box.enable('refund', { by });
+    expect(await status('approved')).toBe('ok');
+  });
+});
+
+test('someone with a tenant switches a tool only for that tenant', async () => {
+  const box = createToolbox({ tools: shopTools() });
+  const statuses = () =>
+    Promise.all(
+      ['acme', 'globex'].map(async (tenant) => (await box.call(getOrder(), { caller: { id: 'ann', tenant } })).status),
+    );
+  const acme = { by: { id: 'sue', tenant: 'acme' } };
+  await box.disable('get_order', acme);
+  expect(await statuses()).toEqual(['not_run', 'ok']);
+  await box.disable('get_order', { by });
+  await expect(box.enable('get_order', acme)).rejects.toThrow('disabled for every tenant');
+  await box.enable('get_order', { by });
+  expect(await statuses()).toEqual(['ok', 'ok']);
+});
+
+test('a wrong name, or nobody, is refused', async () => {
+  const box = createToolbox({ tools: shopTools() });
+  await expect(box.disable('refnud', { by })).rejects.toThrow('Did you mean "refund"?');
+  await expect(box.disable('refund')).rejects.toThrow('`by` must be an object');
+});

@@ -1,0 +1,179 @@
+import { createToolbox, memoryStore } from 'toolcrib';
+import { parsePolicy } from 'toolcrib/policy';
+import { describe, expect, test } from 'vitest';
+import { z } from 'zod';
+import { spyTool } from '../support/stores.ts';
+import { chat, getOrder, shopTools } from './shop.ts';
+
+const item = {
+  type: 'object',
+  properties: { price: { type: 'number' }, gift: { type: 'boolean' } },
+  required: ['price'],
+};
+const inputSchema = {
+  type: 'object',
+  properties: {
+    amount: { type: 'number' },
+    count: { type: 'integer' },
+    to: { type: 'string' },
+    items: { type: 'array', items: item },
+    note: { type: 'string' },
+    ref: { type: ['string', 'number', 'null'] },
+    card: { type: 'object', properties: { country: { type: 'string' } } },
+    extra: { type: 'object' },
+  },
+  required: ['amount', 'count', 'to', 'items', 'ref', 'extra'],
+};
+const ARGS = {
+  amount: 50,
+  count: 7,
+  to: 'bob@x.co',
+  items: [{ price: 0.1 }, { price: 0.2 }],
+  ref: null,
+  extra: { constructor: 1 },
+};
+
+function boxWith(when, { functions, tools = 'pay' } = {}) {
+  const policy = parsePolicy({ version: 1, rules: [{ name: 'it', tools, action: 'ask', when }] }, { functions });
+  return createToolbox({
+    store: memoryStore(),
+    tools: [spyTool('pay', 'read', { inputSchema }), ...shopTools()],
+    policy,
+  });
+}
+
+/** True or false, or `error` if the call is denied. */
+async function verdictOf(when, { args = {}, options = {}, ...more } = {}) {
+  const box = boxWith(when, more);
+  await box.call(getOrder(), chat);
+  const { status } = await box.call({ name: 'pay', arguments: { ...ARGS, ...args } }, { ...chat, ...options });
+  return { pending: true, ok: false, denied: 'error' }[status];
+}
+
+describe('values', () => {
+  test.each([
+    'args.amount == 50 && args.amount == 50.0 && args.amount * 2 == 100 && args.amount + 1 > 50.5',
+    'args.count / 2 == 3.5 && args.count % 2 == 1 && -args.count == -7 && args.count in [7, 8.5]',
+    '0.1 + 0.2 == 0.3 && 100 * 1.1 == 110 && 100.1 - 100 == 0.1 && 0.3 % 0.1 == 0',
+    'args.items.map(i, i.price).sum() == 0.3 && size(args.items) * 1.5 == 3 && args.items[size(args.items) - 1].price == 0.2',
+    "args.to.endsWith('@x.co') && args.to.substring(0, 3) == 'bob' && args.to.split('@')[1] == 'x.co' && size(args.to) == 8",
+    "args.to.matches(r'^\\w+@') && args.to.matches('(?i)^BOB') && matches(args.to, 'x') && !args.to.matches('^x')",
+    'args.items.all(i, i.price < 1) && args.items.exists_one(i, i.price > 0.1) && args.items.map(i, i.price > 0.1, 1) == [1]',
+    'args.items.all(a, args.items.exists(b, cel.bind(sum, a.price + b.price, sum == 0.3 && a != b)))',
+    "!has(args.note) && !('note' in args) && args.ref == null && (has(args.note) ? args.note : 'none') == 'none'",
+    'has(args.extra.constructor) && args.extra.constructor == 1 && !has(args.extra.toString) && !has(args.extra.__proto__)',
+    "{'a': 1, 'b': 2.5}['b'] == 2.5 && 'a' in {'a': 1} && args.extra.all(key, key == 'constructor')",
+    "tool == 'pay' && caller.id == 'ann' && !has(caller.role) && type(args.amount) == double && int('3') + double('1.5') == 4.5",
+    "now - timestamp('2020-01-01') > duration('7d') && timestamp('2027-01-31T09:30:00').getHours() == 9",
+    "timestamp('2027-01-31T09:30:00+01:00') + duration('30m') == timestamp('2027-01-31T09:00:00Z')",
+    "history.exists(c, c.tool == 'get_order' && c.result.id == 'A' && c.args.order == 'A') && size(writes) == 0",
+    'caller.missing == 1 || true',
+  ])('%s', async (when) => {
+    expect([await verdictOf(when), await verdictOf(`!(${when})`)]).toEqual([true, false]);
+  });
+
+  test.each([
+    "caller.role == 'x'",
+    'args.amount / (args.count - 7) > 1',
+    'args.ref > 5',
+    'args.items[2].price > 0',
+    "history.exists(c, c.result.nothing == 'A')",
+    'caller.id == "ann" && history[0].result',
+    'timestamp(args.to) > now',
+    "double('NaN') > 1",
+  ])('%s is an error at run time, which denies', async (when) => {
+    expect(await verdictOf(when)).toBe('error');
+  });
+
+  test('a pattern that would backtrack takes linear time', async () => {
+    expect(await verdictOf("args.to.matches('^(a+)+$')", { args: { to: `${'a'.repeat(50_000)}!` } })).toBe(false);
+  });
+
+  test('a caller may be an instance of a class', async () => {
+    class User {
+      id = 'ann';
+      get role() {
+        return 'agent';
+      }
+    }
+    expect(await verdictOf("caller.role == 'agent'", { options: { caller: new User() } })).toBe(true);
+  });
+
+  test("the user's functions may be async, get the context, and are called in turn", async () => {
+    const asked = [];
+    const functions = {
+      async over(price, { limit }) {
+        asked.push(price);
+        return price > limit;
+      },
+      down: () => Promise.reject(new Error('Down.')),
+      nothing() {},
+    };
+    const value = (when, limit = 0) => verdictOf(when, { functions, options: { context: { limit } } });
+    expect([await value('args.items.exists(i, over(i.price))'), asked]).toEqual([true, [0.1]]);
+    const when = 'args.items.filter(i, over(i.price) && over(i.price + 1)).map(i, i.price) == [0.2]';
+    expect(await Promise.all([value(when, 0.1), value(when, 0), value(when, 0.1)])).toEqual([true, false, true]);
+    for (const failing of ['down()', 'down() > caller.missing', 'nothing() == null'])
+      expect(await value(failing)).toBe('error');
+  });
+});
+
+describe('start-up', () => {
+  test.each([
+    ['args.amuont > 5', 'args has no field "amuont". Did you mean "amount"?'],
+    ['has(args.amuont)', 'Did you mean "amount"?'],
+    ['args.items.exists(i, i.prize > 1)', 'i has no field "prize"'],
+    ["args.amount > '50'", 'args.amount is a number, and "50" is text'],
+    ['args.to == 5', 'args.to is text, and 5 is a number'],
+    ["args.amount in ['50']", 'each of ["50"] is text'],
+    ["args.note == 'x'", 'args.note is optional'],
+    ["has(args.note) || args.note == 'x'", 'args.note is optional'],
+    ["has(args.card) && args.card.country == 'FR'", 'args.card.country is optional'],
+    ['has(args.card.country)', 'args.card is optional'],
+    ['args.items.all(i, i.gift)', 'i.gift is optional'],
+    ['args.extra.anything == 1', 'is optional'],
+    ['args.amount', 'where true or false is needed'],
+    ['args.to.length > 1', 'Write size(args.to).'],
+    ["args.amount.startsWith('5')", "`startsWith` can't be used on a number and text"],
+    ["args.to.endWith('x')", 'Did you mean `endsWith`?'],
+    ['isVip(args.to)', 'There is no function `isVip`'],
+    ['arg.amount > 1', 'Did you mean `args`?'],
+    ["by.role == 'x'", 'This expression has no `by`'],
+    ["history.exists(c, c.tool == 'get_ordr')", 'Did you mean "get_order"?'],
+    ["history.exists(c, c.tool == 'get_order' && c.args.ordr == 'A')", 'Did you mean "order"?'],
+    ["history.filter(c, c.tool == 'refund').exists(r, r.args.amount == '5')", 'is a number'],
+    ['history.exists(c, c.name == 1)', 'It has tool, args, result.'],
+    ["args.to.matches('(')", 'This pattern is not valid'],
+    ["args.to.matches(r'(a)\\1')", 'linear time'],
+    ['args.to.matches(args.to)', 'must be written out'],
+    ["now - timestamp('soon') > duration('1h')", '`timestamp` needs text such as'],
+    ['args.amount = 5', 'not valid CEL'],
+    ['args.amount == 12345678901234567890', 'No JSON value is exactly this'],
+  ])('%s', (when, message) => {
+    expect(() => boxWith(when)).toThrow(message);
+  });
+
+  test.each([
+    "!has(args.note) || args.note == 'x'",
+    "'note' in args && args['note'] == 'x'",
+    "has(args.card) && has(args.card.country) && args.card.country != 'FR'",
+    'args.items.filter(i, has(i.gift)).all(each, each.gift)',
+    "args.ref == 5 || args.ref == 'five'",
+  ])('%s is accepted', (when) => {
+    expect(boxWith(when).rules).toHaveLength(1);
+  });
+
+  test('a rule over several tools must fit each that it reads', () => {
+    expect(() => boxWith('args.amount > 5', { tools: '*' })).toThrow('For the tool "get_order"');
+    for (const guard of ['has(args.amount)', "tool != 'get_order'", "tool in ['pay', 'refund']"]) {
+      expect(boxWith(`${guard} && args.amount > 5`, { tools: '*' }).rules).toHaveLength(1);
+    }
+  });
+
+  test('a default that a schema library fills in needs no `has`', async () => {
+    const tool = spyTool('list', 'read', { inputSchema: z.object({ limit: z.number().default(20) }) });
+    const policy = parsePolicy({ version: 1, rules: [{ tools: 'list', action: 'deny', when: 'args.limit > 10' }] });
+    const { status, error } = await createToolbox({ tools: [tool], policy }).call({ name: 'list' });
+    expect([status, error]).toEqual(['denied', undefined]);
+  });
+});

@@ -1,0 +1,102 @@
+import { createToolbox, defineTool, memoryStore, runLoop } from 'toolcrib';
+import { scriptedModel } from 'toolcrib/testing';
+import { expect, test } from 'vitest';
+import { z } from 'zod';
+import { collect, spyTool } from '../support/stores.ts';
+
+const caller = { id: 'ann', account: 'AC-1' };
+const INJECT = [{ name: 'own-account', tools: '*', args: { account: (call) => call.caller.account } }];
+const properties = { account: { type: 'string', pattern: '^AC' }, amount: { type: 'number' } };
+const SCHEMA = { type: 'object', properties, required: ['account', 'amount'] };
+const pay = (args = {}) => ({ name: 'pay', arguments: { amount: 5, ...args } });
+
+function bank({ inputSchema = SCHEMA, rules = [{ tools: 'pay', action: 'allow' }], ...options } = {}) {
+  const tool = spyTool('pay', 'write', { inputSchema });
+  const tools = [tool, spyTool('rates', 'read')];
+  return { box: createToolbox({ store: memoryStore(), tools, rules, inject: INJECT, ...options }), runs: tool.runs };
+}
+
+test.each([
+  ['a plain schema', SCHEMA],
+  ['an open one', { ...SCHEMA, additionalProperties: true }],
+  ['allOf', { type: 'object', allOf: [{ properties: { account: properties.account } }, SCHEMA] }],
+  ['a union', { type: 'object', anyOf: [SCHEMA, { properties: { account: {}, all: {} }, required: ['all'] }] }],
+  ['Zod', z.object({ account: z.string(), amount: z.number() })],
+])('with %s, the model is not sent the field, and the handler and the record have it', async (_, inputSchema) => {
+  const { box, runs } = bank({ inputSchema });
+  const model = scriptedModel([{ calls: [pay()] }, 'Done.']);
+  await runLoop({ model, toolbox: box, caller, prompt: 'Pay.' });
+  expect(JSON.stringify(model.requests.at(-1))).not.toMatch(/account|AC-1/);
+  expect(runs).toEqual([{ account: 'AC-1', amount: 5 }]);
+  expect((await box.audit.list())[0].args).toEqual(runs[0]);
+  for (const account of ['AC-1', 'AC-2']) {
+    expect(await box.call(pay({ account }), { caller })).toMatchObject({ status: 'invalid', fields: ['account'] });
+  }
+});
+
+test('a schema that is a reference loses the field too', async () => {
+  const { box, runs } = bank({ inputSchema: { $ref: '#/$defs/pay', $defs: { pay: SCHEMA } } });
+  await box.call(pay(), { caller });
+  expect([runs[0].account, box.tools()[0].inputSchema.required]).toEqual(['AC-1', ['amount']]);
+});
+
+test.each([undefined, null, '', 'wrong'])('the value %j denies, but only where it is needed', async (account) => {
+  const { box, runs } = bank();
+  const options = { caller: { id: 'ann', account } };
+  expect(await box.call(pay(), options)).toMatchObject({ status: 'denied', rule: 'own-account' });
+  expect([(await box.call({ name: 'rates' }, options)).status, runs]).toEqual(['ok', []]);
+});
+
+test('rules see the value, and keys and approvals bind it', async () => {
+  const { box } = bank({ rules: [{ tools: 'pay', action: 'deny', when: ({ args }) => args.account === 'AC-9' }] });
+  const from = (account, key?) => box.call(pay(), { caller: { id: 'ann', account }, key });
+  expect((await from('AC-9')).status).toBe('denied');
+  await box.approvals.approve((await from('AC-1')).approvalId, { by: { id: 'sue' } });
+  expect([(await from('AC-2')).status, (await from('AC-1')).status]).toEqual(['pending', 'ok']);
+  await from('AC-3', 'k');
+  expect((await from('AC-4', 'k')).status).toBe('invalid');
+});
+
+test('an edit may not supply it, keeps it, and does not show it to the model', async () => {
+  const { box, runs } = bank({ rules: [] });
+  const { approvalId } = await box.call(pay(), { caller });
+  const edit = (args) => box.approvals.approve(approvalId, { by: { id: 'sue' }, args });
+  expect((await edit({ account: 'AC-2', amount: 4 })).code).toBe('invalid');
+  expect((await edit({ amount: 4 })).approval).toMatchObject({ status: 'approved', injected: ['account'] });
+  expect((await box.call(pay(), { caller })).text).not.toContain('AC-1');
+  expect(runs).toEqual([{ account: 'AC-1', amount: 4 }]);
+});
+
+test('an injected secret reaches the handler, also after an edit, and is stored nowhere', async () => {
+  const inputSchema = { type: 'object', properties: { pin: { type: 'string', writeOnly: true }, amount: {} } };
+  const inject = [{ tools: 'pay', args: { pin: async ({ context }) => context.pin } }];
+  const { box, runs } = bank({ inputSchema, inject, rules: [] });
+  const call = () => box.call(pay(), { context: { pin: 'zebra-4411' } });
+  await box.approvals.approve((await call()).approvalId, { by: { id: 'sue' }, args: { amount: 4 } });
+  await call();
+  expect(runs).toEqual([{ amount: 4, pin: 'zebra-4411' }]);
+  const stored = [await collect(box.audit.records()), await box.approvals.list({ status: 'all' })];
+  expect(JSON.stringify(stored)).not.toContain('zebra');
+});
+
+test('search in a deferred toolbox, and examples, leave it out', async () => {
+  const examples = [{ account: 'AC-7', amount: 1 }];
+  const tool = defineTool({
+    name: 'pay',
+    description: 'Pay.',
+    effect: 'read',
+    inputSchema: SCHEMA,
+    examples,
+    run: (args) => args,
+  });
+  const box = createToolbox({ tools: [tool], inject: INJECT, deferred: true });
+  expect((await box.call({ name: 'search_tools', arguments: { query: 'pay' } })).text).toMatch(
+    /^(?!.*account).*amount/,
+  );
+  expect((await box.call({ name: 'call_tool', arguments: pay() }, { caller })).result.account).toBe('AC-1');
+});
+
+test('a misspelt field, or one that is injected twice, is an error at start-up', () => {
+  expect(() => bank({ inject: [{ tools: '*', args: { acount: () => 1 } }] })).toThrow('none of its tools has');
+  expect(() => bank({ inject: [...INJECT, ...INJECT] })).toThrow('injected twice');
+});
