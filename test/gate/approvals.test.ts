@@ -85,7 +85,13 @@ onEveryStore((setUp) => {
     const text = 'A person rejected this call, so it was not run. Their reason: Refunded in May.';
     for (const _ of [1, 2]) expect(await resume()).toMatchObject({ status: 'denied', cause: 'rejected', text });
     expect(refund.runs).toEqual([]);
-    expect(await story(owner)).toEqual(['call pending', 'decision rejected', 'call rejected', 'call rejected']);
+    expect(await story(owner)).toEqual([
+      'call pending',
+      'decision rejected',
+      'decision refused',
+      'call rejected',
+      'call rejected',
+    ]);
   });
 
   test.each([false, true])('an approval expires (approved: %s)', async (approved) => {
@@ -125,11 +131,11 @@ onEveryStore((setUp) => {
     expect((await little.resume()).status).toBe('ok');
 
     const { id, owner, approvals, resume } = await paused(80, { rules: [small, large] });
-    expect((await approvals.approve(id, { by: caller })).message).toBe(
-      `Under rule "large", a caller can't approve their own call. Only a rule with approver: 'caller' lets them.`,
-    );
-    expect((await owner.gate.confirm(id, { by: caller })).code).toBe('not_allowed');
-    expect((await approvals.reject(id, reviewer)).code).toBe('not_allowed');
+    expect((await owner.gate.confirm(id, { by: caller })).approval).toMatchObject({
+      status: 'pending',
+      waitsFor: [{ rule: 'large' }],
+    });
+    expect((await resume()).status).toBe('pending');
     await approvals.approve(id, supervisor);
     expect((await resume()).status).toBe('ok');
   });

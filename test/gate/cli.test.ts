@@ -63,6 +63,7 @@ test('the operator approves, with an edit, a call that another process made', as
     2    2027-01-01T00:00:00.000Z  cli     approved by operator:tester  writes-ask  refund({"amount":60,"note":""})
     3    2027-01-01T00:00:00.000Z  cli     started                      writes-ask  refund({"amount":60,"note":""})
     4    2027-01-01T00:00:00.000Z  cli     ok                           writes-ask  refund({"amount":60,"note":""})
+    5    2027-01-01T00:00:00.000Z  cli     refused by operator:tester   writes-ask  refund(…)
     "
   `);
 });

@@ -57,7 +57,7 @@ onEveryStore((setUp) => {
     await box.call(pay, { caller: acme });
     expect([await counts(box.interrupted.list), await counts(box.audit.list)]).toEqual([
       [1, 0],
-      [4, 0],
+      [6, 0],
     ]);
     const [{ id }] = await box.interrupted.list();
     expect((await box.interrupted.settle(id, { ...stranger, applied: true })).code).toBe('not_found');

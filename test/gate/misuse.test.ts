@@ -78,5 +78,5 @@ describe.each(['allow', 'ask', 'deny'])('a condition of an %s rule', (action) =>
 test('a limit whose per gives nothing starts nothing', async () => {
   const limits = [{ tools: '*', max: 1, every: '1m', per: (caller) => caller.team }];
   const outcome = await createToolbox({ tools: [spyTool('look', 'read')], limits }).call({ name: 'look' });
-  expect(outcome).toMatchObject({ status: 'not_run', error: { message: expect.stringContaining('text or a number') } });
+  expect(outcome).toMatchObject({ status: 'denied', error: { message: expect.stringContaining('text or a number') } });
 });
