@@ -1,9 +1,12 @@
 import { existsSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
 import { CONFIG_NAMES, isModule } from '../find-config.ts';
 import { commandLine } from '../next-steps.ts';
 import type { Session } from '../session.ts';
 import { DATABASE, makeStateFolder, STATE_FOLDER } from '../state-folder.ts';
+
+const POLICY_NAME = 'policy.yaml';
 
 /** Valid as TypeScript and as JavaScript. */
 const TEMPLATE = `import { fileURLToPath } from 'node:url';
@@ -38,13 +41,15 @@ export default createToolbox({
 export function registerInit(program: Command, session: Session): void {
   program
     .command('init')
-    .description('write a config with one example tool')
-    .action(() => {
+    .description('write a config with one example tool, or with the tools of an API')
+    .option('--openapi <file>', 'use the operations of this OpenAPI or Swagger document, and write a policy too')
+    .action(async ({ openapi }: { openapi?: string }) => {
       const path = session.configOption ?? CONFIG_NAMES[0];
       if (!isModule(path)) throw new Error(`A config is a module. End ${path} with .ts, .js or .mjs.`);
       const candidates = session.configOption ? [path] : CONFIG_NAMES;
       const existing = candidates.find((candidate) => existsSync(candidate));
       if (existing) throw new Error(`${existing} already exists. Edit it, or name another file with --config.`);
+      if (openapi !== undefined) return initFromApi(openapi, path, session);
 
       makeStateFolder(path);
       writeFileSync(path, TEMPLATE, { flag: 'wx' });
@@ -54,4 +59,23 @@ export function registerInit(program: Command, session: Session): void {
         `  npx ${commandLine(['compile', path, '--for', 'openai-responses'], {})}`,
       ]);
     });
+}
+
+async function initFromApi(documentPath: string, path: string, session: Session): Promise<void> {
+  const policyPath = join(dirname(path), POLICY_NAME);
+  if (existsSync(policyPath))
+    throw new Error(`${policyPath} already exists. Move it, or use --config in another folder.`);
+  const { starterFor } = await import('../init-openapi.ts');
+  const { config, policy, summary } = starterFor(documentPath, path, POLICY_NAME);
+
+  makeStateFolder(path);
+  writeFileSync(policyPath, policy, { flag: 'wx' });
+  writeFileSync(path, config, { flag: 'wx' });
+  session.report({ created: path, policy: policyPath }, () => [
+    `Wrote ${path} and ${policyPath}.`,
+    ...summary,
+    'Try:',
+    `  npx ${commandLine(['manifest'], session)}`,
+    `  npx ${commandLine(['lint'], session)}`,
+  ]);
 }
