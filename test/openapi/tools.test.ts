@@ -3,6 +3,7 @@ import { pathToFileURL } from 'node:url';
 import { compileTools, createToolbox, runLoop } from 'toolcrib';
 import { loadTools } from 'toolcrib/files';
 import { openapiTools } from 'toolcrib/openapi';
+import { parsePolicy } from 'toolcrib/policy';
 import { memoryStore } from 'toolcrib/store';
 import { scriptedModel } from 'toolcrib/testing';
 import { describe, expect, test } from 'vitest';
@@ -182,4 +183,41 @@ describe('schemas are converted on first use', () => {
     expect(compileTools(copied.tools(), 'anthropic').entries).toHaveLength(2);
     expect(requests).toEqual([]);
   });
+});
+
+test('a policy can fill in a parameter and judge the body, and converts no other operation', async () => {
+  let isConverted = false;
+  const get = () => {
+    isConverted = true;
+    return 'object';
+  };
+  const other = Object.defineProperty({}, 'type', { get });
+  const parameters = [{ in: 'path', name: 'account', schema: STRING }];
+  const paths = {
+    '/accounts/{account}/refunds': {
+      post: {
+        operationId: 'op',
+        parameters,
+        ...bodyOf(object({ amount: { type: 'number' } }, { required: ['amount'] })),
+      },
+    },
+    '/other': { post: bodyOf(other) },
+  };
+  const { tools, requests } = await connect(withPaths(paths));
+  const policy = parsePolicy({
+    version: 1,
+    inject: [{ tools: 'op', args: { account: 'caller.account' } }],
+    rules: [{ name: 'small', tools: 'op', action: 'allow', when: 'args.body.amount <= 50' }],
+  });
+  const toolbox = createToolbox({ tools, store: memoryStore(), policy, deferred: true });
+  const refund = async (args) =>
+    (await toolbox.call({ name: 'op', arguments: args }, { caller: { id: 'ann', account: 'a1' } })).status;
+  const outcomes = [
+    await refund({ body: { amount: 5 } }),
+    await refund({ body: { amount: 500 } }),
+    await refund({ account: 'b2', body: { amount: 5 } }),
+  ];
+  expect(outcomes).toEqual(['ok', 'pending', 'invalid']);
+  expect(requests.map(({ url }) => url)).toEqual([`${BASE}/accounts/a1/refunds`]);
+  expect(isConverted).toBe(false);
 });
