@@ -76,7 +76,7 @@ export const CALL_OPTIONS = [
   'onProgress',
   'onVerdict',
 ];
-const GATE_OPTIONS = [...CALL_OPTIONS, 'compiledList', 'connectionId', 'keyIfSuspended', 'seen'];
+const GATE_OPTIONS = [...CALL_OPTIONS, 'compiledList', 'connectionId', 'keyIfSuspended', 'resumedFrom', 'seen'];
 
 export interface OpenGate {
   state: GateState;

@@ -79,8 +79,8 @@ export class Lock {
   }
 
   /** It never fails, since a lock that can't be released lapses. */
-  release(): Promise<void> {
-    return this.transact([], () => {}, { release: true }).catch(() => {});
+  async release(): Promise<void> {
+    if (this.#until > 0) await this.transact([], () => {}, { release: true }).catch(() => {});
   }
 
   #extend(transaction: Transaction): number {

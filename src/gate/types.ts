@@ -43,12 +43,20 @@ export interface GateOptions extends CallSettings {
   connectionId?: string;
   /** For a call with no `key`: the one under which it is found again if its handler suspends it. */
   keyIfSuspended?: string;
+  /** Where the call's conversation was resumed before the model wrote it, if another run may have gone on from there. */
+  resumedFrom?: readonly ResumePoint[];
   /**
    * The calls whose results the model had been given when it wrote this one, as they stand in its messages. Only those
    * are in the call's `history`. Without this, all are that have ended, but for those with the same `turnId`.
    * It is asked only if a rule needs it, and is quickest if it gives the same objects each time.
    */
   seen?(): readonly ToolCall[];
+}
+
+/** `point` is the same for every run that goes on from one state of a conversation, and `branch` is new for each. */
+export interface ResumePoint {
+  point: string;
+  branch: string;
 }
 
 /**

@@ -4,6 +4,7 @@ import type { Call, Container, Reply } from '../api/turn.ts';
 import type { Api } from '../dialect/entry.ts';
 import type { Withdrawal } from '../gate/call/operations.ts';
 import { ANONYMOUS, tenantOf } from '../gate/caller.ts';
+import type { ResumePoint } from '../gate/types.ts';
 import { isObject, type Json, type JsonObject } from '../schema/json.ts';
 import type { Caller } from '../tool/tool.ts';
 import type { Pinned } from './tool-list.ts';
@@ -25,6 +26,10 @@ export interface Conversation extends Partial<Pinned> {
   container?: Container;
   /** The last turn, while some of its calls have no result. */
   turn?: OpenTurn;
+  /** Earlier turns whose calls got a stand-in result, since the user wrote while they waited. */
+  kept?: OpenTurn[];
+  /** Where it has been resumed since the user last wrote. */
+  resumedFrom?: ResumePoint[];
   /** Set when the first `at` messages leave the model nothing to reply to. `answer` is its final answer as written. */
   ending?: { status: 'done' | 'cut_off' | 'refused'; at: number; text: string; answer?: Json };
 }
@@ -39,12 +44,31 @@ export interface OpenTurn {
   calls: OpenCall[];
   /** Set if none of the calls may start, as when the turn was cut off. */
   withdraw?: Withdrawal;
+  /** The messages after it do not cancel its calls. */
+  keep?: true;
+  /** The conversation's, when the model wrote this turn. */
+  resumedFrom?: ResumePoint[];
 }
 
 export interface OpenCall extends Call {
   reply?: Reply;
   /** The call may have started since this was saved. */
   unsure?: true;
+  /** In place of its own, if it repeats a kept call. */
+  key?: string;
+  /** A later call repeats this kept one, and the model gets the outcome there. */
+  joined?: true;
+  /** In a kept turn: where in `messages` the model was given the reply. */
+  toldAt?: number;
+}
+
+export const keyOf = (turn: OpenTurn, call: OpenCall, place = turn.calls.indexOf(call)) =>
+  call.key ?? `${turn.id}:${place}`;
+
+/** Another run may go on from the same point, with a copy of the conversation. It will have another `branch`. */
+export function addResumePoint(conversation: Conversation, point: string): void {
+  const others = conversation.resumedFrom?.filter((each) => each.point !== point) ?? [];
+  conversation.resumedFrom = [...others, { point, branch: crypto.randomUUID() }];
 }
 
 export const OUTCOME_UNKNOWN =
@@ -68,7 +92,8 @@ export function conversationFor(start: Start): Conversation {
     return { version: VERSION, id: conversationId ?? crypto.randomUUID(), api, ...given, messages: [] };
   checkSaved(saved, api);
   // A visitor may sign in midway, but the keys of open calls belong to the caller who made them.
-  const isBound = typeof saved.tenant === 'string' || (saved.tenant === null && saved.turn);
+  const open = saved.turn ?? saved.kept?.[0];
+  const isBound = typeof saved.tenant === 'string' || (saved.tenant === null && open);
   if (isBound && saved.tenant !== tenant) {
     throw new TypeError(
       'This conversation belongs to another tenant. Resume it as a caller of the tenant that began it.',
@@ -79,21 +104,23 @@ export function conversationFor(start: Start): Conversation {
       `This conversation has the id ${JSON.stringify(saved.id)}. Leave \`conversationId\` out, or give that one.`,
     );
   }
-  const { turn } = saved;
-  if (!turn) {
-    const messages = answerOrphans(formats[api], saved.messages, { text: OUTCOME_UNKNOWN, isError: true });
-    return { ...saved, ...given, messages };
-  }
-  if (turn.callerId !== caller.id) {
+  if (open && open.callerId !== caller.id) {
     throw new TypeError(
-      `This conversation has open calls of the caller ${JSON.stringify(turn.callerId)}. Resume it as that caller.`,
+      `This conversation has open calls of the caller ${JSON.stringify(open.callerId)}. Resume it as that caller.`,
     );
   }
+  if (open) return { ...copyOf(saved, (call) => ({ ...call })), ...given };
+  const messages = answerOrphans(formats[api], saved.messages, { text: OUTCOME_UNKNOWN, isError: true });
+  return { ...saved, ...given, messages };
+}
+
+function copyOf({ messages, turn, kept, ...rest }: Conversation, copyCall: (call: OpenCall) => OpenCall): Conversation {
+  const copyTurn = (each: OpenTurn) => ({ ...each, calls: each.calls.map(copyCall) });
   return {
-    ...saved,
-    ...given,
-    messages: [...saved.messages],
-    turn: { ...turn, calls: turn.calls.map((call) => ({ ...call })) },
+    ...rest,
+    messages: [...messages],
+    ...(turn && { turn: copyTurn(turn) }),
+    ...(kept && { kept: kept.map(copyTurn) }),
   };
 }
 
@@ -114,7 +141,6 @@ function checkSaved(saved: Conversation, api: Api): void {
 }
 
 /** A copy to resume from after a crash, when any call without a reply may have started. */
-export function checkpointOf({ messages, turn, ...rest }: Conversation): Conversation {
-  const calls = turn?.calls.map((call): OpenCall => (call.reply ? call : { ...call, unsure: true })) ?? [];
-  return { ...rest, messages: [...messages], ...(turn && { turn: { ...turn, calls } }) };
+export function checkpointOf(conversation: Conversation): Conversation {
+  return copyOf(conversation, (call) => (call.reply ? { ...call } : { ...call, unsure: true }));
 }

@@ -6,4 +6,5 @@ export type { Conversation } from './conversation.ts';
 export type { LoopEvent, LoopStatus } from './events.ts';
 export { type Model, ModelError } from './model.ts';
 export { runLoop } from './run-loop.ts';
+export { deleteStoredConversation, getStoredConversation, type StoredConversationOptions } from './stored.ts';
 export { LoopError, type LoopOptions, type LoopResult } from './types.ts';

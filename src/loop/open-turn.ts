@@ -1,9 +1,9 @@
 import type { Withdrawal } from '../gate/call/operations.ts';
 import type { Gate } from '../gate/gate.ts';
 import { isPaused, type Outcome } from '../gate/outcome.ts';
-import type { GateOptions } from '../gate/types.ts';
+import type { GateOptions, ToolCall } from '../gate/types.ts';
 import { isWrite, needsKeys, notRun, replyOf, sendInOrder } from '../toolbox/turn-calls.ts';
-import { type OpenCall, type OpenTurn, OUTCOME_UNKNOWN } from './conversation.ts';
+import { keyOf, type OpenCall, type OpenTurn, OUTCOME_UNKNOWN } from './conversation.ts';
 import { type Emit, progressListener, verdictListener } from './events.ts';
 import type { ToolList } from './tool-list.ts';
 
@@ -11,11 +11,17 @@ import type { ToolList } from './tool-list.ts';
 export interface TurnSettings {
   gate: Gate;
   list: ToolList;
-  options: Pick<GateOptions, 'caller' | 'context' | 'signal' | 'conversationId' | 'seen'>;
+  options: Pick<GateOptions, 'caller' | 'context' | 'signal' | 'conversationId'>;
   emit: Emit | undefined;
   /** Gains the outcomes, in the order asked. */
   outcomes: Outcome[];
-  checkpoint(): unknown;
+  checkpoint(): Promise<void>;
+  /** Whether a read that may ask for approval needs a checkpoint too, as a write does. */
+  savesPauses: boolean;
+  /** The calls whose results the model had when it wrote this turn. */
+  seenBy(turn: OpenTurn): readonly ToolCall[];
+  /** Hears of each call of an earlier run that gets its reply. */
+  onResumed(key: string): void;
 }
 
 const UNKNOWN: Withdrawal = { status: 'interrupted', text: OUTCOME_UNKNOWN };
@@ -23,34 +29,35 @@ const STALE = notRun('the tool has changed or gone since this conversation began
 
 /** Takes the calls of a turn that have no reply yet through the gate, and gives each its reply unless it must wait. */
 export async function advanceTurn(
-  { gate, list, options, emit, outcomes, checkpoint }: TurnSettings,
+  { gate, list, options, emit, outcomes, checkpoint, savesPauses, seenBy, onResumed }: TurnSettings,
   turn: OpenTurn,
   { resumed }: { resumed: boolean },
 ): Promise<void> {
-  const { caller, context, signal, conversationId, seen } = options;
-  const { withdraw } = turn;
+  const { caller, context, signal, conversationId } = options;
+  const { withdraw, resumedFrom } = turn;
+  const seen = () => seenBy(turn);
   const compiledList = list.compiled;
   const places = new Map(turn.calls.map((call, place) => [call, place]));
   const waiting = turn.calls.filter((call) => !call.reply);
   const keyed = resumed || (!withdraw && needsKeys(gate, compiledList, waiting));
   const ended = new Map<OpenCall, Outcome>();
-  let saved = false;
+  let saving: Promise<void> | undefined;
 
   async function send(call: OpenCall, hold: boolean): Promise<Outcome | undefined> {
-    const id = `${turn.id}:${places.get(call)}`;
+    const id = keyOf(turn, call, places.get(call));
     let refusal = withdraw ?? (list.stale.has(call.name) ? STALE : undefined);
     const writes = isWrite(gate, compiledList, call);
     // That the store has no trace of a call proves nothing: it may be another store, or one that was in memory.
     if (call.unsure && (writes || refusal) && !(await gate.knows(id, caller))) refusal = UNKNOWN;
-    if (writes && !refusal) {
-      if (!saved) await checkpoint();
-      saved = true;
-      call.unsure = true;
+    if (!refusal && (writes || (savesPauses && needsKeys(gate, compiledList, [call])))) {
+      saving ??= checkpoint();
+      await saving;
+      if (writes) call.unsure = true;
     }
     const held = hold && !refusal;
     const onVerdict = emit && verdictListener(emit, id, held);
     const given = {
-      key: keyed ? id : undefined,
+      key: keyed ? id : call.key,
       keyIfSuspended: id,
       compiledList,
       turnId: turn.id,
@@ -61,6 +68,7 @@ export async function advanceTurn(
       signal,
       conversationId,
       seen,
+      resumedFrom,
     };
     const outcome = await (refusal
       ? gate.withdraw(call, refusal, given)
@@ -72,6 +80,7 @@ export async function advanceTurn(
     if (call.unsure && !goesOn) delete call.unsure;
     if (held && outcome.status === 'not_run') return undefined;
     if (!isPaused(outcome) && !goesOn) call.reply = replyOf(outcome);
+    if (resumed && call.reply) onResumed(id);
     ended.set(call, outcome);
     return outcome;
   }
@@ -81,7 +90,10 @@ export async function advanceTurn(
   } finally {
     for (const call of waiting) {
       const outcome = ended.get(call);
-      if (outcome) outcomes.push(outcome);
+      if (!outcome) continue;
+      // A call that repeats a kept one is that call.
+      const earlier = call.key || call.joined ? outcomes.findIndex(({ key }) => key === outcome.key) : -1;
+      outcomes[earlier < 0 ? outcomes.length : earlier] = outcome;
     }
   }
 }

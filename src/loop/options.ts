@@ -9,6 +9,8 @@ const OPTIONS = Object.keys({
   model: true,
   toolbox: true,
   prompt: true,
+  whileWaiting: true,
+  stored: true,
   conversation: true,
   conversationId: true,
   system: true,
@@ -25,15 +27,32 @@ const OPTIONS = Object.keys({
 
 export function checkOptions(options: LoopOptions): void {
   refuseUnknownFields(options, OPTIONS, 'runLoop');
-  const { model, prompt, conversation, conversationId, caller, maxSteps = DEFAULT_MAX_STEPS } = options;
+  const {
+    model,
+    prompt,
+    conversation,
+    conversationId,
+    stored = false,
+    whileWaiting = 'cancel',
+    caller,
+    maxSteps = DEFAULT_MAX_STEPS,
+  } = options;
   if (typeof model?.send !== 'function')
     throw new TypeError("Pass a model from 'toolcrib/models', such as anthropic({ model }).");
-  if (prompt === undefined ? !conversation : typeof prompt !== 'string' || !prompt.trim()) {
+  if (prompt === undefined ? !conversation && !stored : typeof prompt !== 'string' || !prompt.trim()) {
     throw new TypeError('Pass a prompt that is text and not blank, or a conversation to resume.');
   }
   if (caller !== undefined) checkIdentity(caller, 'caller');
   if (conversationId !== undefined && (typeof conversationId !== 'string' || conversationId === '')) {
     throw new TypeError('`conversationId` must be a string that is not empty.');
   }
+  if (typeof stored !== 'boolean') throw new TypeError('`stored` is true or false.');
+  if (stored && (conversation !== undefined || conversationId === undefined)) {
+    throw new TypeError(
+      'With `stored: true`, name the conversation with `conversationId`, and pass no `conversation`.',
+    );
+  }
+  if (whileWaiting !== 'cancel' && whileWaiting !== 'keep')
+    throw new TypeError("`whileWaiting` is 'cancel' or 'keep'.");
   if (!(maxSteps >= 1)) throw new TypeError('maxSteps must be 1 or more.');
 }

@@ -13,8 +13,12 @@ export interface LoopOptions<Output extends SchemaInput | undefined = SchemaInpu
     ContextOption {
   model: Model;
   toolbox: Toolbox;
-  /** The user's next message. In a paused conversation, it cancels the calls that wait. */
+  /** The user's next message. */
   prompt?: string;
+  /** What a prompt does to the calls that wait: `'cancel'` them, which is the default, or `'keep'` them waiting. */
+  whileWaiting?: 'cancel' | 'keep';
+  /** The toolbox's store keeps the conversation, under `caller` and `conversationId`, and one run at a time has it. */
+  stored?: boolean;
   /** From an earlier result or checkpoint. It is not changed. */
   conversation?: Conversation;
   /** The id of a new conversation, on its records and approvals. Random by default. */
@@ -34,6 +38,14 @@ export interface LoopOptions<Output extends SchemaInput | undefined = SchemaInpu
   /** Awaited before each turn's writes. Resume from what it was given, and a crash repeats no write. */
   onCheckpoint?(conversation: Conversation): unknown;
 }
+
+/** Why a run ends. */
+export type End = { status: 'done'; output?: unknown } | { status: Exclude<LoopStatus, 'done'>; reason: string };
+
+export const ABORT: End = { status: 'aborted', reason: 'The signal was aborted.' };
+export const PAUSED: End = { status: 'paused', reason: 'A call waits for approval, or for work that ends elsewhere.' };
+
+export const noUsage = (): Usage => ({ inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 });
 
 /** What a run has come to, however it ends. */
 export interface RunState {

@@ -8,9 +8,10 @@ import { concurrencyCaps, placesUnder } from './concurrency-caps.ts';
 import { disabledTools } from './disabled-tools.ts';
 import { history, historyOfRead, historyOfRun } from './history.ts';
 import { rateLimits } from './rate-limits.ts';
+import { resumedTwice } from './resumed-twice.ts';
 
 /** Every check that a call must pass. Each sees what those before it have added to the rules' input. */
-const CHECKS: readonly Check[] = [disabledTools, history, rateLimits, budgets, concurrencyCaps];
+const CHECKS: readonly Check[] = [disabledTools, history, rateLimits, budgets, concurrencyCaps, resumedTwice];
 
 /** For each check that gives receipts, how to follow a run from one. */
 const FROM_RECEIPT: Record<string, (receipt: never, claim: Claim) => RunCheck> = {
