@@ -1,4 +1,5 @@
-import type { FetchLike } from '@modelcontextprotocol/client';
+import { setMaxListeners } from 'node:events';
+import type { FetchLike, JSONRPCMessage } from '@modelcontextprotocol/client';
 import { createParser } from 'eventsource-parser';
 import { isObject, type Json } from '../../schema/json.ts';
 import { clip } from '../../schema/rule-text.ts';
@@ -15,32 +16,47 @@ const MIN_TOKEN_LENGTH = 16;
  */
 export function repairingFetch(log: Log): FetchLike {
   return async (url, init) => {
-    const response = await fetch(url, init);
-    const { body, ok, headers } = response;
-    if (!body) return response;
+    // The SDK gives all requests one signal, on which `fetch` would leave a listener for each until it is collected.
+    const own = new AbortController();
+    const abort = () => own.abort(init?.signal?.reason);
+    const stopListening = () => init?.signal?.removeEventListener('abort', abort);
+    if (init?.signal?.aborted) abort();
+    if (init?.signal) setMaxListeners(Number.POSITIVE_INFINITY, init.signal);
+    init?.signal?.addEventListener('abort', abort);
+
     const token = new Headers(init?.headers).get('authorization')?.split(' ').at(-1) ?? '';
     const hideToken = (text: string) => (token.length < MIN_TOKEN_LENGTH ? text : text.replaceAll(token, '[secret]'));
-    const type = headers.get('content-type') ?? '';
-
-    // The SDK reads the body of a refusal whole, whatever its type.
-    if (ok && /^text\/event-stream/i.test(type)) {
-      return new Response(body.pipeThrough(repairEvents(hideToken, log)), response);
+    let streaming: Promise<unknown> | undefined;
+    try {
+      const response = await fetch(url, { ...init, signal: own.signal });
+      const { body, ok, headers } = response;
+      const type = headers.get('content-type') ?? '';
+      if (!body) return response;
+      // The SDK reads the body of a refusal whole, whatever its type.
+      if (ok && /^text\/event-stream/i.test(type)) {
+        const { readable, writable } = repairEvents(hideToken, log);
+        streaming = body.pipeTo(writable);
+        return new Response(readable, response);
+      }
+      const text = hideToken(await readText(body, log));
+      const isJson = ok && text && /^application\/json/i.test(type);
+      const messages = isJson ? repairAll(text, log, () => JSON.parse(String(init?.body ?? '{}')).id) : [];
+      if (messages.length === 0) return new Response(text, response);
+      // Written out and parsed again, a large result would take nearly twice as long.
+      return Object.assign(new Response(null, response), { json: async () => messages, text: async () => text });
+    } finally {
+      Promise.resolve(streaming).then(stopListening, stopListening);
     }
-    const text = hideToken(await readText(body, log));
-    if (!ok || !text || !/^application\/json/i.test(type)) return new Response(text, response);
-    const messages = repairAll(text, log, () => JSON.parse(String(init?.body ?? '{}')).id);
-    return new Response(messages.length > 0 ? `[${messages.join(',')}]` : text, response);
   };
 }
 
-/** The messages in a piece of JSON, each as JSON again. `requestId` is for an answer that doesn't name its request. */
-function repairAll(text: string, log: Log, requestId?: () => number | undefined): string[] {
+/** The messages in a piece of JSON. `requestId` is for an answer that doesn't name its request. */
+function repairAll(text: string, log: Log, requestId?: () => number | undefined): JSONRPCMessage[] {
   try {
     return [JSON.parse(text)].flat().flatMap((message: Json) => {
       if (!isObject(message)) throw new TypeError('Not a message.');
       if (message.method == null) message.id ??= requestId?.() ?? null;
-      const repaired = repairMessage(message, log);
-      return repaired ? JSON.stringify(repaired) : [];
+      return repairMessage(message, log) ?? [];
     });
   } catch {
     log(`Skipped a message that is not JSON-RPC: ${clip(text, 200)}`);
@@ -55,7 +71,10 @@ function repairEvents(hideToken: (text: string) => string, log: Log): TransformS
   const parser = createParser({
     onRetry: (milliseconds) => (output += `retry: ${milliseconds}\n\n`),
     onEvent({ id, event = 'message', data }) {
-      const items = event === 'message' && data.trim() ? repairAll(hideToken(data), log) : [data.replaceAll('\n', '')];
+      const items =
+        event === 'message' && data.trim()
+          ? repairAll(hideToken(data), log).map((each) => JSON.stringify(each))
+          : [data.replaceAll('\n', '')];
       for (const item of items) output += `${id === undefined ? '' : `id: ${id}\n`}event: ${event}\ndata: ${item}\n\n`;
     },
   });
@@ -67,8 +86,8 @@ function repairEvents(hideToken: (text: string) => string, log: Log): TransformS
       checkSize(size, log);
       const text = decoder.decode(chunk, { stream: true });
       // The blank line that ends an event may begin in the chunk before.
-      if (END_OF_EVENT.test(tail + text)) size = 0;
-      tail = (tail + text).slice(-2);
+      if (END_OF_EVENT.test(tail + text.slice(0, 2)) || END_OF_EVENT.test(text)) size = 0;
+      tail = (tail + text.slice(-2)).slice(-2);
       parser.feed(text);
       if (output) controller.enqueue(Buffer.from(output));
       output = '';
