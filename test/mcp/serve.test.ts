@@ -261,7 +261,7 @@ describe('toolcrib serve', () => {
       .split('\n')
       .map((line) => JSON.parse(line));
     expect(replies.sort((one, other) => one.id - other.id).slice(1)).toMatchObject([
-      ...['appears twice', '__proto__', 'a number beyond', '- sent:', '- a: '].map((words) => ({
+      ...['appears twice', '__proto__', 'a number beyond', '- sent:', '"a" is required'].map((words) => ({
         result: { isError: true, content: says(words) },
       })),
       { error: { code: -32600 } },
