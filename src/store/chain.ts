@@ -1,3 +1,4 @@
+import { bytesToHex } from '@noble/hashes/utils';
 import { canonical, type Json, type JsonObject } from '../schema/json.ts';
 import type { AuditEntry, AuditRecord, Checkpoint } from './record.ts';
 
@@ -34,49 +35,55 @@ const IMPERSONAL: ReadonlySet<string> = new Set([
 ]);
 
 /** The name of an unknown tool is text that a model wrote. */
-export const isPersonal = (field: string, entry: AuditEntry) =>
+const isPersonal = (field: string, entry: AuditEntry) =>
   !IMPERSONAL.has(field) || (field === 'tool' && entry.outcome === 'unknown_tool');
 
-const SALT_BYTES = 12;
-const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'));
-const random = new Uint8Array(SALT_BYTES * 256);
-let randomUsed = random.length;
+const SALT_DIGITS = 24;
+let randomDigits = '';
 
 /** Random bytes are drawn for many salts at once, since a draw costs as much as a hash. */
 function newSalt(): string {
-  if (randomUsed === random.length) {
-    crypto.getRandomValues(random);
-    randomUsed = 0;
-  }
-  let salt = '';
-  for (let i = 0; i < SALT_BYTES; i++) salt += HEX[random[randomUsed++] as number];
+  if (randomDigits === '') randomDigits = bytesToHex(crypto.getRandomValues(new Uint8Array(SALT_DIGITS * 128)));
+  const salt = randomDigits.slice(0, SALT_DIGITS);
+  randomDigits = randomDigits.slice(SALT_DIGITS);
   return salt;
 }
 
 type Body = JsonObject & Pick<AuditRecord, 'salts' | 'erased'>;
 
-/** Covers the fields that have no salt, and a salted digest of each other field, whether it is there or was erased. */
-function digestOf({ salts = {}, erased, ...fields }: Body, sha256: Hasher): string {
-  const plain: JsonObject = Object.create(null);
-  const digests: JsonObject = Object.assign(Object.create(null), erased);
-  for (const [field, value] of Object.entries(fields)) {
-    if (!Object.hasOwn(salts, field)) plain[field] = value;
-    else digests[field] = saltedDigest(salts[field], value, sha256);
-  }
-  return sha256(canonical([plain, digests]));
-}
+const saltedDigest = (salt: string | undefined, json: string, sha256: Hasher) => sha256(`${salt}\n${json}`);
 
-const saltedDigest = (salt: string | undefined, value: Json, sha256: Hasher) => sha256(`${salt}\n${canonical(value)}`);
+/**
+ * A body as canonical JSON, and its digest. That covers the fields that have no salt, and a salted digest of each other
+ * field, whether it is there or was erased. Each value is written once for both, since every call waits for this.
+ */
+function encode(body: Body, sha256: Hasher): Sealed {
+  const { salts = {}, erased } = body;
+  let [all, plain, digests] = ['', '', ''];
+  for (const field of Object.keys(erased ? { ...erased, ...body } : body).sort()) {
+    const name = `,${JSON.stringify(field)}:`;
+    if (!Object.hasOwn(body, field)) {
+      digests += name + JSON.stringify(erased?.[field]);
+      continue;
+    }
+    const json = canonical(body[field] as Json);
+    all += name + json;
+    if (Object.hasOwn(salts, field)) digests += `${name}"${saltedDigest(salts[field], json, sha256)}"`;
+    else if (field !== 'salts' && field !== 'erased') plain += name + json;
+  }
+  return { body: `{${all.slice(1)}}`, digest: sha256(`[{${plain.slice(1)}},{${digests.slice(1)}}]`) };
+}
 
 export function seal(entry: AuditEntry, sha256: Hasher): Sealed {
   const salts: Record<string, string> = {};
   const body: Body = { salts };
-  for (const [field, value] of Object.entries(entry)) {
+  for (const field in entry) {
+    const value = entry[field as keyof AuditEntry];
     if (value === undefined) continue;
-    body[field] = value;
+    body[field] = value as Json;
     if (isPersonal(field, entry)) salts[field] = newSalt();
   }
-  return { body: canonical(body), digest: digestOf(body, sha256) };
+  return encode(body, sha256);
 }
 
 /** PostgreSQL computes the same in `toolcrib_commit`. */
@@ -98,7 +105,8 @@ export function matchesHash({ seq, prev, hash, body, erasedBy }: Link, sha256: H
     if (parsed.erased && erasedBy === undefined) return false;
     const { salts, erased = {} } = parsed;
     if (!Object.keys(salts).every((field) => field in parsed && !(field in erased))) return false;
-    return body === canonical(parsed) && hash === hashOf(seq, prev, digestOf(parsed, sha256), sha256);
+    const encoded = encode(parsed, sha256);
+    return body === encoded.body && hash === hashOf(seq, prev, encoded.digest, sha256);
   } catch {
     return false;
   }
@@ -113,7 +121,7 @@ export function blank(body: string, fields: readonly string[], sha256: Hasher): 
   if (erasable.length === 0) return undefined;
   const erased = { ...parsed.erased };
   for (const field of erasable) {
-    erased[field] = saltedDigest(salts[field], parsed[field] ?? null, sha256);
+    erased[field] = saltedDigest(salts[field], canonical(parsed[field] ?? null), sha256);
     delete parsed[field];
     delete salts[field];
   }

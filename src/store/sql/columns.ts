@@ -1,8 +1,10 @@
-import { createHash } from 'node:crypto';
+import nodeCrypto from 'node:crypto';
 import type { AuditEntry } from '../record.ts';
 import type { Row } from '../store.ts';
 
-export const sha256 = (text: string) => createHash('sha256').update(text).digest('hex');
+/** `hash`, which is about twice as fast, came with Node 20.12. */
+export const sha256 = (text: string) =>
+  nodeCrypto.hash?.('sha256', text) ?? nodeCrypto.createHash('sha256').update(text).digest('hex');
 
 const MAX_INDEXED = 400;
 

@@ -1,4 +1,3 @@
-import type { StateRow } from './columns.ts';
 import { type Driver, LOCK_TIMEOUT_MS, type Value, type Writes } from './driver.ts';
 import {
   CLOCK,
@@ -12,11 +11,12 @@ import {
 } from './postgres-connection.ts';
 import { WRITE_LOCK } from './postgres-function.ts';
 import { watchPostgres } from './postgres-listen.ts';
+import { RecentRows, type SeenRow } from './postgres-recent.ts';
 import { findSchema, inSchema } from './postgres-schema.ts';
 import { refuseNewer, SCHEMA_VERSION } from './schema.ts';
 
+type Answer = Record<'schema_version' | 'last_seq' | 'new_xmin' | 'clock', Value>;
 type Decide = Parameters<Driver['commit']>[1];
-type SeenRow = StateRow & { xmin: string };
 
 const SERIALIZATION_FAILURE = '40001';
 /** A migration may have to index millions of records. */
@@ -46,10 +46,12 @@ export async function postgresDriver(pool: PostgresPool): Promise<Driver> {
   // The database's clock is read with each commit and each read of rows. In between, a monotonic timer moves it on.
   let offset = opening - performance.now();
   const now = () => Math.round(performance.now() + offset);
-  function setClock(reading: Value | undefined): number {
-    offset = Number(reading) - performance.now();
-    return Number(reading);
+  let lastReading = opening;
+  function setClock(reading: Value | undefined): void {
+    lastReading = Number(reading);
+    offset = lastReading - performance.now();
   }
+  const recent = new RecentRows();
 
   const run = <Row>(connection: Connection, text: string, values?: readonly Value[]) =>
     send<Row>(connection, inSchema(schema, numberParameters(text)), values);
@@ -62,55 +64,64 @@ export async function postgresDriver(pool: PostgresPool): Promise<Driver> {
          ORDER BY id COLLATE "C" ${locking}) AS found ON true`,
       [`{${ids.map((id) => `"${id.replace(/["\\]/g, '\\$&')}"`).join(',')}}`],
     );
-    return { rows: found.filter((row) => row.id !== null) as SeenRow[], time: setClock(found.at(-1)?.clock) };
+    const rows = found.filter((row) => row.id !== null) as SeenRow[];
+    setClock(found.at(-1)?.clock);
+    recent.remember(ids, rows);
+    return rows;
   }
 
+  /** `time` is given if the rows were not locked, so that a decision which has gone stale is made again. */
   function batchOf(ids: readonly string[], rows: readonly SeenRow[], writes: Writes, time?: number): string {
     const seen = Object.fromEntries([...ids.map((id) => [id, null]), ...rows.map(({ id, xmin }) => [id, xmin])]);
     return JSON.stringify({ ...writes, version: SCHEMA_VERSION, seen, now: time });
   }
 
   const calling = (home: string, batch: string) =>
-    `SELECT schema_version, last_seq, ${CLOCK} AS clock FROM toolcrib_commit(${home}, ${batch})`;
+    `SELECT *, ${CLOCK} AS clock FROM toolcrib_commit(${home}, ${batch})`;
+  const write = (connection: Connection, batch: string) =>
+    run<Answer>(connection, calling('?', `?::JSONB || jsonb_build_object('clock', ${CLOCK})`), [schema, batch]);
 
-  /** Gives the last `seq`, or nothing if the batch was decided on something that no longer holds. */
-  async function outcomeOf(sent: Promise<Record<string, Value>[]>): Promise<number | undefined> {
-    const [{ schema_version, last_seq = null, clock } = {}] = await sent;
-    setClock(clock);
-    refuseNewer(Number(schema_version));
-    return last_seq === null ? undefined : Number(last_seq);
+  /** Gives the last `seq`, or nothing if the writes were decided on something that no longer holds. */
+  function outcomeOf([answer]: Answer[], { rows, deleted }: Writes): number | undefined {
+    if (!answer) return undefined;
+    setClock(answer.clock);
+    refuseNewer(Number(answer.schema_version));
+    if (answer.last_seq === null) return undefined;
+    recent.remember(
+      deleted,
+      rows.map((row) => ({ ...row, xmin: String(answer.new_xmin) })),
+    );
+    return Number(answer.last_seq);
   }
 
-  const write = (connection: Connection, batch: string) =>
-    outcomeOf(run(connection, calling('?', `?::JSONB || jsonb_build_object('clock', ${CLOCK})`), [schema, batch]));
-
   async function commitWithoutLocks(connection: Connection, ids: readonly string[], decide: Decide) {
-    const { rows, time } = ids.length > 0 ? await read(connection, ids) : { rows: [], time: now() };
-    return write(connection, batchOf(ids, rows, decide(rows, time), time)).catch((error) => {
+    const rows = recent.recall(ids) ?? (await read(connection, ids));
+    const time = ids.length > 0 ? lastReading : now();
+    const writes = decide(rows, time);
+    const answers = await write(connection, batchOf(ids, rows, writes, time)).catch((error) => {
       // Where transactions are serializable by default, this is how a lost race shows.
       if (error?.code !== SERIALIZATION_FAILURE) throw error;
-      return undefined;
+      return [];
     });
+    return outcomeOf(answers, writes);
   }
 
   async function commitWithLocks(connection: Connection, ids: readonly string[], decide: Decide) {
     await send(connection, BEGIN);
-    const { rows, time } = await read(connection, ids, 'FOR UPDATE');
+    const rows = await read(connection, ids, 'FOR UPDATE');
+    const writes = decide(rows, lastReading);
     // COMMIT must travel with the write, or the chain would be held for a round trip. Such a pair takes no parameters.
-    await send(
-      connection,
-      "SELECT set_config('toolcrib.home', $1, true), set_config('toolcrib.batch', $2, true) = ''",
-      [schema, batchOf(ids, rows, decide(rows, time))],
-    );
+    const staging = "SELECT set_config('toolcrib.home', $1, true), set_config('toolcrib.batch', $2, true) = ''";
+    await send(connection, staging, [schema, batchOf(ids, rows, writes)]);
     const call = calling("current_setting('toolcrib.home')", "current_setting('toolcrib.batch')::JSONB");
-    return outcomeOf(run(connection, `${call}; COMMIT`));
+    return outcomeOf(await run<Answer>(connection, `${call}; COMMIT`), writes);
   }
 
   return {
     name: 'postgres',
     now,
     query: (text, values) => withConnection(pool, (connection) => run(connection, text, values)),
-    read: async (ids) => (await withConnection(pool, (connection) => read(connection, ids))).rows,
+    read: (ids) => withConnection(pool, (connection) => read(connection, ids)),
     commit: (ids, decide) =>
       withConnection(pool, async (connection) => {
         const deadline = performance.now() + 2 * LOCK_TIMEOUT_MS;

@@ -12,7 +12,9 @@ export const LISTEN_LOCK = "hashtext('toolcrib listeners'), hashtext(current_sch
  * and `last_seq` is null. This function is part of schema version 2: to change it, add a migration.
  */
 export const COMMIT_FUNCTION = `
-CREATE OR REPLACE FUNCTION toolcrib_commit(home TEXT, batch JSONB, OUT schema_version INTEGER, OUT last_seq BIGINT)
+CREATE OR REPLACE FUNCTION toolcrib_commit(
+  home TEXT, batch JSONB, OUT schema_version INTEGER, OUT last_seq BIGINT, OUT new_xmin TEXT
+)
 LANGUAGE plpgsql AS $$
 DECLARE
   head RECORD;
@@ -65,7 +67,7 @@ BEGIN
         item.kind, item.conversation);
     head.hash := next_hash;
   END LOOP;
-  UPDATE toolcrib_head SET seq = last_seq, hash = head.hash;
+  UPDATE toolcrib_head SET seq = last_seq, hash = head.hash RETURNING xmin::TEXT INTO new_xmin;
   IF batch->'tallies' <> '[]' THEN
     INSERT INTO toolcrib_tally AS old SELECT * FROM jsonb_populate_recordset(NULL::toolcrib_tally, batch->'tallies')
       ON CONFLICT (period, start, tenant, tool, outcome, field, bucket) DO UPDATE SET calls = old.calls + excluded.calls;

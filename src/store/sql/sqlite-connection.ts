@@ -31,9 +31,12 @@ export async function openSqlite(file: string): Promise<SqliteConnection> {
 
   const connection: SqliteConnection = {
     run<Row>(text: string, values: readonly Value[] = []) {
-      const statement = statements.get(text) ?? database.prepare(text);
-      if (statements.size === MAX_PREPARED) statements.clear();
-      statements.set(text, statement);
+      let statement = statements.get(text);
+      if (!statement) {
+        if (statements.size === MAX_PREPARED) statements.clear();
+        statement = database.prepare(text);
+        statements.set(text, statement);
+      }
       return statement.all(...values) as Row[];
     },
     async whenFree(attempt) {
