@@ -7,6 +7,7 @@ const CHECKS = {
   diff: async (corpus) => (await import('./diff.ts')).checkDiff(corpus),
   lint: async (corpus) => (await import('./lint.ts')).checkLint(corpus),
   deferral: async (corpus) => (await import('./deferral.ts')).checkDeferral(corpus),
+  policy: async (corpus, verbose) => (await import('./airline.ts')).checkAirline(join(corpus, 'airline'), verbose),
   recordings: async (corpus) => (await import('./recordings.ts')).checkRecordings(join(corpus, 'recordings')),
 };
 

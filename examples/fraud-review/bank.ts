@@ -4,6 +4,7 @@ export const customers = [
     id: 'CUST-1001',
     analyst: 'analyst-3',
     frozen: false,
+    credited: 0,
     profile: { home_country: 'NL', average_amount: 84, contact_changed_at: '2026-03-13T22:41Z' },
     devices: [{ id: 'DEV-204', trust_score: 0.96 }],
     transactions: [
@@ -16,6 +17,7 @@ export const customers = [
     id: 'CUST-2002',
     analyst: 'analyst-8',
     frozen: false,
+    credited: 0,
     profile: { home_country: 'PT', average_amount: 310, contact_changed_at: '2024-07-02T09:10Z' },
     devices: [{ id: 'DEV-350', trust_score: 0.88 }],
     transactions: [{ id: 'TX-7001', at: '2026-03-11T13:20Z', amount: 295, country: 'PT', device_id: 'DEV-350' }],

@@ -28,10 +28,12 @@ const run = { model, toolbox, caller, system, onEvent: trace };
 let result = await runLoop({ ...run, prompt }).catch(exitOnFailure);
 
 if (result.status === 'paused') {
-  // In a bank, a person decides this later, from another process.
+  // In a bank, people decide this later, from another process.
   for (const { approvalId, tool } of result.pending) {
-    console.log(`\nThe run is paused. This example plays the supervisor, and approves ${tool}.\n`);
-    await toolbox.approvals.approve(approvalId, { by: { id: 'supervisor-1', role: 'supervisor' } });
+    console.log(`\nThe run is paused. This example plays two supervisors, who approve ${tool}.\n`);
+    for (const id of ['supervisor-1', 'supervisor-2']) {
+      await toolbox.approvals.approve(approvalId, { by: { id, role: 'supervisor' } });
+    }
   }
   result = await runLoop({ ...run, conversation: result.conversation }).catch(exitOnFailure);
 }

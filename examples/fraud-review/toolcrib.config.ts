@@ -1,5 +1,6 @@
 import { bindTools, createToolbox, type Store, ToolError } from 'toolcrib';
 import { loadTools } from 'toolcrib/files';
+import { loadPolicy } from 'toolcrib/policy';
 import { closedCases, customers } from './bank.ts';
 
 function customer(id: string) {
@@ -8,7 +9,7 @@ function customer(id: string) {
   return found;
 }
 
-// The reads only fetch. Weighing the evidence is for the model, and freezing an account is for a supervisor.
+// The reads only fetch. Weighing the evidence is for the model, and freezing an account is for two supervisors.
 const tools = bindTools(loadTools(new URL('tools.yaml', import.meta.url)), {
   get_customer_profile: { run: ({ customer_id }) => customer(customer_id).profile },
   check_device_fingerprint: {
@@ -31,34 +32,22 @@ const tools = bindTools(loadTools(new URL('tools.yaml', import.meta.url)), {
       return { customer_id, frozen: true };
     },
   },
+  credit_customer: {
+    run({ customer_id, amount }: { customer_id: string; amount: number }) {
+      customer(customer_id).credited += amount;
+      return { customer_id, credited: amount };
+    },
+  },
 });
 
 export const caller = { id: 'analyst-3' };
 
-export const toolboxOn = (store?: Store) =>
-  createToolbox({
-    tools,
-    store,
-    rules: [
-      {
-        name: 'own-customers',
-        description: 'An analyst works only on the customers assigned to them.',
-        tools: ['get_*', 'check_device_fingerprint', 'freeze_account'],
-        action: 'deny',
-        when: ({ args, caller }) =>
-          !customers.some(({ id, analyst }) => id === args.customer_id && analyst === caller.id),
-        reason: 'This customer is not assigned to you.',
-      },
-      {
-        name: 'supervised-freeze',
-        description: 'A supervisor, or the operator of the CLI or the console, approves each freeze.',
-        tools: 'freeze_account',
-        action: 'ask',
-        approver: ({ by }) => by.role === 'supervisor' || by.operator === true,
-      },
-    ],
-    limits: [{ tools: 'search_similar_cases', max: 5, every: '1m', per: 'caller' }],
-  });
+// The policy is in a file, where a reviewer can read it. Only the look-up of who has which customer is code.
+const policy = loadPolicy(new URL('policy.yaml', import.meta.url), {
+  functions: { analystOf: (id: string) => customers.find((customer) => customer.id === id)?.analyst ?? null },
+});
+
+export const toolboxOn = (store?: Store) => createToolbox({ tools, store, policy });
 
 // The CLI gives a toolbox that has no store a SQLite file.
 export default toolboxOn();

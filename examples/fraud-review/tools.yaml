@@ -64,3 +64,16 @@ freeze_account:
       customer_id: *customer_id
       reason: { type: string, description: "The evidence, in one sentence, for the supervisor who decides." }
     required: [customer_id, reason]
+
+credit_customer:
+  description: >-
+    Pay a provisional credit into a customer's account, and return its amount.
+    Use this when fraud has left the customer short while the case is open.
+  effect: write
+  stage: DECISION
+  inputSchema:
+    type: object
+    properties:
+      customer_id: *customer_id
+      amount: { type: number, exclusiveMinimum: 0, description: In euros. }
+    required: [customer_id, amount]

@@ -12,6 +12,7 @@ import { registerLint } from './commands/lint.ts';
 import { registerLogin } from './commands/login.ts';
 import { registerManifest } from './commands/manifest.ts';
 import { registerPin } from './commands/pin.ts';
+import { registerPolicy } from './commands/policy.ts';
 import { registerRun } from './commands/run.ts';
 import { registerServe } from './commands/serve.ts';
 import { warn } from './output.ts';
@@ -31,6 +32,7 @@ const REGISTRARS = [
   registerLint,
   registerDiff,
   registerManifest,
+  registerPolicy,
   registerEval,
   registerConsole,
 ];

@@ -10,7 +10,7 @@ import { perList } from './catalog.ts';
 const TURN_MS = 10;
 
 const linted = perList(async (tools, toolbox: Toolbox) => {
-  const findings = await inTurns(lintInSteps(tools, { off: rulesOffFor(toolbox) }));
+  const findings = await inTurns(lintInSteps(tools, { off: rulesOffFor(toolbox), toolbox }));
   return groupBy(findings, ({ tool }) => tool);
 });
 

@@ -89,7 +89,7 @@ const noSuchTool = (name: string) => refusal(404, `This toolbox has no tool name
 function policyOf(toolbox: Toolbox, tool: Tool) {
   const { rules, limits } = toolbox.policyOf(tool.name);
   return {
-    approval: approvalOf(tool.effect, rules).text,
+    approval: approvalOf(tool.effect, { rules, limits }).text,
     rules: rules.map((rule) => ({ name: rule.name, action: rule.action, words: ruleInWords(rule) })),
     limits: limits.map((limit) => ({ name: limit.name, words: limitInWords(limit) })),
   };

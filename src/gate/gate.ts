@@ -18,6 +18,8 @@ import { type ConversationStorage, conversationStorage } from './conversations/s
 import { unwrap } from './deferral.ts';
 import { waitWhilePaused } from './follow/wait.ts';
 import type { Outcome, PendingOutcome } from './outcome.ts';
+import { injectedInto } from './policy/injection.ts';
+import type { NamedInjection } from './policy/types.ts';
 import type { Registry } from './registry.ts';
 import type { GateState, Settings } from './state.ts';
 import { callOrRejoin } from './suspension/rejoin.ts';
@@ -61,6 +63,10 @@ export interface Gate {
   readonly conversations: ConversationStorage;
   /** Whether a model must search for the tools that are not always loaded. */
   readonly deferred: boolean;
+  /** The arguments of a tool that are filled in, each with what fills it. */
+  injectedInto(name: string): ReadonlyMap<string, NamedInjection>;
+  /** What the toolbox was made with, from which to make a copy that runs nothing. */
+  givenOptions(): object;
   readonly sources: readonly ToolSource[];
   /** Gives a toolbox that was made without a store this one. Call it before first use. */
   useDefaultStore(open: () => Store): void;
@@ -144,6 +150,11 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
     visibleTo: (caller) => registry.visibleTo(caller),
     conversations: conversationStorage(state),
     deferred: registry.deferral !== undefined,
+    injectedInto(name) {
+      const tool = registry.get(name);
+      return (tool && injectedInto(tool)?.fields) ?? new Map();
+    },
+    givenOptions: () => given,
     sources: registry.sources,
     useDefaultStore(open) {
       if (!given.store && store)

@@ -58,7 +58,7 @@ describe('accounts payable', () => {
 describe('fraud review', () => {
   const fraud = toolboxOn(memoryStore());
 
-  test('pauses for a supervisor before it freezes the account', async () => {
+  test('pauses for two supervisors before it freezes the account', async () => {
     const { stdout, code } = await start('fraud-review');
     expect(code).toBe(0);
     expect(stdout).toContain('ENRICHMENT | tool_call | get_customer_profile({"customer_id":"CUST-1001"})\n');
@@ -84,6 +84,15 @@ describe('fraud review', () => {
     expect(await fraud.approvals.approve(approvalId, { by: { id: 'analyst-3' } })).toMatchObject({
       code: 'not_allowed',
     });
+  });
+
+  test('its cases pass and reach every rule, and lint finds no fault', async () => {
+    const run = (...args) => toolcrib(join(ROOT, 'examples/fraud-review'), args);
+    expect(await run('policy', 'test', 'policy.cases.yaml')).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/ 0 failed\.\n$/),
+    });
+    expect((await run('lint', '--fail-on', 'warning')).code).toBe(0);
   });
 
   test('one of six searches at once is over the limit', async () => {

@@ -179,6 +179,19 @@ test('an amount that was settled as not applied is taken again if its handler th
   expect(await used(box)).toBe(70);
 });
 
+test('a suspended call keeps its amount, until it is completed with an error in another process', async () => {
+  const tickets = [];
+  const options = {
+    ...shop({}, { run: { refund: (_, call) => tickets.push(call.ticket) && call.suspend() } }),
+    store: memoryStore(),
+  };
+  const box = createToolbox(options);
+  expect(await inTurn(box, [refund(60), refund(30), refund(20)])).toEqual(['running', 'running', 'rate_limited']);
+  await createToolbox(options).complete(tickets[0], { error: 'Declined.' });
+  await createToolbox(options).complete(tickets[1], { result: 'Refunded.' });
+  expect(await used(box)).toBe(30);
+});
+
 test('an erasure resets no budget, and a rule that needs the erased history denies', async () => {
   const once = { tools: 'refund', action: 'deny', uses: ['writes'], when: ({ writes }) => writes.length > 5 };
   const box = inMemory(shop({}, { rules: [ALLOW, once] }));

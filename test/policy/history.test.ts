@@ -8,7 +8,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { fakeModel } from '../frameworks/fake-model.ts';
 import { APIS, fakeApi, responseOf } from '../support/fake-api.ts';
 import { connect } from '../support/mcp.ts';
-import { DAY, latch, onEveryStore, travel } from '../support/stores.ts';
+import { collect, DAY, latch, onEveryStore, travel } from '../support/stores.ts';
 import { ALLOW, ann, chat, getOrder, refund, shopTools, statusesOf } from './shop.ts';
 
 const LOOK_FIRST = {
@@ -156,6 +156,16 @@ describe('rules', () => {
     expect(JSON.stringify(last)).not.toContain('sk-1');
     expect(last.history.slice(1)).toMatchObject([{ result: 'B' }, { args: { amount: 9 } }]);
     expect(() => Object.assign(last.history[0].result, { id: 'B' })).toThrow(TypeError);
+  });
+
+  test('a masked argument is not stored as it is, and is still compared whole, and found by an erasure', async () => {
+    const store = memoryStore();
+    const box = createToolbox({ ...shop(ONCE), store, mask: [/card-\d+/] });
+    const status = async (order) => (await box.call(refund(10, order), chat)).status;
+    expect([await status('card-41'), await status('card-42'), await status('card-41')]).toEqual(['ok', 'ok', 'denied']);
+    expect(JSON.stringify(await collect(store.scan()))).not.toContain('card-4');
+    expect((await box.audit.erase({ containing: 'card-42' }, { by: { id: 'dana' } })).histories).toBe(1);
+    expect(await status('card-43')).toBe('denied');
   });
 
   test('a rule that forgets `uses` denies, and the error says what to add', async () => {

@@ -12,6 +12,7 @@ import { EXIT, type Session } from '../session.ts';
 interface CallOptions {
   caller?: Caller;
   key?: string;
+  conversation?: string;
 }
 
 export function registerCall(program: Command, session: Session): void {
@@ -22,12 +23,19 @@ export function registerCall(program: Command, session: Session): void {
     .argument('[json]', 'the arguments, or - to read them from standard input', '{}')
     .addOption(callerOption())
     .option('--key <key>', 'names this call: a write runs once, however often the command is repeated')
+    .option('--conversation <id>', 'the conversation that it belongs to, for rules that read earlier calls')
     .action(async (name: string, json: string, options: CallOptions) => {
       const { toolbox, caller, context } = await session.config();
       const since = new Date();
       const outcome = await toolbox.call(
         { name, arguments: json === '-' ? await readAll(process.stdin) : json },
-        { caller: options.caller ?? caller, context, key: options.key, signal: session.signal },
+        {
+          caller: options.caller ?? caller,
+          context,
+          key: options.key,
+          conversationId: options.conversation,
+          signal: session.signal,
+        },
       );
       if (outcome.status !== 'ok') session.exitCode = EXIT.findings;
       const error = outcome.error === undefined ? undefined : await causeOf(outcome, toolbox, since);

@@ -20,7 +20,7 @@ export function registerLint(program: Command, session: Session): void {
   const addTo = (text: string, earlier: string[] = []) => [...earlier, ...text.split(',').map((part) => part.trim())];
   program
     .command('lint')
-    .description('find names, descriptions and schemas that would mislead a model')
+    .description('find names, descriptions and schemas that would mislead a model, and faults in the rules')
     .argument('[source]', 'the definitions (default: the config)')
     .option('--off <rule[:tool]>', 'turn a rule off, for every tool or for a name or glob; repeatable', addTo)
     .addOption(new Option('--for <api...>', 'check against these APIs only').choices(APIS))
@@ -38,6 +38,7 @@ export function registerLint(program: Command, session: Session): void {
         dialect,
         setAside,
         positionOf,
+        toolbox,
       }).filter(({ severity }) => options.hints || severity !== 'hint');
       const tools = definitions.map((tool) => ({ name: tool.name, tokens: estimateToolTokens(tool) }));
       const failing = SEVERITIES.slice(0, SEVERITIES.indexOf(options.failOn) + 1);

@@ -39,8 +39,11 @@ export function registerManifest(program: Command, session: Session): void {
 async function staleMarkdown(file: string, text: string): Promise<string | undefined> {
   if (!existsSync(file)) return `${file} is missing.`;
   const { readText } = await import('../../files/data-file.ts');
+  const { ADVICE } = await import('../../review/manifest/policy-words.ts');
   // Git may have changed the line ends.
-  const [kept = [], fresh = []] = [readText(file), text].map((each) => each.trimEnd().split(/\r?\n/));
+  const [kept = [], all = []] = [readText(file), text].map((each) => each.trimEnd().split(/\r?\n/));
+  const advice = all.indexOf(`**${ADVICE}**`);
+  const fresh = advice < 0 || kept[advice] === all[advice] ? all : all.toSpliced(advice, 2);
   const at = (kept.length > fresh.length ? kept : fresh).findIndex((_, i) => kept[i] !== fresh[i]);
   if (at < 0) return undefined;
   return [`${file} is stale from line ${at + 1}:`, `- ${kept[at] ?? ''}`, `+ ${fresh[at] ?? ''}`]
@@ -55,5 +58,9 @@ async function staleJson(file: string, manifest: Manifest): Promise<string | und
   if (isObject(value) && Number(value.version) > manifest.version) {
     throw new Error(`${file} has format version ${value.version}, which is newer than this toolcrib. Upgrade it.`);
   }
-  return equal(value, manifest as unknown as Json) ? undefined : `${file} is stale.`;
+  const { ADVICE } = await import('../../review/manifest/policy-words.ts');
+  const withoutAdvice = { ...manifest, caveats: manifest.caveats.filter((caveat) => caveat !== ADVICE) };
+  return [manifest, withoutAdvice].some((each) => equal(value, each as unknown as Json))
+    ? undefined
+    : `${file} is stale.`;
 }

@@ -1,6 +1,6 @@
 import { formatPath, type JsonObject, put } from '../../schema/json.ts';
 import type { Tool } from '../../tool/tool.ts';
-import { injectedInto, refusalIfSupplied } from '../policy/injection.ts';
+import { injectedInto, isMissing, refusalIfSupplied } from '../policy/injection.ts';
 import type { Ruling } from '../policy/rules.ts';
 import type { NamedInjection } from '../policy/types.ts';
 import { toJson } from '../results/to-json.ts';
@@ -25,8 +25,7 @@ export async function inject(gate: GateState, { tool, args, caller, options }: V
   for (const [key, injection] of injectedInto(tool)?.fields ?? []) {
     try {
       const value = await within(injection.args[key]?.(input), gate.timeoutMs, 'The injection');
-      if (value === undefined || value === null || value === '')
-        throw new TypeError(`There is no value to inject as "${key}".`);
+      if (isMissing(value)) throw new TypeError(`There is no value to inject as "${key}".`);
       put(whole, key, toJson(value));
     } catch (error) {
       return denial(injection, error);

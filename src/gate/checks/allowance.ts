@@ -7,10 +7,16 @@ import { tenantOf } from '../caller.ts';
 import { askRuleOf } from '../policy/rules.ts';
 import type { NamedLimit, RuleInput } from '../policy/types.ts';
 import { isThenable, within } from '../time.ts';
-import type { CallCheck, Check, CheckedCall, Objection } from './check.ts';
+import type { CallCheck, CheckedCall, Objection } from './check.ts';
 
 /** Those who share one allowance of a limit: a text, and the tenant and conversation if it is not the same in all. */
 export type Holder = readonly [name: string | number, ...within: (string | undefined)[]];
+
+/** All that a limit needs of a call, which a record has too. */
+export interface LimitedCall extends Pick<CheckedCall, 'input' | 'policy'> {
+  gate: { timeoutMs: number };
+  call: { conversationId?: string };
+}
 
 /** A counter outlasts an erasure, so its id must name nobody. */
 export const hashedRow = (what: string, name: string) => `${what}:${sha256(name).slice(0, 32)}`;
@@ -22,9 +28,9 @@ export const counterRow = (what: string, { name }: NamedLimit, [holder, ...withi
 /** Makes a check of the limits to which it `applies`. A call whose allowance can't be worked out is denied. */
 export function limitCheck(
   applies: (limit: NamedLimit) => unknown,
-  checkOf: (limit: NamedLimit, holder: Holder, checked: CheckedCall) => Awaitable<CallCheck>,
-): Check {
-  function check(limit: NamedLimit, checked: CheckedCall): Awaitable<CallCheck> {
+  checkOf: (limit: NamedLimit, holder: Holder, checked: LimitedCall) => Awaitable<CallCheck>,
+): (call: LimitedCall) => Awaitable<CallCheck[] | undefined> {
+  function check(limit: NamedLimit, checked: LimitedCall): Awaitable<CallCheck> {
     const { input, call } = checked;
     const lacking =
       limit.per === 'conversation' && call.conversationId === undefined && 'the call has no `conversationId`';

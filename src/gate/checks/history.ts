@@ -1,6 +1,7 @@
 import type { JsonObject } from '../../schema/json.ts';
 import type { Transaction } from '../../store/store.ts';
 import type { Claim } from '../claims/claim.ts';
+import { encrypt } from '../encryption.ts';
 import { logOf, pastCallsOf, readConversation } from '../history/conversation.ts';
 import { append, type Entry, entryRow, headIn, headRow, type LogAddress, newId } from '../history/log.ts';
 import { markOf } from '../history/marks.ts';
@@ -45,11 +46,15 @@ async function keep({ gate, call, claimId, approval }: CheckedCall): Promise<Cal
   const { owner, address: log } = logOf(gate, caller, conversationId);
   const keepsResult = gate.registry.policy.uses.has('history');
   const { effect } = tool;
+  const id = newId();
+  const args = approval?.editedArgs ?? call.shownArgs;
+  const masked = gate.masker.apply(args);
   const step: Entry = {
-    id: newId(),
+    id,
     tool: call.name,
     effect,
-    args: approval?.editedArgs ?? call.shownArgs,
+    args: masked,
+    sealedArgs: masked === args ? undefined : await encrypt(await gate.hashKey(), id, args),
     claimId,
     turnId: options.turnId,
     mark: keepsResult && options.turnId !== undefined ? markOf(call.request, await gate.hashKey()) : undefined,
@@ -64,7 +69,7 @@ async function keep({ gate, call, claimId, approval }: CheckedCall): Promise<Cal
       rows,
       end: (transaction, ended) => add(transaction, { startedAt: ended.startedAt, ...endOf(ended, true) }),
       receiptIfSuspended() {
-        const { args, ...rest } = step;
+        const { args, sealedArgs, ...rest } = step;
         return { check: 'read', log, step: rest as JsonObject };
       },
     };

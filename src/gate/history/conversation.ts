@@ -40,7 +40,7 @@ export async function readConversation(gate: GateState, from: Viewpoint): Promis
   const store = gate.store();
   const hashKey = seen && (await gate.hashKey());
   const head = headIn(await store.get(headRow(logOf(gate, caller, conversationId).address.id)));
-  const transcript = head ? await transcriptOf(store, head) : new Transcript('');
+  const transcript = head ? await transcriptOf(gate, head) : new Transcript('');
   const since = isDay(conversationId) ? store.now() - DAY_MS : undefined;
   const why = head && whyIncomplete(head, transcript, store.now(), since);
   if (why) return { known: false, why };

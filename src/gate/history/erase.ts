@@ -9,6 +9,7 @@ import {
   headIn,
   headRow,
   type Owner,
+  openNewest,
   readNewest,
   saveHead,
 } from './log.ts';
@@ -35,7 +36,7 @@ export async function eraseHistory(
     const head = headIn(row);
     if (!head?.entries || !wanted.every(([field, digest]) => head.owner?.[field] === digest)) continue;
     if (tenant === null && head.owner?.tenant !== undefined) continue;
-    if (holds && !(await readNewest(store, head, head.entries)).some(({ text }) => holds(text))) continue;
+    if (holds && !(await openNewest(gate, head, head.entries)).some(({ text }) => holds(text))) continue;
     if (!dryRun) await eraseLog(gate, head);
     erased++;
   }

@@ -5,6 +5,8 @@ import type { Status } from '../../store/record.ts';
 import type { Row, Store, Transaction } from '../../store/store.ts';
 import { sha256 } from '../../tool/sha256.ts';
 import type { Effect } from '../../tool/tool.ts';
+import { decrypt } from '../encryption.ts';
+import type { GateState } from '../state.ts';
 
 /** A call whose handler started, without secrets. */
 export interface Step {
@@ -34,7 +36,11 @@ export interface Step {
 }
 
 /** What is new about one step. The first entry for a step says what was called. */
-export type Entry = Partial<Step> & { id: string };
+export type Entry = Partial<Step> & {
+  id: string;
+  /** If `args` is masked: the whole of it, encrypted. Rules compare it with the arguments of later calls. */
+  sealedArgs?: string;
+};
 
 /** Whose conversation it is. */
 export interface Owner {
@@ -149,4 +155,16 @@ export async function readNewest(store: Store, head: Head, count: number) {
     names = batch[0]?.stored.earlier;
   }
   return batches.reverse().flat();
+}
+
+/** The same with their arguments unmasked. */
+export async function openNewest(gate: GateState, head: Head, count: number) {
+  const found = await readNewest(gate.store(), head, count);
+  for (const each of found) {
+    const { entry } = each.stored;
+    if (!entry?.sealedArgs) continue;
+    entry.args = await decrypt(await gate.hashKey(), entry.id, entry.sealedArgs);
+    each.text = JSON.stringify({ ...entry, sealedArgs: undefined });
+  }
+  return found;
 }

@@ -1,5 +1,6 @@
 import type { Store } from '../../store/store.ts';
-import { type Entry, type Head, readNewest, type Step } from './log.ts';
+import type { GateState } from '../state.ts';
+import { type Entry, type Head, openNewest, type Step } from './log.ts';
 
 /** How much of the conversations of one store a process remembers. */
 const MAX_CHARACTERS = 32_000_000;
@@ -26,8 +27,8 @@ export class Transcript {
   }
 
   /** Reads the entries that are new. Several calls may do so at once. */
-  async catchUp(store: Store, head: Head): Promise<void> {
-    const found = await readNewest(store, head, head.entries - this.entries);
+  async catchUp(gate: GateState, head: Head): Promise<void> {
+    const found = await openNewest(gate, head, head.entries - this.entries);
     const count = head.entries - this.entries;
     if (count <= 0) return;
     this.hasExpired ||= found.length < count;
@@ -66,10 +67,11 @@ interface Cache {
 const caches = new WeakMap<Store, Cache>();
 
 /** The transcript of the log with this head, up to that head at least. */
-export async function transcriptOf(store: Store, head: Head): Promise<Transcript> {
+export async function transcriptOf(gate: GateState, head: Head): Promise<Transcript> {
+  const store = gate.store();
   const known = caches.get(store)?.transcripts.get(head.id)?.transcript;
   const transcript = known?.epoch === head.epoch ? known : new Transcript(head.epoch);
-  if (transcript.entries < head.entries) await transcript.catchUp(store, head);
+  if (transcript.entries < head.entries) await transcript.catchUp(gate, head);
   const cache = forget(store, head.id);
   for (const id of cache.transcripts.keys()) {
     if (cache.characters + transcript.characters <= MAX_CHARACTERS && cache.transcripts.size < MAX_TRANSCRIPTS) break;

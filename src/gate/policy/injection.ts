@@ -32,6 +32,9 @@ export function refusalIfSupplied(tool: Tool, args: JsonObject) {
   return fields.length > 0 ? { fields, error, recordedError: error } : undefined;
 }
 
+/** An empty text, as of a variable that is not set, might stand for every account. */
+export const isMissing = (value: unknown) => value === undefined || value === null || value === '';
+
 export const declares = (tool: Tool, key: string) => hasProperty(schemaOf(tool).shape, key);
 
 function hasProperty(given: Shape, key: string): boolean {

@@ -39,6 +39,10 @@ export class ExpressionError extends Error {
 /** The tree of a function that was made from an expression. A function in code has none. */
 export const treeOf = (value: unknown): Node | undefined => (value as { tree?: Node } | undefined)?.tree;
 
+/** Whether this is a function in code, or an expression that calls one. */
+export const hasCode = (value: unknown) =>
+  typeof value === 'function' && (value as { callsCode?: boolean }).callsCode !== false;
+
 export function partsOf(node: Node): Node[] {
   if ('items' in node) return node.items;
   if ('left' in node) return [node.left, node.right];

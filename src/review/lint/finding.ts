@@ -31,6 +31,9 @@ export const LINT_RULES = {
   'range-in-prose': 'warning',
   'nonstandard-schema': 'warning',
   'not-strict': 'warning',
+  'rule-never-matches': 'warning',
+  'rule-shadowed': 'warning',
+  'unbounded-allow': 'warning',
   'name-not-verb-noun': 'hint',
   'no-use-when': 'hint',
   'null-default': 'hint',
@@ -52,8 +55,8 @@ export interface Finding extends Partial<Position> {
   fix: string;
 }
 
-/** What a check returns. `lintTools` adds the tool, the severity and the position. */
-export type Problem = Pick<Finding, 'rule' | 'pointer' | 'reason' | 'fix'>;
+/** What a check returns. `lintTools` adds the tool, the severity and, unless it has one, the position. */
+export type Problem = Pick<Finding, 'rule' | 'pointer' | 'reason' | 'fix' | keyof Position>;
 
 /** One tool, with what several checks need of it. */
 export interface LintedTool {

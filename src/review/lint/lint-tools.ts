@@ -8,6 +8,7 @@ import type { ParsedDefinition } from '../../tool/layouts.ts';
 import { definitionFault, schemaOf } from '../../tool/schemas.ts';
 import type { SetAside, ToolDefinition } from '../../tool/tool.ts';
 import { type Term, termsOf } from '../../toolbox/search/words.ts';
+import type { Toolbox } from '../../toolbox/types.ts';
 import { fieldsOf } from '../fields.ts';
 import { groupBy } from '../group-by.ts';
 import { checkMentions, checkSimilarTools } from './across-tools.ts';
@@ -17,6 +18,7 @@ import { isEnglish } from './english.ts';
 import { type Finding, inSchema, LINT_RULES, type LintedTool, type Problem, SEVERITIES } from './finding.ts';
 import { checkName } from './names.ts';
 import { checkParameters } from './parameters.ts';
+import { checkPolicy } from './policy.ts';
 import { checkPromptInjection } from './prompt-injection.ts';
 import { checkProse } from './prose.ts';
 
@@ -29,6 +31,8 @@ export interface LintOptions {
   dialect?: Partial<Dialect>;
   /** Tools of the same source that have no usable definition. */
   setAside?: readonly SetAside[];
+  /** The toolbox that has these tools. Its rules and limits are checked too. */
+  toolbox?: Pick<Toolbox, 'policyOf'>;
   /** Gives findings their file and line. `readToolFile` returns one. */
   positionOf?(definition: ToolDefinition, pointer?: string): Position;
 }
@@ -49,7 +53,7 @@ export function* lintInSteps(
   definitions: Iterable<ParsedDefinition>,
   options: LintOptions = {},
 ): Generator<void, Finding[]> {
-  refuseUnknownFields(options, ['off', 'apis', 'dialect', 'setAside', 'positionOf'], 'lintTools');
+  refuseUnknownFields(options, ['off', 'apis', 'dialect', 'setAside', 'positionOf', 'toolbox'], 'lintTools');
   const { apis = APIS, setAside = [], positionOf } = options;
   const isOff = parseOffOption(options.off ?? []);
   const stems = new Map<string, Term[]>();
@@ -71,6 +75,8 @@ export function* lintInSteps(
     for (const [linted, problem] of check) problems.get(linted)?.push(problem);
     yield;
   }
+  for (const [linted, problem] of options.toolbox ? checkPolicy(options.toolbox, usable) : [])
+    problems.get(linted)?.push(problem);
   const checkApis = apiCheck(apis, options.dialect);
   for (const linted of usable) {
     problems.get(linted)?.push(...checkApis(linted));

@@ -1,10 +1,16 @@
-import type { Policy } from '../../gate/policy/types.ts';
 import { fingerprintOf } from '../../tool/fingerprint.ts';
 import { definitionFault } from '../../tool/schemas.ts';
 import type { Effect, SetAside, ToolDefinition } from '../../tool/tool.ts';
 import { gateOf, isToolbox, type Toolbox } from '../../toolbox/types.ts';
 import { inputsOf, type ManifestInput } from './inputs.ts';
-import { type ApprovalNeed, approvalOf, codeCaveats, limitInWords, ruleInWords } from './policy-words.ts';
+import {
+  type ApprovalNeed,
+  approvalOf,
+  codeCaveats,
+  injectionInWords,
+  limitInWords,
+  ruleInWords,
+} from './policy-words.ts';
 
 const MANIFEST_VERSION = 1;
 
@@ -25,6 +31,8 @@ export interface ManifestTool {
   /** `null` for a bare definition, which has no policy. */
   approval: ApprovalNeed | null;
   inputs: ManifestInput[];
+  /** The arguments that the gate fills in, if any. They are not among `inputs`. */
+  injected?: { name: string; text: string }[];
   rules: { name: string; action: 'allow' | 'ask' | 'deny'; text: string }[];
   limits: { name: string; text: string }[];
   fingerprint: string;
@@ -43,7 +51,7 @@ export function manifestOf(source: Toolbox | Iterable<ToolDefinition>, setAside:
   for (const definition of definitions) {
     const fault = definitionFault(definition);
     if (fault) unusable.push({ name: definition.name, reason: fault.message });
-    else tools.push(entryOf(definition, toolbox?.policyOf(definition.name)));
+    else tools.push(entryOf(definition, toolbox));
   }
   const isPartial = toolbox
     ? gateOf(toolbox).sources.some((server) => server.mayOffer('*'))
@@ -59,14 +67,20 @@ export function manifestOf(source: Toolbox | Iterable<ToolDefinition>, setAside:
 /** Not `localeCompare`, which differs from one machine to the next. */
 const byName = (a: { name: string }, b: { name: string }) => Number(a.name > b.name) - Number(a.name < b.name);
 
-function entryOf(tool: ToolDefinition, policy: Policy | undefined): ManifestTool {
+function entryOf(tool: ToolDefinition, toolbox: Toolbox | undefined): ManifestTool {
   const { name, description = '', effect = null } = tool;
+  const policy = toolbox?.policyOf(name);
+  const injected = [...(toolbox?.gate.injectedInto(name) ?? [])].map(([key, injection]) => ({
+    name: key,
+    text: injectionInWords(key, injection),
+  }));
   return {
     name,
     description,
     effect,
-    approval: policy && effect ? approvalOf(effect, policy.rules) : null,
+    approval: policy && effect ? approvalOf(effect, policy) : null,
     inputs: inputsOf(tool),
+    ...(injected.length > 0 && { injected }),
     rules: policy?.rules.map((rule) => ({ name: rule.name, action: rule.action, text: ruleInWords(rule) })) ?? [],
     limits: policy?.limits.map((limit) => ({ name: limit.name, text: limitInWords(limit) })) ?? [],
     fingerprint: fingerprintOf(tool),

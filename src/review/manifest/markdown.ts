@@ -31,10 +31,21 @@ export function manifestMarkdown({ tools, setAside, caveats }: Manifest): string
   return `${blocks.filter(Boolean).join('\n\n')}\n`;
 }
 
-function section({ name, description, effect, approval, inputs, rules, limits, fingerprint }: ManifestTool): string[] {
+function section({
+  name,
+  description,
+  effect,
+  approval,
+  inputs,
+  injected = [],
+  rules,
+  limits,
+  fingerprint,
+}: ManifestTool): string[] {
   const facts = [
     `Effect: ${effect ? EFFECTS[effect] : UNKNOWN}.`,
     ...(approval ? [`Approval: ${plain(approval.text)}`] : []),
+    ...injected.map(({ text }) => `Filled in: ${plain(text)}`),
     ...rules.map(({ name, text }) => `Rule "${plain(name)}": ${plain(text)}`),
     ...limits.map(({ text }) => `Limit: ${plain(text)}`),
     `Fingerprint: \`${fingerprint}\``,

@@ -1,0 +1,97 @@
+import type { Position } from '../../files/data-file.ts';
+import { ANONYMOUS } from '../../gate/caller.ts';
+import { ToolError } from '../../gate/results/content.ts';
+import type { Verdict } from '../../gate/types.ts';
+import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
+import type { Caller, Context } from '../../tool/tool.ts';
+import type { Toolbox } from '../../toolbox/types.ts';
+import { type PolicyVerdict, rehearsalOf, scratchStore, verdictOf } from '../rehearsal.ts';
+import { fileSource } from '../source.ts';
+import { type Case, readCases, type Step } from './read-cases.ts';
+
+/** The first step of a case that did not get what it must. */
+export interface CaseFailure extends Partial<Position> {
+  /** From 1. */
+  step: number;
+  tool: string;
+  expected: PolicyVerdict;
+  expectedRule?: string;
+  verdict: PolicyVerdict;
+  /** Those that decided. */
+  rules: string[];
+  /** What the model would read, any error, and why a vote was refused. */
+  details: string[];
+}
+
+export interface PolicyTestReport {
+  cases: { name: string; failure?: CaseFailure }[];
+  /** The rules that decided no call, and the limits that no call found full. */
+  unreached: { rules: string[]; limits: string[] };
+}
+
+/** Takes the calls of a YAML or JSON file through a copy of the gate. No handler runs, and the store is not touched. */
+export async function testPolicy(
+  toolbox: Toolbox,
+  file: string | URL,
+  options: { caller?: Caller; context?: Context } = {},
+): Promise<PolicyTestReport> {
+  refuseUnknownFields(options, ['caller', 'context'], 'The third argument of testPolicy');
+  const { caller = ANONYMOUS, context } = options;
+  const cases = readCases(fileSource(file), { tools: toolbox.tools({ all: true }).map(({ name }) => name), caller });
+  const reached = new Set<string>();
+  const results: PolicyTestReport['cases'] = [];
+  for (const each of cases) results.push({ name: each.name, failure: await runCase(toolbox, each, context, reached) });
+  const unreached = (items: readonly { name: string }[]) =>
+    items.flatMap(({ name }) => (reached.has(name) ? [] : name));
+  // Steps run one after another, so no case can fill `concurrent`.
+  const limits = unreached(toolbox.limits.filter(({ max }) => max));
+  return { cases: results, unreached: { rules: unreached(toolbox.rules), limits } };
+}
+
+async function runCase(toolbox: Toolbox, { steps, startsAt }: Case, context: Context, reached: Set<string>) {
+  let now = startsAt;
+  let current: Step | undefined;
+  const run = () => (current?.error === undefined ? current?.result : Promise.reject(new ToolError(current.error)));
+  const copy = rehearsalOf(toolbox, run, { store: scratchStore(() => now) });
+  for (const [index, step] of steps.entries()) {
+    current = step;
+    now += step.afterMs;
+    const { tool, expect: expected, rule: expectedRule, position } = step;
+    const got = await runStep(copy, step, { key: String(index), context });
+    for (const name of got.rules) reached.add(name);
+    if (got.verdict === expected && (expectedRule === undefined || got.rules.includes(expectedRule))) continue;
+    return { ...position, step: index + 1, tool, expected, expectedRule, ...got };
+  }
+  return undefined;
+}
+
+async function runStep(
+  copy: Toolbox,
+  { tool, args, caller, approvers }: Step,
+  options: { key: string; context: Context },
+) {
+  const rules = new Set<string | undefined>();
+  const details: string[] = [];
+  let allowing: string | undefined;
+  const onVerdict = (verdict: Verdict) => {
+    if (verdict.step === 'rules' && verdict.action === 'allow') allowing = verdict.rule;
+  };
+  const send = () =>
+    copy.call({ name: tool, arguments: args }, { ...options, caller, conversationId: 'case', onVerdict });
+
+  let outcome = await send();
+  if (outcome.status === 'pending') {
+    const { approvalId } = outcome;
+    for (const name of (await copy.approvals.get(approvalId))?.rules ?? []) rules.add(name);
+    for (const by of approvers) {
+      const decided = await copy.approvals.approve(approvalId, { by, context: options.context });
+      if (!decided.ok) details.push(decided.message);
+    }
+    if (approvers.length > 0) outcome = await send();
+  }
+  const verdict = verdictOf(outcome.status) ?? 'deny';
+  rules.add('rule' in outcome ? outcome.rule : 'limit' in outcome ? outcome.limit : allowing);
+  if (verdict !== 'allow' && verdict !== 'ask') details.push(outcome.text);
+  if (verdict === 'deny' && outcome.error !== undefined) details.push(String(outcome.error));
+  return { verdict, rules: [...rules].filter((name) => name !== undefined), details };
+}
