@@ -44,7 +44,17 @@ const shop = (more = {}) =>
 test('policy test says which case failed where, and what no case reached, and runs nothing', async () => {
   const folder = shop();
   const { stdout, code } = await toolcrib(folder, ['policy', 'test', 'cases.yaml'], { env: { NIGHTS: '1' } });
-  expect(stdout).toMatchInlineSnapshot();
+  expect(stdout).toMatchInlineSnapshot(`
+    "ok   cold
+    ok   budget
+    FAIL unpaid
+         cases.yaml:16:9: refund: expected allow, got deny by "look-first".
+         This call is not allowed. Do not try it again.
+
+    3 cases: 2 passed, 1 failed.
+    No case reached these rules: "huge".
+    "
+  `);
   expect([code, existsSync(join(folder, 'ran')), existsSync(join(folder, '.toolcrib'))]).toEqual([1, false, false]);
 });
 
@@ -69,7 +79,13 @@ test('policy replay shows what would change, and neither runs nor writes', async
   for (const amount of [20, 25]) await run('call', 'refund', JSON.stringify({ amount }), '--conversation', 'c');
   const before = await run('audit', 'export');
   const { stdout, code } = await run('policy', 'replay', 'new.yaml', '--since', '7d');
-  expect(stdout.replace(/20\S+Z/, 'TIME')).toMatchInlineSnapshot();
+  expect(stdout.replace(/20\S+Z/, 'TIME')).toMatchInlineSnapshot(`
+    "1 call: allow (small) -> limit (daily)
+      4  TIME  cli  refund({"amount":25})
+
+    3 calls judged: 1 would change.
+    "
+  `);
   expect(JSON.parse((await run('policy', 'replay', 'policy.yaml', '--json')).stdout)).toMatchObject({
     judged: 3,
     changed: 0,

@@ -89,7 +89,8 @@ const FLAWED = {
   'too-many-tools': [many(21, (i) => tool({ name: `get_order${i}` }))],
 };
 
-test.each(Object.keys(LINT_RULES))('%s', (rule) => {
+// Those that need a toolbox are tested with the policy.
+test.each(Object.keys(LINT_RULES).filter((rule) => !/^(rule|unbounded)-/.test(rule)))('%s', (rule) => {
   for (const tools of FLAWED[rule]) expect(rulesOf(tools), JSON.stringify(tools).slice(0, 300)).toContain(rule);
 });
 

@@ -41,6 +41,8 @@ test('tells each tool, its inputs and its policy in plain words', () => {
 
     **Code decides a part of rule "small", rule "trainees". That code can change while this text stays the same.**
 
+    **Move these conditions to a policy file, and they are shown here and checked for changes.**
+
     Tools: 3. Marked as making changes: 2.
 
     | Tool | Effect | Needs approval |

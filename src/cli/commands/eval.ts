@@ -66,7 +66,7 @@ async function runEval(file: string, options: Options, session: Session): Promis
         concurrency,
         forceCall,
         signal: session.signal,
-        onProgress: bar.advance,
+        onProgress: () => bar.advance(),
       };
       runs.push({ source: name, ...(await evaluate({ ...suite, ...settings })) });
       if (runs.at(-1)?.stopped) break;

@@ -38,12 +38,12 @@ const DISABLED: Objection = {
   },
 };
 
-export const disabledTools: Check = ({ call, claimId, isRetry }) => {
+export const disabledTools: Check = ({ call, policy, claimId, isRetry }) => {
   const row = rowOf(call.name);
   const isOff = (rows: Rows) =>
     entriesIn(rows.get(row)).some(({ tenant }) => tenant === undefined || tenant === tenantOf(call.caller));
-  // A call with a claim has a transaction anyway, and reading the row only there saves a trip to the store.
-  if (claimId !== undefined && !isRetry) return { rows: [row], isStale: isOff };
+  // A call with a claim has a transaction anyway. Unless the rows of limits are read first too, that saves a trip to the store.
+  if (claimId !== undefined && !isRetry && policy.limits.length === 0) return { rows: [row], isStale: isOff };
   return { rows: [row], verdict: (rows) => (isOff(rows) ? DISABLED : undefined) };
 };
 

@@ -55,7 +55,7 @@ export class Conversations {
     const isSibling = ({ turnId }: Step) => turnId !== undefined && turnId === record.turnId;
     const history = others.flatMap((step) => (step.isOk && !isSibling(step) ? step.call : []));
     return {
-      history: hasOlderRecord || !record.salts ? this.#unknowns.partial([], WHY.older) : history,
+      history: hasOlderRecord || !record.salts ? this.#unknowns.partial({} as PastCall[], WHY.older) : history,
       writes: others.flatMap((step) => (step.mayHaveApplied ? step.call : [])),
     };
   }

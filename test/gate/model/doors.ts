@@ -12,6 +12,8 @@ const pay = (amount) => ({ name: 'pay', arguments: { amount } });
  * - `key`: `given` by the user, who may reuse one; the door's `own`, new for each logical call; or `none`.
  * - `inTurn`: a write that ran gives its outcome, whatever the rules say now.
  * - `checkpointed`: a repeat resumes from a checkpoint, where a write of which the store knows nothing is unknown.
+ * - `log`: with no `conversationId`, a delivery's conversation is a `new` one, or the caller's last `day`.
+ * - `seesNothing`: its model has been given no earlier result.
  * - `conversations`, `signals`: whether the door takes a `conversationId` (or `always` needs one), and a signal.
  */
 export const DOORS = {
@@ -36,6 +38,7 @@ export const DOORS = {
   },
 
   answer: {
+    log: 'new',
     key: 'own',
     inTurn: true,
     conversations: true,
@@ -48,6 +51,7 @@ export const DOORS = {
   },
 
   loop: {
+    seesNothing: true,
     key: 'own',
     inTurn: true,
     checkpointed: true,
@@ -67,6 +71,7 @@ export const DOORS = {
   },
 
   mcp: {
+    log: 'day',
     key: 'none',
     open:
       ({ amount, caller }) =>

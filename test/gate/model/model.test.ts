@@ -10,12 +10,13 @@ const supervisor = (id, tenant) => ({ id, role: 'supervisor', ...(tenant && { te
 
 const process = oneOf(0, 1);
 const which = fc.nat(4);
-const amount = oneOf(5, 5, 6, 13, 80, 80, 80);
+const amount = oneOf(5, 5, 6, 6, 7, 13, 50, 80, 80, 80, 90);
 const behaviour = oneOf('succeed', 'succeed', ...Object.keys(BEHAVIOURS));
 // Three callers share an id, and each could approve a large payment of someone else.
 const caller = oneOf(
   supervisor('ann', 'acme'),
   supervisor('ann', 'acme'),
+  supervisor('ann', 'globex'),
   supervisor('ann', 'globex'),
   supervisor('ann'),
 );
@@ -25,6 +26,7 @@ const by = oneOf(
   supervisor('gus', 'globex'),
   supervisor('root'),
   supervisor('root'),
+  supervisor('ruth'),
   { id: 'rob' },
 );
 
@@ -37,7 +39,7 @@ const STEPS = {
       caller,
       amount,
       key: oneOf('a', 'b', 'c', 'd'),
-      conversationId: oneOf(undefined, 'chat'),
+      conversationId: oneOf(undefined, 'chat', 'chat'),
       process,
       behaviour,
     },
@@ -47,6 +49,7 @@ const STEPS = {
   settle: [2, { which, by, applied: fc.boolean(), process }],
   jump: [2, { by: oneOf(4 * SECOND, 11 * SECOND, 2 * HOUR, 2 * HOUR, 8 * DAY, 31 * DAY) }],
   freeze: [1, { frozen: oneOf(false, false, true) }],
+  disable: [1, { disabled: oneOf(false, false, false, true), process }],
   check: [1, {}],
 };
 const step = fc.oneof(

@@ -4,6 +4,14 @@
 export const [SECOND, HOUR, DAY] = [1000, 3_600_000, 86_400_000];
 export const LEASE = 10 * SECOND;
 export const MAX_STARTS = 4;
+export const BUDGET = 150;
+
+/** The rules that ask about an amount. Both accept only supervisors, and `huge` needs two. */
+const rulesFor = (amount) => [...(amount > 50 ? ['large'] : []), ...(amount > 85 ? ['huge'] : [])];
+const isForSupervisors = (rule) => rule === 'large' || rule === 'huge';
+const accepts = (rule, by, caller) => by.id !== caller.id && (!isForSupervisors(rule) || by.role === 'supervisor');
+const unmet = (rules, votes, caller) =>
+  rules.filter((rule) => votes.filter((by) => accepts(rule, by, caller)).length < (rule === 'huge' ? 2 : 1));
 
 const same = (a, b) => a.id === b.id && a.tenant === b.tenant;
 const reaches = (by, caller) => by.tenant === undefined || by.tenant === caller.tenant;
@@ -11,6 +19,7 @@ const reaches = (by, caller) => by.tenant === undefined || by.tenant === caller.
 export class Model {
   now = 0;
   frozen = false;
+  disabled = false;
   /** One for each key that has asked or started. */
   claims = [];
   /** Each start of the handler. */
@@ -19,8 +28,9 @@ export class Model {
   /** Whether a delivery must wait for a run whose process has died. */
   mustWait(request) {
     const claim = this.#claimOf(request);
-    if (claim?.run) return this.#stateOf(claim) === 'running' && (request.inTurn || !this.#denies(claim.run.amount));
-    if (claim || request.unsure || this.#denies(request.amount)) return false;
+    if (claim?.run)
+      return this.#stateOf(claim) === 'running' && (request.inTurn || !this.#denies(claim.run.amount, request, claim));
+    if (claim || request.unsure || this.disabled || this.#denies(request.amount, request)) return false;
     const states = this.#equalWrites(request).map((each) => this.#stateOf(each));
     return states.includes('running') && !states.includes('interrupted');
   }
@@ -32,22 +42,28 @@ export class Model {
     if (claim && claim.amount !== request.amount) return { status: 'invalid' };
     if (claim?.run && request.inTurn) return { status: this.#stateOf(claim) };
     const amount = claim?.approval?.edit ?? request.amount;
-    if (this.#denies(amount)) return { status: 'denied' };
+    if (this.#denies(amount, request, claim)) return { status: 'denied' };
     if (claim?.run) return { status: this.#stateOf(claim) };
 
     const approval = claim && this.statusOf(claim.approval);
     if (approval === 'rejected') claim.told = true;
     if (approval === 'rejected' || approval === 'expired') return { status: 'denied' };
+    if (this.disabled) return { status: 'not_run' };
     if (approval === 'pending') return { status: 'pending', claim };
+    const since = (span) => this.runs.filter((run) => same(run.caller, request.caller) && run.at + span > this.now);
+    const spent = since(3 * HOUR).reduce((sum, run) => sum + (run.state === 'failed' ? 0 : run.amount), 0);
+    const budget = spent + amount > BUDGET ? ['budget'] : [];
     const inDoubt = this.#equalWrites(request).some((each) => this.#stateOf(each) === 'interrupted');
-    if (!claim && (amount > 50 || inDoubt)) {
-      const asked = { status: 'pending', needsSupervisor: amount > 50, expiresAt: this.now + 7 * DAY };
-      return { status: 'pending', claim: this.#save({ ...request, approval: asked }) };
+    const rules = [...rulesFor(amount), ...(inDoubt ? ['unsettled'] : []), ...budget];
+    const holds = ({ asked, votes }) =>
+      budget.every((rule) => asked.includes(rule)) && unmet(rulesFor(amount), votes, request.caller).length === 0;
+    if (claim ? !holds(claim.approval) : rules.length > 0) {
+      const approval = { status: 'pending', asked: rules, rules, votes: [], expiresAt: this.now + 7 * DAY };
+      return { status: 'pending', claim: this.#save(Object.assign(claim ?? { ...request }, { approval })) };
     }
 
-    const recent = this.runs.filter((run) => same(run.caller, request.caller) && run.at + HOUR > this.now);
-    if (recent.length >= MAX_STARTS) return { status: 'rate_limited' };
-    const run = { caller: request.caller, amount, at: this.now, state: ending };
+    if (since(HOUR).length >= MAX_STARTS) return { status: 'rate_limited' };
+    const run = { caller: request.caller, log: request.log, amount, at: this.now, state: ending };
     this.runs.push(run);
     if (claim) claim.approval.status = 'used';
     return { status: ending, claim: this.#save(Object.assign(claim ?? { ...request }, { run })), started: true };
@@ -59,13 +75,20 @@ export class Model {
     if (!this.#isKept(claim) || !reaches(by, caller)) return 'not_found';
     const status = this.statusOf(approval);
     if (status !== 'pending') return status === 'expired' ? 'expired' : 'already_decided';
-    if (!this.#accepts(claim, by) && !(verdict === 'reject' && by.id === caller.id)) return 'not_allowed';
-    if (typeof verdict === 'number' && verdict !== claim.amount) {
-      if (this.#denies(verdict)) return 'denied';
-      if (verdict > 50 && by.role !== 'supervisor') return 'not_allowed';
-      approval.edit = verdict;
+    const rules = [...approval.asked, ...unmet(approval.rules, approval.votes, caller)];
+    const isAccepted = rules.some((rule) => accepts(rule, by, caller));
+    if (!isAccepted && !(verdict === 'reject' && by.id === caller.id)) return 'not_allowed';
+    if (typeof verdict === 'number' && verdict !== (approval.edit ?? claim.amount)) {
+      // An approver's edit is judged without the model's messages.
+      if (this.#denies(verdict, { ...claim, seesNothing: false })) return 'denied';
+      if (rulesFor(verdict).some((rule) => !rules.includes(rule) && !accepts(rule, by, caller))) return 'not_allowed';
+      const others = rules.filter((rule) => !isForSupervisors(rule));
+      Object.assign(approval, { edit: verdict, rules: [...rulesFor(verdict), ...others], votes: [] });
     }
-    approval.status = verdict === 'reject' ? 'rejected' : 'approved';
+    if (verdict !== 'reject' && approval.votes.some(({ id }) => id === by.id)) return 'already_decided';
+    approval.votes.push(by);
+    if (verdict === 'reject') approval.status = 'rejected';
+    else if (unmet(approval.rules, approval.votes, caller).length === 0) approval.status = 'approved';
     this.#save(claim);
     return 'ok';
   }
@@ -75,7 +98,7 @@ export class Model {
     if (claim.run.settled) return 'already_decided';
     const state = this.#stateOf(claim);
     if (state !== 'interrupted') return state === 'running' ? 'still_running' : 'not_found';
-    if (!this.#accepts(claim, by)) return 'not_allowed';
+    if (!accepts(claim.approval?.asked.find(isForSupervisors), by, claim.caller)) return 'not_allowed';
     Object.assign(claim.run, { state: applied ? 'ok' : 'failed', settled: true });
     this.#save(claim);
     return 'ok';
@@ -94,12 +117,16 @@ export class Model {
     return open && approval.expiresAt <= this.now ? 'expired' : approval?.status;
   }
 
-  #denies(amount) {
-    return this.frozen || amount === 13;
-  }
-
-  #accepts({ approval, caller }, by) {
-    return by.id !== caller.id && (!approval?.needsSupervisor || by.role === 'supervisor');
+  /** In the tenant `globex`, 6 is paid once in a conversation, and 7 only after another payment. */
+  #denies(amount, { caller, log, seesNothing }, claim?) {
+    if (this.frozen || amount === 13) return true;
+    if (caller.tenant !== 'globex') return false;
+    const isKnown = (run) => run.log === log && log !== 'new' && (log !== 'day' || run.at + DAY > this.now);
+    const all = this.runs.filter((run) => same(run.caller, caller) && isKnown(run));
+    if (log === undefined || all[0]?.at + 30 * DAY <= this.now) return true;
+    const earlier = all.includes(claim?.run) ? all.slice(0, all.indexOf(claim.run)) : all;
+    if (amount === 6) return earlier.some((run) => run.amount === 6 && run.state !== 'failed');
+    return amount === 7 && (seesNothing || !earlier.some((run) => run.state === 'ok' && !run.settled));
   }
 
   #stateOf({ run }) {

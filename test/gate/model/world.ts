@@ -4,7 +4,7 @@ import { defineTool, ToolError } from 'toolcrib';
 import { expect, vi } from 'vitest';
 import { collect, flaky, latch, travel } from '../../support/stores.ts';
 import { DOORS } from './doors.ts';
-import { LEASE, MAX_STARTS, Model } from './model.ts';
+import { BUDGET, LEASE, MAX_STARTS, Model } from './model.ts';
 
 /** What the handler can do, and how the model calls the end of such a run. */
 export const BEHAVIOURS = { succeed: 'ok', refuse: 'failed', throw: 'interrupted', abort: 'ok', crash: 'running' };
@@ -33,18 +33,26 @@ export class World {
       inputSchema: { amount: 'number' },
       run: ({ amount }, { caller, key }) => this.#runs.push({ caller, amount, key }) && this.#act(),
     });
+    const forSupervisors = { tools: 'pay', action: 'ask', approver: ({ by }) => by.role === 'supervisor' };
     const rules = [
       { name: 'pay', tools: 'pay', action: 'allow' },
       { name: 'refused', tools: 'pay', action: 'deny', when: ({ args }) => this.model.frozen || args.amount === 13 },
+      { ...forSupervisors, name: 'large', when: ({ args }) => args.amount > 50 },
+      { ...forSupervisors, name: 'huge', when: ({ args }) => args.amount > 85, approvals: 2 },
       {
-        name: 'large',
+        name: 'in-order',
         tools: 'pay',
-        action: 'ask',
-        when: ({ args }) => args.amount > 50,
-        approver: ({ by }) => by.role === 'supervisor',
+        action: 'deny',
+        callers: ({ tenant }) => tenant === 'globex',
+        uses: ['history', 'writes'],
+        when: ({ args: { amount }, history, writes }) =>
+          amount === 6 ? writes.some(({ args }) => args.amount === 6) : amount === 7 && history.length === 0,
       },
     ];
-    const limits = [{ tools: 'pay', max: MAX_STARTS, every: '1h' }];
+    const limits = [
+      { tools: 'pay', max: MAX_STARTS, every: '1h' },
+      { name: 'budget', tools: 'pay', sum: ({ args }) => args.amount, max: BUDGET, every: '3h', else: 'ask' },
+    ];
     return { store, toolbox: this.#database.toolbox({ tools: [pay], rules, limits, store }) };
   }
 
@@ -57,7 +65,9 @@ export class World {
       conversationId:
         door.conversations && (conversationId ?? (door.conversations === 'always' ? 'other chat' : undefined)),
       inTurn: door.inTurn,
+      seesNothing: door.seesNothing,
     };
+    request.log = request.conversationId ?? door.log;
     this.#requests.push({ door, request, deliver: door.open(request) });
     await this.#deliver(this.#requests.at(-1), how);
   }
@@ -95,8 +105,8 @@ export class World {
     expect(outcome.status).toBe(aborted ? 'interrupted' : status);
     expect(this.#runs).toMatchObject(this.model.runs.map(({ caller, amount }) => ({ caller, amount })));
 
-    if (status === 'pending') claim.approvalId ??= outcome.approvalId;
-    if (status === 'pending') expect(outcome.approvalId).toBe(claim.approvalId);
+    if (status === 'pending') claim.approval.id ??= outcome.approvalId;
+    if (status === 'pending') expect(outcome.approvalId).toBe(claim.approval.id);
     if (started) claim.handlerKey = this.#runs.at(-1).key;
     if (store.down) this.#processes[process] = this.#start();
     if (aborted) {
@@ -117,8 +127,8 @@ export class World {
     const { approvals } = this.#processes[process].toolbox;
     const args = typeof verdict === 'number' ? { amount: verdict } : undefined;
     const decided = await (verdict === 'reject'
-      ? approvals.reject(claim.approvalId, { by })
-      : approvals.approve(claim.approvalId, { by, args }));
+      ? approvals.reject(claim.approval.id, { by })
+      : approvals.approve(claim.approval.id, { by, args }));
     expect(decided.code ?? 'ok').toBe(this.model.decide(claim, by, verdict));
   }
 
@@ -147,11 +157,18 @@ export class World {
     this.model.frozen = frozen;
   }
 
+  async disable({ disabled, process }) {
+    await this.#processes[process].toolbox[disabled ? 'disable' : 'enable']('pay', { by: { id: 'ops' } });
+    this.model.disabled = disabled;
+  }
+
   /** The lists that people work from, and the record. */
   async check() {
     const { approvals, interrupted, audit } = this.#processes[0].toolbox;
     const sorted = (items, field) => items.map((item) => item[field]).sort();
-    expect(sorted(await approvals.list(), 'approvalId')).toEqual(sorted(this.model.waiting, 'approvalId'));
+    expect(sorted(await approvals.list(), 'approvalId')).toEqual(
+      this.model.waiting.map(({ approval }) => approval.id).sort(),
+    );
     expect(sorted(await interrupted.list(), 'handlerKey')).toEqual(sorted(this.model.interrupted, 'handlerKey'));
     const intents = await collect(audit.records({ kind: 'intent' }));
     expect(intents.map(({ caller, tenant, args, editedArgs = args }) => [caller, tenant, editedArgs.amount])).toEqual(
