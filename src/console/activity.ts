@@ -7,7 +7,6 @@ const MAX_BARS = 72;
 const STEPS = [minute, 5 * minute, 15 * minute, hour, 3 * hour, 6 * hour, 12 * hour];
 /** The store keeps no counts by caller or conversation. Their calls are read, the latest first, up to this many. */
 const MAX_READ = 10_000;
-const READ_AT_ONCE = 1000;
 
 type Audit = VisibleCalls['audit'];
 type Filter = Pick<AuditFilter, 'tool' | 'caller' | 'conversationId'> & { since?: string; until?: string };
@@ -19,7 +18,7 @@ export interface Bar {
   calls: Partial<Record<RecordOutcome, number>>;
 }
 
-export interface Activity extends Omit<AuditStats, 'timeline'> {
+export interface Activity extends Pick<AuditStats, 'tools' | 'fields'> {
   /** Of equal length, with none left out. */
   bars: Bar[];
   /** There are earlier calls, which were not counted. */
@@ -40,14 +39,12 @@ async function fromCounts(audit: Audit, filter: Filter): Promise<Activity> {
 
 async function fromRecords(audit: Audit, filter: Filter): Promise<Activity> {
   const tallies: Tally[] = [];
-  let before: number | undefined;
-  for (let read = 0; read < MAX_READ && (read === 0 || before !== undefined); read += READ_AT_ONCE) {
-    const calls = await audit.list({ ...filter, kind: 'call', before, limit: READ_AT_ONCE + 1 });
-    const page = calls.slice(0, READ_AT_ONCE);
-    tallies.push(...tally(page, minute));
-    before = calls.length > page.length ? page.at(-1)?.seq : undefined;
+  let read = 0;
+  for await (const call of audit.records({ ...filter, kind: 'call', newestFirst: true })) {
+    if (++read > MAX_READ) break;
+    tallies.push(...tally([call], minute));
   }
-  const partial = before !== undefined;
+  const partial = read > MAX_READ;
   const stats = summarise(tallies, tallies);
   const [first = Date.now(), last = first] = [0, -1]
     .map((i) => stats.timeline.at(i))

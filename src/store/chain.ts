@@ -38,6 +38,11 @@ const IMPERSONAL: ReadonlySet<string> = new Set([
 const isPersonal = (field: string, entry: AuditEntry) =>
   !IMPERSONAL.has(field) || (field === 'tool' && entry.outcome === 'unknown_tool');
 
+export function impersonalPart(entry: AuditEntry): AuditEntry {
+  const kept = Object.entries(entry).filter(([field]) => !isPersonal(field, entry));
+  return { caller: '', tool: '', key: '', ...Object.fromEntries(kept) } as AuditEntry;
+}
+
 const SALT_DIGITS = 24;
 let randomDigits = '';
 

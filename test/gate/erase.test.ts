@@ -138,13 +138,16 @@ onEveryStore((setUp) => {
   test('a write that is running is not run again, and one in doubt can still be settled', async () => {
     const [started, release] = [latch(), latch()];
     const run = ({ to }) => (to === 'lost' ? Promise.reject(new Error(EMAIL)) : (started.resolve() ?? release));
-    const { box, call, send } = await office({ run, limits: [] });
+    const rules = [{ tools: 'look', action: 'deny', uses: ['history'], when: () => false }];
+    const { box, call, send, content } = await office({ run, rules, limits: [] });
     await call('send', 'lost', ann, { key: 'lost' });
     const running = call('send', EMAIL, ann, { key: 'k' });
     await started;
     await box.audit.erase({ caller: ann }, { by });
     release.resolve(`Sent to ${EMAIL}.`);
     expect((await running).status).toBe('ok');
+    expect(await box.audit.list({ limit: 1 })).toMatchObject([{ kind: 'call', outcome: 'ok', tool: 'send' }]);
+    expect(await content()).not.toMatch(/archer/i);
     expect(await call('send', EMAIL, ann, { key: 'k' })).toMatchObject({
       status: 'ok',
       text: expect.stringContaining('erased'),

@@ -20,8 +20,8 @@ import { type Waiting, waitingIn } from './waiting.ts';
 export interface Audit {
   /** One page, newest first: 100 records unless `limit` says otherwise. */
   list(filter?: AuditFilter & { limit?: number }): Promise<AuditRecord[]>;
-  /** Every record that matches, oldest first, in flat memory. */
-  records(filter?: AuditFilter): AsyncIterable<AuditRecord>;
+  /** Every record that matches, oldest first unless `newestFirst` is set, in flat memory. */
+  records(filter?: AuditFilter & { newestFirst?: boolean }): AsyncIterable<AuditRecord>;
   /** The same as lines of text, each with its line ending. JSON Lines by default. */
   export(filter?: AuditFilter & { format?: 'jsonl' | 'csv' }): AsyncIterable<string>;
   stats(filter?: StatsFilter): Promise<AuditStats & { waiting: Waiting }>;
@@ -42,13 +42,14 @@ const CSV_COLUMNS = (
 
 export function auditOf(gate: GateState): Audit {
   instrumentsFor(gate);
-  const records = (filter: AuditFilter = {}) => gate.store().records(checkAuditFilter(filter), 'oldest');
+  const records: Audit['records'] = ({ newestFirst, ...filter } = {}) =>
+    gate.store().records(checkAuditFilter(filter), newestFirst ? 'newest' : 'oldest');
   return {
     records,
     async list({ limit = 100, ...filter } = {}) {
       if (!(limit >= 1)) throw new TypeError('`limit` must be 1 or more.');
       const page: AuditRecord[] = [];
-      for await (const record of gate.store().records(checkAuditFilter(filter), 'newest')) {
+      for await (const record of records({ ...filter, newestFirst: true })) {
         if (page.push(record) >= limit) break;
       }
       return page;

@@ -3,6 +3,7 @@ import type { AuditEntry } from '../../store/record.ts';
 import type { Transaction } from '../../store/store.ts';
 import { type Ended, type RunCheck, rowsOfChecks } from '../checks/check.ts';
 import { type Claim, claimIn, claimRow, isUnderWay, type Run, type Suspension } from '../claims/claim.ts';
+import { recordingNoContent } from '../claims/erased-claim.ts';
 import { getClaim, rowsOf, saveClaim } from '../claims/storage.ts';
 import type { Reply } from '../outcome.ts';
 import type { RuleInput } from '../policy/types.ts';
@@ -132,11 +133,16 @@ export class Lease {
     if (stillRunning) this.#timedOutAt ??= performance.now();
     if (!stillRunning || this.#started.claim?.effect !== 'write') clearInterval(this.#timer);
     if (this.#renewal ?? this.#claiming) await Promise.all([this.#renewal, this.#claiming]);
-    await this.#transact((transaction, run) => {
+    await this.#transact((transaction, run, erased) => {
       // An earlier try went through, though its answer was lost.
       if ((run?.reports ?? 0) >= number || run?.suspended) return undefined;
       const agreed = run ? agreedOn(run, applied) : applied;
-      const ended = { startedAt: leaseUntil - leaseMs, leaseUntil: this.#checksUntil, applied: agreed, told };
+      const ended = {
+        startedAt: leaseUntil - leaseMs,
+        leaseUntil: this.#checksUntil,
+        applied: agreed,
+        told: erased ? undefined : told,
+      };
       if (!stillRunning) for (const check of this.#started.checks) check.end?.(transaction, ended);
       if (record) transaction.record(record(transaction.now));
       return run && withReport(run, report, this.#started.claim?.effect === 'write');
@@ -168,11 +174,18 @@ export class Lease {
   }
 
   /** Gives `change` the stored run, if it is still this one, and stores what it returns. Answers with the time. */
-  async #transact(change: (transaction: Transaction, run: Run | undefined) => Run | undefined): Promise<number> {
+  async #transact(
+    change: (transaction: Transaction, run: Run | undefined, erased: boolean) => Run | undefined,
+  ): Promise<number> {
     const { claim: held, checks, runId } = this.#started;
     return this.#gate.store().transact([...rowsOf(held), ...rowsOfChecks(checks)], (transaction) => {
       const claim = held && claimIn(transaction.get(claimRow(held.id)));
-      const run = change(transaction, claim?.run?.id === runId ? claim?.run : undefined);
+      const own = claim?.run?.id === runId ? claim : undefined;
+      const run = change(
+        own?.erased ? recordingNoContent(transaction, own) : transaction,
+        own?.run,
+        own?.erased === true,
+      );
       if (claim && run) saveClaim(transaction, Object.assign(claim, { run }), this.#gate);
       return transaction.now;
     });

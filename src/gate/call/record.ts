@@ -92,7 +92,7 @@ function entryOf(
     argsLength: call.argsLength,
     repairs: masker.apply(call.repairs),
     rule: decidingRule(basis),
-    notes: basis?.notes,
+    notes: masker.apply(basis?.notes),
     approvalId: approval?.approvalId,
     approver: approval?.decision?.by.id,
     editedArgs: masker.apply(approval?.editedArgs),

@@ -1,3 +1,5 @@
+import { impersonalPart } from '../../store/chain.ts';
+import type { Transaction } from '../../store/store.ts';
 import type { Reply } from '../outcome.ts';
 import type { Claim, Run, StoredApproval } from './claim.ts';
 
@@ -44,4 +46,18 @@ function replyFor(status: Reply['status']): Reply {
   const how =
     status === 'ok' ? 'succeeded' : status === 'interrupted' ? 'may have taken effect, so do not repeat it' : 'failed';
   return { status, text: `This call ran earlier, and ${how}. Its result has been erased.` } as Reply;
+}
+
+/** For a call that was erased while it ran: its end goes on the record as if it had been erased with the rest. */
+export function recordingNoContent(
+  transaction: Transaction,
+  { caller, tenant, key, conversationId }: Claim,
+): Transaction {
+  const ids = { caller, tenant: tenant ?? undefined, key, conversationId };
+  return {
+    now: transaction.now,
+    get: (id) => transaction.get(id),
+    set: (id, row) => transaction.set(id, row),
+    record: (entry) => transaction.record({ ...impersonalPart(entry), ...ids }),
+  };
 }

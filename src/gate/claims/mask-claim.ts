@@ -16,6 +16,7 @@ export function maskedApproval(approval: StoredApproval, masker: Masker, now: nu
     ...approval,
     masked: true,
     args: masker.apply(args),
+    notes: masker.apply(approval.notes),
     editedArgs: masker.apply(editedArgs),
     decision: decision && { ...decision, reason: masker.apply(decision.reason), note: masker.apply(decision.note) },
   };
