@@ -3,7 +3,7 @@ import type { Approval, Decided } from '../gate/approvals/types.ts';
 import { WRITES_ASK } from '../gate/policy/rules.ts';
 import { fingerprintOf } from '../tool/fingerprint.ts';
 import { gateOf, type Toolbox } from '../toolbox/types.ts';
-import { action, TEXT, type Visit } from './action.ts';
+import { action, COUNT, TEXT, type Visit } from './action.ts';
 import { firstMatches, isOffered, LIST_INPUT, openCalls } from './card-list.ts';
 import { toolNamed } from './catalog.ts';
 import { hintsOf } from './form.ts';
@@ -27,10 +27,10 @@ export const approvalActions = {
 
   // `args` is JSON text, so that the gate's own parser sees every digit and every repeated key.
   approve: action(
-    { needs: 'approve', properties: { id: TEXT, args: TEXT }, required: ['id'] },
-    ({ id, args }, visit) => {
+    { needs: 'approve', properties: { id: TEXT, args: TEXT, revision: COUNT }, required: ['id'] },
+    ({ id, args, revision }, visit) => {
       const { toolbox, user, context } = visit;
-      return decide(id, args, visit, () => toolbox.approvals.approve(id, { by: user, context, args }));
+      return decide(id, args, visit, () => toolbox.approvals.approve(id, { by: user, context, args, revision }));
     },
   ),
 
@@ -81,7 +81,7 @@ function explanationOf(approval: Approval, toolbox: Toolbox) {
   };
 }
 
-export type WhyNot = 'outdated' | 'own call' | 'not accepted';
+export type WhyNot = 'outdated' | 'voted' | 'own call' | 'not accepted';
 
 async function cardOf(approval: Approval, { toolbox, user, may, context }: Visit) {
   const mayDecide = may.includes('approve');
@@ -90,19 +90,22 @@ async function cardOf(approval: Approval, { toolbox, user, may, context }: Visit
   const isOwn = user.id === approval.caller.id;
   const tool = toolNamed(toolbox, approval.tool);
   const outdated = !tool || fingerprintOf(tool) !== approval.fingerprint;
-  const whyNot: WhyNot | undefined = outdated ? 'outdated' : accepted ? undefined : isOwn ? 'own call' : 'not accepted';
+  const voted = approval.votes?.some(({ by }) => by.id === user.id) ?? false;
+  const refused = voted ? 'voted' : isOwn ? 'own call' : 'not accepted';
+  const whyNot: WhyNot | undefined = outdated ? 'outdated' : accepted ? undefined : refused;
   return {
     approval,
     ...explanationOf(approval, toolbox),
     /** Why the visitor can't approve it, if so. */
     whyNot,
-    mayReject: accepted || (mayDecide && (isOwn || user.operator === true)),
+    mayReject: accepted || (mayDecide && (voted || isOwn || user.operator === true)),
   };
 }
 
 /** All that an approval's card shows, for search. Add here what you add to the card. */
 function shownOf(approval: Approval, toolbox: Toolbox): unknown[] {
-  const { tool, args, reason } = approval;
+  const { tool, reason } = approval;
+  const args = approval.editedArgs ?? approval.args;
   const { id, ...traits } = approval.caller;
   const { description, hints, asks } = explanationOf(approval, toolbox);
   const shownHints = Object.entries(hints).flatMap(([key, hint]) => (Object.hasOwn(args, key) ? hint : []));

@@ -186,6 +186,34 @@ inBrowser('the approvals page', () => {
     );
   });
 
+  it('approves only the arguments on the card, when an edit still waits for a second person', async () => {
+    const rules = [{ tools: 'refund_order', action: 'ask', approvals: 2 }];
+    const inject = [{ tools: 'refund_order', args: { note: ({ caller }) => `for ${caller.id}` } }];
+    const { toolbox, call, ran } = await storedShop({ rules, inject });
+    const repeat = () => call('refund_order', REFUND, { key: 'k' });
+    await repeat();
+    const faults = {};
+    const address = await mount(toolbox, { faults });
+    const [dana, sam] = [await open(address, { user: 'dana' }), await open(await mount(toolbox), { user: 'sam' })];
+    await reading(dana.getByRole('article')).toContain('amount 640');
+    faults.inbox = 'hang';
+    await press(sam, 'Edit…');
+    await field(sam, 'amount').fill('900');
+    await press(sam, 'Approve with these changes');
+    await reading(sam.locator('footer')).toBe('Reject… You have approved this call. It waits for someone else.');
+
+    await press(dana, 'Approve');
+    await reading(dana.getByRole('article').getByRole('alert')).toContain('Someone has changed the arguments');
+    expect((await repeat()).status).toBe('pending');
+    delete faults.inbox;
+    await dana.reload();
+    await reading(dana.getByRole('article')).toMatch(/amount 900.*An approver has changed the arguments/);
+    await press(dana, 'Approve');
+    await reading(dana.getByRole('article')).toContain('You approved it');
+    await repeat();
+    expect(ran).toEqual([{ ...REFUND, amount: 900, note: 'for agent-7' }]);
+  });
+
   it('does not offer to approve a call whose tool has changed', async () => {
     const store = memoryStore();
     await shop({ store }).call('refund_order', REFUND);

@@ -20,6 +20,7 @@ export type ApprovalCardData = Answer<'inbox'>['waiting'][number] & {
 const WHY_NOT: Record<WhyNot, string> = {
   outdated:
     "The tool has changed or gone since this was asked, so this call can't be approved. Its owner must ask again.",
+  voted: 'You have approved this call. It waits for someone else.',
   'own call': 'This is your own call, so someone else must approve it.',
   'not accepted': 'The rules do not accept you as an approver of this call.',
 };
@@ -31,18 +32,20 @@ interface Typed {
 }
 
 export function ApprovalCard({ visitor, ...card }: ApprovalCardData & { visitor: Answer<'visitor'> }) {
-  const { approval, description, whyNot, mayReject } = card;
-  const id = approval.approvalId;
+  const { approval, description, mayReject } = card;
+  const { approvalId: id, revision = 0 } = approval;
   const typedKey = JSON.stringify([visitor.tenant, visitor.id, id]);
   const [typed, setTyped] = useTypedState<Typed>(typedKey, { reason: '' });
   const [touched, setTouched] = useState(false);
   const [errors, setErrors] = useState<FieldError[]>([]);
   const [attempt, setAttempt] = useState<Attempt>();
   const [answered, setAnswered] = useState<{ approval?: Approval }>();
+  const [votedOn, setVotedOn] = useState(-1);
   const task = useTask();
 
   // A decision's answer is ahead of the list until the next poll, and the list is ahead of it from then on.
   const current = card.removed ? undefined : approval.status === 'pending' && answered ? answered.approval : approval;
+  const whyNot = votedOn >= revision ? 'voted' : card.whyNot;
   const closed = current?.status !== 'pending';
   const end = { approval: current, visitorId: visitor.id, attempt };
   const ending = closed && <ApprovalEnding {...end} />;
@@ -51,19 +54,25 @@ export function ApprovalCard({ visitor, ...card }: ApprovalCardData & { visitor:
     if (closed) unstore(typedKey);
   }, [closed, attempt]);
 
-  function decide(sent: Attempt) {
+  function decide(decision: Attempt) {
+    const sent = { ...decision, revision };
     const { action, edit, reason } = sent;
     const doing =
       action === 'reject' ? 'Sending your rejection…' : edit ? 'Sending your changes…' : 'Sending your approval…';
     return task.run(doing, async (signal) => {
       setAttempt(sent);
       const request =
-        action === 'reject' ? ask('reject', { id, reason }, signal) : ask('approve', { id, args: edit }, signal);
+        action === 'reject'
+          ? ask('reject', { id, reason }, signal)
+          : ask('approve', { id, args: edit, revision }, signal);
       const answer = await request.catch(rethrowAsUnknown);
       const stillWaits = answer.approval?.status === 'pending';
       setAttempt(stillWaits ? undefined : { ...sent, recorded: answer.ok });
       if (!stillWaits) return setAnswered(answer);
-      if (answer.ok) return;
+      if (answer.ok) {
+        setVotedOn(answer.approval?.revision ?? 0);
+        return setTyped({ reason: '' });
+      }
       setErrors(answer.errors);
       if (answer.errors.length === 0) throw new Error(answer.message);
     });
@@ -105,8 +114,9 @@ export function ApprovalCard({ visitor, ...card }: ApprovalCardData & { visitor:
       );
     }
     if (!visitor.may.includes('approve')) return <p class="faint">You may read approvals, but not decide on them.</p>;
+    // New arguments get new buttons, which take no click that was meant for the old ones.
     return (
-      <Buttons task={task}>
+      <Buttons key={revision} task={task}>
         {!whyNot && (
           <>
             <button type="button" class="primary" onClick={() => decide({ action: 'approve' })}>

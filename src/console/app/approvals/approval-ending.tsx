@@ -5,6 +5,7 @@ import { When } from '../parts.tsx';
 import { Arguments } from '../value.tsx';
 import { timeOf } from '../words.ts';
 import { Ending } from './card.tsx';
+import { editableArgs } from './editable-args.ts';
 
 /** The last decision that this person sent. `recorded` is unknown until the server has answered. */
 export interface Attempt {
@@ -12,6 +13,8 @@ export interface Attempt {
   /** JSON text. */
   edit?: string;
   reason?: string;
+  /** Of the arguments that were on the card. */
+  revision?: number;
   recorded?: boolean;
 }
 
@@ -27,16 +30,15 @@ const isOwnDecision = ({ approval, visitorId }: Props) =>
 
 /** Whether the decision on the record is the one that this person last sent, even if its answer was lost. */
 export function attemptCounted(props: Props): boolean {
-  const { approval, attempt } = props;
+  const { approval, attempt, visitorId } = props;
   if (attempt?.recorded) return true;
-  if (!attempt || !approval || !isOwnDecision(props)) return false;
-  if (approval.status === 'rejected') {
-    return attempt.action === 'reject' && attempt.reason === approval.decision?.reason;
+  if (!attempt || !approval) return false;
+  if (attempt.action === 'reject') {
+    return approval.status === 'rejected' && isOwnDecision(props) && attempt.reason === approval.decision?.reason;
   }
+  if (!approval.votes?.some(({ by }) => by.id === visitorId)) return false;
   const edit = attempt.edit === undefined ? undefined : parseJson(attempt.edit);
-  return (
-    attempt.action === 'approve' && equal(approval.editedArgs ?? approval.args, edit?.ok ? edit.value : approval.args)
-  );
+  return edit?.ok ? equal(editableArgs(approval), edit.value) : attempt.revision === (approval.revision ?? 0);
 }
 
 /** Who decided what, and what has happened since. */
@@ -59,7 +61,7 @@ export function ApprovalEnding(props: Props) {
       )}
       {approval?.editedArgs && (
         <>
-          <p>The arguments as approved:</p>
+          <p>The changed arguments:</p>
           <Arguments args={approval.editedArgs} />
         </>
       )}

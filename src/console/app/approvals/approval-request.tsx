@@ -6,6 +6,8 @@ import { Arguments, inBrief } from '../value.tsx';
 /** What is asked for, by whom, and why it waits. */
 export function ApprovalRequest({ approval, hints, asks }: Answer<'inbox'>['waiting'][number]) {
   const { args, reason, conversationId } = approval;
+  // An edit may still wait for other approvers. Once the call is decided, the card's ending shows it.
+  const edited = approval.status === 'pending' ? approval.editedArgs : undefined;
   const { id: caller, ...traits } = approval.caller;
   const why = (
     <>
@@ -20,7 +22,8 @@ export function ApprovalRequest({ approval, hints, asks }: Answer<'inbox'>['wait
   );
   return (
     <>
-      <Arguments args={args} hints={hints} />
+      <Arguments args={edited ?? args} hints={hints} />
+      {edited && <p class="notice wait">An approver has changed the arguments. These are the ones that would run.</p>}
       <Facts
         facts={[
           [

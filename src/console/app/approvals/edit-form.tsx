@@ -6,6 +6,7 @@ import { readDraft } from '../form/read-draft.ts';
 import { Loaded } from '../parts.tsx';
 import { useAnswer } from '../requests.ts';
 import { Buttons, DecisionForm, type FormProps } from './card.tsx';
+import { editableArgs } from './editable-args.ts';
 
 interface Props extends Pick<FormProps, 'task' | 'ending' | 'takesFocus' | 'onCancel'> {
   approval: Approval;
@@ -35,7 +36,7 @@ export function EditForm({ approval, draft: typed, errors, onChange, onErrors, o
       </>
     );
   }
-  const draft = typed ?? draftOf(form, fieldAt(form, 0), approval.args);
+  const draft = typed ?? draftOf(form, fieldAt(form, 0), editableArgs(approval));
   const submit = () => {
     const { text, errors } = readDraft(draft);
     shared.task.dismiss();
@@ -43,7 +44,7 @@ export function EditForm({ approval, draft: typed, errors, onChange, onErrors, o
     if (errors.length === 0) onSubmit(text);
   };
   return (
-    <DecisionForm label="Approve with these changes" onSubmit={submit} {...shared}>
+    <DecisionForm key={approval.revision} label="Approve with these changes" onSubmit={submit} {...shared}>
       <ArgumentsForm {...{ form, draft, errors, onChange, onErrors }} lockSecrets />
     </DecisionForm>
   );
