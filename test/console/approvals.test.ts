@@ -212,6 +212,8 @@ inBrowser('the approvals page', () => {
     await reading(dana.getByRole('article')).toContain('You approved it');
     await repeat();
     expect(ran).toEqual([{ ...REFUND, amount: 900, note: 'for agent-7' }]);
+    await follow(dana, 'Past decisions');
+    await reading(dana.locator('.gist').last()).toBe('by sam · with changes · needs more approvals');
   });
 
   it('does not offer to approve a call whose tool has changed', async () => {

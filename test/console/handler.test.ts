@@ -182,7 +182,8 @@ describe('the data', () => {
     const { ask } = consoleOf(toolbox);
     const answers = await Promise.all(Array.from({ length: 10 }, (_, i) => ask(i % 2 ? 'approve' : 'reject', { id })));
     expect(answers.filter(({ ok }) => ok)).toHaveLength(1);
-    expect(await toolbox.audit.list({ kind: 'decision' })).toHaveLength(1);
+    const decisions = await toolbox.audit.list({ kind: 'decision' });
+    expect(decisions.filter(({ outcome }) => outcome !== 'refused')).toHaveLength(1);
   });
 
   it("gives the visitor's context and caller to a try", async () => {

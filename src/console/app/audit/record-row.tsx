@@ -65,7 +65,14 @@ function gistOf(record: AuditRecord): string {
   const { kind, approver, reason, editedArgs, args = {}, fields, outcome, rule, replayed } = record;
   if (replayed) return `Did not run again · was: ${outcomeOf(outcome).label}`;
   if (kind === 'decision') {
-    return [approver && `by ${approver}`, editedArgs && 'with changes', reason].filter(Boolean).join(' · ');
+    return [
+      approver && `by ${approver}`,
+      editedArgs && 'with changes',
+      record.waitsFor && 'needs more approvals',
+      reason,
+    ]
+      .filter(Boolean)
+      .join(' · ');
   }
   if (fields?.some(Boolean)) return `wrong: ${fields.join(', ')}`;
   if (rule && (outcome === 'denied' || outcome === 'rate_limited')) return `by ${rule}`;
