@@ -8,6 +8,7 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { openBank } from './bank.js';
+import { pausesWith } from './pauses.ts';
 
 const [RACERS, WRITES, KILLS, VICTIMS] = [8, 1000, 200, 3];
 
@@ -18,8 +19,8 @@ process.once('SIGINT', () => failure.abort());
 const postgres = async (...args) => (await promisify(execFile)('.ci/postgres', args)).stdout.trim();
 const linesOf = (folder, file) => readFileSync(join(folder, file), 'utf8').trimEnd().split('\n');
 
-async function startWorker(settings) {
-  const child = fork('checks/stress/worker.js', [JSON.stringify(settings)], { execArgv: [] });
+async function startWorker(settings, file = 'worker.js') {
+  const child = fork(`checks/stress/${file}`, [JSON.stringify(settings)], { execArgv: [] });
   children.add(child);
   child.on('exit', (code) => children.delete(child) && failure.abort(new Error(`A worker ended by itself: ${code}.`)));
   await once(child, 'message');
@@ -140,10 +141,12 @@ async function crashes(database, crashServer) {
   return `${events}: ${ran.length} writes ran, none twice, none unrecorded; ${interrupted} interrupted; ${records} records verify`;
 }
 
+/** SCENARIO=race, crashes or pauses runs only that one. */
+const isWanted = ({ name }) => name === (process.env.SCENARIO ?? name);
 const stores = process.argv.length > 2 ? process.argv.slice(2) : ['sqlite', 'postgres'];
 for (const store of stores) {
   assert(['sqlite', 'postgres'].includes(store), 'Name the stores to try: sqlite, postgres or both.');
-  for (const scenario of [race, crashes]) {
+  for (const scenario of [race, crashes, pausesWith({ startWorker, kill, linesOf })].filter(isWanted)) {
     const folder = mkdtempSync(join(tmpdir(), 'toolcrib-stress-'));
     try {
       const url = store === 'postgres' ? await postgres('start', folder) : undefined;

@@ -120,6 +120,21 @@ onEveryStore((setUp) => {
   });
 });
 
+test.each([
+  [{ result: 'Done.' }, 'rate_limited'],
+  [{ error: new Error('The line broke.') }, 'rate_limited'],
+  [{ error: 'Nothing was sent.' }, 'running'],
+])('a suspended write keeps its budget, and after %o another is %s', async (completion, status) => {
+  const tool = job('write');
+  const toolbox = inMemory(tool, { limits: [{ tools: 'job', sum: ({ args }) => args.amount, max: 8, every: '2d' }] });
+  const another = async () => (await toolbox.call({ name: 'job', arguments: { amount: 4 } }, { caller: ann })).status;
+  await call(toolbox);
+  travel(DAY);
+  expect(await another()).toBe('rate_limited');
+  await toolbox.complete(tool.tickets[0], completion);
+  expect(await another()).toBe(status);
+});
+
 test('an equal write asks while one is suspended, and nobody can settle that yet', async () => {
   const tool = job('write');
   const toolbox = inMemory(tool);

@@ -17,7 +17,8 @@ export async function callOrRejoin(gate: GateState, prepared: Prepared): Promise
   const store = gate.store();
   let earlier: string | undefined;
   try {
-    const row = (await hasSuspended(store, call.name)) ? await store.get(await rowOf(gate, call)) : undefined;
+    const mayRejoin = call.tool.effect === 'write' || (await hasSuspended(store, call.name));
+    const row = mayRejoin ? await store.get(await rowOf(gate, call)) : undefined;
     earlier = row && JSON.parse(row.value);
   } catch (error) {
     return takeCall(gate, prepared, { type: 'refuse', ending: notStarted(error) });

@@ -1,10 +1,10 @@
-// No tool declares that it may suspend, so the store lists those that have. Only their calls pay for being found again.
+// No tool declares that it may suspend, so the store lists those that have. Only their reads pay for being found again.
 import type { Row, Store } from '../../store/store.ts';
 import { NEVER } from '../time.ts';
 
 const ROW = 'suspending-tools';
 
-/** A process may be this slow to learn of a tool's first suspension. A repeat then starts a read again, or asks. */
+/** A process may be this slow to learn of a tool's first suspension. A repeat then starts the read again. */
 const FRESH_MS = 1000;
 
 const known = new WeakMap<Store, { names: string[]; readAt: number }>();

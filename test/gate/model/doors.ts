@@ -11,6 +11,7 @@ const pay = (amount) => ({ name: 'pay', arguments: { amount } });
 /**
  * - `key`: `given` by the user, who may reuse one; the door's `own`, new for each logical call; or `none`.
  * - `inTurn`: a write that ran gives its outcome, whatever the rules say now.
+ * - `rejoins`: an equal call takes up one that was suspended.
  * - `checkpointed`: a repeat resumes from a checkpoint, where a write of which the store knows nothing is unknown.
  * - `log`: with no `conversationId`, a delivery's conversation is a `new` one, or the caller's last `day`.
  * - `seesNothing`: its model has been given no earlier result.
@@ -71,6 +72,7 @@ export const DOORS = {
   },
 
   mcp: {
+    rejoins: true,
     log: 'day',
     key: 'none',
     open:

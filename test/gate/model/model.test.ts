@@ -11,7 +11,7 @@ const supervisor = (id, tenant) => ({ id, role: 'supervisor', ...(tenant && { te
 const process = oneOf(0, 1);
 const which = fc.nat(4);
 const amount = oneOf(5, 5, 6, 6, 7, 13, 50, 80, 80, 80, 90);
-const behaviour = oneOf('succeed', 'succeed', ...Object.keys(BEHAVIOURS));
+const behaviour = oneOf('succeed', 'succeed', 'suspend', ...Object.keys(BEHAVIOURS));
 // Three callers share an id, and each could approve a large payment of someone else.
 const caller = oneOf(
   supervisor('ann', 'acme'),
@@ -47,6 +47,7 @@ const STEPS = {
   retry: [8, { which, process, behaviour }],
   decide: [6, { which, by, verdict: oneOf('approve', 'approve', 'approve', 'reject', 5, 13, 90), process }],
   settle: [2, { which, by, applied: fc.boolean(), process }],
+  complete: [3, { which, ending: oneOf('ok', 'ok', 'failed', 'interrupted'), process }],
   jump: [2, { by: oneOf(4 * SECOND, 11 * SECOND, 2 * HOUR, 2 * HOUR, 8 * DAY, 31 * DAY) }],
   freeze: [1, { frozen: oneOf(false, false, true) }],
   disable: [1, { disabled: oneOf(false, false, false, true), process }],
@@ -60,7 +61,7 @@ const step = fc.oneof(
 );
 
 onEveryStore((setUp, store) => {
-  test('random calls, retries, decisions, edits, aborts, crashes and clock jumps agree with the model', async () => {
+  test('random calls, retries, decisions, edits, completions, aborts, crashes and clock jumps agree with the model', async () => {
     const property = fc.asyncProperty(fc.array(step, { maxLength: 200, size: 'max' }), async (steps) => {
       const world = new World(await setUp());
       for (const [name, fields] of steps) await world[name](fields);

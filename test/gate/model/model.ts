@@ -3,6 +3,7 @@
 
 export const [SECOND, HOUR, DAY] = [1000, 3_600_000, 86_400_000];
 export const LEASE = 10 * SECOND;
+export const SUSPENSION = DAY;
 export const MAX_STARTS = 4;
 export const BUDGET = 150;
 
@@ -15,6 +16,8 @@ const unmet = (rules, votes, caller) =>
 
 const same = (a, b) => a.id === b.id && a.tenant === b.tenant;
 const reaches = (by, caller) => by.tenant === undefined || by.tenant === caller.tenant;
+const hadNoEffect = ({ state, failedLate, settled }) => state === 'failed' || (failedLate && !settled);
+const isInDoubt = (state) => state === 'interrupted' || state === 'suspended';
 
 export class Model {
   now = 0;
@@ -32,11 +35,20 @@ export class Model {
       return this.#stateOf(claim) === 'running' && (request.inTurn || !this.#denies(claim.run.amount, request, claim));
     if (claim || request.unsure || this.disabled || this.#denies(request.amount, request)) return false;
     const states = this.#equalWrites(request).map((each) => this.#stateOf(each));
-    return states.includes('running') && !states.includes('interrupted');
+    return states.includes('running') && !states.some(isInDoubt);
   }
 
-  /** The status of one delivery. `ending` is how the handler would end: `ok`, `failed`, `interrupted` or `running`. */
+  /** The status of one delivery. `ending` is how the handler would end: `ok`, `failed`, `interrupted`, `running` or `suspended`. */
   deliver(request, ending) {
+    const answer = this.#deliver(request, ending);
+    const { status, claim = this.#claimOf(request) } = answer;
+    // A door with no keys comes back for a suspended call with an equal one, until it has been told the outcome.
+    if (request.rejoins && status === 'suspended') claim.uncollected = true;
+    else if (request.rejoins && claim && ['ok', 'failed', 'interrupted'].includes(status)) claim.uncollected = false;
+    return status === 'suspended' ? { ...answer, status: 'running' } : answer;
+  }
+
+  #deliver(request, ending) {
     const claim = this.#claimOf(request);
     if (request.unsure && !claim) return { status: 'interrupted' };
     if (claim && claim.amount !== request.amount) return { status: 'invalid' };
@@ -51,9 +63,9 @@ export class Model {
     if (this.disabled) return { status: 'not_run' };
     if (approval === 'pending') return { status: 'pending', claim };
     const since = (span) => this.runs.filter((run) => same(run.caller, request.caller) && run.at + span > this.now);
-    const spent = since(3 * HOUR).reduce((sum, run) => sum + (run.state === 'failed' ? 0 : run.amount), 0);
+    const spent = since(3 * HOUR).reduce((sum, run) => sum + (hadNoEffect(run) ? 0 : run.amount), 0);
     const budget = spent + amount > BUDGET ? ['budget'] : [];
-    const inDoubt = this.#equalWrites(request).some((each) => this.#stateOf(each) === 'interrupted');
+    const inDoubt = this.#equalWrites(request).some((each) => isInDoubt(this.#stateOf(each)));
     const rules = [...rulesFor(amount), ...(inDoubt ? ['unsettled'] : []), ...budget];
     const holds = ({ asked, votes }) =>
       budget.every((rule) => asked.includes(rule)) && unmet(rulesFor(amount), votes, request.caller).length === 0;
@@ -97,11 +109,29 @@ export class Model {
     if (!this.#isKept(claim) || !reaches(by, claim.caller)) return 'not_found';
     if (claim.run.settled) return 'already_decided';
     const state = this.#stateOf(claim);
-    if (state !== 'interrupted') return state === 'running' ? 'still_running' : 'not_found';
+    if (state !== 'interrupted') return state === 'running' || state === 'suspended' ? 'still_running' : 'not_found';
     if (!accepts(claim.approval?.asked.find(isForSupervisors), by, claim.caller)) return 'not_allowed';
     Object.assign(claim.run, { state: applied ? 'ok' : 'failed', settled: true });
     this.#save(claim);
     return 'ok';
+  }
+
+  /** The code of a completion that would end the run as `ending`. A late one that a person's finding doesn't fit reopens it. */
+  complete(claim, ending) {
+    const { run } = claim;
+    if (!this.#isKept(claim)) return 'not_found';
+    if (run.completed) return 'already_completed';
+    const inTime = this.#stateOf(claim) === 'suspended';
+    if (inTime) run.state = ending;
+    else if (run.settled && run.state !== ending) Object.assign(run, { state: 'interrupted', settled: false });
+    else if (!run.settled) run.failedLate = ending === 'failed';
+    run.completed = true;
+    this.#save(claim);
+    return inTime ? 'ok' : 'expired';
+  }
+
+  get suspended() {
+    return this.claims.filter((claim) => this.#stateOf(claim) === 'suspended');
   }
 
   get waiting() {
@@ -125,16 +155,19 @@ export class Model {
     const all = this.runs.filter((run) => same(run.caller, caller) && isKnown(run));
     if (log === undefined || all[0]?.at + 30 * DAY <= this.now) return true;
     const earlier = all.includes(claim?.run) ? all.slice(0, all.indexOf(claim.run)) : all;
-    if (amount === 6) return earlier.some((run) => run.amount === 6 && run.state !== 'failed');
+    if (amount === 6) return earlier.some((run) => run.amount === 6 && !hadNoEffect(run));
     return amount === 7 && (seesNothing || !earlier.some((run) => run.state === 'ok' && !run.settled));
   }
 
   #stateOf({ run }) {
-    return run?.state === 'running' && run.at + LEASE <= this.now ? 'interrupted' : run?.state;
+    const life = { running: LEASE, suspended: SUSPENSION }[run?.state];
+    return life && run.at + life <= this.now ? 'interrupted' : run?.state;
   }
 
   #isKept(claim) {
-    return claim.savedAt + 30 * DAY > this.now || ['running', 'interrupted'].includes(this.#stateOf(claim));
+    return (
+      claim.savedAt + 30 * DAY > this.now || ['running', 'suspended', 'interrupted'].includes(this.#stateOf(claim))
+    );
   }
 
   #save(claim) {
@@ -147,9 +180,13 @@ export class Model {
   }
 
   /** By its key. With no key, the approval of an equal call in the same conversation. */
-  #claimOf({ caller, key, amount, conversationId }) {
+  #claimOf({ caller, key, amount, conversationId, rejoins }) {
     const own = this.claims.filter((claim) => same(claim.caller, caller) && this.#isKept(claim));
     if (key !== undefined) return own.find((claim) => claim.key === key);
+    const left = own.findLast(
+      (claim) => claim.uncollected && claim.amount === amount && claim.run.at + SUSPENSION > this.now,
+    );
+    if (rejoins && left) return left;
     const equal = own.filter((claim) => claim.amount === amount && claim.conversationId === conversationId);
     const open = equal.filter(({ approval, told }) => approval?.expiresAt > this.now && !told);
     const [claim] = ['approved', 'pending', 'rejected'].flatMap((status) =>

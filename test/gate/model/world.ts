@@ -4,10 +4,18 @@ import { defineTool, ToolError } from 'toolcrib';
 import { expect, vi } from 'vitest';
 import { collect, flaky, latch, travel } from '../../support/stores.ts';
 import { DOORS } from './doors.ts';
-import { BUDGET, LEASE, MAX_STARTS, Model } from './model.ts';
+import { BUDGET, LEASE, MAX_STARTS, Model, SUSPENSION } from './model.ts';
 
 /** What the handler can do, and how the model calls the end of such a run. */
-export const BEHAVIOURS = { succeed: 'ok', refuse: 'failed', throw: 'interrupted', abort: 'ok', crash: 'running' };
+export const BEHAVIOURS = {
+  succeed: 'ok',
+  refuse: 'failed',
+  throw: 'interrupted',
+  abort: 'ok',
+  crash: 'running',
+  suspend: 'suspended',
+  completeEarly: 'ok',
+};
 
 export class World {
   model = new Model();
@@ -31,7 +39,7 @@ export class World {
       description: 'Pay an amount.',
       effect: 'write',
       inputSchema: { amount: 'number' },
-      run: ({ amount }, { caller, key }) => this.#runs.push({ caller, amount, key }) && this.#act(),
+      run: ({ amount }, call) => this.#runs.push({ ...call, amount }) && this.#act(call),
     });
     const forSupervisors = { tools: 'pay', action: 'ask', approver: ({ by }) => by.role === 'supervisor' };
     const rules = [
@@ -65,6 +73,7 @@ export class World {
       conversationId:
         door.conversations && (conversationId ?? (door.conversations === 'always' ? 'other chat' : undefined)),
       inTurn: door.inTurn,
+      rejoins: door.rejoins,
       seesNothing: door.seesNothing,
     };
     request.log = request.conversationId ?? door.log;
@@ -87,6 +96,9 @@ export class World {
       refuse: () => Promise.reject(new ToolError('No funds.')),
       throw: () => Promise.reject(new Error('The line broke.')),
       abort: () => stop.abort() ?? goOn,
+      suspend: (call) => call.suspend({ expiresIn: SUSPENSION }),
+      completeEarly: async (call) =>
+        (await this.#processes[1 - process].toolbox.complete(call.ticket, { result: 'Paid.' })) && call.suspend(),
       crash: () => {
         store.down = true;
         crashed.resolve({ status: 'running' });
@@ -108,6 +120,7 @@ export class World {
     if (status === 'pending') claim.approval.id ??= outcome.approvalId;
     if (status === 'pending') expect(outcome.approvalId).toBe(claim.approval.id);
     if (started) claim.handlerKey = this.#runs.at(-1).key;
+    if (started && behaviour === 'suspend') claim.ticket = this.#runs.at(-1).ticket;
     if (store.down) this.#processes[process] = this.#start();
     if (aborted) {
       const late = async () => (await collect(toolbox.audit.records({ kind: 'late' }))).length;
@@ -148,6 +161,21 @@ export class World {
     expect(settled.code ?? 'ok').toBe(this.model.settle(claim, by, applied));
   }
 
+  async complete({ which, ending, process }) {
+    const claim = pick(
+      this.model.claims.filter(({ ticket }) => ticket),
+      which,
+    );
+    if (!claim) return;
+    const completion = {
+      ok: { result: 'Paid.' },
+      failed: { error: 'No funds.' },
+      interrupted: { error: new Error('Lost.') },
+    };
+    const completed = await this.#processes[process].toolbox.complete(claim.ticket, completion[ending]);
+    expect(completed.code ?? 'ok').toBe(this.model.complete(claim, ending));
+  }
+
   jump({ by }) {
     this.model.now += by;
     travel(by);
@@ -164,12 +192,13 @@ export class World {
 
   /** The lists that people work from, and the record. */
   async check() {
-    const { approvals, interrupted, audit } = this.#processes[0].toolbox;
+    const { approvals, interrupted, suspended, audit } = this.#processes[0].toolbox;
     const sorted = (items, field) => items.map((item) => item[field]).sort();
     expect(sorted(await approvals.list(), 'approvalId')).toEqual(
       this.model.waiting.map(({ approval }) => approval.id).sort(),
     );
     expect(sorted(await interrupted.list(), 'handlerKey')).toEqual(sorted(this.model.interrupted, 'handlerKey'));
+    expect(await suspended.list()).toHaveLength(this.model.suspended.length);
     const intents = await collect(audit.records({ kind: 'intent' }));
     expect(intents.map(({ caller, tenant, args, editedArgs = args }) => [caller, tenant, editedArgs.amount])).toEqual(
       this.model.runs.map(({ caller, amount }) => [caller.id, caller.tenant, amount]),
