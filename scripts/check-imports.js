@@ -14,7 +14,8 @@ const rows = [
   ['files'],
   ['policy'],
   ['review'],
-  ['mcp', 'openapi', 'ai-sdk'],
+  ['frameworks'],
+  ['mcp', 'openapi', 'ai-sdk', 'openai-agents', 'langchain'],
   ['console'],
   ['cli'],
 ];

@@ -1,87 +1,76 @@
 import type { ModelMessage, ToolApprovalResponse, ToolCallPart } from 'ai';
-import type { GateOptions } from '../gate/types.ts';
-import { sha256 } from '../tool/sha256.ts';
+import type { Conversation } from '../frameworks/conversation.ts';
+import type { FrameworkCall, HistoryEntry } from '../frameworks/history.ts';
 
-type Part = Exclude<ModelMessage['content'], string>[number];
-
-const partsOf = (messages: readonly ModelMessage[]): Part[] =>
-  messages.flatMap<Part>(({ content }) => (typeof content === 'string' ? [] : content));
-
-/** What is known of a call both when it is made and when it is resumed: its id, and how many results that id has. */
-export function placeOf(toolCallId: string, messages: readonly ModelMessage[]): string {
-  const earlier = partsOf(messages).filter((part) => part.type === 'tool-result' && part.toolCallId === toolCallId);
-  return JSON.stringify([toolCallId, earlier.length]);
+/** An app's messages and the prompt that a model is sent both have this form. */
+interface Message {
+  role: string;
+  content: string | readonly { type: string; text?: string; toolCallId?: string; toolName?: string; input?: unknown }[];
 }
 
-/** Tells histories apart by the lengths of their texts. The texts stay out of it, since they may hold secrets. */
-export function outlineOf(messages: readonly ModelMessage[]): string {
-  const sizeOf = (part: Part) => (part.type === 'text' ? part.text.length : part.type);
-  const sizes = messages.map(({ content }) => (typeof content === 'string' ? content.length : content.map(sizeOf)));
-  return sha256(sizes.join(';')).slice(0, 16);
-}
+export const callOf = (part: Pick<ToolCallPart, 'toolCallId' | 'toolName' | 'input'>): FrameworkCall => ({
+  id: part.toolCallId,
+  name: part.toolName,
+  arguments: part.input,
+});
 
-/** Names a turn by the history that led to it. On a resume, the history ends with that turn and its approvals. */
-function turnOf(messages: readonly ModelMessage[]): string {
-  const isResumed = pausedCalls(messages).length > 0;
-  return outlineOf(
-    isResumed
-      ? messages.slice(
-          0,
-          messages.findLastIndex(({ role }) => role !== 'tool'),
-        )
-      : messages,
-  );
-}
-
-/** What the gate needs to know of the turn with which the history ends: its name, and the calls that the model had seen. */
-export function turnOptions(messages: readonly ModelMessage[]): Pick<GateOptions, 'turnId' | 'seen'> {
-  const seen = () => {
-    const end = pausedCalls(messages).length > 0 ? messages.findLastIndex(({ role }) => role !== 'tool') : undefined;
-    const parts = partsOf(messages.slice(0, end));
-    const answered = new Set(parts.flatMap((part) => (part.type === 'tool-result' ? part.toolCallId : [])));
-    return parts.flatMap((part) =>
-      part.type === 'tool-call' && answered.has(part.toolCallId)
-        ? { id: part.toolCallId, name: part.toolName, arguments: part.input }
-        : [],
-    );
-  };
-  return { turnId: turnOf(messages), seen };
+export function historyOf(messages: readonly Message[]): HistoryEntry[] {
+  const history: HistoryEntry[] = [];
+  for (const { role, content } of messages) {
+    for (const part of typeof content === 'string' ? [{ type: 'text', text: content }] : content) {
+      if (part.type === 'tool-call') history.push({ type: 'call', call: callOf(part as ToolCallPart) });
+      if (part.type === 'tool-result') history.push({ type: 'result', id: (part as ToolCallPart).toolCallId });
+      if (part.type === 'text' && part.text && (role === 'user' || role === 'assistant'))
+        history.push({ type: role, text: part.text });
+    }
+  }
+  return history;
 }
 
 /** A call for which the SDK has asked for approval, and which has no result. */
-export interface PausedCall {
-  call: ToolCallPart;
+export interface ApprovalRequest {
+  call: FrameworkCall;
   /** The SDK's id for its request, which is not the id of the gate's approval. */
   requestId: string;
-  place: string;
   /** What the client answered, if it has. */
   response?: ToolApprovalResponse;
 }
 
-/** The paused calls of the turn with which the history ends. */
-export function pausedCalls(messages: readonly ModelMessage[]): PausedCall[] {
-  const turn = messages.findLastIndex(({ role }) => role !== 'tool');
-  const parts = partsOf(messages.slice(turn));
-  const calls = parts.filter((part) => part.type === 'tool-call');
+type Part = Exclude<ModelMessage['content'], string>[number];
+
+/** Where the last message is that holds no results. */
+export const startOfLastTurn = (messages: readonly ModelMessage[]) =>
+  messages.findLastIndex(({ role }) => role !== 'tool');
+
+/** The requests of the turn with which the history ends, in the order of its calls. */
+export function approvalRequests(messages: readonly ModelMessage[]): ApprovalRequest[] {
+  const turn = messages.slice(startOfLastTurn(messages));
+  const parts = turn.flatMap<Part>(({ content }) => (typeof content === 'string' ? [] : content));
+  const requests = new Map(
+    parts.flatMap((part) => (part.type === 'tool-approval-request' ? [[part.toolCallId, part]] : [])),
+  );
   const responses = parts.filter((part) => part.type === 'tool-approval-response');
   const answered = new Set(parts.filter((part) => part.type === 'tool-result').map(({ toolCallId }) => toolCallId));
 
-  return parts
-    .filter((part) => part.type === 'tool-approval-request')
-    .flatMap(({ approvalId: requestId, toolCallId }) => {
-      const call = calls.find((each) => each.toolCallId === toolCallId);
-      const response = responses.find(({ approvalId }) => approvalId === requestId);
-      // The SDK gives a call that the client refused its result at once, and the gate has yet to hear of that.
-      if (!call || (answered.has(toolCallId) && response?.approved !== false)) return [];
-      return { call, requestId, response, place: placeOf(toolCallId, messages.slice(0, turn)) };
-    });
+  return parts.flatMap((part) => {
+    const request = part.type === 'tool-call' && requests.get(part.toolCallId);
+    if (!request) return [];
+    const response = responses.find(({ approvalId }) => approvalId === request.approvalId);
+    // The SDK gives a call that the client refused its result at once, and the gate has yet to hear of that.
+    if (answered.has(request.toolCallId) && response?.approved !== false) return [];
+    return { call: callOf(part as ToolCallPart), requestId: request.approvalId, response };
+  });
 }
 
-/** The history with more approval responses. The SDK reads only those of the last message. */
-export function withResponses(messages: readonly ModelMessage[], responses: ToolApprovalResponse[]): ModelMessage[] {
-  if (responses.length === 0) return [...messages];
-  const last = messages.at(-1);
-  return last?.role === 'tool'
-    ? [...messages.slice(0, -1), { ...last, content: [...last.content, ...responses] }]
-    : [...messages, { role: 'tool', content: responses }];
+/** The key that release 0.1.0 stored for a paused call, if it did. It numbered those that shared an id. */
+export async function keyOfFirstRelease(
+  { gate, options }: Conversation,
+  history: readonly HistoryEntry[],
+  { id }: FrameworkCall,
+): Promise<string | undefined> {
+  const results = history.filter((entry) => entry.type === 'result' && entry.id === id);
+  const keyAt = (number: number) => `${options.conversationId}:${JSON.stringify([id, results.length])}:${number}`;
+  let known = 0;
+  while (await gate.knows(keyAt(known), options.caller)) known++;
+  return known > 0 ? keyAt(known - 1) : undefined;
 }

@@ -14,6 +14,7 @@ import { type Prepared, prepare } from './call/prepare.ts';
 import { ANONYMOUS } from './caller.ts';
 import { storedHashKey } from './claims/digest.ts';
 import { findClaim } from './claims/storage.ts';
+import { type PausedCalls, pausedCalls } from './conversations/paused-calls.ts';
 import { type ConversationStorage, conversationStorage } from './conversations/storage.ts';
 import { unwrap } from './deferral.ts';
 import { waitWhilePaused } from './follow/wait.ts';
@@ -61,6 +62,7 @@ export interface Gate {
   /** The tools that no rule hides from this caller, deferred ones included. */
   visibleTo(caller: Caller): readonly Tool[];
   readonly conversations: ConversationStorage;
+  readonly pausedCalls: PausedCalls;
   /** Whether a model must search for the tools that are not always loaded. */
   readonly deferred: boolean;
   /** The arguments of a tool that are filled in, each with what fills it. */
@@ -149,6 +151,7 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
     toolOf: (call, compiledList) => lookUp(registry, unwrap(registry.deferral, { call, compiledList }))?.tool,
     visibleTo: (caller) => registry.visibleTo(caller),
     conversations: conversationStorage(state),
+    pausedCalls: pausedCalls(state),
     deferred: registry.deferral !== undefined,
     injectedInto(name) {
       const tool = registry.get(name);

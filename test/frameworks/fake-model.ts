@@ -7,8 +7,12 @@ import { API_KEY, fakeApi, responseOf } from '../support/fake-api.ts';
  * A fake API whose turns are lists of `[id, name, args]`, and then a text. `client` connects an SDK to it.
  * A `lax` one refuses nothing, like the servers that repeat call ids.
  */
-export function fakeModel(api, turns, { stop, lax } = {}) {
-  const script = turns.map((calls) => ({ calls: calls.map(([id, name, args]) => ({ id, name, args })), stop }));
+export function fakeModel(api, turns, { stop, lax, responseId } = {}) {
+  const script = turns.map((calls) => ({
+    calls: calls.map(([id, name, args]) => ({ id, name, args })),
+    stop,
+    ...(responseId && { id: responseId }),
+  }));
   const fake = fakeApi(api, [...script, 'Done.']);
   async function laxFetch(_, init) {
     const played = fake.requests.push({ body: JSON.parse(init.body) });
@@ -20,7 +24,7 @@ export function fakeModel(api, turns, { stop, lax } = {}) {
     'openai-responses': () => createOpenAI(client).responses('gpt-5'),
     anthropic: () => createAnthropic(client)('claude-sonnet-4-5'),
   };
-  return { ...fake, client, model: models[api](), sent: (index) => fake.requests.at(index).body };
+  return { ...fake, client, own: fake.model, model: models[api](), sent: (index) => fake.requests.at(index).body };
 }
 
 /** Fails a test in which a framework uses any `fetch` but the injected one, as its tracing would. */

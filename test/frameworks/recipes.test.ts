@@ -1,74 +1,38 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
-import { ChatOpenAICompletions } from '@langchain/openai';
-import { Agent, OpenAIResponsesModel, run, setTracingDisabled } from '@openai/agents';
-import { createAgent } from 'langchain';
-import OpenAI from 'openai';
-import { compileTools } from 'toolcrib';
-import { describe, expect, test } from 'vitest';
+import { MemorySaver } from '@langchain/langgraph';
+import { expect, test } from 'vitest';
+import { agentsModel, langchainModel } from '../contract/doors.ts';
 import { fakeModel, forbidOtherRequests } from './fake-model.ts';
 import { chat } from './recipes/ai-sdk-chat.ts';
 import { ask } from './recipes/ai-sdk-strict.ts';
-import { langchainTools } from './recipes/langchain.ts';
-import { agentsTools } from './recipes/openai-agents.ts';
-import { caller, FIND_AS_MEANT, FIND_AS_WRITTEN, reviewer, shop } from './shop.ts';
+import * as langchain from './recipes/langchain.ts';
+import * as agents from './recipes/openai-agents.ts';
+import { caller, reviewer, shop } from './shop.ts';
 
 forbidOtherRequests();
-setTracingDisabled(true);
 
-const frameworks = {
-  'OpenAI Agents': {
-    api: 'openai-responses',
-    lax: true, // it sends optional fields of the API that the fake doesn't know
-    run(toolbox, client) {
-      const model = new OpenAIResponsesModel(new OpenAI(client), 'gpt-5');
-      return run(new Agent({ name: 'shop', model, tools: agentsTools(toolbox, { caller }) }), 'Go.');
-    },
-  },
-  LangChain: {
-    api: 'openai-chat',
-    run(toolbox, client) {
-      const model = new ChatOpenAICompletions({ model: 'gpt-5', apiKey: client.apiKey, configuration: client });
-      return createAgent({ model, tools: langchainTools(toolbox, { caller }) }).invoke({ messages: 'Go.' });
-    },
-  },
-};
+const REFUND = [[['call_1', 'refund', { amount: 80 }]]];
 
-describe.each(Object.entries(frameworks))('%s', (_, framework) => {
-  async function call(toolbox, name, args) {
-    const { client, sent, texts } = fakeModel(framework.api, [[['call_1', name, args]]], framework);
-    await framework.run(toolbox, client);
-    return { tools: sent(0).tools, told: texts()[0] };
-  }
+test('the OpenAI Agents recipe pauses, and goes on after the approval', async () => {
+  const { toolbox, ran } = shop();
+  const model = agentsModel('openai-responses', fakeModel('openai-responses', REFUND).client);
+  const chat = (input) => agents.chat(toolbox, model, caller, { id: 'chat-1', ...input });
+  const { saved } = await chat({ text: 'Go.' });
+  const { pending } = await chat({ saved });
+  await toolbox.approvals.approve(pending[0].approvalId, reviewer);
+  expect([await chat({ saved }), ran.length]).toEqual([{ answer: 'Done.' }, 1]);
+});
 
-  test('sends the compiled tools, and runs the decoded call', async () => {
-    const { toolbox, ran, outcomesOnRecord } = shop();
-    const { tools, told } = await call(toolbox, 'orders_find', FIND_AS_WRITTEN);
-
-    expect(tools).toEqual(compileTools(toolbox.tools(), framework.api).tools);
-    expect(told).toBe('{"orders":["A-1"],"for":"user-7"}');
-    expect(ran).toEqual([['orders.find', FIND_AS_MEANT]]);
-    expect(await outcomesOnRecord()).toEqual(['ok']);
-  });
-
-  test('names a wrong field, and hides an unexpected error', async () => {
-    const { toolbox, ran } = shop();
-    expect((await call(toolbox, 'orders_find', { ...FIND_AS_WRITTEN, limit: 0 })).told).toContain('- limit:');
-    expect(ran).toEqual([]);
-    expect((await call(toolbox, 'orders_find', { town: 'Crash' })).told).toMatch(
-      /^The tool failed with an internal error/,
-    );
-  });
-
-  test('runs a write when the model repeats it after its approval, and only then', async () => {
-    const { toolbox, ran } = shop();
-    const refund = async () => (await call(toolbox, 'refund', { amount: 80 })).told;
-    expect(await refund()).toContain('approval');
-    await toolbox.approvals.approve((await toolbox.approvals.list())[0].approvalId, reviewer);
-
-    expect([await refund(), await refund()]).toEqual(['Refunded 80.', expect.stringContaining('approval')]);
-    expect(ran).toHaveLength(1);
-  });
+test('the LangChain recipe pauses, and goes on after the approval', async () => {
+  const { toolbox, ran } = shop();
+  const model = langchainModel('openai-chat', fakeModel('openai-chat', REFUND).client);
+  const checkpointer = new MemorySaver();
+  const chat = (text?) => langchain.chat(toolbox, { model, checkpointer }, caller, { id: 'chat-1', text });
+  const { pending } = await chat('Go.');
+  expect(await chat()).toEqual({ pending });
+  await toolbox.approvals.approve(pending[0].approvalId, reviewer);
+  expect([await chat(), ran.length]).toEqual([{ answer: 'Done.' }, 1]);
 });
 
 test('the chat route pauses, and goes on after the approval', async () => {

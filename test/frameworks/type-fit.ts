@@ -1,24 +1,33 @@
 // Checked by tsc, and never run.
 import { ChatOpenAI } from '@langchain/openai';
-import { Agent } from '@openai/agents';
+import { Agent, run } from '@openai/agents';
 import { generateText, type LanguageModel, ToolLoopAgent, tool } from 'ai';
 import { createAgent } from 'langchain';
 import type { Outcome, Toolbox } from 'toolcrib';
 import { gatedTools, inputOf, strictTools } from 'toolcrib/ai-sdk';
+import { gateMiddleware } from 'toolcrib/langchain';
+import * as agents from 'toolcrib/openai-agents';
 import { expectTypeOf } from 'vitest';
 import { z } from 'zod';
-import { langchainTools } from './recipes/langchain.ts';
-import { agentsTools } from './recipes/openai-agents.ts';
 
 declare const toolbox: Toolbox;
 declare const model: LanguageModel;
 
-new Agent({ name: 'shop', tools: agentsTools(toolbox, {}) });
-createAgent({ model: new ChatOpenAI(), tools: langchainTools(toolbox, {}) });
+const forAgents = agents.gatedTools(toolbox, 'openai-responses', { conversationId: 'chat-1' });
+const agent = new Agent<{ till: string }, z.ZodObject>({
+  name: 'shop',
+  outputType: z.object({}),
+  ...forAgents.settingsFor('gpt-5'),
+});
+await forAgents.resume((await run(agent, 'Go.', { context: { till: 'A' } })).state);
+// @ts-expect-error: a conversation needs an id
+agents.gatedTools(toolbox, 'openai-responses', {});
+// @ts-expect-error: so it does here
+createAgent({ model: new ChatOpenAI(), middleware: [gateMiddleware(toolbox, 'openai-chat', {})] });
 
 const gated = gatedTools(toolbox, 'anthropic', { conversationId: 'chat-1' });
-new ToolLoopAgent({ model, tools: gated.tools });
-const { staticToolResults } = await generateText({ model, tools: gated.tools, prompt: '' });
+new ToolLoopAgent(gated.settingsFor(model));
+const { staticToolResults } = await generateText({ ...gated.settingsFor(model), prompt: '' });
 expectTypeOf(staticToolResults.map(({ output }) => output.status)).toEqualTypeOf<Outcome['status'][]>();
 // @ts-expect-error: a conversation needs an id
 gatedTools(toolbox, 'anthropic', {});

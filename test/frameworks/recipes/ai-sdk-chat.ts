@@ -16,10 +16,10 @@ export async function chat(
   caller: Caller,
   body: { id: string; messages: UIMessage[] },
 ) {
-  const { tools, resume } = gatedTools(toolbox, 'openai-chat', { caller, conversationId: body.id });
+  const { tools, settingsFor, resume } = gatedTools(toolbox, 'openai-chat', { caller, conversationId: body.id });
   const { status, messages, pending } = await resume(await convertToModelMessages(body.messages, { tools }));
   if (status === 'paused') return Response.json({ pending }, { status: 409 });
 
-  const { stream } = streamText({ model, tools, messages, stopWhen: isStepCount(10) });
+  const { stream } = streamText({ ...settingsFor(model), messages, stopWhen: isStepCount(10) });
   return createUIMessageStreamResponse({ stream: toUIMessageStream({ stream, originalMessages: body.messages }) });
 }

@@ -1,22 +1,19 @@
-import { tool } from 'langchain';
-import { type CallOptions, compileTools, type Toolbox } from 'toolcrib';
+import { Command } from '@langchain/langgraph';
+import { type CreateAgentParams, createAgent } from 'langchain';
+import type { Caller, Toolbox } from 'toolcrib';
+import { type GateInterrupt, gateMiddleware } from 'toolcrib/langchain';
 
-export function langchainTools(toolbox: Toolbox, { caller, context }: CallOptions) {
-  const compiled = compileTools(toolbox.tools({ caller }), 'openai-chat');
-  return compiled.entries.map(({ wireName, description }, i) =>
-    tool(
-      async (input, { signal, toolCall }) => {
-        const decoded = compiled.decode({ name: wireName, arguments: input });
-        if (!decoded.ok) return decoded.error;
-        const call = { name: decoded.name, arguments: decoded.args, id: toolCall?.id };
-        return (await toolbox.call(call, { caller, context, signal })).text;
-      },
-      {
-        name: wireName,
-        description,
-        schema: { type: 'object' }, // toolcrib validates, and tells the model which field is wrong
-        extras: { providerToolDefinition: compiled.tools[i] }, // sent as it is, with its own `strict`
-      },
-    ),
-  );
+export async function chat(
+  toolbox: Toolbox,
+  { model, checkpointer }: Pick<CreateAgentParams, 'model' | 'checkpointer'>,
+  caller: Caller,
+  body: { id: string; text?: string },
+) {
+  const gate = gateMiddleware(toolbox, 'openai-chat', { caller, conversationId: body.id });
+  const agent = createAgent({ model, checkpointer, middleware: [gate] });
+  const input = body.text ? { messages: body.text } : new Command({ resume: true });
+  const { messages, __interrupt__: interrupts } = await agent.invoke(input, { configurable: { thread_id: body.id } });
+
+  if (!interrupts) return { answer: messages.at(-1)?.text };
+  return { pending: interrupts.flatMap(({ value }) => (value as GateInterrupt).pending) };
 }

@@ -1,21 +1,19 @@
-import type { FunctionTool } from '@openai/agents';
-import { type CallOptions, compileTools, type Toolbox } from 'toolcrib';
+import { Agent, type Model, RunState, run } from '@openai/agents';
+import type { Caller, Toolbox } from 'toolcrib';
+import { gatedTools } from 'toolcrib/openai-agents';
 
-export function agentsTools(toolbox: Toolbox, { caller, context }: CallOptions): FunctionTool[] {
-  const compiled = compileTools(toolbox.tools({ caller }), 'openai-responses');
-  return compiled.entries.map(({ wireName, description, schema, strict }) => ({
-    type: 'function',
-    name: wireName,
-    description,
-    parameters: schema as FunctionTool['parameters'],
-    strict,
-    isEnabled: async () => true,
-    needsApproval: async () => false, // the gate decides
-    async invoke(_run, input, details) {
-      const decoded = compiled.decode({ name: wireName, arguments: input });
-      if (!decoded.ok) return decoded.error;
-      const call = { name: decoded.name, arguments: decoded.args, id: details?.toolCall?.callId };
-      return (await toolbox.call(call, { caller, context, signal: details?.signal })).text;
-    },
-  }));
+export async function chat(
+  toolbox: Toolbox,
+  model: Model | string,
+  caller: Caller,
+  body: { id: string; text: string } | { id: string; saved: string },
+) {
+  const { settingsFor, resume } = gatedTools(toolbox, 'openai-responses', { caller, conversationId: body.id });
+  const agent = new Agent({ name: 'shop', ...settingsFor(model) });
+  const input = 'saved' in body ? await RunState.fromString(agent, body.saved) : body.text;
+  const { status, pending } = await resume(input);
+  if (status === 'paused') return { pending };
+
+  const result = await run(agent, input, { toolNotFoundBehavior: 'return_error_to_model' });
+  return result.interruptions.length > 0 ? { saved: result.state.toString() } : { answer: result.finalOutput };
 }

@@ -3,10 +3,32 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { runLoop } from 'toolcrib';
 import { mcpHandler } from 'toolcrib/mcp';
 import { scriptedModel } from 'toolcrib/testing';
+import { ADAPTERS } from '../../contract/doors.ts';
 import { responseOf } from '../../support/fake-api.ts';
 import { connect } from '../../support/mcp.ts';
 
 const pay = (amount) => ({ name: 'pay', arguments: { amount } });
+
+/** The first delivery is a response of the model. A repeat resumes the pause, if there was one, or brings that response again. */
+const adapter = (name) => ({
+  key: 'own',
+  inTurn: true,
+  conversations: 'own',
+  open({ amount, caller, key, conversationId }) {
+    let saved = null;
+    return async (toolbox) => {
+      const outcomes = [];
+      const options = { caller, conversationId, onOutcome: (outcome) => outcomes.push(outcome) };
+      const turns = saved ? [] : [[[key, 'pay', { amount }]]];
+      const result = await ADAPTERS[name].request(toolbox, turns, {
+        ...options,
+        ...(saved ? { saved } : { responseId: key }),
+      });
+      if (result.paused) saved ??= result.saved;
+      return outcomes[0] ?? { status: 'pending', approvalId: result.pending[0].approvalId };
+    };
+  },
+});
 
 /**
  * - `key`: `given` by the user, who may reuse one; the door's `own`, new for each logical call; or `none`.
@@ -16,6 +38,7 @@ const pay = (amount) => ({ name: 'pay', arguments: { amount } });
  * - `log`: with no `conversationId`, a delivery's conversation is a `new` one, or the caller's last `day`.
  * - `seesNothing`: its model has been given no earlier result.
  * - `conversations`, `signals`: whether the door takes a `conversationId` (or `always` needs one), and a signal.
+ *   An adapter has one of its `own` for each call, since a new message would cancel what the last one waits for.
  */
 export const DOORS = {
   call: {
@@ -70,6 +93,10 @@ export const DOORS = {
       };
     },
   },
+
+  aiSdk: adapter('AI SDK'),
+  openaiAgents: adapter('OpenAI Agents'),
+  langchain: adapter('LangChain'),
 
   mcp: {
     rejoins: true,

@@ -71,7 +71,9 @@ export class World {
       amount,
       key: { given: key, own: `turn-${this.#requests.length}` }[door.key],
       conversationId:
-        door.conversations && (conversationId ?? (door.conversations === 'always' ? 'other chat' : undefined)),
+        door.conversations === 'own'
+          ? `chat-${this.#requests.length}`
+          : door.conversations && (conversationId ?? (door.conversations === 'always' ? 'other chat' : undefined)),
       inTurn: door.inTurn,
       rejoins: door.rejoins,
       seesNothing: door.seesNothing,

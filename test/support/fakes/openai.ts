@@ -145,14 +145,14 @@ export const responses = {
   judge(body) {
     onlyFields(
       body,
-      'model input instructions tools tool_choice stream parallel_tool_calls max_output_tokens store include background',
+      'model input instructions tools tool_choice stream parallel_tool_calls max_output_tokens store include background text',
     );
     must(!(body.include && /^gpt-4/.test(body.model)), 'Encrypted content is not supported with this model.');
     judgeChoice(body, (tool) => tool.name);
     for (const [i, item] of body.input.entries()) {
       must(!('parsed_arguments' in item), `Unknown parameter: 'input[${i}].parsed_arguments'`);
       if (item.type === 'function_call') judgeCall(item.call_id, item.name, item.arguments);
-      if (item.type === 'function_call_output') onlyFields(item, 'type call_id output');
+      if (item.type === 'function_call_output') onlyFields(item, 'type call_id output status');
       if (item.type === 'reasoning') {
         must(item.encrypted_content, `Item with id '${item.id}' not found`);
         must(

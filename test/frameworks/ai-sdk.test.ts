@@ -3,16 +3,20 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import {
   convertToModelMessages,
+  customProvider,
   generateText,
   isStepCount,
   readUIMessageStream,
   streamText,
+  tool,
   toUIMessageStream,
 } from 'ai';
 import { compileTools } from 'toolcrib';
 import { gatedTools } from 'toolcrib/ai-sdk';
 import { sqliteStore } from 'toolcrib/store';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { z } from 'zod';
+import { bank, call } from '../contract/bank.ts';
 import { fakeModel, forbidOtherRequests } from './fake-model.ts';
 import { caller, FIND_AS_MEANT, FIND_AS_WRITTEN, reviewer, shop } from './shop.ts';
 
@@ -24,13 +28,12 @@ const refund = (amount = 80, id = 'call_1') => [[id, 'refund', { amount }]];
 
 /** One request of an app: the tools are made anew, and the history has been through JSON. */
 async function request(toolbox, turns, { history = PROMPT, api = 'openai-chat', settings, lax, ...options } = {}) {
-  const { tools, resume } = gatedTools(toolbox, api, { caller, conversationId: 'chat-1', ...options });
+  const { settingsFor, resume } = gatedTools(toolbox, api, { caller, conversationId: 'chat-1', ...options });
   const { status, messages, pending } = await resume(JSON.parse(JSON.stringify(history)));
   if (status === 'paused') return { status, pending };
   const { model, sent, requests, texts } = fakeModel(api, turns, { lax });
   const result = await generateText({
-    model,
-    tools,
+    ...settingsFor(model),
     messages,
     stopWhen: isStepCount(9),
     ...settings,
@@ -45,8 +48,9 @@ async function request(toolbox, turns, { history = PROMPT, api = 'openai-chat', 
   };
 }
 
-function answered(history, approved) {
-  const { approvalId } = history.at(-1).content.find(({ type }) => type === 'tool-approval-request');
+function answered(history, approved, id = 'call_1') {
+  const isRequest = ({ type, toolCallId }) => type === 'tool-approval-request' && toolCallId === id;
+  const { approvalId } = history.at(-1).content.find(isRequest);
   return [...history, { role: 'tool', content: [{ type: 'tool-approval-response', approvalId, approved }] }];
 }
 
@@ -70,15 +74,6 @@ describe('calls', () => {
 
     expect(JSON.parse(sent(1).messages[1].tool_calls[0].function.arguments)).toEqual(FIND_AS_WRITTEN);
     expect(told).toEqual(['{"orders":["A-1"],"for":"user-7","region":"north"}']);
-  });
-
-  test('wrong arguments are refused by the gate, on the record', async () => {
-    const { toolbox, ran, outcomesOnRecord } = shop();
-    const { told } = await request(toolbox, [refund('all'), [['call_2', 'refund', '{"amount":9007199254740993}']]]);
-
-    expect(told).toEqual([expect.stringContaining('amount'), expect.stringContaining("can't be carried exactly")]);
-    expect(ran).toEqual([]);
-    expect(await outcomesOnRecord()).toEqual(['invalid', 'invalid']);
   });
 
   test('an unexpected error reaches the developer, and neither the model nor the SDK', async () => {
@@ -111,13 +106,30 @@ describe('calls', () => {
     expect(Object.keys(tools)).toEqual(['orders_find', 'photo']);
   });
 
-  test('a write in a stream that is cut off does not run', async () => {
-    const { toolbox, ran } = shop(ALLOW);
-    const { tools } = gatedTools(toolbox, 'openai-chat', { caller, conversationId: 'chat-1' });
-    const { model } = fakeModel('openai-chat', [refund()], { stop: 'cut_off' });
+  test('a call to a tool that is not active in the step is on the record, and does not run', async () => {
+    const { toolbox, ran, outcomesOnRecord } = shop(ALLOW);
+    await request(toolbox, [refund()], { settings: { activeTools: ['photo'] } });
+    expect([ran, await outcomesOnRecord()]).toEqual([[], ['not_run']]);
+  });
 
-    expect(await streamText({ model, tools, messages: PROMPT }).toolCalls).toHaveLength(1);
-    expect(ran).toEqual([]);
+  test("the app's own tools run beside the gated ones, and leave no record", async () => {
+    const { toolbox, outcomesOnRecord } = shop(ALLOW);
+    const { model, texts } = fakeModel('openai-chat', [[['call_0', 'clock', {}], ...refund()]]);
+    const settings = gatedTools(toolbox, 'openai-chat', { conversationId: 'chat-1' }).settingsFor(model);
+    const tools = { ...settings.tools, clock: tool({ inputSchema: z.object({}), execute: () => 'Noon.' }) };
+    await generateText({ ...settings, tools, prompt: 'Go.', stopWhen: isStepCount(9) });
+    expect([texts(), await outcomesOnRecord()]).toEqual([
+      ['Noon.', 'Refunded 80.'],
+      ['started', 'ok'],
+    ]);
+  });
+
+  test("a model may be named by its id in the SDK's default provider", async () => {
+    const { model, texts } = fakeModel('openai-chat', [refund()]);
+    vi.stubGlobal('AI_SDK_DEFAULT_PROVIDER', customProvider({ languageModels: { small: model } }));
+    const { settingsFor } = gatedTools(shop(ALLOW).toolbox, 'openai-chat', { conversationId: 'chat-1' });
+    await generateText({ ...settingsFor('small'), prompt: 'Go.', stopWhen: isStepCount(9) });
+    expect(texts()).toEqual(['Refunded 80.']);
   });
 });
 
@@ -203,17 +215,16 @@ describe('approval', () => {
     }
   });
 
-  test.each([
-    ['approve', { args: { amount: 60 } }, 'Refunded 60.', 1],
-    ['reject', { reason: 'Too much.' }, 'Their reason: Too much.', 0],
-  ])('the model hears what the reviewer did: %s', async (verb, decision, heard, runs) => {
+  test('a resume runs its call though the results of earlier calls with its id have been pruned', async () => {
     const { toolbox, ran } = shop();
-    const { history } = await request(toolbox, [refund()]);
-    const [{ approvalId }] = await toolbox.approvals.list();
-    await toolbox.approvals[verb](approvalId, { ...reviewer, ...decision });
-
-    expect((await request(toolbox, [], { history })).told).toEqual([expect.stringContaining(heard)]);
-    expect(ran).toHaveLength(runs);
+    let history = PROMPT;
+    for (const _ of [1, 2]) {
+      ({ history } = await request(toolbox, [refund()], { history, lax: true }));
+      await toolbox.approvals.approve((await toolbox.approvals.list())[0].approvalId, reviewer);
+      const resumed = await request(toolbox, [], { history: [...PROMPT, history.at(-1)] });
+      history = [...resumed.history, ...PROMPT];
+    }
+    expect(ran).toHaveLength(2);
   });
 
   test("the client's own yes approves nothing by default, with or without resume", async () => {
@@ -221,11 +232,32 @@ describe('approval', () => {
     const history = answered((await request(toolbox, [refund()])).history, true);
     expect((await request(toolbox, [], { history })).status).toBe('paused');
 
-    const { tools } = gatedTools(toolbox, 'openai-chat', { caller, conversationId: 'chat-1' });
-    const { model, sent } = fakeModel('openai-chat', []);
-    await generateText({ model, tools, messages: history });
-    expect(sent(0).messages.at(-1).content).toContain('has not run');
-    expect(ran).toEqual([]);
+    const { settingsFor } = gatedTools(toolbox, 'openai-chat', { caller, conversationId: 'chat-1' });
+    const running = generateText({ ...settingsFor(fakeModel('openai-chat', []).model), messages: history });
+    await expect(running).rejects.toThrow('pass the messages through `resume`');
+    expect([ran, await toolbox.approvals.list()]).toMatchObject([[], [{ tool: 'refund' }]]);
+  });
+
+  test('a held call that a client has changed does not run before the SDK has checked its signature', async () => {
+    const { toolbox, ran } = shop();
+    const settings = { experimental_toolApprovalSecret: 'a secret of the app' };
+    const { history } = await request(toolbox, [[...refund(), ['call_2', 'orders_find', FIND_AS_WRITTEN]]], {
+      settings,
+    });
+    await toolbox.approvals.approve((await toolbox.approvals.list())[0].approvalId, reviewer);
+    const changed = answered(history, true, 'call_2');
+    changed[1].content.find(({ toolName }) => toolName === 'orders_find').input.town = 'York';
+
+    await expect(request(toolbox, [], { history: changed, settings })).rejects.toThrow('signature');
+    expect(ran.map(([name]) => name)).toEqual(['refund']);
+  });
+
+  test("a client's no after the call has run does not hide its result", async () => {
+    const { toolbox } = shop();
+    const { history } = await request(toolbox, [refund()]);
+    await toolbox.approvals.approve((await toolbox.approvals.list())[0].approvalId, reviewer);
+    await request(toolbox, [], { history });
+    expect((await request(toolbox, [], { history: answered(history, false) })).told).toEqual(['Refunded 80.']);
   });
 
   test('arguments that changed in the history after the approval do not run', async () => {
@@ -251,10 +283,10 @@ describe('approval', () => {
   ])('in a chat where a rule lets the caller approve, approved: %s leaves it %s', async (approved, status, runs) => {
     const rules = [{ tools: 'refund', action: 'ask', approver: 'caller' }];
     const { toolbox, ran } = shop({ rules });
-    const { tools } = gatedTools(toolbox, 'openai-chat', { caller, conversationId: 'chat-1' });
+    const { tools, settingsFor } = gatedTools(toolbox, 'openai-chat', { caller, conversationId: 'chat-1' });
     const { model } = fakeModel('openai-chat', [refund()]);
     let message = {};
-    const stream = toUIMessageStream({ stream: streamText({ model, tools, messages: PROMPT }).stream });
+    const stream = toUIMessageStream({ stream: streamText({ ...settingsFor(model), messages: PROMPT }).stream });
     for await (message of readUIMessageStream({ stream }));
 
     const part = message.parts.find(({ state }) => state === 'approval-requested');
@@ -279,4 +311,44 @@ test('in a deferred toolbox, a write that was found pauses under its own name an
   await toolbox.approvals.approve(pending[0].approvalId, { by: { id: 'reviewer-1' } });
   for (const _ of [1, 2]) expect((await request(toolbox, [], { history })).told.at(-1)).toBe('Refunded 80.');
   expect(ran).toEqual([['refund', { amount: 80 }]]);
+});
+
+describe('a program written for 0.1.0, which passes `model` and `tools`', () => {
+  function settings(toolbox, turns) {
+    const { tools } = gatedTools(toolbox, 'openai-chat', { caller, conversationId: 'chat-1' });
+    return { model: fakeModel('openai-chat', turns).model, tools, messages: PROMPT, stopWhen: isStepCount(9) };
+  }
+
+  test('runs the calls that need not wait, in order and once', async () => {
+    const { toolbox, log } = bank();
+    const turn = [call('balance'), call('deposit', { amount: 5 }), call('balance')];
+    const { toolResults } = await generateText(settings(toolbox, [turn]));
+    await generateText(settings(toolbox, [turn]));
+    expect(toolResults.map(({ output }) => output.text)).toEqual(['Balance 100.', 'Deposited 5.', 'Balance 105.']);
+    expect(log.filter((entry) => entry === '+deposit')).toHaveLength(1);
+  });
+
+  test('fails with the upgrade step at a call that must wait', async () => {
+    const { toolbox, ran } = shop();
+    const step = 'pass `...settingsFor(model)` in place of `model` and `tools`';
+    await expect(generateText(settings(toolbox, [refund()]))).rejects.toThrow(step);
+    const stream = streamText({ ...settings(toolbox, [refund()]), onError() {} }).stream;
+    await expect(stream.pipeTo(new WritableStream())).rejects.toThrow(step);
+    expect(ran).toEqual([]);
+  });
+
+  test('may have left a conversation paused, which resumes', async () => {
+    const { toolbox, ran } = shop();
+    const asked = { caller, conversationId: 'chat-1', key: 'chat-1:["call_1",0]:0' };
+    const { approvalId } = await toolbox.call({ name: 'refund', arguments: { amount: 80 } }, asked);
+    const content = [
+      { type: 'tool-call', toolCallId: 'call_1', toolName: 'refund', input: { amount: 80 } },
+      { type: 'tool-approval-request', approvalId: 'aitxt-1', toolCallId: 'call_1' },
+    ];
+    const history = [...PROMPT, { role: 'assistant', content }];
+    expect((await request(toolbox, [], { history })).pending).toMatchObject([{ approvalId }]);
+    await toolbox.approvals.approve(approvalId, reviewer);
+    for (const _ of [1, 2]) expect((await request(toolbox, [], { history })).told).toEqual(['Refunded 80.']);
+    expect(ran).toHaveLength(1);
+  });
 });

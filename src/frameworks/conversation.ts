@@ -1,0 +1,52 @@
+import type { Api } from '../dialect/entry.ts';
+import type { Gate } from '../gate/gate.ts';
+import type { Outcome } from '../gate/outcome.ts';
+import type { GateOptions } from '../gate/types.ts';
+import { refuseUnknownFields } from '../schema/unknown-fields.ts';
+import type { CallerOption, ContextOption } from '../tool/tool.ts';
+import { compileOnce } from '../toolbox/compile-cache.ts';
+import type { Compiled } from '../toolbox/compile-tools.ts';
+import type { ForOptions } from '../toolbox/for-api.ts';
+import { notRun } from '../toolbox/turn-calls.ts';
+import { gateOf, type Toolbox } from '../toolbox/types.ts';
+
+export interface GatedOptions extends Omit<ForOptions, 'caller' | 'model'>, CallerOption, ContextOption {
+  /** New for each conversation, and the same on each of its requests: the `id` of a chat, or a random one. */
+  conversationId: string;
+  /** Hears each whole outcome, with the result and any error, which the framework is not given. */
+  onOutcome?(outcome: Outcome): void;
+}
+
+/** A toolbox as one caller uses it in one conversation. */
+export interface Conversation {
+  toolbox: Toolbox;
+  gate: Gate;
+  api: Api;
+  /** What every call of the conversation is sent with. */
+  options: GateOptions & { conversationId: string; compiledList: Compiled<Api> };
+  onOutcome: GatedOptions['onOutcome'];
+}
+
+const OPTIONS = ['conversationId', 'caller', 'context', 'onOutcome', 'dialect', 'prefer', 'maxStrict'];
+
+/** `door` names the function that the user called, for errors. */
+export function openConversation(toolbox: Toolbox, api: Api, given: GatedOptions, door: string): Conversation {
+  if (typeof given?.conversationId !== 'string' || given.conversationId === '') {
+    throw new TypeError(
+      `${door} needs a \`conversationId\`, to keep a write from running twice. Pass the chat's id, or crypto.randomUUID() for a new conversation.`,
+    );
+  }
+  refuseUnknownFields(given, OPTIONS, door);
+  const { conversationId, caller, context, onOutcome, ...compiling } = given;
+  const gate = gateOf(toolbox);
+  const compiledList = compileOnce(toolbox.tools({ caller }), api, compiling);
+  return { toolbox, gate, api, options: { conversationId, caller, context, compiledList }, onOutcome };
+}
+
+/** Whether the toolbox offers this caller a tool under this name. A framework may have other tools beside them. */
+export const offers = ({ options }: Conversation, name: string) => options.compiledList.find(name) !== undefined;
+
+export const WROTE_AGAIN = notRun('the user wrote again before it could start.');
+
+/** For when the user writes again instead of deciding. */
+export const cancelApprovals = ({ gate, options }: Conversation) => gate.pausedCalls.cancel(options, WROTE_AGAIN.text);

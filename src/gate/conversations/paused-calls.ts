@@ -1,0 +1,127 @@
+// A framework keeps nothing of ours over a pause, and its app may prune the history or drop the paused turn from it.
+// So the store notes which key each paused call has, and which calls a conversation waits for.
+import type { Row } from '../../store/store.ts';
+import { sha256 } from '../../tool/sha256.ts';
+import type { Caller } from '../../tool/tool.ts';
+import { cancel } from '../approvals/decisions.ts';
+import { ANONYMOUS, tenantOf } from '../caller.ts';
+import { isOpen, statusOf } from '../claims/claim.ts';
+import { findClaim } from '../claims/storage.ts';
+import { decrypt, encrypt } from '../encryption.ts';
+import { markOf } from '../history/marks.ts';
+import type { Outcome } from '../outcome.ts';
+import type { GateState } from '../state.ts';
+import { cancelSuspendedRead } from '../suspension/stored-call.ts';
+import type { ToolCall } from '../types.ts';
+
+interface Owner {
+  caller?: Caller;
+  conversationId: string;
+}
+
+export interface PausedCall {
+  key: string;
+  turnId: string;
+  /** Whether it had the same name and arguments as the call that is looked for. */
+  isEqual: boolean;
+  /** Whether it asked for an approval that has since been used, refused or cancelled, or has expired. */
+  approvalIsOver: boolean;
+}
+
+export interface PausedCalls {
+  /** Notes a call that a framework is told to pause on. */
+  add(owner: Owner, call: ToolCall, turnId: string, outcome: Outcome): Promise<void>;
+  /** The last call with this id that paused in the conversation. */
+  find(owner: Owner, call: ToolCall): Promise<PausedCall | undefined>;
+  /**
+   * Keeps the outcome of a call that ran while its turn stays paused, if a repeat of its key would lack secrets of it.
+   * It is encrypted under `secret`, which the store must not hold.
+   */
+  keepOutcome(owner: Owner, outcome: Outcome, secret: string): Promise<void>;
+  /** The outcome of a repeat, with what `keepOutcome` kept of the first. */
+  restoreOutcome(owner: Owner, outcome: Outcome, secret: string): Promise<Outcome>;
+  /** Cancels the conversation's approvals that have not been used, and its suspended reads. */
+  cancel(owner: Owner, reason: string): Promise<void>;
+}
+
+type Waiting = [key: string, until: number];
+
+function rowId(kind: string, { caller = ANONYMOUS, conversationId }: Owner, name?: string): string {
+  return `${kind}:${sha256(JSON.stringify([caller.id, tenantOf(caller), conversationId, name])).slice(0, 32)}`;
+}
+
+const callRow = (owner: Owner, { id }: ToolCall) => rowId('paused-call', owner, id);
+const outcomeRow = (owner: Owner, key: string, secret: string) => rowId('paused-outcome', owner, key + secret);
+const waitingRow = (owner: Owner) => rowId('paused-keys', owner);
+const waitingIn = (row: Row | undefined): Waiting[] => (row ? JSON.parse(row.value) : []);
+
+export function pausedCalls(gate: GateState): PausedCalls {
+  const claimOf = async ({ caller = ANONYMOUS }: Owner, key: string) =>
+    (await findClaim(gate.store(), caller, key)).claim;
+
+  return {
+    async add(owner, call, turnId, outcome) {
+      const { key } = outcome;
+      const value = JSON.stringify({ key, turnId, mark: markOf(call, await gate.hashKey()) });
+      const [own, shared] = [callRow(owner, call), waitingRow(owner)];
+      await gate.store().transact([own, shared], (transaction) => {
+        // The key is kept from when the call runs, which may be long after this.
+        const expiresAt = transaction.now + 2 * gate.keyTtlMs;
+        transaction.set(own, { value, expiresAt });
+        if (!('expiresAt' in outcome)) return;
+        const others = waitingIn(transaction.get(shared)).filter(
+          ([of, until]) => of !== key && until > transaction.now,
+        );
+        transaction.set(shared, {
+          value: JSON.stringify([...others, [key, Date.parse(outcome.expiresAt)]]),
+          expiresAt,
+        });
+      });
+    },
+
+    async find(owner, call) {
+      const row = await gate.store().get(callRow(owner, call));
+      if (!row) return undefined;
+      const { key, turnId, mark } = JSON.parse(row.value);
+      const approval = (await claimOf(owner, key))?.approval;
+      return {
+        key,
+        turnId,
+        isEqual: mark === markOf(call, await gate.hashKey()),
+        approvalIsOver: approval !== undefined && !isOpen(statusOf(approval, gate.store().now())),
+      };
+    },
+
+    async keepOutcome(owner, { key, text, content }, secret) {
+      const stored = (await claimOf(owner, key))?.run?.end;
+      if (!stored || stored.text === text) return;
+      const id = outcomeRow(owner, key, secret);
+      const value = await encrypt(secret, id, { text, content });
+      await gate
+        .store()
+        .transact([id], (transaction) => transaction.set(id, { value, expiresAt: transaction.now + gate.keyTtlMs }));
+    },
+
+    async restoreOutcome(owner, outcome, secret) {
+      const id = outcomeRow(owner, outcome.key, secret);
+      const row = await gate.store().get(id);
+      const isErased = row && (await claimOf(owner, outcome.key))?.erased;
+      return row && !isErased ? { ...outcome, ...(await decrypt<object>(secret, id, row.value)) } : outcome;
+    },
+
+    async cancel(owner, reason) {
+      const id = waitingRow(owner);
+      const row = await gate.store().get(id);
+      if (!row) return;
+      for (const [key] of waitingIn(row)) {
+        const claim = await claimOf(owner, key);
+        if (!claim) continue;
+        await cancelSuspendedRead(gate, claim, reason);
+        await cancel(gate, claim, reason);
+      }
+      await gate.store().transact([id], (transaction) => {
+        if (transaction.get(id)?.value === row.value) transaction.set(id, undefined);
+      });
+    },
+  };
+}
