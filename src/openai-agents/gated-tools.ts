@@ -1,11 +1,11 @@
-import {
-  type Agent,
-  type AgentInputItem,
-  type FunctionTool,
-  type Model,
+import type {
+  Agent,
+  AgentInputItem,
+  FunctionTool,
+  Model,
   RunState,
-  type ToolOutputImage,
-  type ToolOutputText,
+  ToolOutputImage,
+  ToolOutputText,
 } from '@openai/agents';
 import { dataUrl } from '../api/fields.ts';
 import type { Api, Entry } from '../dialect/entry.ts';
@@ -55,7 +55,8 @@ export function gatedTools(toolbox: Toolbox, api: Api, options: GatedOptions): G
     settingsFor: (model) => ({ model: watchedModel(conversation, turns, model), tools: [...tools] }),
     async resume(input, resumeOptions = {}) {
       checkResumeOptions(resumeOptions);
-      if (input instanceof RunState) return resume(conversation, tools, turns, input as State, resumeOptions.signal);
+      if (typeof (input as AnyState | undefined)?.getInterruptions === 'function')
+        return resume(conversation, tools, turns, input as State, resumeOptions.signal);
       if (typeof input !== 'string' && !Array.isArray(input)) {
         throw new TypeError("resume takes what you will pass to `run`: text, a list of items, or a result's `state`.");
       }
