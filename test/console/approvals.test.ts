@@ -202,13 +202,13 @@ inBrowser('the approvals page', () => {
     await press(sam, 'Approve with these changes');
     await reading(sam.locator('footer')).toBe('Reject… You have approved this call. It waits for someone else.');
 
-    await press(dana, 'Approve');
+    await click(dana, 'Approve');
     await reading(dana.getByRole('article').getByRole('alert')).toContain('Someone has changed the arguments');
     expect((await repeat()).status).toBe('pending');
     delete faults.inbox;
     await dana.reload();
     await reading(dana.getByRole('article')).toMatch(/amount 900.*An approver has changed the arguments/);
-    await press(dana, 'Approve');
+    await click(dana, 'Approve');
     await reading(dana.getByRole('article')).toContain('You approved it');
     await repeat();
     expect(ran).toEqual([{ ...REFUND, amount: 900, note: 'for agent-7' }]);
