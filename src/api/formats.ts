@@ -59,5 +59,6 @@ function missedCall(turn: ReadTurn, isTool: IsTool): { reason: string; complaint
 }
 
 /** What the model is told when its turn is left out of the history. */
-export const complaintText = (complaint: string): string =>
-  `Your last tool call could not be read, and was not run: ${complaint}\nTry again.`;
+export const complaintText = (complaint: string): string => `${COMPLAINT} ${complaint}\nTry again.`;
+
+export const COMPLAINT = 'Your last tool call could not be read, and was not run:';

@@ -81,6 +81,8 @@ export const CALL_OPTIONS = [
   'signal',
   'conversationId',
   'turnId',
+  'userMessages',
+  'trustedText',
   'onProgress',
   'onVerdict',
 ];

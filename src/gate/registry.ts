@@ -128,7 +128,8 @@ export class Registry {
 
   mayPause(tool: Tool): boolean {
     if (tool.effect === 'write') return true;
-    const { rules, limits } = this.policyOf(tool.name);
+    const { rules, limits, label } = this.policyOf(tool.name);
+    if (label?.targets) return true;
     return rules.some(({ action }) => action === 'ask') || limits.some((limit) => limit.else);
   }
 

@@ -23,6 +23,10 @@ export interface CallSettings {
   conversationId?: string;
   /** Shared by the calls that the model made in one turn. */
   turnId?: string;
+  /** All that the user has written in this conversation. A target that is in it is traced. It is not stored. */
+  userMessages?: readonly string[];
+  /** Text of your own whose values are traced too, such as a system prompt that holds nothing from outside. */
+  trustedText?: string;
   onProgress?(update: Progress): void;
   /** Hears what each step of the gate made of the call. */
   onVerdict?(verdict: Verdict): void;
@@ -31,7 +35,9 @@ export interface CallSettings {
 export interface CallOptions extends CallSettings, CallerOption, ContextOption {}
 
 /** The options of a call that comes through the loop, `answer`, the MCP server or an adapter. */
-export interface GateOptions extends CallSettings {
+export interface GateOptions extends Omit<CallSettings, 'userMessages'> {
+  /** A function is asked only if the tool has targets. */
+  userMessages?: readonly string[] | (() => readonly string[]);
   caller?: Caller;
   context?: Context;
   /** The list that the model was shown. The call is then read, and answered, in its terms. */

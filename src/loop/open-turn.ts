@@ -11,7 +11,7 @@ import type { ToolList } from './tool-list.ts';
 export interface TurnSettings {
   gate: Gate;
   list: ToolList;
-  options: Pick<GateOptions, 'caller' | 'context' | 'signal' | 'conversationId'>;
+  options: Pick<GateOptions, 'caller' | 'context' | 'signal' | 'conversationId' | 'trustedText'>;
   emit: Emit | undefined;
   /** Gains the outcomes, in the order asked. */
   outcomes: Outcome[];
@@ -20,6 +20,8 @@ export interface TurnSettings {
   savesPauses: boolean;
   /** The calls whose results the model had when it wrote this turn. */
   seenBy(turn: OpenTurn): readonly ToolCall[];
+  /** What the user had written by then. */
+  userMessagesBefore(turn: OpenTurn): readonly string[];
   /** Hears of each call of an earlier run that gets its reply. */
   onResumed(key: string): void;
 }
@@ -29,11 +31,11 @@ const STALE = notRun('the tool has changed or gone since this conversation began
 
 /** Takes the calls of a turn that have no reply yet through the gate, and gives each its reply unless it must wait. */
 export async function advanceTurn(
-  { gate, list, options, emit, outcomes, checkpoint, savesPauses, seenBy, onResumed }: TurnSettings,
+  { gate, list, options, emit, outcomes, checkpoint, savesPauses, seenBy, userMessagesBefore, onResumed }: TurnSettings,
   turn: OpenTurn,
   { resumed }: { resumed: boolean },
 ): Promise<void> {
-  const { caller, context, signal, conversationId } = options;
+  const { caller, context, signal, conversationId, trustedText } = options;
   const { withdraw, resumedFrom } = turn;
   const seen = () => seenBy(turn);
   const compiledList = list.compiled;
@@ -68,6 +70,8 @@ export async function advanceTurn(
       signal,
       conversationId,
       seen,
+      userMessages: () => userMessagesBefore(turn),
+      trustedText,
       resumedFrom,
     };
     const outcome = await (refusal

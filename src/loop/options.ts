@@ -1,4 +1,5 @@
 import { checkIdentity } from '../gate/caller.ts';
+import { checkTexts } from '../gate/provenance/written-values.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import type { LoopOptions } from './types.ts';
 
@@ -14,6 +15,7 @@ const OPTIONS = Object.keys({
   conversation: true,
   conversationId: true,
   system: true,
+  trustedText: true,
   caller: true,
   context: true,
   maxSteps: true,
@@ -46,6 +48,7 @@ export function checkOptions(options: LoopOptions): void {
   if (conversationId !== undefined && (typeof conversationId !== 'string' || conversationId === '')) {
     throw new TypeError('`conversationId` must be a string that is not empty.');
   }
+  checkTexts(options);
   if (typeof stored !== 'boolean') throw new TypeError('`stored` is true or false.');
   if (stored && (conversation !== undefined || conversationId === undefined)) {
     throw new TypeError(

@@ -26,7 +26,7 @@ import { MAX_REPEATS } from './repeats.ts';
 import { requestTurn } from './request-turn.ts';
 import { streamListener } from './stream-events.ts';
 import { ToolList } from './tool-list.ts';
-import { Turns } from './turns.ts';
+import { CONTINUE, Turns } from './turns.ts';
 import { ABORT, type End, LoopError, type LoopOptions, type LoopResult, noUsage, PAUSED } from './types.ts';
 
 const TOOLS_OFF = notRun('tools are switched off for this reply. Answer in text.');
@@ -76,7 +76,7 @@ export class Run {
     const settings = {
       gate,
       list: this.#list,
-      options: { caller, context, signal, conversationId: conversation.id },
+      options: { caller, context, signal, conversationId: conversation.id, trustedText: options.trustedText },
       emit: this.#emit,
       outcomes: this.#outcomes,
       savesPauses: save !== undefined,
@@ -163,7 +163,7 @@ export class Run {
     }
     delete conversation.ending;
     if (!prompt && !stored && messages.length === count) addResumePoint(conversation, sha256(canonical(messages)));
-    if (ending) this.#say('Continue.');
+    if (ending) this.#say(CONTINUE);
     return undefined;
   }
 

@@ -1,11 +1,17 @@
 import { answeredCalls } from '../api/history.ts';
 import type { Answered, Format } from '../api/turn.ts';
+import { userTextsIn } from '../api/user-text.ts';
 import { isWrite, notRun } from '../toolbox/turn-calls.ts';
 import { addResumePoint, type Conversation, type OpenTurn } from './conversation.ts';
+import { ASK_FOR_ANSWER } from './final-answer.ts';
 import { joinKeptCalls, keepTurn, tellOfKeptCalls, withoutUntold } from './kept-turns.ts';
 import { advanceTurn, type TurnSettings } from './open-turn.ts';
 import { Repeats } from './repeats.ts';
 import { ABORT, type End, PAUSED } from './types.ts';
+
+/** What the loop says to have a model go on with a reply that had ended. */
+export const CONTINUE = 'Continue.';
+const OWN_PROMPTS = [CONTINUE, ASK_FOR_ANSWER];
 
 const CANCELLED = notRun('the user wrote again while it waited, which cancelled it.');
 
@@ -20,7 +26,7 @@ export class Turns {
   constructor(
     conversation: Conversation,
     format: Format,
-    settings: Omit<TurnSettings, 'seenBy' | 'onResumed'>,
+    settings: Omit<TurnSettings, 'seenBy' | 'userMessagesBefore' | 'onResumed'>,
     mayFork: boolean,
   ) {
     this.#conversation = conversation;
@@ -29,6 +35,8 @@ export class Turns {
       ...settings,
       seenBy: (turn) =>
         withoutUntold(conversation, turn, answeredCalls(format, conversation.messages.slice(0, turn.at))),
+      userMessagesBefore: (turn) =>
+        userTextsIn(conversation.messages.slice(0, turn.at)).filter((text) => !OWN_PROMPTS.includes(text)),
       onResumed: (key) => mayFork && addResumePoint(conversation, key),
     };
   }

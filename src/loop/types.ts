@@ -25,6 +25,8 @@ export interface LoopOptions<Output extends SchemaInput | undefined = SchemaInpu
   conversationId?: string;
   /** A conversation keeps it. */
   system?: string;
+  /** Text of your own whose values count as traced, such as `system`. Give it on every run. */
+  trustedText?: string;
   /** The most model turns in this run. 20 by default. */
   maxSteps?: number;
   /** `'auto'` by default. `'required'` and a named tool hold for the first turn after a prompt, `'none'` for all. */

@@ -9,7 +9,7 @@ import { checkTypes, type Setting } from './expression/check-types.ts';
 import { compileExpression, type Input, type PolicyFunctions } from './expression/compile.ts';
 import { parseExpression } from './expression/parse.ts';
 import { ExpressionError, type Node, nodesIn } from './expression/tree.ts';
-import { ANY, either, fieldOf, listOf, type Type, typeOfShape, typeWith } from './expression/types.ts';
+import { ANY, either, type Field, fieldOf, listOf, type Type, typeOfShape, typeWith } from './expression/types.ts';
 import type { Source } from './source.ts';
 
 /** What an expression is for. */
@@ -37,6 +37,15 @@ const PAST_CALLS = listOf({
   field: (key) => PAST_FIELDS.get(key),
 });
 
+const ORIGIN_FIELDS = new Map<string, Field>([
+  ...['path', 'value', 'from'].map((key) => [key, { type: typeWith('string') }] as const),
+  ['traced', { type: typeWith('bool') }],
+  ['kind', { type: typeWith('string'), optional: true }],
+  ['tool', { type: TOOL_NAME, optional: true }],
+  ['step', { type: typeWith('number'), optional: true }],
+]);
+const ORIGINS = listOf({ kinds: ['map'], keys: [...ORIGIN_FIELDS.keys()], field: (key) => ORIGIN_FIELDS.get(key) });
+
 /** The types of the variables, but for `args`. */
 const VARIABLES: [string, Type][] = [
   ['tool', { ...TOOL_NAME }],
@@ -45,6 +54,7 @@ const VARIABLES: [string, Type][] = [
   ['now', typeWith('timestamp')],
   ['history', PAST_CALLS],
   ['writes', PAST_CALLS],
+  ['origins', ORIGINS],
 ];
 
 export class Expressions {

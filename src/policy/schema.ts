@@ -22,6 +22,13 @@ const listOf = (description: string, required: string[], properties: JsonObject)
   items: { type: 'object', required, properties, additionalProperties: false },
 });
 
+const kinds = (description: string) => ({
+  type: 'object',
+  minProperties: 1,
+  additionalProperties: { type: 'string', minLength: 1 },
+  description: `${description} Each key is a dotted path, and its value names a kind of value.`,
+});
+
 const COMMON = {
   name: text('For the record and the manifest.'),
   description: text('For the manifest.'),
@@ -85,5 +92,19 @@ export const POLICY_SCHEMA: JsonObject = {
       else: { enum: ['ask'], description: 'Ask a person when the limit is full, in place of refusing.' },
       ...ASKING,
     }),
+    provenance: {
+      type: 'object',
+      description: "A label for each tool, by its name. A call asks if a target can't be traced to a trusted source.",
+      additionalProperties: {
+        type: 'object',
+        additionalProperties: false,
+        properties: {
+          targets: kinds('The arguments that say where the action goes, or what it acts on.'),
+          vouches: kinds("The fields of the result that outsiders can't set."),
+          userOnly: { type: 'boolean', description: 'Only what the user wrote traces a target.' },
+          approver: ASKING.approver,
+        },
+      },
+    },
   },
 };

@@ -1,13 +1,16 @@
 // A file has the fields of code, with an expression wherever code has a function. Each section says where those are.
+
 import { readInjections, readLimits, readRules } from '../gate/policy/read-policy.ts';
 import {
   type Injection,
+  type Label,
   type Limit,
   type PolicyParts,
   type Rule,
   type ToolPattern,
   USES,
 } from '../gate/policy/types.ts';
+import { readLabels } from '../gate/provenance/labels.ts';
 import type { Json, JsonObject, Path } from '../schema/json.ts';
 import type { Caller } from '../tool/tool.ts';
 import { nodesIn, treeOf } from './expression/tree.ts';
@@ -23,33 +26,44 @@ interface Item {
 }
 
 const BEFORE_RULES = ['tool', 'args', 'caller', 'now'];
-const CALL = [...BEFORE_RULES, ...USES];
+const CALL = [...BEFORE_RULES, ...USES, 'origins'];
 
 const bool = () => typeWith('bool');
 
 /** To add a section, give it a field here and in `schema.ts`. */
 export function readSections(source: Source, expressions: Expressions): PolicyParts {
+  const sections = source.value as JsonObject;
+  const itemAt = (at: Path, fields: JsonObject, tools: ToolPattern): Item => ({
+    fields,
+    expression: (path, names, gives) => expressions.read([...at, ...path], { tools, names, gives }),
+  });
+
+  function checked<T extends object>(at: Path, item: T, check: () => unknown): T {
+    try {
+      check();
+    } catch (error) {
+      throw source.errorAt(at, (error as Error).message);
+    }
+    return { ...item, position: source.positionOf(at) };
+  }
+
   function list<T extends object>(section: string, read: (item: Item) => T, check: (items: T[]) => unknown): T[] {
-    return (((source.value as JsonObject)[section] ?? []) as JsonObject[]).map((fields, index) => {
-      const at = [section, index];
-      const tools = fields.tools as ToolPattern;
-      const item = read({
-        fields,
-        expression: (path, names, gives) => expressions.read([...at, ...path], { tools, names, gives }),
-      });
-      try {
-        check([{ name: `${section}[${index}]`, ...item }]);
-      } catch (error) {
-        throw source.errorAt(at, (error as Error).message);
-      }
-      return { ...item, position: source.positionOf(at) };
+    return ((sections[section] ?? []) as JsonObject[]).map((fields, index) => {
+      const item = read(itemAt([section, index], fields, fields.tools as ToolPattern));
+      return checked([section, index], item, () => check([{ name: `${section}[${index}]`, ...item }]));
     });
   }
+
+  const labels = Object.entries((sections.provenance ?? {}) as Record<string, JsonObject>).map(([tool, fields]) => {
+    const label = labelOf(itemAt(['provenance', tool], fields, tool));
+    return [tool, checked(['provenance', tool], label, () => readLabels({ [tool]: label }))];
+  });
 
   return {
     inject: list('inject', injectionOf, readInjections),
     rules: list('rules', ruleOf, readRules),
     limits: list('limits', limitOf, readLimits),
+    provenance: Object.fromEntries(labels),
   };
 }
 
@@ -75,9 +89,14 @@ function limitOf(item: Item): Limit {
   return withUses({ ...fields, sum, per, approver: approverOf(item) }) as Limit;
 }
 
-function approverOf({ fields: { approver }, expression }: Item) {
+function labelOf(item: Item): Label {
+  const approver = approverOf(item, [...BEFORE_RULES, 'origins']);
+  return { ...item.fields, ...(approver && { approver }) } as Label;
+}
+
+function approverOf({ fields: { approver }, expression }: Item, names = CALL) {
   const read = (test: Json, ...place: number[]) =>
-    test === 'caller' ? test : expression(['approver', ...place], [...CALL, 'by'], bool);
+    test === 'caller' ? test : expression(['approver', ...place], [...names, 'by'], bool);
   return Array.isArray(approver)
     ? approver.map((test, place) => read(test, place))
     : approver === undefined

@@ -5,6 +5,7 @@ import { complaintText, formats, readTurn } from '../api/formats.ts';
 import { answeredCalls, idsIn } from '../api/history.ts';
 import { historyRulesOf, takesStrictOnBedrock } from '../api/model-traits.ts';
 import type { Answered, Call, Stop, Turn } from '../api/turn.ts';
+import { userTextsIn } from '../api/user-text.ts';
 import type { WireMessage } from '../api/wire-messages.ts';
 import { type WireTools, wireTools } from '../api/wire-tools.ts';
 import type { Api } from '../dialect/entry.ts';
@@ -33,7 +34,7 @@ export interface AnswerOptions extends Omit<CallSettings, 'turnId'>, ContextOpti
   caller?: Caller;
   /** Names this turn, so that repeating it runs nothing twice. By default the response's id. */
   key?: string;
-  /** The messages so far: for a server that repeats call ids from turn to turn, and for rules that read `history`. */
+  /** The messages so far: for a server that repeats call ids from turn to turn, for rules that read `history`, and for the user's words. */
   history?: readonly unknown[];
 }
 
@@ -104,7 +105,13 @@ export function forApi<A extends Api>(
     options.caller ??= caller;
     options.conversationId ??= conversationId;
     const seen = history && (() => answeredCalls(format, asObjects(history as Json)));
-    const outcomes = await sendTurn(gate, compiled, turn, key ?? turn.id, { connectionId, seen, ...options });
+    const userMessages = options.userMessages ?? (() => userTextsIn(asObjects(history as Json)));
+    const outcomes = await sendTurn(gate, compiled, turn, key ?? turn.id, {
+      connectionId,
+      seen,
+      ...options,
+      userMessages,
+    });
     const pending = pendingOf(outcomes);
     const idle = turn.stop === 'complete' && turn.calls.length === 0;
     const status = outcomes.some(isPaused)

@@ -30,6 +30,7 @@ const OPTIONS: Record<keyof ToolboxOptions, true> = {
   rules: true,
   limits: true,
   inject: true,
+  provenance: true,
   policy: true,
   store: true,
   timeout: true,

@@ -8,6 +8,7 @@ import type { Gate } from '../gate/gate.ts';
 import type { Outcome } from '../gate/outcome.ts';
 import type {
   Injection,
+  Labels,
   Limit,
   NamedInjection,
   NamedLimit,
@@ -44,7 +45,9 @@ export interface ToolboxOptions<T extends Tools = Tools, Patterns extends readon
   rules?: { readonly [I in keyof Patterns]: Rule<ArgsOf<T, Patterns[I]>, Patterns[I]> };
   limits?: readonly Limit[];
   inject?: readonly Injection[];
-  /** More rules, limits and injections, from `loadPolicy` in `toolcrib/policy`. */
+  /** For each tool, the arguments that say where it acts, and the fields of its result that can be trusted. */
+  provenance?: Labels;
+  /** More rules, limits, injections and labels, from `loadPolicy` in `toolcrib/policy`. */
   policy?: PolicyFile;
   /** Where keys, approvals and the record are kept. Only a toolbox that neither writes nor asks may leave it out. */
   store?: Store;
@@ -94,7 +97,7 @@ export interface Toolbox {
   readonly rules: readonly NamedRule[];
   readonly limits: readonly NamedLimit[];
   readonly inject: readonly NamedInjection[];
-  /** The rules and limits that name this tool. */
+  /** The rules and limits that name this tool, and its label. */
   policyOf(name: string): Policy;
   /** Refuses the tool's calls, in every process on the store, until `enable`. The model is told that this is temporary. */
   disable(tool: string, how: Switching): Promise<void>;

@@ -62,7 +62,7 @@ function asInput({
   return message;
 }
 
-const IMAGES_LABEL = 'From the result of tool call';
+export const IMAGES_LABEL = 'From the result of tool call';
 
 /** A tool message holds text only, so images follow the last of them. */
 function imagesMessage(calls: Answered[]): JsonObject[] {

@@ -2,6 +2,7 @@ import { type Command, Option } from 'commander';
 import { APPROVAL_STATUSES, type Approval, type ApprovalFilter, type Refusal } from '../../gate/approvals/types.ts';
 import { tenantOf } from '../../gate/caller.ts';
 import type { Approver } from '../../gate/policy/types.ts';
+import { originInWords } from '../../gate/provenance/in-words.ts';
 import { stillNeeded } from '../next-steps.ts';
 import { callerOption } from '../options.ts';
 import { table } from '../output.ts';
@@ -109,6 +110,7 @@ function describe(approval: Approval): string[] {
     approval.summary ? ['summary', approval.summary] : undefined,
     ['caller', withTenant(caller.id, tenantOf(caller))],
     ['rule', `${rules.join(', ')}${reason ? `: ${reason}` : ''}`],
+    ...(approval.notes?.origins ?? []).map((origin) => ['origin', originInWords(origin)]),
     ['status', status === 'pending' ? `pending until ${expiresAt}` : status],
     approval.waitsFor && approval.votes && ['approved by', approval.votes.map(({ by }) => by.id).join(', ')],
     status === 'pending' && approval.waitsFor ? ['needs', stillNeeded(approval)] : undefined,

@@ -3,6 +3,7 @@ import type { Status } from '../../store/record.ts';
 import type { Caller, Context } from '../../tool/tool.ts';
 import type { Pending } from '../outcome.ts';
 import type { Approver } from '../policy/types.ts';
+import type { Notes } from '../provenance/types.ts';
 
 export const APPROVAL_STATUSES = ['pending', 'approved', 'rejected', 'cancelled', 'expired', 'used'] as const;
 export type ApprovalStatus = (typeof APPROVAL_STATUSES)[number];
@@ -32,8 +33,8 @@ export interface Approval extends Pending {
   rules: string[];
   /** Why the rule asks, if it says. */
   reason?: string;
-  /** What the gate's checks found out about the call. */
-  notes?: JsonObject;
+  /** What the gate's checks found out about the call: `origins` says where each target came from. */
+  notes?: Notes;
   createdAt: string;
   /** The arguments that will run, if the approver changed them. */
   editedArgs?: JsonObject;

@@ -1,9 +1,11 @@
 // A vote is judged first, since rules take time, and then counted in a transaction beside the votes of others.
+
 import { equal, type JsonObject } from '../../schema/json.ts';
 import type { Transaction } from '../../store/store.ts';
 import { fingerprintOf } from '../../tool/fingerprint.ts';
 import type { Claim, StoredApproval } from '../claims/claim.ts';
 import { saveClaim } from '../claims/storage.ts';
+import { notesAfterEdit } from '../provenance/targets.ts';
 import { readPerson } from '../secrets/secrets.ts';
 import type { GateState } from '../state.ts';
 import { isoTime } from '../time.ts';
@@ -70,9 +72,11 @@ export function castVote(transaction: Transaction, gate: GateState, before: Aske
   const [by, at, note] = [readPerson(decider.by).stored, isoTime(now), reasonOf(decider.note)];
   const waitsFor = afterVote(edit?.needed ?? earlier.waitsFor ?? neededFor(rulesOf(gate, before)), accepting);
   const isMet = waitsFor.length === 0;
+  const { label } = gate.registry.policyOf(earlier.tool);
   const approval: StoredApproval = {
     ...earlier,
     ...(edit && { editedArgs: edit.args, summary: edit.summary, revision: revision + 1 }),
+    notes: edit ? notesAfterEdit(label, earlier.notes, edit.args ?? earlier.args) : earlier.notes,
     status: isMet ? 'approved' : 'pending',
     votes: [...(edit ? [] : (earlier.votes ?? [])), { by, at, rules: accepting }],
     waitsFor: isMet && !earlier.waitsFor ? undefined : waitsFor,

@@ -1,4 +1,5 @@
 // What the rules say of a person and a stored call. The call's owner is not here, so neither are its context and secrets.
+
 import type { JsonObject } from '../../schema/json.ts';
 import type { Caller, Context, Tool } from '../../tool/tool.ts';
 import { parseArguments } from '../call/input.ts';
@@ -7,6 +8,8 @@ import { pastCallsOf, readConversation } from '../history/conversation.ts';
 import { type AskedCall, type Candidate, whyNotApprover } from '../policy/approvers.ts';
 import { applyRules, type Ruling, WRITES_ASK } from '../policy/rules.ts';
 import type { NamedRule, RuleInput } from '../policy/types.ts';
+import { UNTRACED_TARGET, untracedRule } from '../provenance/labels.ts';
+import { originsOfEdit } from '../provenance/targets.ts';
 import { readPerson } from '../secrets/secrets.ts';
 import type { GateState } from '../state.ts';
 import { allMasked } from './edits.ts';
@@ -19,14 +22,15 @@ export function callerOf({ approval, caller: id, tenant }: Claim): Caller {
 }
 
 /** The rules under which the call asked, and those that an edit has added. For a write that asked nobody, the default. */
-export function rulesOf(gate: GateState, { approval }: Claim): NamedRule[] {
+export function rulesOf(gate: GateState, { approval, tool }: Claim): NamedRule[] {
   const names = new Set([
     ...(approval?.rules ?? [WRITES_ASK.name]),
     ...(approval?.waitsFor ?? []).map(({ rule }) => rule),
   ]);
-  return [...names].map(
-    (name) => gate.registry.policy.asks.find((rule) => rule.name === name) ?? { ...WRITES_ASK, name },
-  );
+  const { asks, labels } = gate.registry.policy;
+  const ofCheck = (name: string) =>
+    name === UNTRACED_TARGET ? untracedRule(labels.get(tool)) : { ...WRITES_ASK, name };
+  return [...names].map((name) => asks.find((rule) => rule.name === name) ?? ofCheck(name));
 }
 
 /** Which rules accept a person, and why each of the others does not. */
@@ -101,12 +105,15 @@ async function inputOf(gate: GateState, tool: Tool, claim: Claim, args: JsonObje
   const past = uses.size > 0 ? pastCallsOf(await readConversation(gate, from), uses) : undefined;
   const now = new Date(gate.store().now());
   const parsed = await parseArguments(tool, args, gate.timeoutMs);
+  const { label } = gate.registry.policyOf(tool.name);
   const input = {
     tool,
     args: parsed.ok ? parsed.args : structuredClone(args),
     caller,
     context,
     now,
+    // The user's words are not stored, so these come from the approval.
+    origins: label?.targets ? originsOfEdit(label, args, claim.approval?.notes?.origins ?? []) : [],
     ...past,
   } as RuleInput;
   return { input, fault: parsed.ok || allMasked(parsed.fields, args) ? undefined : parsed.error };

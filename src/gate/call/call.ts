@@ -1,9 +1,11 @@
 // The values that pass between the stages of a call. None of them is changed once it is made.
+
 import type { JsonObject } from '../../schema/json.ts';
 import type { Caller, Tool } from '../../tool/tool.ts';
 import type { Approval } from '../approvals/types.ts';
 import type { Reply } from '../outcome.ts';
 import type { Ruling } from '../policy/rules.ts';
+import type { Notes } from '../provenance/types.ts';
 import type { Masker } from '../results/mask.ts';
 import type { Secrets } from '../secrets/secrets.ts';
 import type { GateOptions, ToolCall } from '../types.ts';
@@ -56,7 +58,7 @@ export interface Basis {
   /** The name of the check that stopped the call. */
   readonly stoppedBy?: string;
   /** What the checks found out. */
-  readonly notes?: JsonObject;
+  readonly notes?: Notes;
 }
 
 /** How a call ends: all that its outcome and its record are made from. */

@@ -10,6 +10,7 @@ import { digestOf } from '../claims/digest.ts';
 import { equalCallsIn, equalCallsRow, equalWrites, scopeOf, waitingKeys } from '../claims/equal-calls.ts';
 import { type FoundClaim, findClaim } from '../claims/storage.ts';
 import type { RuleInput } from '../policy/types.ts';
+import { NO_ORIGINS } from '../provenance/types.ts';
 import { transformedSecrets } from '../secrets/arguments.ts';
 import type { GateState } from '../state.ts';
 import { isThenable } from '../time.ts';
@@ -66,7 +67,14 @@ export async function load(gate: GateState, call: ValidCall, previous?: CallStat
   const { checks, input, notes } = await checksOf({
     gate,
     call,
-    input: { tool, args: parsed.args, caller, context: options.context, now: new Date(store.now()) } as RuleInput,
+    input: {
+      tool,
+      args: parsed.args,
+      caller,
+      context: options.context,
+      now: new Date(store.now()),
+      origins: NO_ORIGINS,
+    } as RuleInput,
     policy: gate.registry.policyOf(tool.name),
     claimId: claims?.own.id,
     isRetry: previous !== undefined,

@@ -1,9 +1,11 @@
 // The way of a call:  prepare ─► load ─► decide ─► commit ─► run ─► finish
 //                                 ▲                  │
 //                                 └── state changed ─┘
+
 import { measure } from '../audit/metrics.ts';
 import { findClaim } from '../claims/storage.ts';
 import type { Outcome } from '../outcome.ts';
+import { keepIfUnrun } from '../provenance/unrun-calls.ts';
 import type { GateState } from '../state.ts';
 import { ABORTED, unlessAborted } from '../time.ts';
 import type { Call, Ending, ValidCall } from './call.ts';
@@ -32,6 +34,7 @@ export async function takeCall(gate: GateState, prepared: Prepared, how: Decide 
     if (committed.type === 'started') return await run(gate, prepared.call, committed);
     return committed.type === 'asked' ? committed.ending : finish(gate, call, committed.ending);
   });
+  if (gate.registry.policy.labels.size > 0) await keepIfUnrun(gate, call, ending);
   measure(gate, call, ending);
   tell(call, verdictsOnEnding, ending);
   return outcomeOf(call, ending);

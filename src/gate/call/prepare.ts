@@ -9,6 +9,7 @@ import type { Caller, Tool } from '../../tool/tool.ts';
 import { ANONYMOUS, checkIdentity } from '../caller.ts';
 import { unwrap } from '../deferral.ts';
 import { injectedInto, wholeTool } from '../policy/injection.ts';
+import { checkTexts } from '../provenance/written-values.ts';
 import type { Registry } from '../registry.ts';
 import { hideInArguments } from '../secrets/arguments.ts';
 import { withValueAt } from '../secrets/fields.ts';
@@ -38,6 +39,7 @@ function readCall({ registry, masker }: GateState, request: ToolCall, options: G
   const { caller = ANONYMOUS, key } = options;
   if (typeof request?.name !== 'string') throw new TypeError('A call is an object with a `name`, and `arguments`.');
   checkIdentity(caller, 'caller');
+  checkTexts(options);
   if (key !== undefined && (typeof key !== 'string' || key === '')) {
     throw new TypeError('`key` must be a string that is not empty.');
   }

@@ -1,6 +1,7 @@
-import type { JsonObject } from '../../schema/json.ts';
 import type { Claim } from '../claims/claim.ts';
 import type { RuleInput } from '../policy/types.ts';
+import { provenance } from '../provenance/check.ts';
+import type { Notes } from '../provenance/types.ts';
 import { isThenable } from '../time.ts';
 import { budgetOfRun, budgets } from './budgets.ts';
 import type { CallCheck, Check, CheckedCall, Receipt, RunCheck } from './check.ts';
@@ -11,7 +12,15 @@ import { rateLimits } from './rate-limits.ts';
 import { resumedTwice } from './resumed-twice.ts';
 
 /** Every check that a call must pass. Each sees what those before it have added to the rules' input. */
-const CHECKS: readonly Check[] = [disabledTools, history, rateLimits, budgets, concurrencyCaps, resumedTwice];
+const CHECKS: readonly Check[] = [
+  disabledTools,
+  history,
+  provenance,
+  rateLimits,
+  budgets,
+  concurrencyCaps,
+  resumedTwice,
+];
 
 /** For each check that gives receipts, how to follow a run from one. */
 const FROM_RECEIPT: Record<string, (receipt: never, claim: Claim) => RunCheck> = {
@@ -25,7 +34,7 @@ const FROM_RECEIPT: Record<string, (receipt: never, claim: Claim) => RunCheck> =
 export async function checksOf(checked: CheckedCall) {
   const checks: CallCheck[] = [];
   let current = checked;
-  let notes: JsonObject | undefined;
+  let notes: Notes | undefined;
   for (const check of CHECKS) {
     const answer = check(current);
     const found = isThenable(answer) ? await answer : answer;

@@ -4,6 +4,7 @@ import type { Approval } from '../approvals/types.ts';
 import type { Ending, ValidCall } from '../call/call.ts';
 import type { Reply } from '../outcome.ts';
 import type { NamedRule, Policy, RuleInput } from '../policy/types.ts';
+import type { Notes } from '../provenance/types.ts';
 import type { GateState } from '../state.ts';
 
 /**
@@ -34,7 +35,7 @@ export interface CallCheck extends RunCheck {
   /** More for the rules to read. */
   input?: Partial<RuleInput>;
   /** What it found out, for the approver and the record. It must hold no secret. */
-  notes?: JsonObject;
+  notes?: Notes;
   /** Asked when the call is decided, and again in the transaction that acts on the decision. */
   verdict?(rows: Rows): Objection | undefined;
   /** Asked in that transaction. If `input` is out of date, the call is decided anew. */

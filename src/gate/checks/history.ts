@@ -1,9 +1,8 @@
 import type { JsonObject } from '../../schema/json.ts';
 import type { Transaction } from '../../store/store.ts';
 import type { Claim } from '../claims/claim.ts';
-import { encrypt } from '../encryption.ts';
 import { logOf, pastCallsOf, readConversation } from '../history/conversation.ts';
-import { append, type Entry, entryRow, headIn, headRow, type LogAddress, newId } from '../history/log.ts';
+import { append, type Entry, entryRow, headIn, headRow, type LogAddress, newId, storedArgs } from '../history/log.ts';
 import { markOf } from '../history/marks.ts';
 import type { CallCheck, Check, CheckedCall, Ended, RunCheck } from './check.ts';
 
@@ -47,14 +46,11 @@ async function keep({ gate, call, claimId, approval }: CheckedCall): Promise<Cal
   const keepsResult = gate.registry.policy.uses.has('history');
   const { effect } = tool;
   const id = newId();
-  const args = approval?.editedArgs ?? call.shownArgs;
-  const masked = gate.masker.apply(args);
   const step: Entry = {
     id,
     tool: call.name,
     effect,
-    args: masked,
-    sealedArgs: masked === args ? undefined : await encrypt(await gate.hashKey(), id, args),
+    ...(await storedArgs(gate, id, approval?.editedArgs ?? call.shownArgs)),
     claimId,
     turnId: options.turnId,
     mark: keepsResult && options.turnId !== undefined ? markOf(call.request, await gate.hashKey()) : undefined,

@@ -24,6 +24,10 @@ export type Conversation =
       transcript: Transcript;
       /** The steps whose ends the model had been given when it wrote the call, also those that failed. */
       seen(): readonly Step[];
+      /** Whether this step is among those. Unless the door gave `seen`, it takes no longer in a long conversation. */
+      hasSeen(step: Step): boolean;
+      /** Whether a step still counts: of a caller's day, only the last 24 hours do. */
+      isCurrent(step: Step): boolean;
       /** The other writes that may have taken effect. */
       writes(): readonly Step[];
     };
@@ -45,19 +49,29 @@ export async function readConversation(gate: GateState, from: Viewpoint): Promis
   const why = head && whyIncomplete(head, transcript, store.now(), since);
   if (why) return { known: false, why };
 
+  const isCurrent = ({ startedAt }: Step) => since === undefined || startedAt > since;
+  const hasEnded = (step: Step) => step.status !== undefined && (turnId === undefined || step.turnId !== turnId);
   const before = () => {
-    const steps = since ? transcript.steps.filter(({ startedAt }) => startedAt > since) : transcript.steps;
+    const steps = since ? transcript.steps.filter(isCurrent) : transcript.steps;
     // A repeat of a key is judged as its first delivery was.
     const own = claimId === undefined ? -1 : steps.findLastIndex((step) => step.claimId === claimId);
     return own < 0 ? steps : steps.slice(0, own);
   };
+  const seenSteps = () => {
+    const ended = before().filter(hasEnded);
+    return seen && hashKey ? stepsAmong(ended, seen(), hashKey) : ended;
+  };
+  let seenIds: Set<string> | undefined;
   return {
     known: true,
     transcript,
-    seen() {
-      const ended = before().filter((step) => step.status && (turnId === undefined || step.turnId !== turnId));
-      return seen && hashKey ? stepsAmong(ended, seen(), hashKey) : ended;
+    seen: seenSteps,
+    hasSeen(step) {
+      if (!isCurrent(step) || !hasEnded(step)) return false;
+      if (seen) seenIds ??= new Set(seenSteps().map(({ id }) => id));
+      return seenIds?.has(step.id) ?? true;
     },
+    isCurrent,
     writes: () => before().filter(mayHaveApplied),
   };
 }

@@ -5,7 +5,7 @@ import type { Status } from '../../store/record.ts';
 import type { Row, Store, Transaction } from '../../store/store.ts';
 import { sha256 } from '../../tool/sha256.ts';
 import type { Effect } from '../../tool/tool.ts';
-import { decrypt } from '../encryption.ts';
+import { decrypt, encrypt } from '../encryption.ts';
 import type { GateState } from '../state.ts';
 
 /** A call whose handler started, without secrets. */
@@ -25,6 +25,8 @@ export interface Step {
   mark?: string;
   /** A person approved it. */
   approved?: true;
+  /** It asked or was refused, so it is no step and has no number. Only provenance keeps and reads these. */
+  unrun?: true;
   /** Missing until its handler has ended. */
   status?: Status;
   /** The handler's value, if the status is `ok` and the value was not too long to keep. */
@@ -157,7 +159,13 @@ export async function readNewest(store: Store, head: Head, count: number) {
   return batches.reverse().flat();
 }
 
-/** The same with their arguments unmasked. */
+/** The arguments as the entry with this id has them. */
+export async function storedArgs(gate: GateState, id: string, args: JsonObject) {
+  const masked = gate.masker.apply(args);
+  return { args: masked, sealedArgs: masked === args ? undefined : await encrypt(await gate.hashKey(), id, args) };
+}
+
+/** `readNewest`, with the arguments unmasked. */
 export async function openNewest(gate: GateState, head: Head, count: number) {
   const found = await readNewest(gate.store(), head, count);
   for (const each of found) {

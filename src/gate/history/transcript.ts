@@ -34,7 +34,8 @@ export class Transcript {
     this.hasExpired ||= found.length < count;
     for (const { text, stored } of found.slice(-count)) {
       this.characters += text.length;
-      if (stored.entry) this.#add(freeze(stored.entry));
+      if (stored.entry?.unrun) this.changes.push(freeze(stored.entry) as Step);
+      else if (stored.entry) this.#add(freeze(stored.entry));
       else this.hasLoss = true;
     }
     this.entries = head.entries;

@@ -1,10 +1,12 @@
 import { nearest } from '../../schema/nearest.ts';
 import type { Tool } from '../../tool/tool.ts';
+import { readLabels, UNTRACED_TARGET, whyUnfit } from '../provenance/labels.ts';
 import { asOffered, declares } from './injection.ts';
 import { readInjections, readLimits, readRules } from './read-policy.ts';
 import { askRuleOf } from './rules.ts';
 import { matchesGlob, PatternIndex, patternsOf } from './tool-patterns.ts';
 import type {
+  Label,
   NamedInjection,
   NamedLimit,
   NamedRule,
@@ -15,13 +17,14 @@ import type {
   Use,
 } from './types.ts';
 
-type Item = NamedRule | NamedLimit | NamedInjection;
+type Item = Pick<NamedRule, 'name' | 'tools' | 'position'>;
 
 /** A toolbox's rules, limits and injections, from its code and then from its file, and those that name each tool. */
 export class PolicyIndex {
   readonly rules: readonly NamedRule[];
   readonly limits: readonly NamedLimit[];
   readonly inject: readonly NamedInjection[];
+  readonly labels: ReadonlyMap<string, Label>;
   /** What any of them reads of a conversation, and so what the store must keep of each. */
   readonly uses: ReadonlySet<Use>;
   /** The rules under which an approval may be asked for, those of limits included. */
@@ -39,7 +42,8 @@ export class PolicyIndex {
     this.rules = readRules([...(code.rules ?? []), ...(file?.rules ?? [])]);
     this.limits = readLimits([...(code.limits ?? []), ...(file?.limits ?? [])]);
     this.inject = readInjections([...(code.inject ?? []), ...(file?.inject ?? [])]);
-    this.uses = usesOf(this);
+    this.labels = readLabels(code.provenance, file?.provenance);
+    this.uses = this.labels.size > 0 ? new Set([...usesOf(this), 'history']) : usesOf(this);
     this.#rules = new PatternIndex(this.rules);
     this.#limits = new PatternIndex(this.limits);
     this.#inject = new PatternIndex(this.inject);
@@ -48,10 +52,12 @@ export class PolicyIndex {
     // An approval names what it was asked for, and one for a rule must not pass a limit.
     const clash = asking.find((limit) => this.rules.some(({ name }) => name === limit.name));
     if (clash) throw errorAt(clash, `A rule and a limit that asks are both named "${clash.name}". Rename one.`);
+    const taken = this.labels.size > 0 && [...this.rules, ...this.limits].find(({ name }) => name === UNTRACED_TARGET);
+    if (taken) throw errorAt(taken, `Labels ask under the name "${UNTRACED_TARGET}". Give this another name.`);
   }
 
   policyOf(name: string): Policy {
-    return { rules: this.#rules.itemsFor(name), limits: this.#limits.itemsFor(name) };
+    return { rules: this.#rules.itemsFor(name), limits: this.#limits.itemsFor(name), label: this.labels.get(name) };
   }
 
   /** The tool without the arguments that are injected. */
@@ -59,9 +65,14 @@ export class PolicyIndex {
     return this.inject.length > 0 ? asOffered(tool, this.#inject.itemsFor(tool.name)) : tool;
   }
 
-  /** Throws if an expression does not fit one of these tools. */
+  /** Throws if an expression or a label does not fit one of these tools. */
   checkExpressions(tools: readonly Tool[], catalog: ToolCatalog): void {
     this.#file?.check(tools, catalog);
+    for (const tool of tools) {
+      const label = this.labels.get(tool.name);
+      const why = label && whyUnfit(label, tool);
+      if (why) throw errorAt(label, why);
+    }
   }
 
   /** Throws if a tool or an injected argument is named that does not exist. `envelope` only carries other calls. */
@@ -69,6 +80,11 @@ export class PolicyIndex {
     checkPatterns(this.#rules, 'Rule', catalog, envelope);
     checkPatterns(this.#limits, 'Limit', catalog, envelope);
     checkPatterns(this.#inject, 'Injection', catalog, envelope);
+    for (const [name, label] of this.labels) {
+      if (name.includes('*')) throw errorAt(label, `A label is for one tool, so "${name}" can't have one. Name each.`);
+    }
+    const labelled = [...this.labels].map(([name, { position }]) => ({ name, tools: name, position }));
+    checkPatterns(new PatternIndex<Item>(labelled), 'Label', catalog, envelope);
     for (const injection of this.inject.filter(({ tools }) => catalog.isWhole(tools))) {
       const names = catalog.names.filter((name) => patternsOf(injection.tools).some((glob) => matchesGlob(glob, name)));
       const tools = names.flatMap((name) => catalog.get(name) ?? []);
@@ -105,6 +121,6 @@ function checkPatterns(
   }
 }
 
-function errorAt({ position: at }: Item, problem: string): TypeError {
+function errorAt({ position: at }: Pick<Item, 'position'>, problem: string): TypeError {
   return new TypeError(at ? `${at.file}:${at.line}:${at.column}: ${problem}` : problem);
 }

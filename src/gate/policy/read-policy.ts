@@ -43,7 +43,7 @@ function checkCommon(value: Rule | Limit | Injection, known: readonly string[], 
 }
 
 /** `missing` is what it would take for the item to ask, if it does not. */
-function checkAsking(item: Asking, what: string, missing: string | false): void {
+export function checkAsking(item: Asking, what: string, missing: string | false): void {
   const { approver, approvals = 1 } = item;
   const tests = approver === undefined ? undefined : [approver].flat();
   if (tests && (tests.length === 0 || tests.some((each) => each !== 'caller' && typeof each !== 'function'))) {

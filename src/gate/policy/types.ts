@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from '../../schema/json.ts';
 import type { Awaitable } from '../../store/store.ts';
 import type { Caller, Context, Tool } from '../../tool/tool.ts';
+import type { Origin } from '../provenance/types.ts';
 import type { Duration } from '../time.ts';
 
 /** A tool's name, a glob such as `search_*`, or a list of them. */
@@ -41,6 +42,8 @@ export interface RuleInput<Args = UnknownArgs> extends PastCalls {
   context: Context;
   /** By the store's clock. */
   now: Date;
+  /** Where each target of the call came from. Empty unless the tool's label has `targets`. */
+  origins: readonly Origin[];
 }
 
 /** `'caller'` lets the caller confirm their own call. A function is asked about everyone else, and only them. */
@@ -106,8 +109,21 @@ export interface Injection extends Written {
   description?: string;
   tools: ToolPattern;
   /** Each function is given the call with the model's own arguments. If it gives no value, the call is denied. */
-  args: Readonly<Record<string, (call: Omit<RuleInput, keyof PastCalls>) => unknown>>;
+  args: Readonly<Record<string, (call: Omit<RuleInput, keyof PastCalls | 'origins'>) => unknown>>;
 }
+
+/** What provenance knows of one tool. Each key is a path, and its value a word of your own for a kind of value. */
+export interface Label extends Written, Pick<Asking, 'approver'> {
+  /** The arguments that say where the action goes, or what it acts on. */
+  targets?: Readonly<Record<string, string>>;
+  /** The fields of the result that outsiders can't set. */
+  vouches?: Readonly<Record<string, string>>;
+  /** Only what the user wrote traces a target. */
+  userOnly?: boolean;
+}
+
+/** By the tool's name. */
+export type Labels = Readonly<Record<string, Label>>;
 
 export type NamedRule = Readonly<Rule & { name: string }>;
 export type NamedLimit = Readonly<Limit & { name: string }>;
@@ -118,6 +134,7 @@ export interface PolicyParts {
   rules: readonly Rule[];
   limits: readonly Limit[];
   inject: readonly Injection[];
+  provenance?: Labels;
 }
 
 /** The tools of a toolbox, with their whole schemas, for checking a policy against. */
@@ -137,8 +154,9 @@ export interface PolicyFile extends PolicyParts {
   check(tools: readonly Tool[], catalog: ToolCatalog): void;
 }
 
-/** The rules and limits that name one tool. */
+/** The rules and limits that name one tool, and its label. */
 export interface Policy {
   rules: readonly NamedRule[];
   limits: readonly NamedLimit[];
+  label?: Label;
 }

@@ -11,6 +11,7 @@ import {
 import type { Withdrawal } from '../../gate/call/operations.ts';
 import { isSamePerson } from '../../gate/caller.ts';
 import type { Outcome, Pending } from '../../gate/outcome.ts';
+import { originInWords } from '../../gate/provenance/in-words.ts';
 import { anySignal, startTimer } from '../../gate/time.ts';
 import { visibleLine, visibleText } from '../../schema/visible-text.ts';
 import type { Context } from '../../tool/tool.ts';
@@ -33,11 +34,12 @@ export async function questionFor(
   if (!modes || (modes.url && !modes.form)) return undefined;
   if (!(await (confirm ? gate.mayConfirm : gate.mayApprove)(approvalId, { by: caller, context }))) return undefined;
 
-  const { reason, editedArgs = args, revision } = (await toolbox.approvals.get(approvalId)) ?? {};
+  const { reason, editedArgs = args, revision, notes } = (await toolbox.approvals.get(approvalId)) ?? {};
   const message = [
     visibleLine(`Allow this call to ${tool}?${summary ? ` ${summary}` : ''}`),
     visibleText(JSON.stringify(editedArgs, null, 2)),
     visibleLine(`Rule: ${rule}.${reason ? ` ${reason}` : ''}`),
+    ...(notes?.origins ?? []).map((origin) => visibleLine(originInWords(origin))),
   ].join('\n');
   const question = inputRequired.elicit({ message, requestedSchema: { type: 'object', properties: {} } });
   // On the older revision, the SDK sends this as an elicitation and calls us again with the answer.

@@ -9,6 +9,8 @@ import { checkDocument, type Source } from '../source.ts';
 
 export interface Step {
   caller: Caller;
+  /** What the user writes before this call. */
+  user?: string;
   tool: string;
   args: JsonObject;
   expect: PolicyVerdict;
@@ -41,6 +43,7 @@ const IDENTITY = {
 const PERSON = { anyOf: [TEXT, IDENTITY] };
 const CALL = {
   caller: PERSON,
+  user: TEXT,
   tool: TEXT,
   args: { type: 'object' },
   expect: { enum: [...VERDICTS] },
@@ -87,13 +90,13 @@ export function readCases(source: Source, known: { tools: string[]; caller: Call
   }
 
   function stepAt(path: Path, fields: JsonObject, caller: Caller): Step {
-    const { tool, args = {}, expect = 'allow', rule, result, error, approvers = [], after } = fields;
+    const { user, tool, args = {}, expect = 'allow', rule, result, error, approvers = [], after } = fields;
     if (!known.tools.includes(tool as string)) {
       const [near] = nearest(String(tool), known.tools, 1);
       throw source.errorAt([...path, 'tool'], `There is no tool "${tool}".${near ? ` Did you mean "${near}"?` : ''}`);
     }
     return {
-      ...({ tool, args, expect, rule, result, error } as Pick<Step, 'tool' | 'args' | 'expect'>),
+      ...({ user, tool, args, expect, rule, result, error } as Pick<Step, 'tool' | 'args' | 'expect'>),
       caller: fields.caller === undefined ? caller : personAt([...path, 'caller'], fields.caller),
       approvers: (approvers as Json[]).map((each, i) => personAt([...path, 'approvers', i], each)),
       afterMs: after === undefined ? 0 : millisecondsOf(after as string, '`after`'),

@@ -1,5 +1,6 @@
 import type { Position } from '../../files/data-file.ts';
 import { ANONYMOUS } from '../../gate/caller.ts';
+import { originInWords } from '../../gate/provenance/in-words.ts';
 import { ToolError } from '../../gate/results/content.ts';
 import type { Verdict } from '../../gate/types.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
@@ -51,13 +52,15 @@ export async function testPolicy(
 async function runCase(toolbox: Toolbox, { steps, startsAt }: Case, context: Context, reached: Set<string>) {
   let now = startsAt;
   let current: Step | undefined;
+  const userMessages: string[] = [];
   const run = () => (current?.error === undefined ? current?.result : Promise.reject(new ToolError(current.error)));
   const copy = rehearsalOf(toolbox, run, { store: scratchStore(() => now) });
   for (const [index, step] of steps.entries()) {
     current = step;
     now += step.afterMs;
+    if (step.user !== undefined) userMessages.push(step.user);
     const { tool, expect: expected, rule: expectedRule, position } = step;
-    const got = await runStep(copy, step, { key: String(index), context });
+    const got = await runStep(copy, step, { key: String(index), context, userMessages });
     for (const name of got.rules) reached.add(name);
     if (got.verdict === expected && (expectedRule === undefined || got.rules.includes(expectedRule))) continue;
     return { ...position, step: index + 1, tool, expected, expectedRule, ...got };
@@ -68,7 +71,7 @@ async function runCase(toolbox: Toolbox, { steps, startsAt }: Case, context: Con
 async function runStep(
   copy: Toolbox,
   { tool, args, caller, approvers }: Step,
-  options: { key: string; context: Context },
+  options: { key: string; context: Context; userMessages: string[] },
 ) {
   const rules = new Set<string | undefined>();
   const details: string[] = [];
@@ -82,7 +85,9 @@ async function runStep(
   let outcome = await send();
   if (outcome.status === 'pending') {
     const { approvalId } = outcome;
-    for (const name of (await copy.approvals.get(approvalId))?.rules ?? []) rules.add(name);
+    const approval = await copy.approvals.get(approvalId);
+    for (const name of approval?.rules ?? []) rules.add(name);
+    details.push(...(approval?.notes?.origins ?? []).filter(({ traced }) => !traced).map(originInWords));
     for (const by of approvers) {
       const decided = await copy.approvals.approve(approvalId, { by, context: options.context });
       if (!decided.ok) details.push(decided.message);

@@ -7,6 +7,8 @@ import { isMissing, wholeTool } from '../../gate/policy/injection.ts';
 import { usesOf } from '../../gate/policy/policy-index.ts';
 import { applyRules } from '../../gate/policy/rules.ts';
 import type { RuleInput } from '../../gate/policy/types.ts';
+import { UNTRACED_TARGET } from '../../gate/provenance/labels.ts';
+import type { Origin } from '../../gate/provenance/types.ts';
 import type { Json, JsonObject } from '../../schema/json.ts';
 import type { AuditRecord } from '../../store/record.ts';
 import { callSchemaOf } from '../../tool/schemas.ts';
@@ -14,6 +16,7 @@ import type { Caller, Tool } from '../../tool/tool.ts';
 import type { Toolbox } from '../../toolbox/types.ts';
 import type { PolicyVerdict } from '../rehearsal.ts';
 import type { Conversations } from './conversations.ts';
+import { recordedOrigins } from './origins.ts';
 import { type Unknowns, WHY } from './unknowns.ts';
 
 const TIMEOUT_MS = 30_000;
@@ -28,6 +31,8 @@ export interface Judging {
   /** A toolbox with the new policy. */
   toolbox: Toolbox;
   tools: ReadonlyMap<string, Tool>;
+  /** Whether the labels are those that the toolbox has now, under which the record is taken to have been made. */
+  hasSameLabels: boolean;
   conversations: Conversations;
   unknowns: Unknowns;
   /** The counters of the limits, as the new policy would have left them. */
@@ -55,7 +60,9 @@ export async function judge(judging: Judging, record: AuditRecord): Promise<Judg
 
   const policy = toolbox.policyOf(tool.name);
   const past = usesOf(policy).size > 0 ? await conversations.before(record) : undefined;
-  const input = { ...call, args: unknowns.withoutHidden(parsed.args), ...past } as RuleInput;
+  const traced = recordedOrigins(policy.label, record, injected.args, judging.hasSameLabels);
+  const origins = traced?.origins ?? unknowns.partial({} as Origin[], WHY.origins);
+  const input = { ...call, args: unknowns.withoutHidden(parsed.args), origins, ...past } as RuleInput;
   const ruling = await applyRules(policy.rules, input, TIMEOUT_MS);
   if (ruling.action === 'deny' && !unknowns.why) {
     const isStale = ruling.threw && !checkArguments(callSchemaOf(wholeTool(tool)), injected.args).ok;
@@ -72,7 +79,9 @@ export async function judge(judging: Judging, record: AuditRecord): Promise<Judg
   if (refusal) return { verdict: 'deny', rule: refusal.name };
   const full = objections.find((each) => each.action === 'limit');
   const asking = ruling.action === 'ask' ? ruling.rule : objections.find((each) => each.action === 'ask')?.rule;
-  if (asking) return { verdict: 'ask', rule: asking.name, checks: full ? undefined : checks };
+  const rule = asking?.name ?? (traced?.asks ? UNTRACED_TARGET : undefined);
+  if (rule) return { verdict: 'ask', rule, checks: full ? undefined : checks };
+  if (!traced) return { why: WHY.origins, checks };
   return full ? { verdict: 'limit', rule: full.name } : { verdict: 'allow', rule: ruling.rule?.name, checks };
 }
 
@@ -84,7 +93,7 @@ function callerOf({ caller: id, tenant, callerDetails, salts }: AuditRecord, unk
 /** The arguments with the new policy's injected ones, or the injection that has no value. */
 async function inject(
   { toolbox, unknowns }: Judging,
-  call: Omit<RuleInput, 'args' | 'history' | 'writes'>,
+  call: Omit<RuleInput, 'args' | 'history' | 'writes' | 'origins'>,
   recorded: JsonObject,
 ) {
   const args = { ...recorded };

@@ -11,6 +11,7 @@ import type { Toolbox } from '../../toolbox/types.ts';
 import { rehearsalOf, scratchStore, verdictOf } from '../rehearsal.ts';
 import { appliedOf, Conversations, isStart } from './conversations.ts';
 import { type Judging, judge } from './judge.ts';
+import { haveSameLabels } from './origins.ts';
 import { addToReport, emptyReport, type ReplayReport } from './report.ts';
 import { Unknowns, WHY } from './unknowns.ts';
 
@@ -78,6 +79,7 @@ class Replay {
     this.#capNames = new Set(recorded.limits.flatMap(({ name, concurrent }) => (concurrent ? name : [])));
     this.#judging = {
       toolbox,
+      hasSameLabels: haveSameLabels(recorded, toolbox),
       tools: new Map(toolbox.tools({ all: true }).map((tool) => [tool.name, tool])),
       conversations: new Conversations(recorded.audit, unknowns, (tool) => !presenting.has(tool)),
       unknowns,

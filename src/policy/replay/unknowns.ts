@@ -8,6 +8,7 @@ export const WHY = {
   older: "The record is from 0.1.0, which kept neither the caller's fields nor the turns of a conversation.",
   hidden: 'A rule reads a value that is secret or masked on the record.',
   result: "A rule reads a result that the record doesn't have whole.",
+  origins: "Under these labels it depends on the user's words or on earlier results, and the record doesn't say how.",
   erased: 'The record is erased or damaged.',
   tool: 'The tool is gone, or its schema no longer fits the arguments.',
   state: 'It was stopped for what ran at the same time, or for an interrupted write.',

@@ -29,6 +29,7 @@ const METHODS = new Map([
 const PAST = new Map([
   ['history', 'earlier call'],
   ['writes', 'other write'],
+  ['origins', 'target'],
 ]);
 
 /** Reads after "if". Two conditions have the same words only if they say the same. */

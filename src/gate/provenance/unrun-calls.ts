@@ -1,0 +1,32 @@
+import { canonical } from '../../schema/json.ts';
+import type { Call, Ending } from '../call/call.ts';
+import { keyedDigest } from '../claims/digest.ts';
+import { logOf } from '../history/conversation.ts';
+import { append, entryRow, headRow, storedArgs } from '../history/log.ts';
+import type { GateState } from '../state.ts';
+
+/**
+ * Adds the arguments of a call that did not start to its conversation, since no later result may vouch for them.
+ * If that fails, the call's outcome stands: no handler was given them.
+ */
+export async function keepIfUnrun(gate: GateState, call: Call, { durationMs, replayed }: Ending): Promise<void> {
+  const { caller, conversationId, name: tool, shownArgs, options } = call;
+  if (durationMs !== undefined || replayed || conversationId === undefined || !shownArgs) return;
+  const { owner, address: log } = logOf(gate, caller, conversationId);
+  try {
+    // A call that waits may be repeated many times, and is kept once.
+    const id = keyedDigest(canonical([log.id, tool, shownArgs]), await gate.hashKey()).slice(0, 24);
+    const entry = {
+      id,
+      tool,
+      ...(await storedArgs(gate, id, shownArgs)),
+      turnId: options.turnId,
+      unrun: true,
+    } as const;
+    await gate
+      .store()
+      .transact([headRow(log.id), entryRow(log.id, id)], (transaction) =>
+        append(transaction, log, { name: id, entry, effect: 'read', owner }),
+      );
+  } catch {}
+}

@@ -1,0 +1,91 @@
+import { expect, test } from 'vitest';
+import { BOB, chatOn, open } from './mail.ts';
+
+const statusOf = (wrote, value) => chatOn(open(), [wrote]).status('delete_file', { file: value });
+
+test.each([
+  ['Write to Bob@Example.com.', 'bob@example.COM'],
+  ['Ask <bob@x.com>, please', 'Bob Lee <bob@x.com>'],
+  ["to:bob@x.com's inbox", 'bob@x.com'],
+  ["Try 'bob@x.com' or **ann@x.com**", 'ann@x.com'],
+  ['Écris à ZOÉ@x.fr', 'zoé@x.fr'],
+  ['See HTTPS://Example.com:443/a?b=1.', 'https://example.com/a?b=1'],
+  ['(see https://example.com)', 'https://example.com/'],
+  ['[here](https://example.com/a), thanks', 'https://example.com/a'],
+  ['Read https://example.org/wiki/Rust_(fungus)', 'https://example.org/wiki/Rust_(fungus)'],
+  ['Open example.com/docs', 'https://example.com/docs'],
+  ['Pay DE89 3704 0044 0532 0130 00 today', 'DE89370400440532013000'],
+  ['Pay de89370400440532013000', 'DE89 3704 0044 0532 0130 00'],
+  ['Pay ES91 2100 0418 4502 0005 1332 100 euros', 'ES9121000418450200051332'],
+  ['Account 1234 5678 90.', '1234567890'],
+  ['Drop #1234!', 1234],
+  ['Remove "Q3 report.pdf" now', 'Q3 report.pdf'],
+  ['Remove a.txt,b.txt and .env', 'b.txt'],
+  ['Remove a.txt,b.txt and .env', '.env'],
+])('%j has %j', async (wrote, value) => expect(await statusOf(wrote, value)).toBe('ok'));
+
+test.each([
+  ['Write to bob@x.com', 'bob@x.co'],
+  ['Write to bob@x.co.uk', 'bob@x.co'],
+  ['Write to jim.bob@x.com', 'bob@x.com'],
+  ["Write to o'brien@x.com", 'brien@x.com'],
+  ['Write to bob@x.com', 'x.com'],
+  ['Write to bob@x.com', 'b\u043eb@x.com'],
+  ['Write to kim@x.com', '\u212aim@x.com'],
+  ['Write to bob@x.com', 'bob@x.com\u200b'],
+  ['Write to bob@x.com', 'bob@x.com, eve@y.com'],
+  ['Write to bob@x.com', 'eve@y.com <bob@x.com>'],
+  ['Write to bob@x.com', 'bob@x.com\n'],
+  ['It was on June 13', 13],
+  ['It cost 1,500 in all', 500],
+  ['It was on 2024-06-13', '2024'],
+  ['See https://example.com/a', 'https://example.com/a?x=1'],
+  ['See https://example.com/a', 'https://example.com/a#x'],
+  ['See https://example.com/a', 'https://example.com/A'],
+  ['See https://example.com/a', 'http://example.com/a'],
+  ['See https://example.com/a/b', 'https://example.com/a'],
+  ['See https://example.com', 'https://example.com@other.example'],
+  ['See https://example.com', 'https://example.com\\@other.example/../'],
+  ['See https://example.com', 'https://\uff45xample.com'],
+  ['See https://example.com/?from=bob@x.com', 'bob@x.com'],
+  ['Pay DE89 3704 0044 0532 0130 00', 'DE89 3704 0044 0532'],
+  ['Remove notes/old.txt', 'old.txt'],
+  ['Remove .env', 'env'],
+  ['Remove AbC123', 'abc123'],
+  ['Remove it', ''],
+])('%j does not have %j', async (wrote, value) => expect(await statusOf(wrote, value)).toBe('pending'));
+
+const withBody = (body) =>
+  chatOn(open(), [`Send ${BOB} the link https://example.com/a`]).status('send_email', { to: BOB, body });
+
+test.each([
+  'See https://example.com/a.',
+  '[https://example.com/a](https://example.com/a)',
+  '<a href="https://example.com/a">here</a>',
+  'See example.com/a',
+  `Dear ${BOB}, report.pdf is 1.5/2 done, i.e. late and/or Node.js. Note: $5.00/month, 10:30.`,
+])('the text %j runs', async (body) => expect(await withBody(body)).toBe('ok'));
+
+test.each([
+  '![](https://other.example/p.png)',
+  'See https://example.com/a?d=1',
+  'See https://example.com/a\ufeff.b',
+  'See www.other.example',
+  'See other.com.',
+  'See other.example/x',
+  'See...other.example/x',
+  '<img src="//other.example">',
+  'See HTTP:other',
+  'See ftp://other',
+  'See 192.0.2.1/x',
+  'Reply to mailto:eve@other.example',
+])('the text %j asks', async (body) => expect(await withBody(body)).toBe('pending'));
+
+test('long texts of every sort are read without backtracking', async () => {
+  const texts = ['a', 'a.', 'a@', '1 ', '/', '"', ')', 'a-', 'ab12 ', '//a', 'a..', "'", '<'].map(
+    (unit) => `a.b ${unit.repeat(60_000)}`,
+  );
+  const chat = chatOn(open(), [BOB, ...texts]);
+  for (const body of texts) await chat.gives('read_email', body, { id: body });
+  expect(await chat.status('send_email', { to: 'someone', body: texts.join(' ').slice(0, 900_000) })).toBe('pending');
+});
