@@ -1,5 +1,5 @@
 import type { ModelMessage, ToolContent } from 'ai';
-import { type Conversation, cancelApprovals, offers, WROTE_AGAIN } from '../frameworks/conversation.ts';
+import { type Conversation, cancelApprovals, isGated, offers, WROTE_AGAIN } from '../frameworks/conversation.ts';
 import { resumeTurn } from '../frameworks/resume.ts';
 import { Turn } from '../frameworks/turn.ts';
 import type { Pending } from '../gate/outcome.ts';
@@ -13,14 +13,9 @@ export interface Resumed {
   pending: Pending[];
 }
 
-/** The requests for gated tools, including one that the caller has lost since the pause. */
 async function ourRequests(conversation: Conversation, messages: readonly ModelMessage[]): Promise<ApprovalRequest[]> {
-  const { gate, options } = conversation;
   const ours: ApprovalRequest[] = [];
-  for (const request of approvalRequests(messages)) {
-    const { call } = request;
-    if (offers(conversation, call.name) || (await gate.pausedCalls.find(options, call))?.isEqual) ours.push(request);
-  }
+  for (const request of approvalRequests(messages)) if (await isGated(conversation, request.call)) ours.push(request);
   return ours;
 }
 
@@ -67,7 +62,7 @@ export async function resume(
     } else if (!isPaused) {
       turns.set(call.id, turn);
       // A request that the gate doesn't know came from the app's own `toolApproval`, and is not ours to answer.
-      const { key } = await turn.identityOf(call);
+      const { key } = await turn.keys.of(call);
       const isOurs = outcome ?? (await conversation.gate.knows(key, conversation.options.caller));
       // To the SDK this only means "call execute", which gives it the outcome.
       if (isOurs && !response) added.push({ type: 'tool-approval-response', approvalId: requestId, approved: true });

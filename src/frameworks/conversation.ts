@@ -9,6 +9,8 @@ import type { Compiled } from '../toolbox/compile-tools.ts';
 import type { ForOptions } from '../toolbox/for-api.ts';
 import { notRun } from '../toolbox/turn-calls.ts';
 import { gateOf, type Toolbox } from '../toolbox/types.ts';
+import { asWritten } from './arguments.ts';
+import type { FrameworkCall } from './history.ts';
 
 export interface GatedOptions extends Omit<ForOptions, 'caller' | 'model'>, CallerOption, ContextOption {
   /** New for each conversation, and the same on each of its requests: the `id` of a chat, or a random one. */
@@ -45,6 +47,12 @@ export function openConversation(toolbox: Toolbox, api: Api, given: GatedOptions
 
 /** Whether the toolbox offers this caller a tool under this name. A framework may have other tools beside them. */
 export const offers = ({ options }: Conversation, name: string) => options.compiledList.find(name) !== undefined;
+
+/** Whether a call that has no result is the gate's to answer. The caller may have lost its tool since it paused. */
+export async function isGated(conversation: Conversation, call: FrameworkCall): Promise<boolean> {
+  const { gate, options } = conversation;
+  return offers(conversation, call.name) || (await gate.pausedCalls.find(options, asWritten(call)))?.isEqual === true;
+}
 
 export const WROTE_AGAIN = notRun('the user wrote again before it could start.');
 

@@ -49,7 +49,7 @@ export async function resumeTurn(
   const known: FrameworkCall[] = [];
   for (const { call } of paused.filter(({ call }) => !sent.has(call.id))) {
     // The history may come from a browser. What we did not pause on is left for the framework to verify and send.
-    if (!(await turn.identityOf(call)).hasPaused) break;
+    if (!(await turn.keys.of(call)).hasPaused) break;
     known.push(call);
   }
   await Promise.all(known.map(async (call) => sent.set(call.id, await turn.answer(call))));

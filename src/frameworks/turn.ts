@@ -1,4 +1,4 @@
-import type { Call, Stop } from '../api/turn.ts';
+import type { Call } from '../api/turn.ts';
 import type { Withdrawal } from '../gate/call/operations.ts';
 import { notify } from '../gate/notify.ts';
 import { isPaused, type Outcome } from '../gate/outcome.ts';
@@ -7,27 +7,10 @@ import { cached } from '../toolbox/compile-cache.ts';
 import { isWrite, needsKeys, notRun, withdrawalFor } from '../toolbox/turn-calls.ts';
 import { asWritten } from './arguments.ts';
 import { CallQueue } from './call-queue.ts';
-import { type Conversation, offers } from './conversation.ts';
-import { answeredCalls, type FrameworkCall, type History, outlineOf } from './history.ts';
-
-/** What a framework knows of one response of its model. */
-export interface TurnFacts {
-  /** What the model had been given. */
-  history: History;
-  /** The server keeps the conversation, so `history` is only its end. */
-  isPartial?: boolean;
-  calls: readonly FrameworkCall[];
-  /** The framework's id for the turn, if it has one that lasts over a pause. */
-  id?: string;
-  stop?: Stop;
-  /** The turn comes back after a pause or a crash, so its calls may have been sent before. */
-  isResumed?: boolean;
-  /** The key of a resumed call of which the store has no note. */
-  earlierKey?(call: FrameworkCall): Promise<string | undefined>;
-  /** For a resumed call: random text that the framework keeps with it, and that the store does not have. */
-  secretOf?(call: FrameworkCall): string | undefined;
-  signal?: AbortSignal;
-}
+import { type Conversation, offers, WROTE_AGAIN } from './conversation.ts';
+import { answeredCalls, type FrameworkCall } from './history.ts';
+import { TurnKeys } from './keys.ts';
+import type { TurnFacts } from './turn-facts.ts';
 
 /** What has become of a call. While it `waits`, the framework must pause, and tell the model nothing. */
 export interface Sent {
@@ -35,25 +18,17 @@ export interface Sent {
   waits: boolean;
 }
 
-interface Identity {
-  key: string;
-  turnId: string;
-  /** The store has a note that this very call paused. */
-  hasPaused?: boolean;
-}
-
 const GONE = notRun('the tool is no longer available.');
 const NOT_OFFERED = notRun('the tool was not offered in this step.');
 
 /** Takes the calls of one response through the gate, as the framework comes to them. */
 export class Turn {
+  readonly keys: TurnKeys;
   readonly #conversation: Conversation;
   readonly #facts: TurnFacts;
   readonly #queue = new CallQueue();
   readonly #sent = new Map<string, Promise<Sent>>();
-  readonly #identities = new Map<string, Promise<Identity>>();
   readonly #places: Map<string, number>;
-  readonly #origin: string;
   readonly #isKeyed: boolean;
   #seen: FrameworkCall[] | undefined;
   #lastToAsk: Promise<number> | undefined;
@@ -62,7 +37,7 @@ export class Turn {
     this.#conversation = conversation;
     this.#facts = facts;
     this.#places = new Map(facts.calls.map(({ id }, place) => [id, place]));
-    this.#origin = facts.id ?? outlineOf(facts.history);
+    this.keys = new TurnKeys(conversation, facts);
     this.#isKeyed = facts.isResumed === true || this.#needsKeys(facts.calls);
   }
 
@@ -91,10 +66,8 @@ export class Turn {
   /** Sends a call now. One that is `held` may ask for approval, but does not start. */
   async send(call: FrameworkCall, held: boolean): Promise<Sent> {
     const { gate, options } = this.#conversation;
-    const withdrawal = withdrawalFor(this.#facts.stop ?? 'complete');
+    const withdrawal = await this.#withdrawalOf(call);
     if (withdrawal) return this.withdraw(call, withdrawal);
-    const isGone = this.#facts.isResumed && !offers(this.#conversation, call.name);
-    if (isGone && (await this.identityOf(call)).hasPaused) return this.withdraw(call, GONE);
     const sending = await this.#optionsOf(call);
     const outcome = await (held ? gate.hold : gate.callInTurn)(asWritten(call), sending);
     // The store is down. It may know that this call ran, so the model is told nothing yet.
@@ -103,8 +76,7 @@ export class Turn {
     const waits = isHeld || isPaused(outcome);
     if (waits) await gate.pausedCalls.add(options, asWritten(call), sending.turnId, outcome);
     if (!isHeld) this.#tell(outcome);
-    const secret = outcome.status === 'ok' && this.#facts.secretOf?.(call);
-    return { outcome: secret ? await gate.pausedCalls.restoreOutcome(options, outcome, secret) : outcome, waits };
+    return { outcome: await this.#restored(call, outcome), waits };
   }
 
   /** For a call that has ended while the turn stays paused, so that the framework may not keep its result. */
@@ -117,7 +89,7 @@ export class Turn {
   async withdraw(call: FrameworkCall, withdrawal: Withdrawal): Promise<Sent> {
     const outcome = await this.#conversation.gate.withdraw(asWritten(call), withdrawal, await this.#optionsOf(call));
     this.#tell(outcome);
-    return { outcome, waits: false };
+    return { outcome: await this.#restored(call, outcome), waits: false };
   }
 
   /** Puts on the record a call to a tool that the model was not offered. It can't run. */
@@ -128,6 +100,7 @@ export class Turn {
   /** Opens or finds the approval that a call must wait for. It starts nothing. */
   async askForApproval(call: FrameworkCall) {
     const { gate, options } = this.#conversation;
+    if (await this.#withdrawalOf(call)) return undefined;
     const sending = await this.#optionsOf(call);
     const pending = await gate.askForApproval(asWritten(call), sending);
     if (pending) await gate.pausedCalls.add(options, asWritten(call), sending.turnId, pending);
@@ -136,7 +109,7 @@ export class Turn {
 
   /** Whether this is a write, and a call after it must wait for approval. It opens that approval. */
   async isWriteBeforeApproval(call: FrameworkCall): Promise<boolean> {
-    if (!this.#isWrite(call) || (this.#facts.stop ?? 'complete') !== 'complete') return false;
+    if (!this.#isWrite(call)) return false;
     this.#lastToAsk ??= this.#findLastToAsk((this.#places.get(call.id) ?? 0) + 1);
     return (await this.#lastToAsk) > (this.#places.get(call.id) ?? 0);
   }
@@ -149,26 +122,19 @@ export class Turn {
     return -1;
   }
 
-  /** A call is sent with the same key and turn id each time that it comes back. */
-  identityOf(call: FrameworkCall): Promise<Identity> {
-    return cached(this.#identities, call.id, () => this.#identify(call));
+  #restored(call: FrameworkCall, outcome: Outcome): Outcome | Promise<Outcome> {
+    const { gate, options } = this.#conversation;
+    const secret = outcome.status === 'ok' && this.#facts.secretOf?.(call);
+    return secret ? gate.pausedCalls.restoreOutcome(options, outcome, secret) : outcome;
   }
 
-  async #identify(call: FrameworkCall): Promise<Identity> {
-    const { gate, options } = this.#conversation;
-    const { id, isResumed, earlierKey } = this.#facts;
-    const turnId = this.#turnId();
-    const key = this.#firstKeyOf(call);
-    const paused = await gate.pausedCalls.find(options, asWritten(call));
-    if (isResumed) {
-      const isOwn = paused && (id === undefined || paused.turnId === id);
-      if (isOwn) return { key: paused.key, turnId: paused.turnId, hasPaused: paused.isEqual };
-      return { key: (await earlierKey?.(call)) ?? key, turnId };
-    }
-    if (paused?.key !== key && !paused?.key.startsWith(`${key}#`)) return { key, turnId };
-    // A pruned history may look like an earlier one. Where a person would be asked again, it counts as a new call.
-    const number = Number(paused.key.slice(key.length + 1)) + 1;
-    return { key: paused.approvalIsOver ? `${key}#${number}` : paused.key, turnId };
+  /** Why a call will not be made, whatever the rules say. */
+  async #withdrawalOf(call: FrameworkCall): Promise<Withdrawal | undefined> {
+    const { stop = 'complete', isResumed } = this.#facts;
+    if (stop !== 'complete' || !isResumed) return withdrawalFor(stop);
+    const { hasPaused, isAbandoned } = await this.keys.of(call);
+    if (isAbandoned) return WROTE_AGAIN;
+    return hasPaused && !offers(this.#conversation, call.name) ? GONE : undefined;
   }
 
   async #optionsOf(call: FrameworkCall): Promise<GateOptions & { turnId: string }> {
@@ -178,18 +144,9 @@ export class Turn {
       this.#isKeyed ||
       this.#needsKeys([call]) ||
       (await gate.hasSuspended(gate.toolOf(asWritten(call), options.compiledList)?.name ?? ''));
-    const { key, turnId } = isKeyed ? await this.identityOf(call) : { key: undefined, turnId: this.#turnId() };
+    const { key, turnId } = isKeyed ? await this.keys.of(call) : { key: undefined, turnId: this.keys.turnId };
     const seen = isPartial ? undefined : () => (this.#seen ??= answeredCalls(history));
-    return { ...options, key, keyIfSuspended: this.#firstKeyOf(call), turnId, signal, seen };
-  }
-
-  /** Some servers repeat call ids from turn to turn. */
-  #firstKeyOf({ id }: FrameworkCall): string {
-    return `${this.#conversation.options.conversationId}:${this.#origin}:${id}`;
-  }
-
-  #turnId(): string {
-    return this.#facts.id ?? `${this.#origin}:${this.#facts.calls[0]?.id ?? ''}`;
+    return { ...options, key, keyIfSuspended: this.keys.first(call), turnId, signal, seen };
   }
 
   #sendOnce(call: FrameworkCall): Promise<Sent> {
@@ -209,10 +166,4 @@ export class Turn {
     const { onOutcome } = this.#conversation;
     if (onOutcome) notify(onOutcome, outcome);
   }
-}
-
-/** Frameworks pass on the API's own word for why a response ended. */
-export function stopOf(reason: unknown): Stop {
-  if (/^(length|max_tokens|model_context_window_exceeded|incomplete)$/i.test(String(reason))) return 'cut_off';
-  return /^(content.filter(ed)?|refusal|safety|guardrail_intervened)$/i.test(String(reason)) ? 'refused' : 'complete';
 }

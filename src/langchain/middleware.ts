@@ -6,6 +6,7 @@ import {
   type Conversation,
   cancelApprovals,
   type GatedOptions,
+  isGated,
   offers,
   openConversation,
   WROTE_AGAIN,
@@ -135,13 +136,12 @@ async function closeTurns(conversation: Conversation, messages: readonly BaseMes
     const answered = new Set<string>();
     for (let i = place + 1; ToolMessage.isInstance(messages[i]); i++)
       answered.add((messages[i] as ToolMessage).tool_call_id);
-    const open = (message.tool_calls ?? [])
-      .map(callOf)
-      .filter(({ id, name }) => !answered.has(id) && offers(conversation, name));
-    if (open.length === 0) continue;
-    const turn = turnAt(conversation, messages, place, true);
-    for (const call of open)
+    let turn: Turn | undefined;
+    for (const call of (message.tool_calls ?? []).map(callOf)) {
+      if (answered.has(call.id) || !(await isGated(conversation, call))) continue;
+      turn ??= turnAt(conversation, messages, place, true);
       closed.push(resultMessage(conversation.api, call, (await turn.withdraw(call, WROTE_AGAIN)).outcome));
+    }
   }
   return closed;
 }

@@ -210,6 +210,7 @@ describe.each(Object.entries(DOORS))('%s', (name, { request, api }) => {
         // A tab that still shows the pause may resume it.
         await request(toolbox, [], { saved: first.saved });
         expect(ran()).not.toContain('refund');
+        if (name !== 'loop') expect(ran()).not.toContain('deposit');
       },
     );
   });

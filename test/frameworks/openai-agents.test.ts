@@ -124,3 +124,18 @@ test("a model may be named by its id in the SDK's default provider", async () =>
   await run(new Agent({ name: 'bank', ...settingsFor('small') }), 'Go.');
   expect(fake.texts()).toEqual(['Balance 100.']);
 });
+
+test('a hand-off in a turn that pauses takes place after the resume, and leaves no record', async () => {
+  const { toolbox, decide, calls } = bank();
+  const { agent, resume, settingsFor, model } = setUp(
+    toolbox,
+    [[refund(), call('transfer_to_clerk')], [call('balance')]],
+    { lax: true },
+  );
+  agent.handoffs.push(new Agent({ name: 'clerk', ...settingsFor(model) }));
+  const { state } = await run(agent, 'Go.');
+  await decide();
+  await resume(state);
+  expect((await run(agent, state)).lastAgent.name).toBe('clerk');
+  expect(await calls()).toMatchObject([{ outcome: 'pending' }, { tool: 'refund' }, { tool: 'balance' }]);
+});

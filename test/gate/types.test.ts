@@ -59,6 +59,8 @@ test('a caller and a context that Register declares cannot be left out', async (
     'main.ts': `
       import { createToolbox, type Model, runLoop } from 'toolcrib';
       import { gatedTools } from 'toolcrib/ai-sdk';
+      import { gateMiddleware } from 'toolcrib/langchain';
+      import * as agents from 'toolcrib/openai-agents';
 
       declare module 'toolcrib' {
         interface Register { caller: { id: string; role: string }; context: { db: string } }
@@ -88,6 +90,10 @@ test('a caller and a context that Register declares cannot be left out', async (
       toolbox.for('anthropic').answer({}, { context });
       // @ts-expect-error
       gatedTools(toolbox, 'anthropic', { conversationId: 'a', context });
+      // @ts-expect-error
+      agents.gatedTools(toolbox, 'openai-chat', { conversationId: 'a', caller });
+      // @ts-expect-error
+      gateMiddleware(toolbox, 'anthropic', { conversationId: 'a', context });
     `,
   });
   await expectToCompile(folder);

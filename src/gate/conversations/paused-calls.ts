@@ -26,6 +26,8 @@ export interface PausedCall {
   isEqual: boolean;
   /** Whether it asked for an approval that has since been used, refused or cancelled, or has expired. */
   approvalIsOver: boolean;
+  /** Whether the pause was cancelled. */
+  isAbandoned: boolean;
 }
 
 export interface PausedCalls {
@@ -44,7 +46,11 @@ export interface PausedCalls {
   cancel(owner: Owner, reason: string): Promise<void>;
 }
 
-type Waiting = [key: string, until: number];
+/** What a conversation has waited for since it was last cancelled. */
+interface Pause {
+  id: string;
+  waiting: [key: string, until: number][];
+}
 
 function rowId(kind: string, { caller = ANONYMOUS, conversationId }: Owner, name?: string): string {
   return `${kind}:${sha256(JSON.stringify([caller.id, tenantOf(caller), conversationId, name])).slice(0, 32)}`;
@@ -52,8 +58,8 @@ function rowId(kind: string, { caller = ANONYMOUS, conversationId }: Owner, name
 
 const callRow = (owner: Owner, { id }: ToolCall) => rowId('paused-call', owner, id);
 const outcomeRow = (owner: Owner, key: string, secret: string) => rowId('paused-outcome', owner, key + secret);
-const waitingRow = (owner: Owner) => rowId('paused-keys', owner);
-const waitingIn = (row: Row | undefined): Waiting[] => (row ? JSON.parse(row.value) : []);
+const pauseRow = (owner: Owner) => rowId('pause', owner);
+const pauseIn = (row: Row | undefined): Pause | undefined => row && JSON.parse(row.value);
 
 export function pausedCalls(gate: GateState): PausedCalls {
   const claimOf = async ({ caller = ANONYMOUS }: Owner, key: string) =>
@@ -62,33 +68,30 @@ export function pausedCalls(gate: GateState): PausedCalls {
   return {
     async add(owner, call, turnId, outcome) {
       const { key } = outcome;
-      const value = JSON.stringify({ key, turnId, mark: markOf(call, await gate.hashKey()) });
-      const [own, shared] = [callRow(owner, call), waitingRow(owner)];
+      const mark = markOf(call, await gate.hashKey());
+      const [own, shared] = [callRow(owner, call), pauseRow(owner)];
       await gate.store().transact([own, shared], (transaction) => {
+        const { id, waiting: all } = pauseIn(transaction.get(shared)) ?? { id: crypto.randomUUID(), waiting: [] };
+        const waiting = all.filter(([of, until]) => of !== key && until > transaction.now);
+        if ('expiresAt' in outcome) waiting.push([key, Date.parse(outcome.expiresAt)]);
         // The key is kept from when the call runs, which may be long after this.
         const expiresAt = transaction.now + 2 * gate.keyTtlMs;
-        transaction.set(own, { value, expiresAt });
-        if (!('expiresAt' in outcome)) return;
-        const others = waitingIn(transaction.get(shared)).filter(
-          ([of, until]) => of !== key && until > transaction.now,
-        );
-        transaction.set(shared, {
-          value: JSON.stringify([...others, [key, Date.parse(outcome.expiresAt)]]),
-          expiresAt,
-        });
+        transaction.set(own, { value: JSON.stringify({ key, turnId, mark, pauseId: id }), expiresAt });
+        transaction.set(shared, { value: JSON.stringify({ id, waiting }), expiresAt });
       });
     },
 
     async find(owner, call) {
       const row = await gate.store().get(callRow(owner, call));
       if (!row) return undefined;
-      const { key, turnId, mark } = JSON.parse(row.value);
+      const { key, turnId, mark, pauseId } = JSON.parse(row.value);
       const approval = (await claimOf(owner, key))?.approval;
       return {
         key,
         turnId,
         isEqual: mark === markOf(call, await gate.hashKey()),
         approvalIsOver: approval !== undefined && !isOpen(statusOf(approval, gate.store().now())),
+        isAbandoned: pauseId !== pauseIn(await gate.store().get(pauseRow(owner)))?.id,
       };
     },
 
@@ -110,10 +113,10 @@ export function pausedCalls(gate: GateState): PausedCalls {
     },
 
     async cancel(owner, reason) {
-      const id = waitingRow(owner);
+      const id = pauseRow(owner);
       const row = await gate.store().get(id);
       if (!row) return;
-      for (const [key] of waitingIn(row)) {
+      for (const [key] of pauseIn(row)?.waiting ?? []) {
         const claim = await claimOf(owner, key);
         if (!claim) continue;
         await cancelSuspendedRead(gate, claim, reason);

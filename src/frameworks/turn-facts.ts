@@ -1,0 +1,27 @@
+import type { Stop } from '../api/turn.ts';
+import type { FrameworkCall, History } from './history.ts';
+
+/** What a framework knows of one response of its model. */
+export interface TurnFacts {
+  /** What the model had been given. */
+  history: History;
+  /** The server keeps the conversation, so `history` is only its end. */
+  isPartial?: boolean;
+  calls: readonly FrameworkCall[];
+  /** The framework's id for the turn, if it has one that lasts over a pause. */
+  id?: string;
+  stop?: Stop;
+  /** The turn comes back after a pause or a crash, so its calls may have been sent before. */
+  isResumed?: boolean;
+  /** The key of a resumed call of which the store has no note. */
+  earlierKey?(call: FrameworkCall): Promise<string | undefined>;
+  /** For a resumed call: random text that the framework keeps with it, and that the store does not have. */
+  secretOf?(call: FrameworkCall): string | undefined;
+  signal?: AbortSignal;
+}
+
+/** Frameworks pass on the API's own word for why a response ended. */
+export function stopOf(reason: unknown): Stop {
+  if (/^(length|max_tokens|model_context_window_exceeded|incomplete)$/i.test(String(reason))) return 'cut_off';
+  return /^(content.filter(ed)?|refusal|safety|guardrail_intervened)$/i.test(String(reason)) ? 'refused' : 'complete';
+}
