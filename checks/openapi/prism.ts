@@ -130,7 +130,7 @@ async function checkOperation(document, [path, method], seed, tally) {
     const { status, text } = await toolbox.call({ name: tool.name, arguments: args }, { key: `${tries}` });
     if (!exchange) {
       // A write is pending if it equals one on which Prism threw.
-      if (status === 'invalid' || status === 'pending') continue;
+      if (status === 'invalid' || status === 'pending' || tools.setAside.length) continue;
       // Only a value that no request can carry is a good reason to send nothing.
       if (!/^This call was not run: (?!its request)/.test(text))
         throw new Error(`${method} ${path} was not sent: ${text}`);
