@@ -8,14 +8,17 @@ import { toJson } from '../results/to-json.ts';
 
 /** `claimedAt` is given if the claim is being stored only now, so that whoever misses it knows to wait a moment. */
 export function newTicket(claimId: string, claimedAt?: number): { ticket: string; runId: string } {
-  const ticket = `${claimId}.${crypto.randomUUID()}${claimedAt === undefined ? '' : `.${Math.round(claimedAt)}`}`;
-  return { ticket, runId: sha256(ticket) };
+  const secret = crypto.randomUUID() + (claimedAt === undefined ? '' : `.${Math.round(claimedAt)}`);
+  return { ticket: `${claimId}.${secret}`, runId: hashOf(secret) };
 }
 
 export function readTicket(ticket: unknown): { claimId: string; runId: string; claimedAt: number } | undefined {
-  const [whole, claimId, claimedAt] = /^([\da-f]{32})\.[\da-f-]{36}(?:\.(\d{1,15}))?$/.exec(String(ticket)) ?? [];
-  return whole && claimId ? { claimId, runId: sha256(whole), claimedAt: Number(claimedAt ?? 0) } : undefined;
+  const [, claimId, secret, claimedAt] = /^([\da-f]{32})\.([\da-f-]{36}(?:\.(\d{1,15}))?)$/.exec(String(ticket)) ?? [];
+  return claimId && secret ? { claimId, runId: hashOf(secret), claimedAt: Number(claimedAt ?? 0) } : undefined;
 }
+
+/** Every write pays for this, so the secret is short enough for one block of the hash. */
+const hashOf = (secret: string) => sha256(secret).slice(0, 32);
 
 /** What a completion needs and the store must not hold: the whole arguments, and the secrets to keep off the record. */
 export interface Confidential {
