@@ -1,0 +1,129 @@
+import { expect, test } from 'vitest';
+import { z } from 'zod';
+import { ALLOW, ann, lastRecord, mine, small } from './small-toolbox.ts';
+
+const ANY = { type: 'object', additionalProperties: true };
+
+/** The record of a read with these arguments that gives `result`. */
+async function recordOf(args, result, spec, caller) {
+  const { box } = small({ effect: 'read', inputSchema: ANY, run: () => result, ...spec });
+  await box.call({ name: 'pay', arguments: args }, { caller });
+  return lastRecord(box);
+}
+
+const LONG = 'abcdefghijklmnopqrstuvwxyz0123456789';
+
+test.each([
+  ['a "b"\nc', 'Got a \\"b\\"\\nc.', 'Got [secret].'],
+  ['a "b"\nc', 'Got a \\\\\\"b\\\\\\"\\\\nc.', 'Got [secret].'],
+  ['open sesame!', 'pw=open+sesame%21&x=1', 'pw=[secret]&x=1'],
+  ['open\ud800sesame', 'pw=open%EF%BF%BDsesame', 'pw=[secret]'],
+  ['Bearer   abc12345', 'Got abc12345.', 'Got [secret].'],
+  ['abcd', 'abcdabcd, xabcdx', '[secret][secret], x[secret]x'],
+  ['abc', 'abc, xabcx', '[secret], xabcx'],
+  [LONG, `${LONG.slice(0, 32)}, ${LONG.slice(0, 31)}`, `[secret], ${LONG.slice(0, 31)}`],
+  [98765432, 'Got 98765432.', 'Got [secret].'],
+])('the secret %j is found in %j', async (password, result, recorded) => {
+  expect((await recordOf({ password }, result)).result).toBe(recorded);
+});
+
+test.each([
+  ['{"token":{"a":["x"],"b":"}"},"id":1}', '{"token":"[secret]","id":1}'],
+  ['{"token":["x","[",{"token":"y"}],"id":1}', '{"token":"[secret]","id":1}'],
+  ['{"token":"a\\"b\\\\","id":1}', '{"token":"[secret]","id":1}'],
+  ['{"token":null,"password":true,"id":"a"}', '{"token":null,"password":true,"id":"a"}'],
+  ['{"token":"cut off', '{"token":"[secret]"'],
+  ['{"token":"abc123"} abc123', '{"token":"[secret]"} [secret]'],
+  ['{"token":"short"} short', '{"token":"[secret]"} short'],
+  ['{"pin":123456} 123456', '{"pin":"[secret]"} [secret]'],
+  ['{"token":{"access":"abc123"}} access abc123', '{"token":"[secret]"} access [secret]'],
+  ['{"token":"abc\\u0031\\u00323"} abc123', '{"token":"[secret]"} [secret]'],
+  ['{"token":"abc\\q123"} abc\\q123', '{"token":"[secret]"} [secret]'],
+  [
+    `${JSON.stringify(JSON.stringify({ token: 'a"b"/c\\', id: 1 }))} a"b"/c\\`,
+    `${JSON.stringify('{"token":"[secret]","id":1}')} [secret]`,
+  ],
+])('the text %s is recorded as %s', async (result, recorded) => {
+  expect((await recordOf({}, `Got ${result}`)).result).toBe(`Got ${recorded}`);
+});
+
+test.each([
+  [
+    { pin: '1234', a: 'is 1234', b: 'x1234', c: null },
+    { pin: '[secret]', a: 'is [secret]', b: 'x1234', c: null },
+  ],
+  [
+    { pin: '12345678', a: 'x12345678x' },
+    { pin: '[secret]', a: 'x[secret]x' },
+  ],
+  [
+    { body: '{"token":"abc123"}', a: 'is abc123' },
+    { body: '{"token":"[secret]"}', a: 'is [secret]' },
+  ],
+])('the arguments %j are recorded as %j', async (args, recorded) => {
+  expect((await recordOf(args)).args).toEqual(recorded);
+});
+
+test("a caller's secret is taken out of arguments that have none of their own", async () => {
+  expect((await recordOf({ a: 'is abc12345' }, 1, {}, { ...ann, token: 'abc12345' })).args).toEqual({
+    a: 'is [secret]',
+  });
+});
+
+test('a listed secret is known by the end of its path, also in a result', async () => {
+  const inputSchema = {
+    type: 'object',
+    properties: { card: { type: 'object', properties: { code: { type: 'string' } } } },
+  };
+  expect((await recordOf({}, { code: 'abc' }, { inputSchema, secrets: ['card.code'] })).result).toBe(
+    '{"code":"[secret]"}',
+  );
+});
+
+test('a result that is a secret as a whole is not recorded, however short', async () => {
+  const outputSchema = { type: 'array', items: { type: 'boolean' }, writeOnly: true };
+  expect((await recordOf({}, [true], { outputSchema })).result).toBe('[secret]');
+});
+
+test.each([
+  [{ body: '{"user":"ann","token":"abc12345"}' }, 'pending'],
+  [{ body: { user: 'ann', token: 'abc12345' } }, 'pending'],
+  [{ body: '{"user":"is abc12345","token":"abc12345"}' }, 'invalid'],
+  [{ body: { user: 'is abc12345', token: 'abc12345' } }, 'invalid'],
+  [{ body: '{"to":"is abc12345"}', token: 'abc12345' }, 'invalid'],
+  [{ body: { 'key abc12345': 1 }, token: 'abc12345' }, 'invalid'],
+])('a write of %j is %s, since an approver must see all but secret fields', async (args, status) => {
+  expect((await small({ inputSchema: ANY }).box.call({ name: 'pay', arguments: args })).status).toBe(status);
+});
+
+test('two short secrets in JSON text are not the same call', async () => {
+  const { box } = small({ inputSchema: ANY }, { rules: [ALLOW] });
+  const send = async (pin) => (await box.call({ name: 'pay', arguments: { body: `{"pin":"${pin}"}` } }, mine)).status;
+  expect([await send(1), await send(1), await send(2)]).toEqual(['ok', 'ok', 'invalid']);
+});
+
+test("of what a schema's parse gives, only what may come of a secret is taken out", async () => {
+  const upper = z.string().transform((text) => text.toUpperCase());
+  const inputSchema = z
+    .object({
+      user: upper,
+      login: z.object({ site: upper, token: upper }),
+      region: z.string().default('north'),
+      note: z.string(),
+    })
+    .transform(({ note, ...rest }) => ({ ...rest, moved: note, header: `Key ${rest.login.token.length}` }));
+  const args = { user: 'annie', login: { site: 'shop', token: 'abc12345' }, note: 'hello' };
+  const { result } = await recordOf(args, 'ANNIE SHOP ABC12345 north hello Key 8', { inputSchema });
+  expect(result).toBe('ANNIE SHOP [secret] north hello [secret]');
+});
+
+test('a secret is taken out of the numbers and keys of a result, whose other values stay', async () => {
+  const result = { n: 1234, m: 12345, yes: true, no: null, '[secret]': 1, 'k 1234': 2, 'k [secret]': 3 };
+  const recorded = { n: '[secret]', m: 12345, yes: true, no: null, '[secret]': 1, 'k [secret] 5': 2, 'k [secret]': 3 };
+  expect(JSON.parse((await recordOf({ pin: '1234' }, result)).result)).toEqual(recorded);
+});
+
+test('a field that the output schema marks as secret is not recorded, though it is no text', async () => {
+  const outputSchema = { type: 'object', properties: { ill: { type: 'boolean', writeOnly: true } } };
+  expect((await recordOf({}, { ill: true }, { outputSchema })).result).toBe('{"ill":"[secret]"}');
+});
