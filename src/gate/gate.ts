@@ -103,6 +103,10 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
   let underWay = 0;
   let whenIdle: (() => void) | undefined;
 
+  const ended = () => {
+    if (--underWay === 0) whenIdle?.();
+  };
+
   const state: GateState = {
     ...settings,
     registry,
@@ -115,21 +119,22 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
     hasChosenStore: () => Boolean(given.store ?? openDefaultStore),
     isClosed: () => closing !== undefined,
     hashKey: async () => (hashKey ??= await storedHashKey(state.store())),
-    async keepOpenFor(work) {
+    keepOpenFor(work) {
       underWay++;
-      try {
-        return await work;
-      } finally {
-        if (--underWay === 0) whenIdle?.();
-      }
+      return work.finally(ended);
     },
   };
 
   async function send<T>(call: ToolCall, options: GateOptions = {}, operation: (prepared: Prepared) => Promise<T>) {
     if (closing) throw new Error('This toolbox is closed.');
     refuseUnknownFields(options, GATE_OPTIONS, 'The call');
-    const prepared = prepare(state, call, options);
-    return await state.keepOpenFor(isThenable(prepared) ? prepared.then(operation) : operation(prepared));
+    underWay++;
+    try {
+      const prepared = prepare(state, call, options);
+      return await operation(isThenable(prepared) ? await prepared : prepared);
+    } finally {
+      ended();
+    }
   }
 
   const gate: Gate = {

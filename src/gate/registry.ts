@@ -130,7 +130,8 @@ export class Registry {
     if (tool.effect === 'write') return true;
     const { rules, limits, label } = this.policyOf(tool.name);
     if (label?.targets) return true;
-    return rules.some(({ action }) => action === 'ask') || limits.some((limit) => limit.else);
+    for (const rule of rules) if (rule.action === 'ask') return true;
+    return limits.length > 0 && limits.some((limit) => limit.else);
   }
 
   /** The first rule that hides this tool from the caller; with no caller, from everyone. */

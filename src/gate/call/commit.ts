@@ -11,7 +11,7 @@ import { rowsOf, saveClaim } from '../claims/storage.ts';
 import { injectedInto } from '../policy/injection.ts';
 import type { GateState } from '../state.ts';
 import { newTicket } from '../suspension/ticket.ts';
-import { isoTime, LEASE_MS, millisecondsOf } from '../time.ts';
+import { isoTime, isThenable, LEASE_MS, millisecondsOf } from '../time.ts';
 import type { Ending, ValidCall } from './call.ts';
 import type { Decision } from './decide.ts';
 import { CANCELLED_BEFORE_START } from './endings.ts';
@@ -58,7 +58,8 @@ export async function commit(
     throw new MissingStoreError(call.name);
   }
   if (decision.type === 'start' && !claims && !checks.some(({ start, isStale }) => start ?? isStale)) {
-    await store.ready();
+    const ready = store.ready();
+    if (isThenable(ready)) await ready;
     return ifAborted(call, decision) ?? started(gate, call, state, decision, state.now);
   }
   return store.transact([...rowsOf(claims?.own), ...rowsOfChecks(checks)], (transaction) => {
@@ -74,7 +75,8 @@ function stillHolds(transaction: Transaction, { claims, checks, objections }: Ca
     all.flatMap((each) =>
       each.action === 'ask' ? each.rule.name : each.action === 'limit' && type === 'ask' ? [] : each.name,
     );
-  if (!equal(relevant(objectionsOf(checks, transaction)), relevant(objections))) return false;
+  const current = objectionsOf(checks, transaction);
+  if (current.length + objections.length > 0 && !equal(relevant(current), relevant(objections))) return false;
   if (checks.some((check) => check.isStale?.(transaction))) return false;
   if (!claims) return true;
 
@@ -145,7 +147,7 @@ function start(
   for (const check of state.checks) check.start?.(transaction, leaseUntil);
   if (claim) {
     const approval = state.claims?.approval;
-    const receipts = state.checks.flatMap(({ receipt }) => receipt ?? []);
+    const receipts = state.checks.map(({ receipt }) => receipt).filter((receipt) => receipt !== undefined);
     const run = newRun(call, committed, approval?.editedArgs ?? call.shownArgs);
     if (receipts.length > 0) run.receipts = receipts;
     saveClaim(transaction, { approval: approval && { ...approval, status: 'used' }, run, ...claim }, gate);

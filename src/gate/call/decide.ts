@@ -75,7 +75,8 @@ export const decide: Decide = async (gate, call, state) => {
   // If that write's process has died, this call may be its retry. Only the end of its lease will tell.
   const [claimId] = basis.approval || claims?.inDoubt ? [] : (claims?.equalsElsewhere ?? []);
   if (claimId) return { type: 'wait', claimId, ifAborted: { reply: CANCELLED_BEFORE_START, basis } };
-  const asks = await rulesThatAsk(gate, input.value, state, ruling.asks);
+  // Whatever asks has had its claims loaded.
+  const asks = claims ? await rulesThatAsk(gate, input.value, state, ruling.asks) : [];
   if (asks.length > 0) {
     const summary = await summaryOf(gate, call.tool, call.shownArgs);
     return { type: 'ask', rules: asks, summary, basis: { ...basis, approval: undefined } };

@@ -1,7 +1,8 @@
 import { checkArguments, NOT_VALID } from '../../dialect/arguments.ts';
 import { formatPath, type JsonObject } from '../../schema/json.ts';
+import type { Awaitable } from '../../store/store.ts';
 import { callSchemaOf } from '../../tool/schemas.ts';
-import type { Tool } from '../../tool/tool.ts';
+import type { Parsed, Tool } from '../../tool/tool.ts';
 import { wholeTool } from '../policy/injection.ts';
 import type { RuleInput } from '../policy/types.ts';
 import { toJson } from '../results/to-json.ts';
@@ -14,10 +15,13 @@ export type ParsedArguments = { ok: true; args: RuleInput['args'] } | ({ ok: fal
  * The arguments as the rules and the handler get them: a copy, since the user's code may change it, after a
  * Standard Schema's own parse.
  */
-export async function parseArguments(tool: Tool, args: JsonObject, timeoutMs: number): Promise<ParsedArguments> {
+export function parseArguments(tool: Tool, args: JsonObject, timeoutMs: number): Awaitable<ParsedArguments> {
   const copy = toJson(args) as JsonObject;
   if (!tool.parse) return { ok: true, args: copy };
-  const parsed = await within(tool.parse(copy), timeoutMs, "The schema's own parse");
+  return Promise.resolve(within(tool.parse(copy), timeoutMs, "The schema's own parse")).then(asArguments);
+}
+
+function asArguments(parsed: Parsed): ParsedArguments {
   if (parsed.ok) return { ok: true, args: parsed.value as RuleInput['args'] };
   const issues = parsed.issues.map(({ path, message }) => ({ field: formatPath(path), message }));
   const list = (say: (message: string) => string) =>

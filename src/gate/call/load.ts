@@ -49,20 +49,22 @@ export interface Claims {
 export async function load(gate: GateState, call: ValidCall, previous?: CallState): Promise<CallState> {
   const { tool, caller, options } = call;
   const store = gate.store();
-  const remembered = options.key !== undefined || gate.registry.mayPause(tool);
-  const claims = remembered ? await loadClaims(gate, call, previous?.claims) : undefined;
+  const remembered = options.key !== undefined || gate.registry.mayPause(tool) || previous?.objections.some(asks);
+  const claims = remembered || previous?.claims ? await loadClaims(gate, call, previous?.claims) : undefined;
 
   // An edit that has been masked can't be checked, and will not run again.
   const edit = claims?.approval?.masked ? undefined : claims?.approval?.editedArgs;
-  const parsed = await (edit
+  const parsing = edit
     ? parseEdited(tool, withSecrets(edit, call.args), gate.timeoutMs)
-    : parseArguments(tool, call.args, gate.timeoutMs));
+    : parseArguments(tool, call.args, gate.timeoutMs);
+  const parsed = isThenable(parsing) ? await parsing : parsing;
   const transformed = parsed.ok && tool.parse && call.hasSecrets;
   const secrets = transformed
     ? call.secrets.with(transformedSecrets(tool, edit ?? call.shownArgs, parsed.args))
     : undefined;
-  const basis = { key: claims?.own.key, secrets };
-  if (!parsed.ok) return { now: store.now(), basis, claims, input: parsed, checks: [], objections: [] };
+  const key = claims?.own.key;
+  if (!parsed.ok)
+    return { now: store.now(), basis: { key, secrets }, claims, input: parsed, checks: [], objections: [] };
 
   const { checks, input, notes } = await checksOf({
     gate,
@@ -83,8 +85,19 @@ export async function load(gate: GateState, call: ValidCall, previous?: CallStat
   const read = readRows(store, checks);
   const rows = isThenable(read) ? await read : read;
   const objections = objectionsOf(checks, rows);
-  return { now: rows.now, basis: { ...basis, notes }, claims, input: { ok: true, value: input }, checks, objections };
+  const state: CallState = {
+    now: rows.now,
+    basis: { key, secrets, notes },
+    claims,
+    input: { ok: true, value: input },
+    checks,
+    objections,
+  };
+  // A check may ask about a read of which nothing was expected to be kept.
+  return !claims && objections.some(asks) ? load(gate, call, state) : state;
 }
+
+const asks = ({ action }: Objection) => action === 'ask';
 
 /** The rows on which the checks give their verdicts. */
 function readRows(store: Store, checks: readonly CallCheck[]): Awaitable<Rows> {

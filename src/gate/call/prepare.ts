@@ -110,7 +110,7 @@ function readArguments({ tool, raw, codec, repairs = [] }: FoundTool, known: rea
   if (checked.ok) {
     const made = [...repairs, ...checked.repairs].slice(0, MAX_LISTED);
     const shown = made.map(({ path, kind }) => ({ path: hidden?.secrets.hideInText(path) ?? path, kind }));
-    return { checked, repairs: shown.length > 0 ? shown : undefined, ...hidden };
+    return Object.assign({ checked, repairs: shown.length > 0 ? shown : undefined }, hidden);
   }
   // A check that gave up early, with too many wrong fields or with none, has not found every stray key.
   const thorough = checked.fields.length > 0 && checked.fields.length < MAX_PROBLEMS;

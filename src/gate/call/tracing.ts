@@ -17,7 +17,7 @@ interface Tracer {
 /** Where version 1 of the API keeps what the user has set up. To look there loads nothing. */
 const OPENTELEMETRY = Symbol.for('opentelemetry.js.api.1');
 export const openTelemetry = (): { trace?: { getTracer(name: string): Tracer }; metrics?: object } | undefined =>
-  Reflect.get(globalThis, OPENTELEMETRY);
+  (globalThis as Record<symbol, object | undefined>)[OPENTELEMETRY];
 
 const STATUS_ERROR = 2;
 

@@ -18,8 +18,16 @@ export interface LimitedCall extends Pick<CheckedCall, 'input' | 'policy'> {
   call: { conversationId?: string };
 }
 
+const MAX_CACHED_HASHES = 1000;
+const hashes = new Map<string, string>();
+
 /** A counter outlasts an erasure, so its id must name nobody. */
-export const hashedRow = (what: string, name: string) => `${what}:${sha256(name).slice(0, 32)}`;
+export function hashedRow(what: string, name: string): string {
+  if (hashes.size >= MAX_CACHED_HASHES) hashes.clear();
+  const hash = hashes.get(name) ?? sha256(name).slice(0, 32);
+  hashes.set(name, hash);
+  return `${what}:${hash}`;
+}
 
 /** The row that counts `what` for one holder. The number 7 and the text "7" are the same holder. */
 export const counterRow = (what: string, { name }: NamedLimit, [holder, ...within]: Holder) =>

@@ -82,7 +82,13 @@ export type Objection =
   /** The call can't start now. It may still ask for approval, and keeps one that it has. */
   | { action: 'limit'; name: string; retryAfterMs: number; text?: string };
 
-export const rowsOfChecks = (checks: readonly RunCheck[]): string[] => checks.flatMap(({ rows = [] }) => rows);
+// These two run for every call, and `flatMap` is slow.
+export function rowsOfChecks(checks: readonly RunCheck[]): string[] {
+  const ids: string[] = [];
+  for (const { rows } of checks) if (rows) ids.push(...rows);
+  return ids;
+}
 
-export const objectionsOf = (checks: readonly CallCheck[], rows: Rows): Objection[] =>
-  checks.flatMap((check) => check.verdict?.(rows) ?? []);
+export function objectionsOf(checks: readonly CallCheck[], rows: Rows): Objection[] {
+  return checks.map((check) => check.verdict?.(rows)).filter((objection) => objection !== undefined);
+}

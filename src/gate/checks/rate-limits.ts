@@ -33,14 +33,16 @@ export const rateLimits = limitCheck(
     const row = counterRow('starts', limit, holder);
     // 0.1.0 counted for every tenant together. That row, and the one to which an erasure moves it, are only read.
     const olderRow = OLDER + JSON.stringify([name, holder[0]]);
-    const all = [olderRow, movedRow(olderRow), row];
+    const all = [row, movedRow(olderRow), olderRow];
     return {
       rows: all,
       verdict(rows) {
         let used = 0;
-        for (const [time, count] of all.flatMap((each) => startsIn(rows, each, windowMs)).reverse()) {
-          used += count;
-          if (used >= max) return whenFull(limit, time + windowMs - rows.now);
+        for (const each of all) {
+          for (const [time, count] of startsIn(rows, each, windowMs).reverse()) {
+            used += count;
+            if (used >= max) return whenFull(limit, time + windowMs - rows.now);
+          }
         }
         return undefined;
       },

@@ -33,9 +33,12 @@ export function repliesOf(result: Result, tool: Tool, known: Secrets, maxLength:
   const { status, parts, returned } = result;
   const data = returned?.data;
   const schema = outputSchemaOf(tool);
-  const others = new Set([...parts, ...(returned?.parts ?? [])].flatMap(valueOfPart));
-  others.delete(data ?? null);
-  const secrets = known.withFieldsOf(data ?? null, schema).withFieldsOf([...others]);
+  // Media is left alone: base64 has every short text in it somewhere.
+  const others = (!returned || returned.parts === parts ? parts : [...parts, ...returned.parts])
+    .filter((part) => (part.type === 'data' ? part.data !== data : mediaOf(part) === undefined))
+    .map((part) => (part.type === 'data' ? part.data : (part as Json)));
+  const inData = known.withFieldsOf(data ?? null, schema);
+  const secrets = others.length > 0 ? inData.withFieldsOf(others) : inData;
   // Only the handler's data has a schema, which may mark fields as secret.
   const hideSecrets: Hide = (value, whole = value) => secrets.hideIn(value, whole === data ? schema : undefined);
   const hide = secrets.found ? hideSecrets : undefined;
@@ -67,11 +70,8 @@ export function repliesOf(result: Result, tool: Tool, known: Secrets, maxLength:
   return { reply, secrets, recordedText: recorded.text, kept };
 }
 
-/** What may hold a secret. Media is left alone: base64 has every short text in it somewhere. */
-function valueOfPart(part: Part): Json[] {
-  if (part.type === 'data') return [part.data];
-  return mediaOf(part) === undefined ? [part as Json] : [];
-}
+const textOf = (blocks: readonly ContentBlock[]) =>
+  blocks.length === 1 ? describeBlock(blocks[0] as ContentBlock) : blocks.map(describeBlock).join('\n');
 
 const hideInBlock = (block: ContentBlock, hide: Hide | undefined) => (hide ? changeBlock(block, hide) : block);
 
@@ -85,7 +85,7 @@ function write(parts: readonly Part[], maxLength: number, hide?: Hide): Written 
     const shown = hide ? hide(beginning, part.data) : beginning;
     return { type: 'text', text: typeof shown === 'string' ? shown : JSON.stringify(shown) };
   });
-  const uncut = blocks.map(describeBlock).join('\n');
+  const uncut = textOf(blocks);
   const content = blocks.every(({ type }) => type === 'text') ? undefined : capBlocks(blocks, maxLength);
   const isCut = omitted > 0 || uncut.length > maxLength;
   return (
@@ -109,5 +109,5 @@ function writeFewerItems(parts: readonly Part[], blocks: readonly ContentBlock[]
   const text = JSON.stringify(hide ? hide(cut.value, whole) : cut.value);
   const all: ContentBlock[] = [...before, { type: 'text', text: `${text}\n${hide ? hide(cut.note) : cut.note}` }];
   const content = all.every(({ type }) => type === 'text') ? undefined : capBlocks(all, Number.POSITIVE_INFINITY);
-  return { text: all.map(describeBlock).join('\n'), content };
+  return { text: textOf(all), content };
 }

@@ -29,7 +29,20 @@ export function isSecretField(
   if (schemas?.some(isMarkedSecret)) return true;
   if (name === undefined) return false;
   if (tool?.secrets?.some((listed) => listed === name || listed.endsWith(`.${name}`))) return true;
-  return WELL_KNOWN.test(name) && !isDeclaredPublic(tool, name);
+  return isWellKnown(name) && !isDeclaredPublic(tool, name);
+}
+
+const MAX_CACHED_NAMES = 2000;
+const wellKnownNames = new Map<string, boolean>();
+
+/** The same few names come with every call and every result. */
+function isWellKnown(name: string): boolean {
+  let known = wellKnownNames.get(name);
+  if (known !== undefined) return known;
+  if (wellKnownNames.size >= MAX_CACHED_NAMES) wellKnownNames.clear();
+  known = WELL_KNOWN.test(name);
+  if (name.length <= 64) wellKnownNames.set(name, known);
+  return known;
 }
 
 /** Whether the tool's parameter of this name says `writeOnly: false`. */
@@ -61,7 +74,8 @@ export function maskFields(tool: ToolDefinition | undefined, root: Json, options
     }
     if (typeof value === 'number') return value;
     if (typeof value === 'object') return mapParts(value, mask);
-    if (mayHoldJson?.(value) === false || (name !== undefined && isDeclaredPublic(tool, name))) return value;
+    if (!value.includes('"') || mayHoldJson?.(value) === false || (name !== undefined && isDeclaredPublic(tool, name)))
+      return value;
     const masked = replaceFields(value, isSecret, MASK, onValue);
     if (masked !== value) onSecret?.('');
     return masked;

@@ -2,7 +2,7 @@ import { isObject, type Json, type JsonObject, put } from '../../schema/json.ts'
 import type { Schema } from '../../schema/schema.ts';
 import type { Caller, ToolDefinition } from '../../tool/tool.ts';
 import { toJson } from '../results/to-json.ts';
-import { leavesOf, MASK, mapParts, maskFields } from './fields.ts';
+import { isSecretField, leavesOf, MASK, mapParts, maskFields } from './fields.ts';
 import { replaceValues, spellingsOf } from './find-values.ts';
 
 /** A shorter secret is masked only where it stands alone. */
@@ -85,11 +85,21 @@ export function renameKeys(object: JsonObject, rename: (key: string) => string):
 /** A caller or an approver as JSON, and the secrets in that, such as a token. If it is not all data, only its plain fields count. */
 export function readPerson<Person extends Caller>(person: Person): { stored: Person; secrets: Json[] } {
   const secrets: Json[] = [];
+  if (isPlainlyPublic(person)) return { stored: { ...person }, secrets };
   const masked = maskFields(undefined, personAsJson(person), { onSecret: (secret) => secrets.push(secret) });
   const hidden = secrets.length > 0 ? new Secrets().with(secrets).hideIn(masked) : masked;
   const stored = { ...(hidden as object), id: person.id } as Caller;
   if (person.tenant !== undefined) stored.tenant = toJson(person.tenant);
   return { stored: stored as Person, secrets };
+}
+
+/** Most callers are a few short texts, and are read on every call. */
+function isPlainlyPublic(person: Caller): boolean {
+  if (Object.getPrototypeOf(person) !== Object.prototype) return false;
+  return Object.keys(person).every((name) => {
+    const value = person[name];
+    return typeof value === 'string' && !value.includes('"') && !isSecretField(undefined, name);
+  });
 }
 
 function personAsJson(person: Caller): Json {
