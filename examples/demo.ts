@@ -19,7 +19,7 @@ const DIALECTS = { azure: dialects.azure, 'llama.cpp': dialects.llamaCpp };
 
 /** A model's text could hold control codes for the terminal. */
 const printable = (text: string) => text.replace(/(?!\n)[\p{Cc}\p{Bidi_C}]/gu, '\ufffd');
-const print = (text: string) => console.log(printable(text));
+export const print = (text: string) => console.log(printable(text));
 
 /** The model named by `--model API:ID`, `--base-url` and `--dialect`, or else one that plays the script. */
 export async function chooseModel(prompt: string, script: Parameters<typeof scriptedModel>[0]) {

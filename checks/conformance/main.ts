@@ -8,6 +8,8 @@ const CHECKS = {
   lint: async (corpus) => (await import('./lint.ts')).checkLint(corpus),
   deferral: async (corpus) => (await import('./deferral.ts')).checkDeferral(corpus),
   policy: async (corpus, verbose) => (await import('./airline.ts')).checkAirline(join(corpus, 'airline'), verbose),
+  provenance: async (corpus, verbose) =>
+    (await import('./provenance.ts')).checkProvenance(join(corpus, 'airline'), verbose),
   recordings: async (corpus) => (await import('./recordings.ts')).checkRecordings(join(corpus, 'recordings')),
 };
 

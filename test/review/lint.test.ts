@@ -90,9 +90,12 @@ const FLAWED = {
 };
 
 // Those that need a toolbox are tested with the policy.
-test.each(Object.keys(LINT_RULES).filter((rule) => !/^(rule|unbounded)-/.test(rule)))('%s', (rule) => {
-  for (const tools of FLAWED[rule]) expect(rulesOf(tools), JSON.stringify(tools).slice(0, 300)).toContain(rule);
-});
+test.each(Object.keys(LINT_RULES).filter((rule) => !/^(rule|unbounded|unlabelled|untrusted)-/.test(rule)))(
+  '%s',
+  (rule) => {
+    for (const tools of FLAWED[rule]) expect(rulesOf(tools), JSON.stringify(tools).slice(0, 300)).toContain(rule);
+  },
+);
 
 test('a good tool has no finding at all', () => expect(lintTools([tool()])).toEqual([]));
 

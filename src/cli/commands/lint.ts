@@ -14,6 +14,7 @@ interface Options {
   dialect?: DialectName;
   failOn: Severity;
   hints: boolean;
+  labels?: true;
 }
 
 export function registerLint(program: Command, session: Session): void {
@@ -27,8 +28,14 @@ export function registerLint(program: Command, session: Session): void {
     .addOption(dialectOption())
     .addOption(new Option('--fail-on <severity>', 'exit 1 for this or worse').choices(SEVERITIES).default('error'))
     .option('--no-hints', 'leave hints out')
+    .option('--labels', 'print a first draft of the provenance labels, in place of the findings')
     .action(async (name: string | undefined, options: Options) => {
       const { definitions, setAside, positionOf, toolbox } = await session.source(name);
+      if (options.labels) {
+        const { draftAsYaml, draftLabels } = await import('../../review/lint/draft-labels.ts');
+        const provenance = draftLabels(definitions);
+        return session.report({ provenance }, () => draftAsYaml(provenance).map(visibleLine));
+      }
       const { lintTools } = await import('../../review/lint/lint-tools.ts');
       const { rulesOffFor } = await import('../../review/lint/deferred.ts');
       const dialect = await loadDialect(options.dialect);

@@ -34,6 +34,8 @@ export const LINT_RULES = {
   'rule-never-matches': 'warning',
   'rule-shadowed': 'warning',
   'unbounded-allow': 'warning',
+  'unlabelled-target': 'warning',
+  'untrusted-vouch': 'warning',
   'name-not-verb-noun': 'hint',
   'no-use-when': 'hint',
   'null-default': 'hint',

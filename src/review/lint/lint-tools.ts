@@ -16,6 +16,7 @@ import { apiCheck, checkCount } from './apis.ts';
 import { checkDescription } from './descriptions.ts';
 import { isEnglish } from './english.ts';
 import { type Finding, inSchema, LINT_RULES, type LintedTool, type Problem, SEVERITIES } from './finding.ts';
+import { checkLabels } from './labels.ts';
 import { checkName } from './names.ts';
 import { checkParameters } from './parameters.ts';
 import { checkPolicy } from './policy.ts';
@@ -31,7 +32,7 @@ export interface LintOptions {
   dialect?: Partial<Dialect>;
   /** Tools of the same source that have no usable definition. */
   setAside?: readonly SetAside[];
-  /** The toolbox that has these tools. Its rules and limits are checked too. */
+  /** The toolbox that has these tools. Its rules, limits and labels are checked too. */
   toolbox?: Pick<Toolbox, 'policyOf'>;
   /** Gives findings their file and line. `readToolFile` returns one. */
   positionOf?(definition: ToolDefinition, pointer?: string): Position;
@@ -79,7 +80,7 @@ export function* lintInSteps(
     problems.get(linted)?.push(problem);
   const checkApis = apiCheck(apis, options.dialect);
   for (const linted of usable) {
-    problems.get(linted)?.push(...checkApis(linted));
+    problems.get(linted)?.push(...checkApis(linted), ...(options.toolbox ? checkLabels(options.toolbox, linted) : []));
     yield;
   }
   problems.set(undefined, checkCount(usable.length, apis, options.dialect));

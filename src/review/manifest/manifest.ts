@@ -1,3 +1,4 @@
+import type { Label } from '../../gate/policy/types.ts';
 import { fingerprintOf } from '../../tool/fingerprint.ts';
 import { definitionFault } from '../../tool/schemas.ts';
 import type { Effect, SetAside, ToolDefinition } from '../../tool/tool.ts';
@@ -8,6 +9,7 @@ import {
   approvalOf,
   codeCaveats,
   injectionInWords,
+  labelInWords,
   limitInWords,
   ruleInWords,
 } from './policy-words.ts';
@@ -35,6 +37,8 @@ export interface ManifestTool {
   injected?: { name: string; text: string }[];
   rules: { name: string; action: 'allow' | 'ask' | 'deny'; text: string }[];
   limits: { name: string; text: string }[];
+  /** Its label, if it has one. */
+  provenance?: Pick<Label, 'targets' | 'vouches' | 'userOnly'> & { text: string };
   fingerprint: string;
 }
 
@@ -83,6 +87,17 @@ function entryOf(tool: ToolDefinition, toolbox: Toolbox | undefined): ManifestTo
     ...(injected.length > 0 && { injected }),
     rules: policy?.rules.map((rule) => ({ name: rule.name, action: rule.action, text: ruleInWords(rule) })) ?? [],
     limits: policy?.limits.map((limit) => ({ name: limit.name, text: limitInWords(limit) })) ?? [],
+    ...(policy?.label && { provenance: provenanceOf(policy.label) }),
     fingerprint: fingerprintOf(tool),
+  };
+}
+
+function provenanceOf(label: Label): ManifestTool['provenance'] {
+  const { targets, vouches, userOnly } = label;
+  return {
+    ...(targets && { targets }),
+    ...(vouches && { vouches }),
+    ...(userOnly && { userOnly }),
+    text: labelInWords(label),
   };
 }

@@ -40,6 +40,7 @@ function section({
   injected = [],
   rules,
   limits,
+  provenance,
   fingerprint,
 }: ManifestTool): string[] {
   const facts = [
@@ -48,6 +49,7 @@ function section({
     ...injected.map(({ text }) => `Filled in: ${plain(text)}`),
     ...rules.map(({ name, text }) => `Rule "${plain(name)}": ${plain(text)}`),
     ...limits.map(({ text }) => `Limit: ${plain(text)}`),
+    ...(provenance ? [`Provenance: ${plain(provenance.text)}`] : []),
     `Fingerprint: \`${fingerprint}\``,
   ];
   return [

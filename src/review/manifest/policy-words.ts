@@ -2,7 +2,7 @@
 
 import { rulingOf } from '../../gate/policy/rules.ts';
 import { patternsOf } from '../../gate/policy/tool-patterns.ts';
-import type { Asking, NamedInjection, NamedLimit, NamedRule, Policy } from '../../gate/policy/types.ts';
+import type { Asking, Label, NamedInjection, NamedLimit, NamedRule, Policy } from '../../gate/policy/types.ts';
 import { type Duration, inWords, millisecondsOf } from '../../gate/time.ts';
 import { hasCode, treeOf } from '../../policy/expression/tree.ts';
 import type { Effect } from '../../tool/tool.ts';
@@ -19,11 +19,14 @@ const isForAll = ({ when, callers }: NamedRule) => !when && !callers;
 const namesOf = (rules: readonly { name: string }[]) => rules.map(({ name }) => `"${name}"`).join(' or ');
 
 /** Whether a person has to agree to a call that no rule refuses. */
-export function approvalOf(effect: Effect, { rules, limits }: Policy): ApprovalNeed {
+export function approvalOf(effect: Effect, { rules, limits, label }: Policy): ApprovalNeed {
   const need = needUnderRules(effect, rules);
   const asking = limits.filter((limit) => limit.else);
-  if (asking.length === 0 || need.needed === 'blocked' || need.needed === 'always') return need;
-  const text = `A person must approve a call that would pass the limit ${namesOf(asking)}.`;
+  const text = [
+    ...(asking.length > 0 ? [`A person must approve a call that would pass the limit ${namesOf(asking)}.`] : []),
+    ...(label?.targets ? ["A person must approve a call whose target can't be traced."] : []),
+  ].join(' ');
+  if (!text || need.needed === 'blocked' || need.needed === 'always') return need;
   return { needed: 'sometimes', text: need.needed === 'never' ? text : `${need.text} ${text}` };
 }
 
@@ -50,7 +53,8 @@ export const ADVICE = 'Move these conditions to a policy file, and they are show
  * Names the rules, limits and injections that hold code. A hash of a function's text is no answer: it differs from one
  * loader to the next, and stays the same when a constant or a function that it uses changes.
  */
-export function codeCaveats({ rules, limits, inject }: Pick<Toolbox, 'rules' | 'limits' | 'inject'>): string[] {
+export function codeCaveats(toolbox: Toolbox): string[] {
+  const { rules, limits, inject } = toolbox;
   const coded = [
     ...rules.map(({ name, when, callers, approver }) => ({
       what: `rule "${name}"`,
@@ -58,6 +62,9 @@ export function codeCaveats({ rules, limits, inject }: Pick<Toolbox, 'rules' | '
     })),
     ...limits.map(({ name, sum, per, approver }) => ({ what: `limit "${name}"`, parts: [sum, per, approver].flat() })),
     ...inject.map(({ name, args }) => ({ what: `injection "${name}"`, parts: Object.values(args) })),
+    ...toolbox
+      .tools({ all: true })
+      .map(({ name }) => ({ what: `the label of "${name}"`, parts: [toolbox.policyOf(name).label?.approver].flat() })),
   ].filter(({ parts }) => parts.some(hasCode));
   if (!coded.length) return [];
   const canMove = coded.some(({ parts }) => !parts.some(treeOf));
@@ -96,6 +103,20 @@ function askingInWords({ approver, approvals = 1, expiresIn }: Asking): string {
     whoApproves(approver),
     approvals > 1 && `It takes ${approvals} different people.`,
     expiresIn !== undefined && `The approval lasts ${durationInWords(expiresIn)}.`,
+  ];
+  return sentences.filter(Boolean).join(' ');
+}
+
+/** What a label says of a tool, a sentence or two for each part. */
+export function labelInWords({ targets, vouches, userOnly, approver }: Label): string {
+  const listed = (kinds: object) =>
+    Object.entries(kinds)
+      .map(([path, kind]) => `${path === '.' ? 'the whole value' : path} (${kind})`)
+      .join(', ');
+  const source = userOnly ? "the user's own words" : "the user's words, a trusted source or an earlier approval";
+  const sentences = [
+    targets && `Its targets must come from ${source}, or else it asks: ${listed(targets)}. ${whoApproves(approver)}`,
+    vouches && `These fields of its result are a trusted source: ${listed(vouches)}.`,
   ];
   return sentences.filter(Boolean).join(' ');
 }
