@@ -5,8 +5,9 @@ import { join } from 'node:path';
 import { createToolbox, defineTool, memoryStore } from '../dist/index.js';
 import { sqliteStore } from '../dist/store.js';
 
-const [ROUNDS, SAMPLE] = [9, 10];
+const [ROUNDS, SAMPLE] = [15, 10];
 const LABELS = { find: { vouches: { email: 'person' } }, send: { targets: { to: 'person' } } };
+const RULES = [{ tools: '*', action: 'allow' }];
 const NOTE = 'A note of about the usual length, with a link to https://example.com/page in it. '.repeat(10);
 const addressOf = (number) => `person${number}@example.com`;
 const tools = [
@@ -70,6 +71,9 @@ function conversationOn(toolbox, door) {
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const folder = mkdtempSync(join(tmpdir(), 'toolcrib-bench-'));
 const rows = [];
+// Until the code is compiled, the compiler's threads count as CPU time.
+const warm = createToolbox({ tools, store: memoryStore(), rules: RULES, provenance: LABELS });
+for (const door of ['call', 'answer', 'call', 'answer']) await conversationOn(warm, door).growTo(1500);
 for (const [store, door] of [
   ['memory', 'call'],
   ['sqlite', 'call'],
@@ -79,7 +83,7 @@ for (const [store, door] of [
     const toolbox = createToolbox({
       tools,
       store: store === 'memory' ? memoryStore() : sqliteStore(join(folder, `${labels}.db`)),
-      rules: [{ tools: '*', action: 'allow' }],
+      rules: RULES,
       provenance: labels ? LABELS : undefined,
     });
     const long = conversationOn(toolbox, door);

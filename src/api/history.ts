@@ -4,7 +4,9 @@ import type { Call, Format, Reply } from './turn.ts';
 
 /** The call ids that a history has used. */
 export function idsIn(format: Format, messages: readonly JsonObject[]): Set<string> {
-  return new Set(messages.flatMap((message) => format.callsIn(message).map((call) => call.id ?? '')));
+  const ids = new Set<string>();
+  for (const message of messages) for (const call of format.callsIn(message)) ids.add(call.id ?? '');
+  return ids;
 }
 
 const callsOfMessage = new WeakMap<JsonObject, Call[]>();
@@ -12,10 +14,14 @@ const callsOfMessage = new WeakMap<JsonObject, Call[]>();
 /** The calls of the turns that a history has answered. The same message gives the same objects. */
 export function answeredCalls(format: Format, messages: readonly JsonObject[]): Call[] {
   const end = messages.findLastIndex((message) => format.answersIn(message).length > 0);
-  return messages.slice(0, Math.max(end, 0)).flatMap((message) => {
-    if (!callsOfMessage.has(message)) callsOfMessage.set(message, format.callsIn(message));
-    return callsOfMessage.get(message) ?? [];
-  });
+  const answered: Call[] = [];
+  for (const message of messages.slice(0, Math.max(end, 0))) {
+    const known = callsOfMessage.get(message);
+    const calls = known ?? format.callsIn(message);
+    if (!known) callsOfMessage.set(message, calls);
+    for (const call of calls) answered.push(call);
+  }
+  return answered;
 }
 
 /** A copy of a history in which every call has a result, right after its turn. Those that had none get `reply`. */

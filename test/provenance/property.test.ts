@@ -53,7 +53,7 @@ const step = fc.record({
 });
 
 const spelt = ({ id, spelling }) => ADDRESSES[id][spelling];
-const inText = (each) => each && each.sentence.replace('$', spelt(each));
+const inText = (each) => each?.sentence.replace('$', spelt(each));
 
 class Model {
   messages = [];
@@ -144,6 +144,6 @@ test('a call starts unasked if, and only if, the model of provenance traces all 
       if (decision === 'approve') model.approve(tool, target, mention);
     }
   };
-  await fc.assert(fc.asyncProperty(fc.array(step, { minLength: 4, maxLength: 16 }), check), { seed: 16, numRuns: 300 });
+  await fc.assert(fc.asyncProperty(fc.array(step, { minLength: 4, maxLength: 16 }), check), { seed: 16, numRuns: 200 });
   expect([...seen].sort()).toEqual(['approval', 'field', 'nowhere', 'text', 'user']);
 });

@@ -2,9 +2,9 @@ import type { Caller } from '../../tool/tool.ts';
 import { tenantOf } from '../caller.ts';
 import type { PastCall, PastCalls } from '../policy/types.ts';
 import type { GateState } from '../state.ts';
-import type { GateOptions } from '../types.ts';
+import type { GateOptions, ToolCall } from '../types.ts';
 import { type Head, headIn, headRow, isDay, type LogAddress, logIdOf, type Owner, type Step } from './log.ts';
-import { stepsAmong } from './marks.ts';
+import { hasMarks, stepsAmong } from './marks.ts';
 import { Transcript, transcriptOf } from './transcript.ts';
 
 const DAY_MS = 86_400_000;
@@ -24,7 +24,7 @@ export type Conversation =
       transcript: Transcript;
       /** The steps whose ends the model had been given when it wrote the call, also those that failed. */
       seen(): readonly Step[];
-      /** Whether this step is among those. Unless the door gave `seen`, it takes no longer in a long conversation. */
+      /** Whether this step is among those. It is quicker than to list them. */
       hasSeen(step: Step): boolean;
       /** Whether a step still counts: of a caller's day, only the last 24 hours do. */
       isCurrent(step: Step): boolean;
@@ -57,19 +57,21 @@ export async function readConversation(gate: GateState, from: Viewpoint): Promis
     const own = claimId === undefined ? -1 : steps.findLastIndex((step) => step.claimId === claimId);
     return own < 0 ? steps : steps.slice(0, own);
   };
-  const seenSteps = () => {
-    const ended = before().filter(hasEnded);
-    return seen && hashKey ? stepsAmong(ended, seen(), hashKey) : ended;
-  };
-  let seenIds: Set<string> | undefined;
+  let seenCalls: readonly ToolCall[] | undefined;
   return {
     known: true,
     transcript,
-    seen: seenSteps,
+    seen() {
+      const ended = before().filter(hasEnded);
+      return seen && hashKey ? stepsAmong(ended, seen(), hashKey) : ended;
+    },
     hasSeen(step) {
       if (!isCurrent(step) || !hasEnded(step)) return false;
-      if (seen) seenIds ??= new Set(seenSteps().map(({ id }) => id));
-      return seenIds?.has(step.id) ?? true;
+      if (!seen || !hashKey) return true;
+      seenCalls ??= seen();
+      // Of equal calls the latest count, so this one does only if all the later ones do.
+      const { length } = transcript.equalsFrom(step).filter(hasEnded);
+      return length > 0 && hasMarks(seenCalls, step.mark, length, hashKey);
     },
     isCurrent,
     writes: () => before().filter(mayHaveApplied),

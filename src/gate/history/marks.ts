@@ -45,3 +45,9 @@ export function stepsAmong(steps: readonly Step[], seen: readonly ToolCall[], ha
   };
   return steps.toReversed().filter(isSeen).reverse();
 }
+
+/** Whether at least `count` of the calls `seen` have this mark. */
+export function hasMarks(seen: readonly ToolCall[], mark: string | undefined, count: number, hashKey: string): boolean {
+  let left = count;
+  return seen.some((call) => markOfSeen(call, hashKey) === mark && --left === 0);
+}

@@ -21,6 +21,7 @@ export class Transcript {
   /** Whether a full memory store had let one go. */
   hasLoss = false;
   readonly #places = new Map<string, number>();
+  readonly #placesByMark = new Map<string | undefined, number[]>();
 
   constructor(epoch: string) {
     this.epoch = epoch;
@@ -42,11 +43,20 @@ export class Transcript {
     this.writeEntries = head.writeEntries;
   }
 
+  /** This step, and the later ones that a model wrote the same. */
+  equalsFrom({ mark, number }: Step): Step[] {
+    const places = this.#placesByMark.get(mark) ?? [];
+    return places.filter((place) => place + 1 >= number).map((place) => this.steps[place] as Step);
+  }
+
   #add(entry: Entry): void {
     const place = this.#places.get(entry.id) ?? this.steps.length;
     // The end of a call whose start has expired or was erased.
     if (place === this.steps.length && entry.tool === undefined) return;
     const step = Object.freeze({ ...this.steps[place], ...entry, number: place + 1 }) as Step;
+    if (place === this.steps.length && step.mark) {
+      this.#placesByMark.get(step.mark)?.push(place) ?? this.#placesByMark.set(step.mark, [place]);
+    }
     this.#places.set(entry.id, place);
     this.steps[place] = step;
     this.changes.push(step);
