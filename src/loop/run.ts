@@ -85,7 +85,12 @@ export class Run {
         await onCheckpoint?.(checkpointOf(conversation));
       },
     };
-    this.#turns = new Turns(conversation, this.#format, settings, !save);
+    this.#turns = new Turns(
+      conversation,
+      this.#format,
+      settings,
+      save ? 'none' : onCheckpoint ? 'checkpoints' : 'results',
+    );
   }
 
   async toEnd(): Promise<LoopResult<unknown>> {

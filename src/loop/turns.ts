@@ -2,7 +2,7 @@ import { answeredCalls } from '../api/history.ts';
 import type { Answered, Format } from '../api/turn.ts';
 import { userTextsIn } from '../api/user-text.ts';
 import { isWrite, notRun } from '../toolbox/turn-calls.ts';
-import { addResumePoint, type Conversation, type OpenTurn } from './conversation.ts';
+import { addResumePoint, type Conversation, keyOf, type OpenTurn } from './conversation.ts';
 import { ASK_FOR_ANSWER } from './final-answer.ts';
 import { joinKeptCalls, keepTurn, tellOfKeptCalls, withoutUntold } from './kept-turns.ts';
 import { advanceTurn, type TurnSettings } from './open-turn.ts';
@@ -15,20 +15,24 @@ const OWN_PROMPTS = [CONTINUE, ASK_FOR_ANSWER];
 
 const CANCELLED = notRun('the user wrote again while it waited, which cancelled it.');
 
+/** Which copies of the conversation the user gets, and so may resume twice. They get none of a stored one. */
+type Copies = 'none' | 'results' | 'checkpoints';
+
 /** Takes the calls of a conversation's turns through the gate, and their results into its history. */
 export class Turns {
   readonly #conversation: Conversation;
   readonly #format: Format;
   readonly #settings: TurnSettings;
+  readonly #copies: Copies;
   readonly #repeats = new Repeats();
 
-  /** `mayFork` says that the user holds the conversation, and so may resume one copy of it twice. */
   constructor(
     conversation: Conversation,
     format: Format,
     settings: Omit<TurnSettings, 'seenBy' | 'userMessagesBefore' | 'onResumed'>,
-    mayFork: boolean,
+    copies: Copies,
   ) {
+    this.#copies = copies;
     this.#conversation = conversation;
     this.#format = format;
     this.#settings = {
@@ -37,7 +41,7 @@ export class Turns {
         withoutUntold(conversation, turn, answeredCalls(format, conversation.messages.slice(0, turn.at))),
       userMessagesBefore: (turn) =>
         userTextsIn(conversation.messages.slice(0, turn.at)).filter((text) => !OWN_PROMPTS.includes(text)),
-      onResumed: (key) => mayFork && addResumePoint(conversation, key),
+      onResumed: (key) => copies !== 'none' && addResumePoint(conversation, key),
     };
   }
 
@@ -71,6 +75,7 @@ export class Turns {
     const conversation = this.#conversation;
     if (!turn.withdraw) joinKeptCalls(conversation, turn.calls);
     const end = await this.#answer(turn, { resumed: false });
+    if (this.#copies === 'checkpoints') this.#markCheckpoint(turn);
     if (end || !turn.calls.some(({ key }) => key)) return end;
     // A kept call has ended with its twin in this turn, so those behind it can go on.
     await this.#advanceKept();
@@ -81,6 +86,15 @@ export class Turns {
   /** Puts the calls of a turn on the record that stays out of the history. */
   discard(turn: OpenTurn): Promise<void> {
     return advanceTurn(this.#settings, turn, { resumed: false });
+  }
+
+  /** Another run may go on from this turn's checkpoint while this one goes on too, so that is a resume point for both. */
+  #markCheckpoint(turn: OpenTurn): void {
+    const { gate, list } = this.#settings;
+    const writes = turn.calls.filter((call) => call.reply && !call.key && isWrite(gate, list.compiled, call));
+    // A write that ran unasked has taken the earlier points for good.
+    if (writes.some(({ reply }) => !reply?.isError)) delete this.#conversation.resumedFrom;
+    if (writes[0]) addResumePoint(this.#conversation, keyOf(turn, writes[0]));
   }
 
   async #advanceKept(): Promise<void> {

@@ -57,6 +57,18 @@ describe('two resumes of a conversation that the user holds', () => {
     expect((await resumeAgain(toolbox, paused)).pending).toMatchObject([{ rule: 'resumed-twice' }]);
   });
 
+  test('the same holds for a resume from a checkpoint of a run that did not crash after all', async () => {
+    const { toolbox, ran } = shop({ rules: LABELS });
+    const checkpoints = [];
+    const onCheckpoint = (conversation) => checkpoints.push({ conversation });
+    const done = await play(toolbox, undefined, [...Array(4).fill(calling('print_label')), 'Done.'], { onCheckpoint });
+    expect([done.status, done.conversation.resumedFrom.length]).toEqual(['done', 1]);
+    for (const stale of checkpoints.slice(0, -1)) {
+      expect((await play(toolbox, stale, followUp)).pending).toMatchObject([{ rule: 'resumed-twice' }]);
+    }
+    expect(ran).toHaveLength(4);
+  });
+
   test('the same holds after a stop with no open call', async () => {
     const { toolbox } = shop({ rules: LABELS });
     const stopped = await play(toolbox, undefined, [calling('get_order')], { maxSteps: 1 });
