@@ -8,6 +8,7 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { openBank } from './bank.js';
+import { budget, budgetInMemory } from './budget.js';
 import { pausesWith } from './pauses.ts';
 
 const [RACERS, WRITES, KILLS, VICTIMS] = [8, 1000, 200, 3];
@@ -141,12 +142,13 @@ async function crashes(database, crashServer) {
   return `${events}: ${ran.length} writes ran, none twice, none unrecorded; ${interrupted} interrupted; ${records} records verify`;
 }
 
-/** SCENARIO=race, crashes or pauses runs only that one. */
+/** SCENARIO=budget, race, crashes or pauses runs only that one. */
 const isWanted = ({ name }) => name === (process.env.SCENARIO ?? name);
 const stores = process.argv.length > 2 ? process.argv.slice(2) : ['sqlite', 'postgres'];
+if (isWanted(budget)) console.log(`memory: ${await budgetInMemory()}`);
 for (const store of stores) {
   assert(['sqlite', 'postgres'].includes(store), 'Name the stores to try: sqlite, postgres or both.');
-  for (const scenario of [race, crashes, pausesWith({ startWorker, kill, linesOf })].filter(isWanted)) {
+  for (const scenario of [budget, race, crashes, pausesWith({ startWorker, kill, linesOf })].filter(isWanted)) {
     const folder = mkdtempSync(join(tmpdir(), 'toolcrib-stress-'));
     try {
       const url = store === 'postgres' ? await postgres('start', folder) : undefined;

@@ -8,7 +8,7 @@ import type { Tool } from '../tool/tool.ts';
 import { checkTypes, type Setting } from './expression/check-types.ts';
 import { compileExpression, type Input, type PolicyFunctions } from './expression/compile.ts';
 import { parseExpression } from './expression/parse.ts';
-import { ExpressionError, type Node, nodesIn } from './expression/tree.ts';
+import { callsAny, ExpressionError, type Node } from './expression/tree.ts';
 import { ANY, either, type Field, fieldOf, listOf, type Type, typeOfShape, typeWith } from './expression/types.ts';
 import type { Source } from './source.ts';
 
@@ -73,7 +73,7 @@ export class Expressions {
       const tree = parseExpression(String(valueAt(this.#source.value, path)));
       const evaluate = compileExpression(tree, purpose.names, this.#functions);
       this.#all.push({ ...purpose, path, tree });
-      const callsCode = nodesIn(tree).some((node) => node.kind === 'call' && Object.hasOwn(this.#functions, node.name));
+      const callsCode = callsAny(tree, Object.keys(this.#functions));
       return Object.assign(evaluate as Expression, { tree, callsCode });
     });
   }

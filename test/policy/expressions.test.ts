@@ -67,6 +67,8 @@ describe('values', () => {
     "now - timestamp('2020-01-01') > duration('7d') && timestamp('2027-01-31T09:30:00').getHours() == 9",
     "timestamp('2027-01-31T09:30:00+01:00') + duration('30m') == timestamp('2027-01-31T09:00:00Z')",
     "history.exists(c, c.tool == 'get_order' && c.result.id == 'A' && c.args.order == 'A') && size(writes) == 0",
+    'args.items.exists(i, i.price > 0 && args.items[1].price == i.price) && !args.items.exists(i, i.price == args.amount)',
+    "[{'a': 'x'}, {}, {'a': 'bob@x.co'}].exists(i, args.to == i.a)",
     'caller.missing == 1 || true',
   ])('%s', async (when) => {
     expect([await verdictOf(when), await verdictOf(`!(${when})`)]).toEqual([true, false]);
@@ -79,6 +81,7 @@ describe('values', () => {
     'args.items[2].price > 0',
     "history.exists(c, c.result.nothing == 'A')",
     'caller.id == "ann" && history[0].result',
+    'history.exists(c, c.result.nothing == args.to)',
     'timestamp(args.to) > now',
     "double('NaN') > 1",
   ])('%s is an error at run time, which denies', async (when) => {

@@ -37,7 +37,7 @@ const FILTERS = ['caller', 'tenant', 'tool', 'outcome', 'kind', 'conversationId'
 
 const CSV_COLUMNS = (
   'seq time kind outcome caller tool effect stage key callId conversationId fingerprint args editedArgs argsLength ' +
-  'repairs fields rule approvalId approver result reason error reference replayed durationMs tenant callerDetails turnId summary expiresAt note attempts erasedBy prev hash'
+  'repairs fields rule approvalId approver result reason error reference replayed durationMs tenant callerDetails turnId summary expiresAt note attempts waitsFor notes erasedBy prev hash'
 ).split(' ') as (keyof AuditRecord)[];
 
 export function auditOf(gate: GateState): Audit {

@@ -1,6 +1,6 @@
 import type { Caller } from '../../tool/tool.ts';
 import { tenantOf } from '../caller.ts';
-import type { PastCall, PastCalls } from '../policy/types.ts';
+import type { PastCalls } from '../policy/types.ts';
 import type { GateState } from '../state.ts';
 import type { GateOptions, ToolCall } from '../types.ts';
 import { type Head, headIn, headRow, isDay, type LogAddress, logIdOf, type Owner, type Step } from './log.ts';
@@ -87,21 +87,10 @@ function whyIncomplete(head: Head, transcript: Transcript, now: number, since: n
   return expired || transcript.hasLoss ? 'part of it has expired' : undefined;
 }
 
-const pastCalls = new WeakMap<Step, PastCall>();
-
-function pastCallOf(step: Step): PastCall {
-  let call = pastCalls.get(step);
-  if (!call) {
-    call = Object.freeze({ tool: step.tool, args: step.args, result: step.result ?? null });
-    pastCalls.set(step, call);
-  }
-  return call;
-}
-
 /** The conversation as the rules are given it: only the parts that they use. */
 export function pastCallsOf(conversation: Conversation, uses: ReadonlySet<string>): Partial<PastCalls> {
   if (!conversation.known) return { whyNoHistory: conversation.why };
-  const listed = (steps: readonly Step[]) => Object.freeze(steps.map(pastCallOf));
+  const listed = (steps: readonly Step[]) => Object.freeze(steps.map(({ call }) => call));
   return {
     history: uses.has('history') ? listed(conversation.seen().filter(({ status }) => status === 'ok')) : undefined,
     writes: uses.has('writes') ? listed(conversation.writes()) : undefined,

@@ -6,6 +6,7 @@ import type { Row, Store, Transaction } from '../../store/store.ts';
 import { sha256 } from '../../tool/sha256.ts';
 import type { Effect } from '../../tool/tool.ts';
 import { decrypt, encrypt } from '../encryption.ts';
+import type { PastCall } from '../policy/types.ts';
 import type { GateState } from '../state.ts';
 
 /** A call whose handler started, without secrets. */
@@ -35,10 +36,12 @@ export interface Step {
   text?: string;
   /** Whether it took effect. `null` or missing if that is not known. */
   applied?: boolean | null;
+  /** As the rules are given it. It is not stored. */
+  call: PastCall;
 }
 
 /** What is new about one step. The first entry for a step says what was called. */
-export type Entry = Partial<Step> & {
+export type Entry = Partial<Omit<Step, 'call' | 'number'>> & {
   id: string;
   /** If `args` is masked: the whole of it, encrypted. Rules compare it with the arguments of later calls. */
   sealedArgs?: string;

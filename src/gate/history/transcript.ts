@@ -53,7 +53,9 @@ export class Transcript {
     const place = this.#places.get(entry.id) ?? this.steps.length;
     // The end of a call whose start has expired or was erased.
     if (place === this.steps.length && entry.tool === undefined) return;
-    const step = Object.freeze({ ...this.steps[place], ...entry, number: place + 1 }) as Step;
+    const known = { ...this.steps[place], ...entry } as Step;
+    const call = Object.freeze({ tool: known.tool, args: known.args, result: known.result ?? null });
+    const step = Object.assign(known, { number: place + 1, call });
     if (place === this.steps.length && step.mark) {
       this.#placesByMark.get(step.mark)?.push(place) ?? this.#placesByMark.set(step.mark, [place]);
     }

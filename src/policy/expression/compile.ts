@@ -2,8 +2,9 @@ import { own, put } from '../../schema/json.ts';
 import { nearest } from '../../schema/nearest.ts';
 import { builtinOf } from './functions.ts';
 import { typeNamed } from './library.ts';
+import { narrowing } from './narrowing.ts';
 import { fieldIn, isMap, OPERATORS } from './operators.ts';
-import { ExpressionError, type Node, type NodeOf, nodesIn, textOf } from './tree.ts';
+import { callsAny, ExpressionError, type Node, type NodeOf, nodesIn, operandsOf, textOf } from './tree.ts';
 
 /** The user's own. Each is given the values in the expression, and then the call's `context`. */
 export type PolicyFunctions = Readonly<Record<string, (...values: never[]) => unknown>>;
@@ -45,8 +46,9 @@ function compile(node: Node, scope: Scope): Evaluate {
       return unary(part(node.of), (value) => !truth(value, node.of));
     case 'and':
     case 'or': {
-      const operands = [node.left, node.right].map((each) => condition(each, scope));
-      return (input, locals) => decide(operands, (operand) => operand(input, locals), node.kind === 'or');
+      const operands = operandsOf(node, node.kind).map((each) => condition(each, scope));
+      const decisive = node.kind === 'or';
+      return (input, locals) => decide(operands, askOperand, decisive, input, locals);
     }
     case 'operator':
       return binary(part(node.left), part(node.right), OPERATORS[node.operator]);
@@ -83,6 +85,8 @@ function variable(node: NodeOf<'name'>, { names, locals }: Scope): Evaluate {
   throw new ExpressionError(`This expression has no \`${name}\`. ${advice}`, node);
 }
 
+const mayWait = (node: Node, { functions }: Scope) => callsAny(node, Object.keys(functions));
+
 function call(node: NodeOf<'call' | 'method'>, scope: Scope): Evaluate {
   const items = node.items.map((item) => compile(item, scope));
   const given = node.kind === 'call' && (own(scope.functions, node.name) as (...values: unknown[]) => unknown);
@@ -115,6 +119,7 @@ function each(node: NodeOf<'each'>, scope: Scope): Evaluate {
   const { macro } = node;
   const slot = scope.locals.length;
   const of = compile(node.of, scope);
+  const narrow = mayWait(node.body, scope) ? undefined : narrowing(node, scope.locals);
   const body = (macro === 'map' ? compile : condition)(node.body, {
     ...scope,
     locals: [...scope.locals, node.variable],
@@ -127,7 +132,8 @@ function each(node: NodeOf<'each'>, scope: Scope): Evaluate {
         locals[slot] = item;
         return body(input, locals);
       };
-      if (macro === 'exists' || macro === 'all') return decide(items, ask, macro === 'exists');
+      if (macro === 'exists') return decide(narrow ? narrow(items, input) : items, ask, true, input, locals);
+      if (macro === 'all') return decide(items, ask, false, input, locals);
       return then(inTurn(items, ask, []), (answers) => {
         if (macro === 'map') return answers;
         const kept = items.filter((_, i) => (answers as unknown[])[i]);
@@ -136,30 +142,43 @@ function each(node: NodeOf<'each'>, scope: Scope): Evaluate {
     });
 }
 
+const askOperand = (operand: Evaluate, input: Input, locals: unknown[]) => operand(input, locals);
+
 /** Asks each in turn until one gives `decisive`. As CEL has it, an error counts only if none does. */
 function decide<T>(
   items: readonly T[],
-  ask: (item: T) => unknown,
+  ask: (item: T, input: Input, locals: unknown[]) => unknown,
   decisive: boolean,
+  input: Input,
+  locals: unknown[],
   from = 0,
   errors?: unknown[],
 ): unknown {
   let failed = errors;
   for (let i = from; i < items.length; i++) {
     try {
-      const answer = ask(items[i] as T);
+      const answer = ask(items[i] as T, input, locals);
       if (answer === decisive) return decisive;
-      if (!(answer instanceof Promise)) continue;
-      return answer.then(
-        (value) => (value === decisive ? decisive : decide(items, ask, decisive, i + 1, failed)),
-        (error) => decide(items, ask, decisive, i + 1, failed ?? [error]),
-      );
+      if (answer !== !decisive)
+        return afterWaiting(
+          answer,
+          decisive,
+          decide.bind(null, items, ask as never, decisive, input, locals, i + 1),
+          failed,
+        );
     } catch (error) {
       failed ??= [error];
     }
   }
   if (failed) throw failed[0];
   return !decisive;
+}
+
+function afterWaiting(answer: unknown, decisive: boolean, goOn: (errors?: unknown[]) => unknown, errors?: unknown[]) {
+  return (answer as Promise<boolean>).then(
+    (value) => (value === decisive ? decisive : goOn(errors)),
+    (error) => goOn(errors ?? [error]),
+  );
 }
 
 function inTurn<T>(items: readonly T[], ask: (item: T) => unknown, answers: unknown[]): unknown {

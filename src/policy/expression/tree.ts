@@ -55,6 +55,9 @@ export function partsOf(node: Node): Node[] {
 /** The node and all inside it. */
 export const nodesIn = (node: Node): Node[] => [node, ...partsOf(node).flatMap(nodesIn)];
 
+export const callsAny = (node: Node, names: readonly string[]) =>
+  nodesIn(node).some((each) => each.kind === 'call' && names.includes(each.name));
+
 /** The steps of a chain of fields, such as `['args', 'card', 'country']`. For `has`, those of the field that it asks about. */
 export function pathOf(node: Node): string[] | undefined {
   if (node.kind === 'name') return [node.name];

@@ -31,6 +31,7 @@ export class Model {
   /** Whether a delivery must wait for a run whose process has died. */
   mustWait(request) {
     const claim = this.#claimOf(request);
+    if (claim && claim.amount !== request.amount) return false;
     if (claim?.run)
       return this.#stateOf(claim) === 'running' && (request.inTurn || !this.#denies(claim.run.amount, request, claim));
     if (claim || request.unsure || this.disabled || this.#denies(request.amount, request)) return false;
@@ -62,9 +63,7 @@ export class Model {
     if (approval === 'rejected' || approval === 'expired') return { status: 'denied' };
     if (this.disabled) return { status: 'not_run' };
     if (approval === 'pending') return { status: 'pending', claim };
-    const since = (span) => this.runs.filter((run) => same(run.caller, request.caller) && run.at + span > this.now);
-    const spent = since(3 * HOUR).reduce((sum, run) => sum + (hadNoEffect(run) ? 0 : run.amount), 0);
-    const budget = spent + amount > BUDGET ? ['budget'] : [];
+    const budget = this.spentBy(request.caller) + amount > BUDGET ? ['budget'] : [];
     const inDoubt = this.#equalWrites(request).some((each) => isInDoubt(this.#stateOf(each)));
     const rules = [...rulesFor(amount), ...(inDoubt ? ['unsettled'] : []), ...budget];
     const holds = ({ asked, votes }) =>
@@ -74,7 +73,7 @@ export class Model {
       return { status: 'pending', claim: this.#save(Object.assign(claim ?? { ...request }, { approval })) };
     }
 
-    if (since(HOUR).length >= MAX_STARTS) return { status: 'rate_limited' };
+    if (this.#runsWithin(HOUR, request.caller).length >= MAX_STARTS) return { status: 'rate_limited' };
     const run = { caller: request.caller, log: request.log, amount, at: this.now, state: ending };
     this.runs.push(run);
     if (claim) claim.approval.status = 'used';
@@ -132,6 +131,14 @@ export class Model {
 
   get suspended() {
     return this.claims.filter((claim) => this.#stateOf(claim) === 'suspended');
+  }
+
+  spentBy(caller) {
+    return this.#runsWithin(3 * HOUR, caller).reduce((sum, run) => sum + (hadNoEffect(run) ? 0 : run.amount), 0);
+  }
+
+  #runsWithin(span, caller) {
+    return this.runs.filter((run) => same(run.caller, caller) && run.at + span > this.now);
   }
 
   get waiting() {

@@ -195,6 +195,10 @@ export class World {
   /** The lists that people work from, and the record. */
   async check() {
     const { approvals, interrupted, suspended, audit } = this.#processes[0].toolbox;
+    for (const caller of new Set(this.model.runs.map((run) => run.caller))) {
+      const { used } = await this.#processes[0].toolbox.budgetUse('budget', { caller });
+      expect(used).toBe(this.model.spentBy(caller));
+    }
     const sorted = (items, field) => items.map((item) => item[field]).sort();
     expect(sorted(await approvals.list(), 'approvalId')).toEqual(
       this.model.waiting.map(({ approval }) => approval.id).sort(),
