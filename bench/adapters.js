@@ -1,5 +1,6 @@
 // Times a run of each framework with toolcrib's adapter, beside one with the framework's own unchecked tools.
 // Run `npm run build && node bench/adapters.js`. Each run makes its tools anew, as a request does.
+import { setMaxListeners } from 'node:events';
 import { createOpenAI } from '@ai-sdk/openai';
 import { ChatOpenAICompletions } from '@langchain/openai';
 import { Agent, tool as agentsTool, OpenAIResponsesModel, run, setTracingDisabled } from '@openai/agents';
@@ -7,6 +8,7 @@ import { tool as aiTool, generateText, isStepCount, jsonSchema } from 'ai';
 import { createAgent, tool as langchainTool } from 'langchain';
 import OpenAI from 'openai';
 import * as aiSdk from '../dist/ai-sdk.js';
+import { compileTools } from '../dist/index.js';
 import { gateMiddleware } from '../dist/langchain.js';
 import * as agents from '../dist/openai-agents.js';
 import { toolboxOf } from './contenders/toolcrib.js';
@@ -14,6 +16,8 @@ import { fakeModel, script } from './fake-model.js';
 import { generateTools, resultOf } from './workload.js';
 
 setTracingDisabled(true);
+// LangChain listens to one signal for each call of a turn.
+setMaxListeners(0);
 const fake = fakeModel();
 const client = { apiKey: 'none', baseURL: 'http://127.0.0.1/v1', fetch: fake.fetch };
 const chat = () => ({ conversationId: crypto.randomUUID() });
@@ -70,7 +74,7 @@ const FRAMEWORKS = {
 const ROWS = [
   { label: '1 read, 20 tools', tools: 20, steps: 1, calls: 1, effect: 'read', rounds: 101 },
   { label: '1 write, 20 tools', tools: 20, steps: 1, calls: 1, effect: 'write', rounds: 101 },
-  { label: '1 write, 500 tools', tools: 500, steps: 1, calls: 1, effect: 'write', rounds: 21 },
+  { label: '1 write, 128 tools', tools: 128, steps: 1, calls: 1, effect: 'write', rounds: 21 },
   { label: '100 reads in one turn', tools: 20, steps: 1, calls: 100, effect: 'read', rounds: 15 },
   { label: '100 writes in one turn', tools: 20, steps: 1, calls: 100, effect: 'write', rounds: 15 },
   { label: '100 turns of one write', tools: 20, steps: 100, calls: 1, effect: 'write', rounds: 7 },
@@ -82,18 +86,26 @@ async function measure(framework, { tools, steps, calls, effect, rounds }) {
   let ran = 0;
   const definitions = generateTools(tools).map((each) => ({ ...each, run: () => resultOf(ran++) }));
   const toolbox = toolboxOf(definitions, effect);
-  const callOf = (serial) => {
-    const { name, args } = definitions[serial % tools];
-    return { id: `call_${serial}`, name, text: JSON.stringify(args) };
-  };
-  const turns = Array.from({ length: steps }, (_, i) => Array.from({ length: calls }, (_, j) => callOf(i * calls + j)));
-  const bodies = script(framework.api, [...turns, 'Done.']);
+  const compiled = compileTools(toolbox.tools(), framework.api);
+  function bodiesWith(write) {
+    const callOf = (serial) => {
+      const { name, args } = definitions[serial % tools];
+      return { id: `call_${serial}`, name, text: write(name, args) };
+    };
+    const turnOf = (_, step) => Array.from({ length: calls }, (_, i) => callOf(step * calls + i));
+    return script(framework.api, [...Array.from({ length: steps }, turnOf), 'Done.']);
+  }
+  const asText = (args) => (typeof args === 'string' ? args : JSON.stringify(args));
+  const bodies = [
+    bodiesWith((_, args) => asText(args)),
+    bodiesWith((name, args) => asText(compiled.encode(name, args).arguments)),
+  ];
   const sides = [() => framework.own(definitions), () => framework.gated(toolbox, framework.api)];
   const samples = [[], []];
   for (let i = 0; i < 2 * rounds; i++) {
     // Each side goes first in turn.
     const side = (i + (i >> 1)) % 2;
-    fake.play(bodies);
+    fake.play(bodies[side]);
     ran = 0;
     const start = process.cpuUsage();
     await framework.run(await sides[side]());

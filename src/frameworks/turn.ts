@@ -146,7 +146,10 @@ export class Turn {
       (await gate.hasSuspended(gate.toolOf(asWritten(call), options.compiledList)?.name ?? ''));
     const { key, turnId } = isKeyed ? await this.keys.of(call) : { key: undefined, turnId: this.keys.turnId };
     const seen = isPartial ? undefined : () => (this.#seen ??= answeredCalls(history));
-    return { ...options, key, keyIfSuspended: this.keys.first(call), turnId, signal, seen };
+    // Spelt out, since a spread with more fields after it is slow.
+    const { caller, context, conversationId, compiledList } = options;
+    const keyIfSuspended = this.keys.first(call);
+    return { caller, context, conversationId, compiledList, key, keyIfSuspended, turnId, signal, seen };
   }
 
   #sendOnce(call: FrameworkCall): Promise<Sent> {
