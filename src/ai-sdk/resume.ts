@@ -26,6 +26,7 @@ export function turnAfter(conversation: Conversation, messages: readonly ModelMe
   const isResumed = requests.length > 0;
   const history = historyOf(isResumed ? messages.slice(0, startOfLastTurn(messages)) : messages);
   const earlierKey = keyOfFirstRelease.bind(null, conversation, history);
+  // A chat keeps only what a stream tells it, so it loses the results of a resume that pauses again.
   const secretOf = ({ id }: { id: string }) => requests.find(({ call }) => call.id === id)?.requestId;
   return new Turn(conversation, { history, calls, isResumed, earlierKey, secretOf, signal });
 }
@@ -55,8 +56,6 @@ export async function resume(
     // The SDK would say that a declined call was denied, though it may have run before.
     if (response?.approved === false && outcome?.status === 'not_run') continue;
     if (outcome && !waits && (isPaused || response?.approved === false || !offers(conversation, call.name))) {
-      // A chat keeps only what a stream tells it, and a paused request has no stream.
-      if (isPaused) await turn.keep(call, outcome);
       replaced.push(request);
       added.push(resultPart(call, outcome));
     } else if (!isPaused) {

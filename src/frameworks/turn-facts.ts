@@ -15,7 +15,7 @@ export interface TurnFacts {
   isResumed?: boolean;
   /** The key of a resumed call of which the store has no note. */
   earlierKey?(call: FrameworkCall): Promise<string | undefined>;
-  /** For a resumed call: random text that the framework keeps with it, and that the store does not have. */
+  /** Random text that the framework keeps with a call, and the store does not have. It locks a result over a pause. */
   secretOf?(call: FrameworkCall): string | undefined;
   signal?: AbortSignal;
 }

@@ -30,8 +30,9 @@ export class Turn {
   readonly #sent = new Map<string, Promise<Sent>>();
   readonly #places: Map<string, number>;
   readonly #isKeyed: boolean;
+  /** The outcomes that the framework may lose if the turn pauses. */
+  readonly #ended: { outcome: Outcome; secret: string }[] = [];
   #seen: FrameworkCall[] | undefined;
-  #lastToAsk: Promise<number> | undefined;
 
   constructor(conversation: Conversation, facts: TurnFacts) {
     this.#conversation = conversation;
@@ -65,7 +66,7 @@ export class Turn {
 
   /** Sends a call now. One that is `held` may ask for approval, but does not start. */
   async send(call: FrameworkCall, held: boolean): Promise<Sent> {
-    const { gate, options } = this.#conversation;
+    const { gate } = this.#conversation;
     const withdrawal = await this.#withdrawalOf(call);
     if (withdrawal) return this.withdraw(call, withdrawal);
     const sending = await this.#optionsOf(call);
@@ -74,22 +75,16 @@ export class Turn {
     if (this.#facts.isResumed && outcome.status === 'not_run' && outcome.error) throw outcome.error;
     const isHeld = held && outcome.status === 'not_run';
     const waits = isHeld || isPaused(outcome);
-    if (waits) await gate.pausedCalls.add(options, asWritten(call), sending.turnId, outcome);
+    if (waits) await this.#pause(call, sending.turnId, outcome);
     if (!isHeld) this.#tell(outcome);
-    return { outcome: await this.#restored(call, outcome), waits };
-  }
-
-  /** For a call that has ended while the turn stays paused, so that the framework may not keep its result. */
-  async keep(call: FrameworkCall, outcome: Outcome): Promise<void> {
-    const secret = outcome.status === 'ok' && this.#facts.secretOf?.(call);
-    if (secret) await this.#conversation.gate.pausedCalls.keepOutcome(this.#conversation.options, outcome, secret);
+    return { outcome: await this.#whole(call, outcome), waits };
   }
 
   /** Ends a call that will not be made, and cancels its approval. If it has started already, that outcome stands. */
   async withdraw(call: FrameworkCall, withdrawal: Withdrawal): Promise<Sent> {
     const outcome = await this.#conversation.gate.withdraw(asWritten(call), withdrawal, await this.#optionsOf(call));
     this.#tell(outcome);
-    return { outcome: await this.#restored(call, outcome), waits: false };
+    return { outcome: await this.#whole(call, outcome), waits: false };
   }
 
   /** Puts on the record a call to a tool that the model was not offered. It can't run. */
@@ -99,33 +94,28 @@ export class Turn {
 
   /** Opens or finds the approval that a call must wait for. It starts nothing. */
   async askForApproval(call: FrameworkCall) {
-    const { gate, options } = this.#conversation;
+    const { gate } = this.#conversation;
     if (await this.#withdrawalOf(call)) return undefined;
     const sending = await this.#optionsOf(call);
     const pending = await gate.askForApproval(asWritten(call), sending);
-    if (pending) await gate.pausedCalls.add(options, asWritten(call), sending.turnId, pending);
+    if (pending) await this.#pause(call, sending.turnId, pending);
     return pending;
   }
 
-  /** Whether this is a write, and a call after it must wait for approval. It opens that approval. */
-  async isWriteBeforeApproval(call: FrameworkCall): Promise<boolean> {
-    if (!this.#isWrite(call)) return false;
-    this.#lastToAsk ??= this.#findLastToAsk((this.#places.get(call.id) ?? 0) + 1);
-    return (await this.#lastToAsk) > (this.#places.get(call.id) ?? 0);
-  }
-
-  async #findLastToAsk(from: number): Promise<number> {
-    const { calls } = this.#facts;
-    for (let place = calls.length - 1; place >= from; place--) {
-      if (await this.askForApproval(calls[place] as FrameworkCall)) return place;
-    }
-    return -1;
-  }
-
-  #restored(call: FrameworkCall, outcome: Outcome): Outcome | Promise<Outcome> {
+  async #pause(call: FrameworkCall, turnId: string, outcome: Outcome): Promise<void> {
     const { gate, options } = this.#conversation;
-    const secret = outcome.status === 'ok' && this.#facts.secretOf?.(call);
-    return secret ? gate.pausedCalls.restoreOutcome(options, outcome, secret) : outcome;
+    await gate.pausedCalls.add(options, asWritten(call), turnId, outcome);
+    for (const ended of this.#ended.splice(0)) await gate.pausedCalls.keepOutcome(options, ended.outcome, ended.secret);
+  }
+
+  /** A repeat of a key gives its result without secrets. This puts back those that were kept at a pause. */
+  async #whole(call: FrameworkCall, given: Outcome): Promise<Outcome> {
+    const { gate, options } = this.#conversation;
+    const secret = given.status === 'ok' && this.#facts.secretOf?.(call);
+    if (!secret) return given;
+    const outcome = this.#facts.isResumed ? await gate.pausedCalls.restoreOutcome(options, given, secret) : given;
+    this.#ended.push({ outcome, secret });
+    return outcome;
   }
 
   /** Why a call will not be made, whatever the rules say. */

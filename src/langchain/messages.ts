@@ -67,6 +67,14 @@ export function keepCallsAsWritten(message: AIMessage, isOurs: (name: string) =>
   Object.assign(message.lc_kwargs, fields);
 }
 
+/** A new message discards the results of a paused step, so the gate may have to keep them, under this secret. */
+export function addSecret(message: AIMessage): void {
+  message.response_metadata = { ...message.response_metadata, toolcrib: crypto.randomUUID() };
+  message.lc_kwargs.response_metadata = message.response_metadata;
+}
+
+export const secretIn = ({ response_metadata: metadata }: AIMessage) => (metadata as { toolcrib?: string }).toolcrib;
+
 const outputOf = (message: AIMessage) => asObjects((message.response_metadata as { output?: Json }).output);
 
 /** The text of each call's arguments, where the integration has kept it. */

@@ -17,7 +17,16 @@ import type { Pending } from '../gate/outcome.ts';
 import { cached } from '../toolbox/compile-cache.ts';
 import { pendingOf } from '../toolbox/turn-calls.ts';
 import type { Toolbox } from '../toolbox/types.ts';
-import { callOf, historyOf, IMAGES, keepCallsAsWritten, resultMessage, stopIn } from './messages.ts';
+import {
+  addSecret,
+  callOf,
+  historyOf,
+  IMAGES,
+  keepCallsAsWritten,
+  resultMessage,
+  secretIn,
+  stopIn,
+} from './messages.ts';
 
 /** The value of the interrupt with which a call waits. */
 export interface GateInterrupt {
@@ -56,6 +65,7 @@ export function gateMiddleware(toolbox: Toolbox, api: Api, options: GatedOptions
         response,
         (name) => offers(conversation, name) || !request.tools.some((each) => each.name === name),
       );
+      if (response.tool_calls?.length) addSecret(response);
       justWritten.add(response);
       return response;
     },
@@ -74,9 +84,7 @@ export function gateMiddleware(toolbox: Toolbox, api: Api, options: GatedOptions
         tool(
           async (args) => {
             const call = callOf({ ...toolCall, args: args as Record<string, unknown> });
-            // A new message discards the results of a paused step, and the store keeps no secret of them. So no write
-            // runs while a sibling waits for approval.
-            const { outcome, waits } = await turn.send(call, held || (await turn.isWriteBeforeApproval(call)));
+            const { outcome, waits } = await turn.send(call, held);
             // A write that was aborted goes on. With no result stored, a resume tells the model how it ended.
             runtime.signal?.throwIfAborted();
             if (waits) pause(runtime, { toolCallId: call.id, pending: pendingOf([outcome]) });
@@ -118,7 +126,15 @@ function turnAt(
   const message = messages[place] as AIMessage;
   const calls = (message.tool_calls ?? []).map(callOf).filter(({ name }) => offers(conversation, name));
   const history = historyOf(messages.slice(0, place));
-  return new Turn(conversation, { history, calls, id: message.id, stop: stopIn(message), isResumed, signal });
+  return new Turn(conversation, {
+    history,
+    calls,
+    id: message.id,
+    stop: stopIn(message),
+    secretOf: () => secretIn(message),
+    isResumed,
+    signal,
+  });
 }
 
 function pause({ interrupt }: { interrupt?(value: unknown): unknown }, value: GateInterrupt): never {

@@ -131,7 +131,10 @@ async function resume(
     Boolean(state._previousResponseId ?? state._conversationId) ||
     paused.some(({ item }) => item.agent !== state.currentAgent);
   const calls = paused.map(({ call }) => call);
-  const turn = new Turn(conversation, { history: historyOf(state.history), isPartial, calls, isResumed: true, signal });
+  // The item's own id, unlike that of its call, is not on the record.
+  const secretOf = ({ id }: { id: string }) => paused.find(({ call }) => call.id === id)?.item.rawItem.id;
+  const history = historyOf(state.history);
+  const turn = new Turn(conversation, { history, isPartial, calls, isResumed: true, secretOf, signal });
   const { isPaused, pending, sent } = await resumeTurn(conversation, turn, paused);
 
   for (const { item, call, approved } of paused) {

@@ -205,7 +205,7 @@ describe.each(Object.entries(DOORS))('%s', (name, { request, api }) => {
         if (status === 'approved') await decide();
         const { paused, told } = await request(toolbox, [[balance()]], { saved: first.saved, prompt: 'Never mind.' });
         expect([paused, told.at(-1)]).toEqual([false, 'Balance 100.']);
-        expect(told[0]).toContain(ran().includes('new_key') ? 'sk-live-4242424242' : 'not run');
+        expect(told[0]).toContain('sk-live-4242424242');
         expect(await toolbox.approvals.list({ status: 'all' })).toMatchObject([{ status: 'cancelled' }]);
         // A tab that still shows the pause may resume it.
         await request(toolbox, [], { saved: first.saved });
@@ -263,8 +263,9 @@ describe.each(Object.entries(DOORS))('%s', (name, { request, api }) => {
       'when the user writes again, a question is withdrawn',
       async () => {
         const { toolbox, complete } = bank();
-        const { saved } = await request(toolbox, [[call('ask_user')]]);
-        expect((await request(toolbox, [], { saved, prompt: 'Never mind.' })).paused).toBe(false);
+        const { saved } = await request(toolbox, [[call('new_key'), call('ask_user')]]);
+        const { paused, told } = await request(toolbox, [], { saved, prompt: 'Never mind.' });
+        expect([paused, told[0]]).toEqual([false, saying('sk-live-4242424242')]);
         expect((await complete('Blue.')).ok).toBe(false);
       },
     );

@@ -45,7 +45,7 @@ test.each(['v1', 'v2'])('in %s, the value of a resume decides nothing, and resul
   await invoke();
   for (const resume of [true, { decisions: [{ type: 'approve' }] }])
     expect((await invoke(new Command({ resume }))).__interrupt__).toBeDefined();
-  expect(ran()).toEqual([]);
+  expect(ran()).toEqual(['new_key']);
   await decide();
   await invoke(new Command({ resume: true }));
   expect(fake.texts()).toEqual([expect.stringContaining('4242'), 'Refunded 80.', 'Balance 180.']);

@@ -139,3 +139,15 @@ test('a hand-off in a turn that pauses takes place after the resume, and leaves 
   expect((await run(agent, state)).lastAgent.name).toBe('clerk');
   expect(await calls()).toMatchObject([{ outcome: 'pending' }, { tool: 'refund' }, { tool: 'balance' }]);
 });
+
+test('a result is whole after a sibling that was approved in the state has suspended', async () => {
+  const { toolbox, complete } = bank({ rules: [{ tools: ['new_key', 'export'], action: 'ask', approver: 'caller' }] });
+  const { agent, resume, fake } = setUp(toolbox, [[call('new_key'), call('export')]]);
+  const { state, interruptions } = await run(agent, 'Go.');
+  for (const item of interruptions) state.approve(item);
+  expect((await resume(state)).status).toBe('paused');
+  await complete('Ready.');
+  await resume(state);
+  await run(agent, state);
+  expect(fake.texts()).toEqual([expect.stringContaining('4242424242'), 'Ready.']);
+});

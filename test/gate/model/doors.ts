@@ -9,10 +9,11 @@ import { connect } from '../../support/mcp.ts';
 
 const pay = (amount) => ({ name: 'pay', arguments: { amount } });
 
-/** The first delivery is a response of the model. A repeat resumes the pause, if there was one, or brings that response again. */
+/** A repeat resumes the pause, if there was one, and otherwise brings the model's response again. */
 const adapter = (name) => ({
   key: 'own',
   inTurn: true,
+  seesNothing: true,
   conversations: 'own',
   open({ amount, caller, key, conversationId }) {
     let saved = null;
