@@ -1,5 +1,6 @@
 // Writes a second on PostgreSQL, with 2 ms added to each round trip, beside a built copy of release 0.1.0. After a build:
 //   BASELINE=/path/to/0.1.0 .ci/postgres run npx jiti bench/store-clients.ts
+// On a busy machine it measures the wait for a core. A larger DELAY_MS then shows the effect of round trips.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
@@ -9,7 +10,8 @@ import { HAS_PGBOUNCER, startPgBouncer } from '../test/support/pgbouncer.ts';
 
 const { BASELINE, TOOLCRIB_TEST_POSTGRES: POSTGRES } = process.env;
 assert(BASELINE && POSTGRES, 'Set BASELINE and TOOLCRIB_TEST_POSTGRES.');
-const [DELAY_MS, SECONDS, ROUNDS] = [2, 2, 3];
+const DELAY_MS = Number(process.env.DELAY_MS ?? 2);
+const [SECONDS, ROUNDS] = [2, 3];
 
 const load = async (folder) => ({
   ...(await import(resolve(folder, 'dist/index.js'))),
