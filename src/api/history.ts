@@ -1,5 +1,6 @@
 import type { JsonObject } from '../schema/json.ts';
 import { asObjects } from './fields.ts';
+import { type Readings, readOnce } from './read-once.ts';
 import type { Call, Format, Reply } from './turn.ts';
 
 /** The call ids that a history has used. */
@@ -9,19 +10,12 @@ export function idsIn(format: Format, messages: readonly JsonObject[]): Set<stri
   return ids;
 }
 
-const callsOfMessage = new WeakMap<JsonObject, Call[]>();
+const callsRead: Readings<Call> = new WeakMap();
 
-/** The calls of the turns that a history has answered. The same message gives the same objects. */
+/** The calls of the turns that a history has answered. As the history grows, they stay the same objects. */
 export function answeredCalls(format: Format, messages: readonly JsonObject[]): Call[] {
   const end = messages.findLastIndex((message) => format.answersIn(message).length > 0);
-  const answered: Call[] = [];
-  for (const message of messages.slice(0, Math.max(end, 0))) {
-    const known = callsOfMessage.get(message);
-    const calls = known ?? format.callsIn(message);
-    if (!known) callsOfMessage.set(message, calls);
-    for (const call of calls) answered.push(call);
-  }
-  return answered;
+  return readOnce(callsRead, messages.slice(0, Math.max(end, 0)), (message) => format.callsIn(message));
 }
 
 /** A copy of a history in which every call has a result, right after its turn. Those that had none get `reply`. */

@@ -1,7 +1,8 @@
 import type { Api } from '../dialect/entry.ts';
 import type { Gate } from '../gate/gate.ts';
 import type { Outcome } from '../gate/outcome.ts';
-import type { GateOptions } from '../gate/types.ts';
+import { checkTexts } from '../gate/provenance/written-values.ts';
+import type { GateOptions, TrustedTexts } from '../gate/types.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import type { CallerOption, ContextOption } from '../tool/tool.ts';
 import { compileOnce } from '../toolbox/compile-cache.ts';
@@ -12,7 +13,7 @@ import { gateOf, type Toolbox } from '../toolbox/types.ts';
 import { asWritten } from './arguments.ts';
 import type { FrameworkCall } from './history.ts';
 
-export interface GatedOptions extends Omit<ForOptions, 'caller' | 'model'>, CallerOption, ContextOption {
+export interface GatedOptions extends Omit<ForOptions, 'caller' | 'model'>, TrustedTexts, CallerOption, ContextOption {
   /** New for each conversation, and the same on each of its requests: the `id` of a chat, or a random one. */
   conversationId: string;
   /** Hears each whole outcome, with the result and any error, which the framework is not given. */
@@ -29,7 +30,17 @@ export interface Conversation {
   onOutcome: GatedOptions['onOutcome'];
 }
 
-const OPTIONS = ['conversationId', 'caller', 'context', 'onOutcome', 'dialect', 'prefer', 'maxStrict'];
+const OPTIONS = [
+  'conversationId',
+  'caller',
+  'context',
+  'onOutcome',
+  'userMessages',
+  'trustedText',
+  'dialect',
+  'prefer',
+  'maxStrict',
+];
 
 /** `door` names the function that the user called, for errors. */
 export function openConversation(toolbox: Toolbox, api: Api, given: GatedOptions, door: string): Conversation {
@@ -39,10 +50,17 @@ export function openConversation(toolbox: Toolbox, api: Api, given: GatedOptions
     );
   }
   refuseUnknownFields(given, OPTIONS, door);
-  const { conversationId, caller, context, onOutcome, ...compiling } = given;
+  const { conversationId, caller, context, onOutcome, userMessages, trustedText, ...compiling } = given;
+  checkTexts(given);
   const gate = gateOf(toolbox);
   const compiledList = compileOnce(toolbox.tools({ caller }), api, compiling);
-  return { toolbox, gate, api, options: { conversationId, caller, context, compiledList }, onOutcome };
+  return {
+    toolbox,
+    gate,
+    api,
+    options: { conversationId, caller, context, compiledList, userMessages, trustedText },
+    onOutcome,
+  };
 }
 
 /** Whether the toolbox offers this caller a tool under this name. A framework may have other tools beside them. */

@@ -5,7 +5,8 @@ export interface ImageFormat<Message, Part> {
   userMessage(parts: Part[]): Message;
 }
 
-export const imagesLabel = (callId: string) => `From the result of tool call ${callId}:`;
+export const IMAGES_OF_CALL = 'From the result of tool call';
+export const imagesLabel = (callId: string) => `${IMAGES_OF_CALL} ${callId}:`;
 
 /** A result is text only on Chat Completions, so the images of a turn's results follow the last of them. */
 export function withImagesAfterResults<Message, Part>(

@@ -8,7 +8,7 @@ import { isWrite, needsKeys, notRun, withdrawalFor } from '../toolbox/turn-calls
 import { asWritten } from './arguments.ts';
 import { CallQueue } from './call-queue.ts';
 import { type Conversation, offers, WROTE_AGAIN } from './conversation.ts';
-import { answeredCalls, type FrameworkCall } from './history.ts';
+import { answeredCalls, type FrameworkCall, userMessagesIn } from './history.ts';
 import { TurnKeys } from './keys.ts';
 import type { TurnFacts } from './turn-facts.ts';
 
@@ -136,10 +136,23 @@ export class Turn {
       (await gate.hasSuspended(gate.toolOf(asWritten(call), options.compiledList)?.name ?? ''));
     const { key, turnId } = isKeyed ? await this.keys.of(call) : { key: undefined, turnId: this.keys.turnId };
     const seen = isPartial ? undefined : () => (this.#seen ??= answeredCalls(history));
+    const userMessages = options.userMessages ?? (() => userMessagesIn(history));
     // Spelt out, since a spread with more fields after it is slow.
-    const { caller, context, conversationId, compiledList } = options;
+    const { caller, context, conversationId, compiledList, trustedText } = options;
     const keyIfSuspended = this.keys.first(call);
-    return { caller, context, conversationId, compiledList, key, keyIfSuspended, turnId, signal, seen };
+    return {
+      caller,
+      context,
+      conversationId,
+      compiledList,
+      key,
+      keyIfSuspended,
+      turnId,
+      signal,
+      seen,
+      userMessages,
+      trustedText,
+    };
   }
 
   #sendOnce(call: FrameworkCall): Promise<Sent> {

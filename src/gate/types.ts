@@ -13,8 +13,16 @@ export interface ToolCall {
   id?: string;
 }
 
+/** The texts in which a labelled call's targets are looked for. They are not stored, so give them each time. */
+export interface TrustedTexts {
+  /** All that the user has written in this conversation. By default, the user's messages, where those are known. */
+  userMessages?: readonly string[];
+  /** Text of your own, such as a system prompt that holds nothing from outside. */
+  trustedText?: string;
+}
+
 /** The options of a call, other than who makes it. */
-export interface CallSettings {
+export interface CallSettings extends TrustedTexts {
   /** Names one logical call of this caller. Its handler starts once, and repeats get the same outcome. */
   key?: string;
   /** Cancels a read. A write that has started goes on, and the call returns `interrupted`. */
@@ -23,10 +31,6 @@ export interface CallSettings {
   conversationId?: string;
   /** Shared by the calls that the model made in one turn. */
   turnId?: string;
-  /** All that the user has written in this conversation. A target that is in it is traced. It is not stored. */
-  userMessages?: readonly string[];
-  /** Text of your own whose values are traced too, such as a system prompt that holds nothing from outside. */
-  trustedText?: string;
   onProgress?(update: Progress): void;
   /** Hears what each step of the gate made of the call. */
   onVerdict?(verdict: Verdict): void;

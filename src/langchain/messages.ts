@@ -18,7 +18,9 @@ export const callOf = ({ id = '', name, args }: Call): FrameworkCall => ({ id, n
 export function historyOf(messages: readonly BaseMessage[]): HistoryEntry[] {
   return messages.flatMap((message): HistoryEntry[] => {
     if (ToolMessage.isInstance(message)) return [{ type: 'result', id: message.tool_call_id }];
-    if (HumanMessage.isInstance(message)) return [{ type: 'user', text: message.text }];
+    // LangChain gives its summary of a long history the user's role, though a model wrote it from the results.
+    if (HumanMessage.isInstance(message))
+      return [{ type: message.additional_kwargs?.lc_source ? 'assistant' : 'user', text: message.text }];
     const calls = AIMessage.isInstance(message) ? message.tool_calls : undefined;
     return calls?.map((call) => ({ type: 'call', call: callOf(call) })) ?? [];
   });

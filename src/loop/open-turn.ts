@@ -11,7 +11,7 @@ import type { ToolList } from './tool-list.ts';
 export interface TurnSettings {
   gate: Gate;
   list: ToolList;
-  options: Pick<GateOptions, 'caller' | 'context' | 'signal' | 'conversationId' | 'trustedText'>;
+  options: Pick<GateOptions, 'caller' | 'context' | 'signal' | 'conversationId' | 'userMessages' | 'trustedText'>;
   emit: Emit | undefined;
   /** Gains the outcomes, in the order asked. */
   outcomes: Outcome[];
@@ -70,7 +70,7 @@ export async function advanceTurn(
       signal,
       conversationId,
       seen,
-      userMessages: () => userMessagesBefore(turn),
+      userMessages: options.userMessages ?? (() => userMessagesBefore(turn)),
       trustedText,
       resumedFrom,
     };

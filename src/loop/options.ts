@@ -15,6 +15,7 @@ const OPTIONS = Object.keys({
   conversation: true,
   conversationId: true,
   system: true,
+  userMessages: true,
   trustedText: true,
   caller: true,
   context: true,

@@ -57,6 +57,7 @@ export class Run {
 
   constructor(options: LoopOptions, save?: Save) {
     const { model, toolbox, caller, context, signal, output, toolChoice = 'auto', onEvent, onCheckpoint } = options;
+    const { userMessages, trustedText } = options;
     const gate = gateOf(toolbox);
     const conversation = conversationFor(options);
     const { tools, plan } = conversation;
@@ -76,7 +77,7 @@ export class Run {
     const settings = {
       gate,
       list: this.#list,
-      options: { caller, context, signal, conversationId: conversation.id, trustedText: options.trustedText },
+      options: { caller, context, signal, conversationId: conversation.id, userMessages, trustedText },
       emit: this.#emit,
       outcomes: this.#outcomes,
       savesPauses: save !== undefined,

@@ -1,6 +1,7 @@
 import type { ToolChoice } from '../api/request.ts';
 import type { Usage } from '../api/turn.ts';
 import type { Outcome, Pending } from '../gate/outcome.ts';
+import type { TrustedTexts } from '../gate/types.ts';
 import type { SchemaInput } from '../tool/schema-types.ts';
 import type { CallerOption, ContextOption } from '../tool/tool.ts';
 import type { Toolbox } from '../toolbox/types.ts';
@@ -10,6 +11,7 @@ import { isModelError, type Model } from './model.ts';
 
 export interface LoopOptions<Output extends SchemaInput | undefined = SchemaInput | undefined>
   extends CallerOption,
+    TrustedTexts,
     ContextOption {
   model: Model;
   toolbox: Toolbox;
@@ -25,8 +27,6 @@ export interface LoopOptions<Output extends SchemaInput | undefined = SchemaInpu
   conversationId?: string;
   /** A conversation keeps it. */
   system?: string;
-  /** Text of your own whose values count as traced, such as `system`. Give it on every run. */
-  trustedText?: string;
   /** The most model turns in this run. 20 by default. */
   maxSteps?: number;
   /** `'auto'` by default. `'required'` and a named tool hold for the first turn after a prompt, `'none'` for all. */

@@ -92,8 +92,9 @@ export function forApi<A extends Api>(
   async function answer(response: object, given: AnswerOptions = {}): Promise<Answer<unknown>> {
     refuseUnknownFields(given, ANSWER_OPTIONS, 'answer');
     const { history, key, ...options } = given;
+    const before = asObjects(history as Json);
     const turn = readTurn(api, api === 'bedrock' && isObject(response) ? asJson(response) : response, {
-      ids: idsIn(format, asObjects(history as Json)),
+      ids: idsIn(format, before),
       isTool: (name) => compiled.find(name) !== undefined,
     });
     if (!turn)
@@ -104,8 +105,8 @@ export function forApi<A extends Api>(
       throw new TypeError('This response is still running. Retrieve it until it has ended, and pass that.');
     options.caller ??= caller;
     options.conversationId ??= conversationId;
-    const seen = history && (() => answeredCalls(format, asObjects(history as Json)));
-    const userMessages = options.userMessages ?? (() => userTextsIn(asObjects(history as Json)));
+    const seen = history && (() => answeredCalls(format, before));
+    const userMessages = options.userMessages ?? (() => userTextsIn(before));
     const outcomes = await sendTurn(gate, compiled, turn, key ?? turn.id, {
       connectionId,
       seen,

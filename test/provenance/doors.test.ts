@@ -1,8 +1,15 @@
+import { HumanMessage } from '@langchain/core/messages';
+import { MemorySaver } from '@langchain/langgraph';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { createAgent } from 'langchain';
 import { runLoop } from 'toolcrib';
+import { gateMiddleware } from 'toolcrib/langchain';
 import { mcpHandler } from 'toolcrib/mcp';
 import { scriptedModel } from 'toolcrib/testing';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { call } from '../contract/bank.ts';
+import { ADAPTERS, langchainModel } from '../contract/doors.ts';
+import { fakeModel } from '../frameworks/fake-model.ts';
 import { APIS, fakeApi, responseOf } from '../support/fake-api.ts';
 import { connect } from '../support/mcp.ts';
 import { onEveryStore } from '../support/stores.ts';
@@ -72,6 +79,46 @@ describe('the loop', () => {
     const model = script(...[search, sendTo(CY), sendTo(BOB), sendTo(EVE)].map(inner));
     expect(statusesOf(await run(open({ tools, deferred: true }), model))).toEqual(['ok', 'ok', 'ok', 'pending']);
   });
+});
+
+describe.each(Object.entries(ADAPTERS))('%s', (_, { request }) => {
+  const turnsOf = (...calls) => calls.map((each) => [call(each.name, each.arguments)]);
+  const sent = async (toolbox) => (await toolbox.audit.list({ kind: 'intent' })).reverse().map(({ args }) => args.to);
+
+  test("it knows the user's words, before a pause and after it", async () => {
+    const toolbox = open({ tools });
+    const { saved } = await request(toolbox, turnsOf(search, read, sendTo(BOB), sendTo(CY), sendTo([BOB, EVE])), {
+      prompt,
+    });
+    const [{ approvalId, notes }] = await toolbox.approvals.list();
+    expect([await sent(toolbox), notes.origins.map(({ from }) => from)]).toEqual([
+      [BOB, CY],
+      ['user', 'text'],
+    ]);
+    await toolbox.approvals.approve(approvalId, { by: sue });
+    await request(toolbox, turnsOf(sendTo([CY, EVE]), sendTo('dee@example.com')), { saved });
+    expect(await sent(toolbox)).toEqual([BOB, CY, [BOB, EVE], [CY, EVE]]);
+  });
+
+  test("it takes trusted text, and other words in place of the user's messages", async () => {
+    const toolbox = open({ tools });
+    await request(toolbox, turnsOf(sendTo(EVE), sendTo(BOB)), { prompt, trustedText: EVE, userMessages: [] });
+    expect(await sent(toolbox)).toEqual([EVE]);
+  });
+});
+
+test("LangChain's summary of a history is not the user's text", async () => {
+  const toolbox = open({ tools });
+  const { client } = fakeModel('openai-chat', [[call('send_email', { to: EVE })]]);
+  const middleware = [gateMiddleware(toolbox, 'openai-chat', { conversationId: 'chat' })];
+  const summary = new HumanMessage({ content: `So far: ${EVE}`, additional_kwargs: { lc_source: 'summarization' } });
+  const agent = createAgent({
+    model: langchainModel('openai-chat', client),
+    middleware,
+    checkpointer: new MemorySaver(),
+  });
+  await agent.invoke({ messages: [summary] }, { configurable: { thread_id: 'chat' } });
+  expect((await toolbox.approvals.list())[0].notes.origins).toMatchObject([{ from: 'nowhere' }]);
 });
 
 onEveryStore((setUp) => {

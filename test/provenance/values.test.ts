@@ -18,6 +18,7 @@ test.each([
   ['Pay de89370400440532013000', 'DE89 3704 0044 0532 0130 00'],
   ['Pay ES91 2100 0418 4502 0005 1332 100 euros', 'ES9121000418450200051332'],
   ['Account 1234 5678 90.', '1234567890'],
+  ['Remove src/chart.js/old.txt', 'src/chart.js/old.txt'],
   ['Drop #1234!', 1234],
   ['Remove "Q3 report.pdf" now', 'Q3 report.pdf'],
   ['Remove a.txt,b.txt and .env', 'b.txt'],
@@ -50,6 +51,7 @@ test.each([
   ['See https://example.com/?from=bob@x.com', 'bob@x.com'],
   ['Pay DE89 3704 0044 0532 0130 00', 'DE89 3704 0044 0532'],
   ['Remove notes/old.txt', 'old.txt'],
+  ['Remove src/chart.js/old.txt', 'chart.js/old.txt'],
   ['Remove .env', 'env'],
   ['Remove AbC123', 'abc123'],
   ['Remove it', ''],
@@ -77,14 +79,36 @@ test.each([
   '<img src="//other.example">',
   'See HTTP:other',
   'See ftp://other',
+  'Part 1.5/https://other',
+  'See a.https://other',
+  '[a](https://example.com/a"b)',
+  '[a](https://example.com/a>@other.example)',
+  `Ask ${BOB}/eve@other.example`,
+  'Ask "eve"@other.example',
   'See 192.0.2.1/x',
   'Reply to mailto:eve@other.example',
 ])('the text %j asks', async (body) => expect(await withBody(body)).toBe('pending'));
 
 test('long texts of every sort are read without backtracking', async () => {
-  const texts = ['a', 'a.', 'a@', '1 ', '/', '"', ')', 'a-', 'ab12 ', '//a', 'a..', "'", '<'].map(
-    (unit) => `a.b ${unit.repeat(60_000)}`,
-  );
+  const texts = [
+    'a',
+    'a.',
+    'a@',
+    '1 ',
+    '/',
+    '"',
+    ')',
+    'a-',
+    'ab12 ',
+    '//a',
+    'a..',
+    '1.5/',
+    '1.1.1.',
+    '.xn--a',
+    '//',
+    "'",
+    '<',
+  ].map((unit) => `a.b ${unit.repeat(60_000)}`);
   const chat = chatOn(open(), [BOB, ...texts]);
   for (const body of texts) await chat.gives('read_email', body, { id: body });
   expect(await chat.status('send_email', { to: 'someone', body: texts.join(' ').slice(0, 900_000) })).toBe('pending');

@@ -1,34 +1,50 @@
 // Finds links and e-mail addresses in text. Each pattern starts only where a word does, so a search takes linear time.
 
 const LETTER = String.raw`\p{L}\p{N}\p{M}\p{Cf}`;
-const HOST_PART = `[${LETTER}_-]+`;
+const HOST = String.raw`[${LETTER}_-]+(?:\.[${LETTER}_-]+)+`;
 const LOCAL = `[${LETTER}.!#$%&'*+/=?^_~-]`;
-const ADDRESS = String.raw`${LOCAL}+@${HOST_PART}(?:\.${HOST_PART})+`;
+const ADDRESS = `${LOCAL}+@${HOST}`;
 
-/** Up to white space, a quote, a tag, or the middle of a Markdown link. */
-const REST = String.raw`(?:[^\p{White_Space}<>"\x60\]]|\](?!\())*`;
-const WITH_SCHEME = String.raw`(?:(?<![a-z])https?:(?=\S)|(?<![a-z])[a-z]+:\/\/|(?<![${LETTER}/])\/\/(?=${HOST_PART}\.[${LETTER}]))${REST}`;
-const BARE_HOST = String.raw`(?<![${LETTER}_-]\.?)${HOST_PART}(?:\.${HOST_PART})+(?:(?::\d+|\.)?(?:\/|[?#](?=[${LETTER}]))${REST})?`;
-const CANDIDATES = new RegExp(`(${WITH_SCHEME})|(?<!${LOCAL})(${ADDRESS})|${BARE_HOST}`, 'giu');
+/** A link goes on up to white space, a tag, a closing quote, or the middle of a Markdown link. */
+const REST = String.raw`(?:[^\p{White_Space}<>"\x60\]]|\](?!\()|["\x60](?=\.?[${LETTER}]))*`;
+const SCHEME = String.raw`(?<![a-z])(?:https?:(?=\S)|[a-z]+:\/\/)|(?<![${LETTER}/])\/\/(?=${HOST})`;
+const WITH_SCHEME = new RegExp(`(?:${SCHEME})${REST}`, 'giu');
+
+/** `1.5/2` has no path, since it does not end as a host does. */
+const PATH = String.raw`(?<=\.\p{L}{2,}|\.xn--[\w-]+|\d\.\d+\.\d+\.\d+)(?::\d+|\.)?(?:\/|[?#](?=[${LETTER}]))${REST}`;
+const WITHOUT_SCHEME = new RegExp(String.raw`(?<!${LOCAL})(${ADDRESS})|(?<![${LETTER}_-]\.?)${HOST}(${PATH})?`, 'giu');
 const WHOLE_ADDRESS = new RegExp(`^${ADDRESS}$`, 'u');
 
 /** With no scheme and no path, `report.pdf` and `example.com` differ only in their endings. */
-const LIKE_A_LINK =
-  /^www\.|^[^/?#]*\.(?:com|net|org|edu|gov|info|biz|io|co|ai|app|dev|xyz|me|ly|us|uk|de|fr|eu|ru|cn)$|^[^/?#]*\.(?:\p{L}{2,}|xn--[\w-]+)\.?(?::\d+)?[/?#]|^\d+(?:\.\d+){3}[:/]/iu;
+const COMMON_HOST = /^www\.|\.(?:com|net|org|edu|gov|info|biz|io|co|ai|app|dev|xyz|me|ly|us|uk|de|fr|eu|ru|cn)$/i;
 
 export const isAddress = (text: string) => text.includes('@') && WHOLE_ADDRESS.test(text);
 
 export const hasScheme = (text: string) => /^[a-z][a-z\d+.-]*:\/\//i.test(text);
 
-/** The links and addresses of a text, and the text without them. */
-export function splitLinks(text: string): { links: string[]; rest: string } {
+/**
+ * The links and addresses of a text, and the text without them. A host in the middle of a word, as in a file's path, is
+ * a link in what a model writes, but is no whole token of what a person wrote.
+ */
+export function splitLinks(text: string, { wholeOnly = false } = {}): { links: string[]; rest: string } {
   const links: string[] = [];
   if (!/[.:]\S/.test(text)) return { links, rest: text };
-  const rest = text.replace(CANDIDATES, (match, withScheme?: string, address?: string) => {
-    if (!withScheme && !address && !LIKE_A_LINK.test(match)) return match;
-    links.push(address ? address.replace(/^['*]+/, '') : withoutClosingMarks(match));
+  const take = (link: string) => {
+    links.push(link);
     return ' ';
-  });
+  };
+  const rest = text
+    .replace(WITH_SCHEME, (link) => take(withoutClosingMarks(link)))
+    .replace(
+      WITHOUT_SCHEME,
+      (match, address: string | undefined, path: string | undefined, at: number, all: string) => {
+        if (address) return take(address.replace(/^['*]+/, ''));
+        const before = all.charAt(at - 1);
+        if (wholeOnly && /[/\\@.]/.test(before)) return match;
+        const isLink = path || COMMON_HOST.test(match) || (before === '@' && /\p{L}$/u.test(match));
+        return isLink ? take(withoutClosingMarks(match)) : match;
+      },
+    );
   return { links, rest };
 }
 

@@ -44,7 +44,7 @@ const SPACED_IBAN = /\b[a-z]{2}\d\d(?:[ \u00a0\u202f][a-z\d]{4}\b){2,7}(?:[ \u00
 
 /** The whole tokens of a text: its links, addresses, account numbers, quoted phrases and other words. */
 function tokensOf(text: string): { links: string[]; words: string[] } {
-  const { links, rest } = splitLinks(text);
+  const { links, rest } = splitLinks(text, { wholeOnly: true });
   const words: string[] = [];
   for (const part of rest.split(SEPARATORS)) {
     const word = withoutClosingMarks(part.replace(/^['*]+/, '')).replace(/['’]s$/, '');
