@@ -66,7 +66,7 @@ export function denied(ruling: Ruling & { action: 'deny' }, basis?: Basis): Endi
 /** A repeat may be refused because a rule or a tool has changed. The model must not conclude that nothing was done. */
 export function withEarlierWrite(ending: Ending, claim: Claim | undefined): Ending {
   const { reply, recordedText } = ending;
-  if (!claim?.run || claim.effect !== 'write' || reply.status === 'interrupted') return ending;
+  if (!claim?.run || claim.effect !== 'write') return ending;
   const note = ' An earlier call with this key did start, and may have taken effect.';
   return { ...ending, reply: { ...reply, text: reply.text + note }, recordedText: recordedText && recordedText + note };
 }
