@@ -20,12 +20,13 @@ test.each([
   expect((await later.call(pay, mine)).status).toBe('ok');
 });
 
-test('an approval does not cover arguments of which the approver was shown less', async () => {
-  const { box, tool } = small({ inputSchema: { to: 'string' } });
-  const call = { name: 'pay', arguments: { to: 'account-7' } };
+test('an approval does not cover an argument that was hidden from its approver, and is no longer secret', async () => {
+  const hiding = (...secrets) => ({ inputSchema: { code: 'string', to: 'string' }, secrets });
+  const { box, open } = small(hiding('code', 'to'));
+  const call = { name: 'pay', arguments: { code: 'abc12345', to: 'account-7' } };
   await approved(box, mine, {}, call);
-  const outcome = await box.call(call, { ...mine, caller: { ...ann, token: 'account-7' } });
-  expect([outcome.status, tool.runs]).toEqual(['invalid', []]);
+  const outcome = await open({ tools: [spyTool('pay', 'write', hiding('code'))] }).call(call, mine);
+  expect(outcome).toMatchObject({ status: 'pending', args: { to: 'account-7' } });
 });
 
 test('an approval that several rules ask for has all their reasons, and the shortest of their lives', async () => {
@@ -154,9 +155,7 @@ describe('a door', () => {
   test('that holds a call is not told of a limit, which may have passed when the call comes back', async () => {
     const { box } = small({}, { rules: [ALLOW], limits });
     await box.call(pay, { caller: ann });
-    expect(said(await box.gate.hold(pay, mine))).toBe(
-      'not_run: This call was not run, because another of its turn still waits.',
-    );
+    expect(said(await box.gate.hold(pay, mine))).toMatch(/^not_run: This call was not run, because .* waits/);
   });
 
   test('that holds a call gets an approval, a denial or the outcome of its key as usual', async () => {

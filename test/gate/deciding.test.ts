@@ -1,9 +1,10 @@
 // Who may decide on a call, what an edit may change, and what a person who is refused reads.
 
+import { memoryStore } from 'toolcrib';
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
-import { fakeTimers, latch, spyTool, travel } from '../support/stores.ts';
-import { ALLOW, ASK, ann, approved, crash, lastRecord, mine, pay, small, sue } from './small-toolbox.ts';
+import { collect, fakeTimers, latch, spyTool, travel } from '../support/stores.ts';
+import { ALLOW, ASK, ann, approved, crash, lastRecord, mine, pay, shortOfRoom, small, sue } from './small-toolbox.ts';
 
 const answer = (decided) => (decided.ok ? 'ok' : `${decided.code}: ${decided.message}`);
 const BOSS_ASKS = { ...ASK, approver: ({ by }) => by.id === 'boss' };
@@ -142,6 +143,7 @@ describe('an edit', () => {
     ['may leave its secret out', [first], { logins: [{ user: 'new' }] }, { logins: [{ ...first, user: 'new' }] }],
     ['may not change one of two', [first, second], { logins: [shown('new'), shown('two')] }, MOVED],
     ['may not keep just the second', [first, second], { logins: [shown('two')] }, TOUCHED],
+    ['may not leave the secret to the next item', [first, { user: 'two' }], { logins: [{ user: 'two' }] }, MOVED],
     ['may not put another in front', [first], { logins: [shown('new'), { user: 'one' }] }, MOVED],
 
     [
@@ -165,6 +167,13 @@ describe('an edit', () => {
     const before = { amount: 5, token: 'tok-12345678' };
     expect(await edit({ spec, before, args: { amount: 6 } })).toEqual({ ...before, amount: 6 });
     expect(await edit({ spec, before, args: { amount: 60 } })).toMatch(/^invalid: .*amount: Too much\./s);
+  });
+
+  test('may change other fields beside JSON text that holds a secret, but not that text', async () => {
+    const before = { amount: 5, note: '{"token":"abc12345"}' };
+    const withNote = (note) => edit({ spec: { inputSchema }, before, args: { amount: 6, note } });
+    expect(await withNote('{"token":"[secret]"}')).toEqual({ ...before, amount: 6 });
+    expect(await withNote('{"token":"[secret]","to":"sue"}')).toContain('note holds a secret');
   });
 
   const LARGE = { name: 'large', tools: 'pay', action: 'deny', when: ({ args }) => args.amount > 50 };
@@ -209,4 +218,30 @@ describe('an edit', () => {
     expect(tool.runs).toEqual([{ amount: 777 }, { amount: 777 }]);
     expect((await box.approvals.get(approvalId)).editedArgs).toEqual({ amount: '[masked]' });
   });
+});
+
+test('an approval whose rule has gone is still not for its caller to give', async () => {
+  const { box, open } = small({}, { rules: [{ ...ASK, approver: 'caller' }] });
+  const { approvalId } = await box.call(pay, mine);
+  const { approvals } = open({ rules: [] });
+  expect(answer(await approvals.approve(approvalId, { by: ann }))).toContain(
+    `not_allowed: Under rule "ask", a caller can't`,
+  );
+  expect(answer(await approvals.approve(approvalId, { by: sue }))).toBe('ok');
+});
+
+test('the approval of a write is masked as soon as that starts', async () => {
+  const { box, store } = small(
+    { run: async () => JSON.stringify(await collect(store.list('started'))).includes('secret plan') },
+    { mask: [/secret plan/] },
+  );
+  await approved(box, mine, { note: 'The secret plan.' });
+  expect((await box.call(pay, mine)).result).toBe(false);
+});
+
+test('a call with long arguments can be approved', async () => {
+  const { box } = small({ inputSchema: { note: 'string' } }, { store: shortOfRoom(memoryStore()) });
+  const call = { name: 'pay', arguments: { note: 'x'.repeat(2000) } };
+  await approved(box, mine, {}, call);
+  expect((await box.call(call, mine)).status).toBe('ok');
 });

@@ -3,7 +3,7 @@
 import { createToolbox, memoryStore, ToolError } from 'toolcrib';
 import { describe, expect, test, vi } from 'vitest';
 import { fakeTimers, flaky, latch, story, travel } from '../support/stores.ts';
-import { ALLOW, ann, crash, lastRecord, mine, pay, said, small } from './small-toolbox.ts';
+import { ALLOW, ann, crash, lastRecord, mine, pay, said, small, sue } from './small-toolbox.ts';
 
 const ONE_AT_ONCE = { rules: [ALLOW], limits: [{ tools: 'pay', concurrent: 1 }] };
 const wait = (milliseconds) => vi.advanceTimersByTimeAsync(milliseconds);
@@ -196,4 +196,54 @@ test('one limit counts its starts and its places apart, by a holder that may be 
   const statuses = [];
   for (const team of [1, 1, 1, 2]) statuses.push((await box.call(pay, { caller: { ...ann, team } })).status);
   expect(statuses).toEqual(['ok', 'ok', 'rate_limited', 'ok']);
+});
+
+test('a handler that ends while its lease is being renewed frees its place', async () => {
+  const { link, store, end, first, another } = await running({}, ONE_AT_ONCE);
+  const answered = latch();
+  link.transact = (...args) => Promise.resolve(store.transact(...args)).finally(() => answered);
+  await wait(4000);
+  end.resolve('Paid.');
+  await wait(0);
+  answered.resolve();
+  expect([(await first).status, await another()]).toEqual(['ok', 'ok']);
+});
+
+test('the late end of a read does not undo the run that has replaced it', async () => {
+  const { box, tool, end } = await running({ effect: 'read', timeout: '2s' });
+  await wait(2000);
+  await box.call(pay, mine);
+  end.resolve('Late.');
+  await wait(0);
+  expect([said(await box.call(pay, mine)), tool.runs.length]).toEqual(['ok: done', 2]);
+});
+
+test('a write whose end contradicts the finding that it took effect stays among the writes', async () => {
+  const once = { tools: 'pay', action: 'deny', uses: ['writes'], when: ({ writes }) => writes.length > 0 };
+  const chat = { caller: ann, conversationId: 'chat' };
+  const { box, link, end, first } = await running({}, { rules: [ALLOW, once] }, chat);
+  link.down = true;
+  await wait(10_000);
+  await box.interrupted.settle((await box.interrupted.list())[0].id, { by: sue, applied: true });
+  link.down = false;
+  end.resolve(new ToolError('No funds.'));
+  await first;
+  expect((await box.call(pay, chat)).status).toBe('denied');
+});
+
+test('no timer keeps the process alive for a write that nobody waits for', async () => {
+  const spies = ['setTimeout', 'setInterval'].map((name) => vi.spyOn(globalThis, name));
+  const [controller, end] = [new AbortController(), latch()];
+  const { box } = small({ run: () => controller.abort() ?? end }, { rules: [ALLOW] });
+  await box.call(pay, { signal: controller.signal });
+  const held = spies.flatMap(({ mock }) => mock.results.map(({ value }) => value.hasRef()));
+  for (const spy of spies) spy.mockRestore();
+  end.resolve('Paid.');
+  expect(held).toEqual([false, false]);
+});
+
+test('an async rule leaves no timer behind', async () => {
+  fakeTimers();
+  await small({}, { rules: [{ ...ALLOW, when: async () => true }] }).box.call(pay);
+  expect(vi.getTimerCount()).toBe(0);
 });

@@ -192,3 +192,42 @@ test('a deferred toolbox tells a model how to find a tool', async () => {
   expect([outcomes[1].suggestions, box.gate.deferred, small().box.gate.deferred]).toEqual([['call_tool'], true, false]);
   expect(box.gate.visibleTo(ann).map(({ name }) => name)).toEqual(['pay', 'search_tools']);
 });
+
+test('rules are asked in their order, whatever their patterns, and none after one that denies', async () => {
+  const rules = [
+    { ...ASK, tools: '*y' },
+    { name: 'first', tools: 'p*', action: 'deny', when: () => true },
+    { ...ALLOW, tools: 'pay', when: crash },
+    { ...ALLOW, tools: '*y', when: crash },
+  ];
+  const { rule, error } = await small({}, { rules }).box.call(pay);
+  expect([rule, error]).toEqual(['first', undefined]);
+});
+
+test('what a model is told of the two tools of a deferred toolbox', () => {
+  const { box } = small({}, { deferred: true });
+  const lines = box
+    .tools()
+    .flatMap(({ name, description, inputSchema }) => [
+      `${name}: ${description}`,
+      ...Object.entries(inputSchema.properties).map(([field, schema]) => `${name}.${field}: ${schema.description}`),
+    ]);
+  expect(lines).toMatchInlineSnapshot(`
+    [
+      "search_tools: Return the tools that fit a task, each with its name, description and input schema. Use this when none of your tools does what is needed, then run one with call_tool.",
+      "search_tools.query: What the tool should do, in a few words.",
+      "search_tools.limit: How many tools to return.",
+      "call_tool: Run a tool that search_tools returned, and return its result.",
+      "call_tool.name: The tool's name, exactly as it was returned.",
+      "call_tool.arguments: Arguments that fit the tool's input schema.",
+    ]
+  `);
+});
+
+test('in a large deferred toolbox, a model is sent to search, and finds even a tool that is too long', async () => {
+  const tools = Array.from({ length: 60 }, (_, i) => spyTool(`tool_${i}`, 'read'));
+  tools.push(spyTool('zebra', 'read', { description: 'Stripes. '.repeat(3000) }));
+  const box = createToolbox({ tools, deferred: true });
+  expect((await box.call({ name: 'qqq' })).text).toContain('Find one with search_tools.');
+  expect((await box.call({ name: 'search_tools', arguments: { query: 'zebra' } })).text).toContain('"name":"zebra"');
+});

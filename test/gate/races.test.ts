@@ -1,7 +1,7 @@
 // What changes between the moment at which a call is decided and the moment at which that is acted on.
 
 import { describe, expect, test } from 'vitest';
-import { latch, story, travel } from '../support/stores.ts';
+import { latch, spyTool, story, travel } from '../support/stores.ts';
 import { ALLOW, ASK, ann, approved, crash, lastRecord, mine, pay, racing, said, small, sue } from './small-toolbox.ts';
 
 test.each([
@@ -108,4 +108,33 @@ describe('the arguments are a copy', () => {
     await outcome;
     expect([tool.runs[0], (await lastRecord(box)).args]).toEqual([call().arguments, call().arguments]);
   });
+});
+
+test('an approval for one full limit does not pass another that fills midway', async () => {
+  travel(0);
+  const limits = [
+    { name: 'mine', tools: 'pay', max: 1, every: '1m', else: 'ask' },
+    { name: 'ours', tools: 'pay', max: 2, every: '1h', per: 'all', else: 'ask' },
+  ];
+  const { box, open, store } = small({}, { rules: [ALLOW], limits });
+  await box.call(pay, { caller: ann });
+  await approved(box);
+  const late = open({ store: racing(store, () => travel(60_000) ?? box.call(pay, { caller: sue })) });
+  expect(await late.call(pay, mine)).toMatchObject({ status: 'pending', rule: 'ours' });
+});
+
+test('a call whose conversation is erased midway is not judged by what it held', async () => {
+  const rule = {
+    tools: 'pay',
+    action: 'deny',
+    uses: ['history', 'writes'],
+    when: ({ history }) => history.length === 0,
+  };
+  const [look, tool] = [spyTool('look', 'read'), spyTool('pay', 'write')];
+  const { box, open, store } = small({}, { tools: [look, tool], rules: [ALLOW, rule] });
+  const chat = { caller: ann, conversationId: 'chat' };
+  await box.call({ name: 'look' }, chat);
+  const erase = () => box.audit.erase({ conversationId: 'chat' }, { by: sue, reason: 'Asked.' });
+  const outcome = await open({ store: racing(store, erase) }).call(pay, chat);
+  expect([outcome.text, tool.runs]).toEqual([expect.stringContaining('part of it was erased'), []]);
 });

@@ -166,3 +166,11 @@ test("what a schema's transform makes of a secret stays out of the record and of
   expect((await lastRecord(box)).result).toContain('6 with [secret]');
   expect(updates).toEqual([{ progress: 1, message: 'Sent [secret].' }]);
 });
+
+test('a listener learns no more than the model of a tool that a rule hides', async () => {
+  const { box } = small({}, { rules: [{ tools: 'pay', action: 'deny' }] });
+  const steps = [];
+  const compiledList = { find() {}, wireNameOf() {} };
+  await box.gate.call(pay, { compiledList, onVerdict: ({ step, passed }) => steps.push(`${step} ${passed}`) });
+  expect(steps).toEqual(['look_up false', 'record false']);
+});

@@ -155,6 +155,8 @@ test.each([
   ['41111111 11111111 7', '41111111 11111111 7'],
   ['3782 822463 10005 7', '[masked] 7'],
   ['4222 2222 2222 2-7', '[masked]-7'],
+  ['1000000000000008', '1000000000000008'],
+  ['41-11-11-11-11-11-11-11 paid', '[masked] paid'],
   ['411111111117 7', '411111111117 7'],
   ['41111111111111111115', '41111111111111111115'],
 ])('cardNumbers goes by how %j is grouped', (given, masked) => expect(cardNumbers(given)).toBe(masked));
@@ -254,4 +256,12 @@ describe('a value that JSON has no form for', () => {
     const { first } = await outcomesOf([many, a, b]);
     expect(JSON.parse(first.text).slice(1)).toEqual([{ b: { a: '[circular]' } }, { a: { b: '[circular]' } }]);
   });
+});
+
+test.each([
+  [null, 'null'],
+  [toolContent([text('a'), text('b')]), 'a\nb'],
+  [toolContent([text('Paid.')], 'Paid.'), 'Paid.'],
+])('a result that is all text is one block (%#)', async (value, told) => {
+  expect((await outcomesOf(value)).first).toMatchObject({ status: 'ok', content: [text(told)] });
 });
