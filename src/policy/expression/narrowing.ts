@@ -15,8 +15,11 @@ export function narrowing({ variable, body }: NodeOf<'each'>, locals: readonly s
   const found = operandsOf(body, 'and').map((test) => equalityOf(test, variable));
   const leading = found.slice(0, found.includes(undefined) ? found.indexOf(undefined) : undefined) as Equality[];
   if (leading.length === 0 || variable === 'args' || locals.includes('args')) return undefined;
-  return (items: readonly unknown[], input: object) =>
-    leading.reduce((left, { keys, wanted }) => withField(left, keys, wanted(input)), items);
+  return (items: readonly unknown[], input: object) => {
+    const tests = leading.map(({ keys, wanted }) => ({ keys, value: wanted(input) }));
+    const arePlain = tests.every(({ value }) => typeof value === 'string' || typeof value === 'number');
+    return arePlain ? items.filter((item) => mayPass(item, tests)) : items;
+  };
 }
 
 function equalityOf(test: Node, variable: string): Equality | undefined {
@@ -31,14 +34,12 @@ function equalityOf(test: Node, variable: string): Equality | undefined {
   };
 }
 
-/** An item that lacks the field stays, since that is an error and not a mismatch. */
-function withField(items: readonly unknown[], keys: readonly string[], wanted: unknown): readonly unknown[] {
-  if (typeof wanted !== 'string' && typeof wanted !== 'number') return items;
-  const kept: unknown[] = [];
-  for (let i = 0; i < items.length; i++) {
-    let value = items[i];
-    for (let k = 0; k < keys.length; k++) value = fieldIn(value, keys[k] as string);
-    if (value === wanted || value === undefined) kept.push(items[i]);
+/** An item that lacks a field stays, since that is an error and not a mismatch. */
+function mayPass(item: unknown, tests: readonly { keys: readonly string[]; value: unknown }[]): boolean {
+  for (const { keys, value } of tests) {
+    let found = item;
+    for (const key of keys) found = fieldIn(found, key);
+    if (found !== value) return found === undefined;
   }
-  return kept;
+  return true;
 }

@@ -18,6 +18,7 @@ const isLibraryValue = (value: object) => LIBRARY_CLASSES.includes(Object.getPro
 export function fieldIn(value: unknown, key: string): unknown {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return undefined;
   const field = (value as Record<string, unknown>)[key];
+  if (typeof field === 'string') return field;
   if (typeof field === 'function' || (key === '__proto__' && !Object.hasOwn(value, key))) return undefined;
   return typeof field === 'bigint' && Number.isSafeInteger(Number(field)) ? Number(field) : field;
 }
