@@ -216,3 +216,11 @@ describe('a door', () => {
     expect([await story(box), box.gate.mayPause('other')]).toEqual([[], false]);
   });
 });
+
+test.each(['read', 'write'])('an approved read that failed does not start again as a changed %s', async (effect) => {
+  const { box, open } = small({ effect: 'read', run: crash }, { rules: [ASK] });
+  await approved(box);
+  expect((await box.call(pay, mine)).status).toBe('failed');
+  const changed = spyTool('pay', effect, { description: 'Pays.' });
+  expect([(await open({ tools: [changed] }).call(pay, mine)).status, changed.runs]).toEqual(['pending', []]);
+});

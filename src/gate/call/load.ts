@@ -5,7 +5,7 @@ import { withSecrets } from '../approvals/edits.ts';
 import { tenantOf } from '../caller.ts';
 import { checksOf } from '../checks/all-checks.ts';
 import { type CallCheck, type Objection, objectionsOf, type Rows, rowsOfChecks } from '../checks/check.ts';
-import { type Claim, claimIdOf, type StoredApproval, statusOf } from '../claims/claim.ts';
+import { type Claim, claimIdOf, mayStart, type StoredApproval, statusOf } from '../claims/claim.ts';
 import { digestOf } from '../claims/digest.ts';
 import { equalCallsIn, equalCallsRow, equalWrites, scopeOf, waitingKeys } from '../claims/equal-calls.ts';
 import { type FoundClaim, findClaim } from '../claims/storage.ts';
@@ -124,7 +124,7 @@ export async function loadClaims(gate: GateState, call: ValidCall, previous?: Cl
   const joined = keys.length > 0 ? await join(gate, call, keys, scopeOf(owner)) : undefined;
   const stored = given ?? joined ?? { id: claimIdOf(caller.id, tenantOf(caller), call.key) };
   const { claim } = stored;
-  const approval = claim && (claim.run || covers(claim, call)) ? claim.approval : undefined;
+  const approval = claim && (!mayStart(claim) || covers(claim, call)) ? claim.approval : undefined;
   const edit = approval?.editedArgs;
   const { underWay, inDoubt } = equalWrites(equals, owner, store.now());
 

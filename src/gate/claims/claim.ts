@@ -105,6 +105,9 @@ export function namedConversationOf(of: Pick<Claim, 'conversationId' | 'byConnec
   return of.byConnection ? undefined : of.conversationId;
 }
 
+/** Whether the key may yet start a handler. A read that came to no end starts again. */
+export const mayStart = ({ effect, run }: Claim): boolean => !run || (effect === 'read' && !run.end);
+
 /** Whether a write has started, and is not known to have ended one way or the other. */
 export function isUnsettled(claim: Claim | undefined): claim is Claim & { run: Run } {
   return (

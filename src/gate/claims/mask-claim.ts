@@ -1,11 +1,11 @@
 import type { Masker } from '../results/mask.ts';
-import { type Claim, isOpen, type StoredApproval, statusOf } from './claim.ts';
+import { type Claim, isOpen, mayStart, type StoredApproval, statusOf } from './claim.ts';
 
 /** An approver is shown the arguments whole, so they are masked only once the approval has ended. */
 export function maskIfEnded(claim: Claim, masker: Masker, now: number): Claim {
-  const { approval, effect, run } = claim;
+  const { approval, run } = claim;
   // A read that has not ended may start again, with the approver's edit.
-  if (!approval || masker.isEmpty || (effect === 'read' && run && !run.end)) return claim;
+  if (!approval || masker.isEmpty || (run && mayStart(claim))) return claim;
   return { ...claim, approval: maskedApproval(approval, masker, now) };
 }
 
