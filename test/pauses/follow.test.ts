@@ -227,3 +227,23 @@ describe('webhook', () => {
     },
   );
 });
+
+test('a follower does not read every waiting call again for each that expires', async () => {
+  const store = memoryStore();
+  const list = vi.fn((name) => store.list(name));
+  const toolbox = createToolbox({ tools, store: { ...store, list } });
+  for (const key of ['first', 'second', 'third']) {
+    await pay(toolbox, { key });
+    travel(DAY);
+  }
+  const heard = [];
+  travel(4.5 * DAY);
+  const following = toolbox.follow('slack', ({ key }) => heard.push(key), { filter: { outcome: 'expired' } });
+  await until(() => expect(heard).toEqual(['first']));
+  list.mockClear();
+  travel(DAY);
+  await until(() => expect(heard).toEqual(['first', 'second']));
+  expect(list).not.toHaveBeenCalled();
+  await toolbox.close();
+  await following;
+});

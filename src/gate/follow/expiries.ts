@@ -1,8 +1,8 @@
 // Nothing runs at the moment when something expires, so followers put that on the record.
-import type { Transaction } from '../../store/store.ts';
+import type { Store, Transaction } from '../../store/store.ts';
 import { decisionRecord } from '../approvals/decision-record.ts';
 import { type Claim, claimIn, claimRow, isOpen, isSuspended } from '../claims/claim.ts';
-import { listClaims, rowsOf, SUSPENDED, saveClaim } from '../claims/storage.ts';
+import { getClaim, listClaims, rowsOf, SUSPENDED, saveClaim } from '../claims/storage.ts';
 import type { GateState } from '../state.ts';
 import { expireSuspended } from '../suspension/stored-call.ts';
 import { NEVER } from '../time.ts';
@@ -15,43 +15,55 @@ const OUTCOMES = ['pending', 'running'] as const;
 /** How many expiries share a commit. */
 const BATCH = 100;
 
-/** Gives a function to call now and then. It goes through the waiting calls only when one of them is due. */
+/** A call that waited when the lists were read. */
+interface Waiting {
+  claimId: string;
+  expiry: number;
+}
+
+/** Gives a function to call now and then. It reads the lists again only when a call that came after them is due. */
 export function expiryRecorder(gate: GateState): () => Promise<void> {
   const store = gate.store();
-  let due = 0;
+  let waiting: Waiting[] = [];
+  let firstUnlisted = 0;
   let seen = NEVER;
   return async () => {
     const last = await lastSeq(store);
     for (const outcome of last > seen ? OUTCOMES : []) {
       for await (const { expiresAt } of store.records({ outcome, after: seen, before: last + 1 }, 'oldest')) {
-        due = Math.min(due, expiresAt ? Date.parse(expiresAt) : 0);
+        firstUnlisted = Math.min(firstUnlisted, expiresAt ? Date.parse(expiresAt) : 0);
       }
     }
     seen = last;
-    if (due <= store.now()) due = await recordExpiries(gate);
+    if (firstUnlisted <= store.now()) [waiting, firstUnlisted] = [await listWaiting(store), NEVER];
+    for (;;) {
+      const due = waiting.slice(-BATCH).filter(({ expiry }) => expiry <= store.now());
+      if (due.length === 0) return;
+      firstUnlisted = Math.min(firstUnlisted, await recordExpiries(gate, due.reverse()));
+      waiting.length -= due.length;
+    }
   };
 }
 
-/** Gives the time of the next expiry. */
-async function recordExpiries(gate: GateState): Promise<number> {
-  const store = gate.store();
-  const expired: Claim[] = [];
-  let next = NEVER;
+/** The one that expires first comes last. */
+async function listWaiting(store: Store): Promise<Waiting[]> {
+  const waiting: Waiting[] = [];
   for (const list of LISTS) {
-    for await (const claim of listClaims(store, list)) {
-      if (expiryOf(claim) <= store.now()) expired.push(claim);
-      else next = Math.min(next, expiryOf(claim));
-    }
+    for await (const claim of listClaims(store, list)) waiting.push({ claimId: claim.id, expiry: expiryOf(claim) });
   }
-  expired.sort((a, b) => expiryOf(a) - expiryOf(b));
-  while (expired.length > 0) {
-    const batch = expired.splice(0, BATCH);
-    const left = await store.transact(batch.flatMap(rowsOf), (transaction) =>
-      batch.map(({ id }) => expire(transaction, gate, claimIn(transaction.get(claimRow(id))))),
-    );
-    next = Math.min(next, ...left);
-  }
-  return next;
+  return waiting.sort((a, b) => a.expiry - b.expiry).reverse();
+}
+
+/** Gives the first expiry of those that have been put off since they were listed. */
+async function recordExpiries(gate: GateState, due: readonly Waiting[]): Promise<number> {
+  const store = gate.store();
+  const found = await Promise.all(due.map(({ claimId }) => getClaim(store, claimId)));
+  const claims = found.filter((claim): claim is Claim => claim !== undefined && expiryOf(claim) < NEVER);
+  if (claims.length === 0) return NEVER;
+  const later = await store.transact(claims.flatMap(rowsOf), (transaction) =>
+    claims.map(({ id }) => expire(transaction, gate, claimIn(transaction.get(claimRow(id))))),
+  );
+  return Math.min(...later);
 }
 
 function expiryOf(claim: Claim): number {
