@@ -3,7 +3,7 @@ import { memoryStore } from '../store/memory.ts';
 import type { Store } from '../store/store.ts';
 import type { CompiledList } from '../tool/compiled-list.ts';
 import type { Caller, Tool, ToolSource } from '../tool/tool.ts';
-import { approve, checkDecision, mayApprove } from './approvals/decisions.ts';
+import { approve, cancel, checkDecision, mayApprove } from './approvals/decisions.ts';
 import { findSettleable } from './approvals/interrupted.ts';
 import type { Decided, Deciding } from './approvals/types.ts';
 import { decide, decideInTurn } from './call/decide.ts';
@@ -46,6 +46,8 @@ export interface Gate {
   withdraw(call: ToolCall, withdrawal: Withdrawal, options?: GateOptions): Promise<Outcome>;
   /** Whether the store has a claim or an approval for this key. */
   knows(key: string, caller?: Caller): Promise<boolean>;
+  /** Cancels the approval of this key, if it has one that could still be used. */
+  cancelApproval(key: string, reason: string, caller?: Caller): Promise<void>;
   /** Waits until a call that is `pending` or `running` is worth repeating. Gives `false` if it is aborted first. */
   waitWhilePaused(key: string, caller: Caller, signal: AbortSignal): Promise<boolean>;
   /** Whether this tool has ever suspended a call. A door that keeps nothing over a pause must then give its calls keys. */
@@ -145,6 +147,10 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
     askForApproval: (call, options) => send(call, options, (prepared) => askForApproval(state, prepared)),
     withdraw: (call, withdrawal, options) => send(call, options, (prepared) => withdraw(state, prepared, withdrawal)),
     knows: async (key, caller = ANONYMOUS) => (await findClaim(state.store(), caller, key)).claim !== undefined,
+    async cancelApproval(key, reason, caller = ANONYMOUS) {
+      const { claim } = await findClaim(state.store(), caller, key);
+      if (claim?.approval) await cancel(state, claim, reason);
+    },
     waitWhilePaused: (key, caller, signal) => waitWhilePaused(state, key, caller, signal),
     hasSuspended: (name) => hasSuspended(state.store(), name),
     mayApprove: async (id, deciding) => mayApprove(state, id, checkDecision(deciding)),

@@ -1,6 +1,6 @@
 import type { Withdrawal } from '../gate/call/operations.ts';
 import type { Gate } from '../gate/gate.ts';
-import { isPaused, type Outcome } from '../gate/outcome.ts';
+import type { Outcome } from '../gate/outcome.ts';
 import type { GateOptions, ToolCall } from '../gate/types.ts';
 import { isWrite, needsKeys, notRun, replyOf, sendInOrder } from '../toolbox/turn-calls.ts';
 import { keyOf, type OpenCall, type OpenTurn, OUTCOME_UNKNOWN } from './conversation.ts';
@@ -16,8 +16,8 @@ export interface TurnSettings {
   /** Gains the outcomes, in the order asked. */
   outcomes: Outcome[];
   checkpoint(): Promise<void>;
-  /** Whether a read that may ask for approval needs a checkpoint too, as a write does. */
-  savesPauses: boolean;
+  /** Whether the store keeps the conversation, so that there is no other copy of it. */
+  isStored: boolean;
   /** The calls whose results the model had when it wrote this turn. */
   seenBy(turn: OpenTurn): readonly ToolCall[];
   /** What the user had written by then. */
@@ -27,11 +27,12 @@ export interface TurnSettings {
 }
 
 const UNKNOWN: Withdrawal = { status: 'interrupted', text: OUTCOME_UNKNOWN };
+const WENT_ON = 'This call was refused when its conversation was resumed, so it was not run.';
 const STALE = notRun('the tool has changed or gone since this conversation began, and can no longer be used in it.');
 
 /** Takes the calls of a turn that have no reply yet through the gate, and gives each its reply unless it must wait. */
 export async function advanceTurn(
-  { gate, list, options, emit, outcomes, checkpoint, savesPauses, seenBy, userMessagesBefore, onResumed }: TurnSettings,
+  { gate, list, options, emit, outcomes, checkpoint, isStored, seenBy, userMessagesBefore, onResumed }: TurnSettings,
   turn: OpenTurn,
   { resumed }: { resumed: boolean },
 ): Promise<void> {
@@ -51,7 +52,7 @@ export async function advanceTurn(
     const writes = isWrite(gate, compiledList, call);
     // That the store has no trace of a call proves nothing: it may be another store, or one that was in memory.
     if (call.unsure && (writes || refusal) && !(await gate.knows(id, caller))) refusal = UNKNOWN;
-    if (!refusal && (writes || (savesPauses && needsKeys(gate, compiledList, [call])))) {
+    if (!refusal && (writes || (isStored && needsKeys(gate, compiledList, [call])))) {
       saving ??= checkpoint();
       await saving;
       if (writes) call.unsure = true;
@@ -77,13 +78,19 @@ export async function advanceTurn(
     const outcome = await (refusal
       ? gate.withdraw(call, refusal, given)
       : (held ? gate.hold : gate.callInTurn)(call, given));
+    const { status } = outcome;
+    const wasSentBefore = resumed || call.key !== undefined;
     // The store is down. It may know that this call ran, so the model is told nothing yet.
-    if (resumed && outcome.status === 'not_run' && outcome.error) throw outcome.error;
+    if (wasSentBefore && status === 'not_run' && outcome.error) throw outcome.error;
+    const isAborted = signal?.aborted && !refusal;
     // A write that was aborted goes on. The turn stays open, so that a resume can tell the model how it ended.
-    const goesOn = outcome.status === 'interrupted' && signal?.aborted && !refusal;
+    const goesOn = status === 'running' || (status === 'interrupted' && isAborted);
     if (call.unsure && !goesOn) delete call.unsure;
-    if (held && outcome.status === 'not_run') return undefined;
-    if (!isPaused(outcome) && !goesOn) call.reply = replyOf(outcome);
+    // An abort must not spend an approval, so such a call stays open as a held one does.
+    if (status === 'not_run' && (held || (wasSentBefore && isAborted))) return undefined;
+    if (status !== 'pending' && !goesOn) call.reply = replyOf(outcome);
+    // Nothing will send this key again, so an approval of it would wait in vain.
+    if (isStored && wasSentBefore && call.reply?.isError) await gate.cancelApproval(id, WENT_ON, caller);
     if (resumed && call.reply) onResumed(id);
     ended.set(call, outcome);
     return outcome;

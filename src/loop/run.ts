@@ -80,7 +80,7 @@ export class Run {
       options: { caller, context, signal, conversationId: conversation.id, userMessages, trustedText },
       emit: this.#emit,
       outcomes: this.#outcomes,
-      savesPauses: save !== undefined,
+      isStored: save !== undefined,
       async checkpoint() {
         await save?.(conversation);
         await onCheckpoint?.(checkpointOf(conversation));

@@ -1,10 +1,11 @@
 import { ANONYMOUS } from '../gate/caller.ts';
 import type { HeldConversation } from '../gate/conversations/storage.ts';
+import type { Gate } from '../gate/gate.ts';
 import { anySignal } from '../gate/time.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
-import type { CallerOption } from '../tool/tool.ts';
+import type { Caller, CallerOption } from '../tool/tool.ts';
 import { gateOf, type Toolbox } from '../toolbox/types.ts';
-import { type Conversation, checkpointOf, conversationFor } from './conversation.ts';
+import { type Conversation, checkpointOf, conversationFor, keyOf } from './conversation.ts';
 import { Run } from './run.ts';
 import { ABORT, type End, type LoopOptions, type LoopResult, noUsage } from './types.ts';
 
@@ -19,7 +20,8 @@ const STOPS: readonly End['status'][] = ['max_steps', 'cut_off', 'refused'];
 /** Runs the loop on a conversation that the store keeps, once no other run has it. */
 export async function runStored(options: LoopOptions): Promise<LoopResult<unknown>> {
   const { toolbox, conversationId = '', caller = ANONYMOUS, prompt, signal } = options;
-  const { conversations } = gateOf(toolbox);
+  const gate = gateOf(toolbox);
+  const { conversations } = gate;
   const held = await conversations.hold(conversationId, caller, signal);
   if (!held) {
     const saved = (await conversations.read(conversationId, caller)) as Saved | undefined;
@@ -39,10 +41,20 @@ export async function runStored(options: LoopOptions): Promise<LoopResult<unknow
     if (saved?.stop && held.savedMeanwhile && !prompt) return withoutRun(options, saved.conversation, saved.stop);
     // While their keys last, calls that the store doesn't know have not started, even after a crash.
     const conversation = saved && held.outlivedKeys ? checkpointOf(saved.conversation) : saved?.conversation;
+    if (conversation) await markKnownCalls(gate, conversation, caller);
     return await new Run({ ...options, conversation, signal: stop.signal }, saverTo(held)).toEnd();
   } finally {
     stop.abort();
     await held.release();
+  }
+}
+
+/** This run may save the conversation before it gets to these calls, and it could then outlive their keys. */
+async function markKnownCalls(gate: Gate, { turn, kept = [] }: Conversation, caller: Caller): Promise<void> {
+  for (const open of turn ? [...kept, turn] : kept) {
+    for (const [place, call] of open.calls.entries()) {
+      if (!call.reply && (await gate.knows(keyOf(open, call, place), caller))) call.unsure = true;
+    }
   }
 }
 

@@ -77,7 +77,7 @@ export class Turns {
     const end = await this.#answer(turn, { resumed: false });
     if (this.#copies === 'checkpoints') this.#markCheckpoint(turn);
     if (end || !turn.calls.some(({ key }) => key)) return end;
-    // A kept call has ended with its twin in this turn, so those behind it can go on.
+    // A kept call has ended with its repeat in this turn, so those behind it can go on.
     await this.#advanceKept();
     tellOfKeptCalls(conversation, this.#format, conversation.messages.length);
     return undefined;

@@ -198,3 +198,35 @@ test.each([
   expect((await toolbox.complete(tickets[0], { result: 'Exported.' })).code).toBe(code);
   if (!code) expect((await play(toolbox, next, ['Done.'])).heard).toContain('Exported.');
 });
+
+describe('an abort does not spend an approval', () => {
+  function aborting() {
+    const controller = new AbortController();
+    const pay = spyTool('pay', 'write');
+    const tools = [pay, spyTool('stop', 'read', { run: () => controller.abort() })];
+    return { toolbox: createToolbox({ tools, store: memoryStore() }), pay, signal: controller.signal };
+  }
+
+  test('if it comes in the middle of a resume', async () => {
+    const controller = new AbortController();
+    const pay = spyTool('pay', 'write');
+    const tools = [spyTool('stop', 'write', { run: () => controller.abort() }), pay];
+    const toolbox = createToolbox({ tools, store: memoryStore() });
+    const paused = await play(toolbox, undefined, [{ calls: [{ name: 'stop' }, { name: 'pay' }] }]);
+    for (const { approvalId } of paused.pending) await toolbox.approvals.approve(approvalId, REVIEWER);
+    const aborted = await play(toolbox, paused, [], { signal: controller.signal });
+    expect([aborted.status, pay.runs]).toEqual(['aborted', []]);
+    expect(statusesOf(await play(toolbox, aborted, ['Done.']))).toEqual(['ok', 'ok']);
+  });
+
+  test('and the model learns the outcome of a kept call whose repeat was aborted', async () => {
+    const { toolbox, pay, signal } = aborting();
+    const paused = await play(toolbox, undefined, [{ calls: [{ name: 'pay' }] }]);
+    const options = { prompt: 'Any news?', whileWaiting: 'keep', signal };
+    const aborted = await play(toolbox, paused, [{ calls: [{ name: 'stop' }, { name: 'pay' }] }], options);
+    await toolbox.approvals.approve(paused.pending[0].approvalId, REVIEWER);
+    const done = await play(toolbox, aborted, ['Done.']);
+    expect([done.status, pay.runs.length]).toEqual(['done', 1]);
+    expect(JSON.stringify(done.conversation.messages)).not.toContain('cancelled before it started');
+  });
+});

@@ -175,3 +175,39 @@ test.each([
   const error = await run(inMemory().start(boxOptions), { prompt: 'Hi.', ...options }).catch((thrown) => thrown);
   expect([error.name, error.message]).toEqual(['TypeError', expect.stringContaining(message)]);
 });
+
+test('a resume that was aborted does not make a write that crashed look younger than its key', async () => {
+  const store = memoryStore();
+  const dying = flaky(store);
+  const { start, runs } = shop((options) => createToolbox({ store, ...options }), {
+    onMail: () => Object.assign(dying, { down: true }) && 'Mailed.',
+  });
+  const saving = {
+    ...store,
+    transact: (ids, change) => (/conversation:/.test(ids) ? dying : store).transact(ids, change),
+  };
+  await run(start({ store: saving }), { prompt: 'Mail.' }, [{ calls: [{ name: 'mail' }] }, 'Done.']).catch(() => {});
+  travel(20 * DAY);
+  expect((await run(start(), { signal: AbortSignal.abort() })).status).toBe('aborted');
+  travel(20 * DAY);
+  expect([(await run(start(), {}, ['Done.'])).outcomes[0].status, runs()]).toEqual(['interrupted', [0, 1]]);
+});
+
+test.each([
+  [
+    'a rule now denies it',
+    (start) => start({ rules: [{ name: 'no', tools: 'refund', action: 'deny', when: () => true }] }),
+  ],
+  [
+    'its tool is disabled',
+    (start) =>
+      start()
+        .disable('refund', SUE)
+        .then(() => start()),
+  ],
+])('a call that ends because %s leaves no approval in the inbox', async (_, change) => {
+  const { start } = inMemory(memoryStore());
+  const { pending } = await run(start(), { prompt: 'Refund me.' });
+  expect((await run(await change(start), {}, ['Sorry.'])).status).toBe('done');
+  expect(await start().approvals.get(pending[0].approvalId)).toMatchObject({ status: 'cancelled' });
+});

@@ -33,7 +33,11 @@ export async function callOrRejoin(gate: GateState, prepared: Prepared): Promise
   const begun = outcome.status === 'running' && outcome.key !== earlier;
   const collected = outcome.key === earlier && ['ok', 'failed', 'interrupted'].includes(outcome.status);
   if (begun || collected) {
-    const value = begun ? { value: JSON.stringify(outcome.key), expiresAt: Date.parse(outcome.expiresAt) } : undefined;
+    // A write may be completed just before it expires, and a client that comes back after that must not make it again.
+    const extraMs = call.tool.effect === 'write' ? gate.approvalTtlMs : 0;
+    const value = begun
+      ? { value: JSON.stringify(outcome.key), expiresAt: Date.parse(outcome.expiresAt) + extraMs }
+      : undefined;
     // The outcome must be told even if this fails. An equal write then asks.
     await rowOf(gate, call)
       .then((row) => store.transact([row], (transaction) => transaction.set(row, value)))
