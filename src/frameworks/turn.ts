@@ -105,7 +105,8 @@ export class Turn {
   async #pause(call: FrameworkCall, turnId: string, outcome: Outcome): Promise<void> {
     const { gate, options } = this.#conversation;
     await gate.pausedCalls.add(options, asWritten(call), turnId, outcome);
-    for (const ended of this.#ended.splice(0)) await gate.pausedCalls.keepOutcome(options, ended.outcome, ended.secret);
+    for (const ended of this.#ended.splice(0))
+      await gate.wholeOutcomes.keep(ended.outcome, options.caller, ended.secret);
   }
 
   /** A repeat of a key gives its result without secrets. This puts back those that were kept at a pause. */
@@ -113,7 +114,7 @@ export class Turn {
     const { gate, options } = this.#conversation;
     const secret = given.status === 'ok' && this.#facts.secretOf?.(call);
     if (!secret) return given;
-    const outcome = this.#facts.isResumed ? await gate.pausedCalls.restoreOutcome(options, given, secret) : given;
+    const outcome = this.#facts.isResumed ? await gate.wholeOutcomes.restore(given, options.caller, secret) : given;
     this.#ended.push({ outcome, secret });
     return outcome;
   }

@@ -16,6 +16,7 @@ import { storedHashKey } from './claims/digest.ts';
 import { findClaim } from './claims/storage.ts';
 import { type PausedCalls, pausedCalls } from './conversations/paused-calls.ts';
 import { type ConversationStorage, conversationStorage } from './conversations/storage.ts';
+import { type WholeOutcomes, wholeOutcomes } from './conversations/whole-outcomes.ts';
 import { unwrap } from './deferral.ts';
 import { waitWhilePaused } from './follow/wait.ts';
 import type { Outcome, PendingOutcome } from './outcome.ts';
@@ -65,6 +66,7 @@ export interface Gate {
   visibleTo(caller: Caller): readonly Tool[];
   readonly conversations: ConversationStorage;
   readonly pausedCalls: PausedCalls;
+  readonly wholeOutcomes: WholeOutcomes;
   /** Whether a model must search for the tools that are not always loaded. */
   readonly deferred: boolean;
   /** The arguments of a tool that are filled in, each with what fills it. */
@@ -165,6 +167,7 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
     visibleTo: (caller) => registry.visibleTo(caller),
     conversations: conversationStorage(state),
     pausedCalls: pausedCalls(state),
+    wholeOutcomes: wholeOutcomes(state),
     deferred: registry.deferral !== undefined,
     injectedInto(name) {
       const tool = registry.get(name);

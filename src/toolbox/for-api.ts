@@ -192,7 +192,18 @@ async function sendTurn(
   });
   const all = turn.calls.map((call) => outcomes.get(call) as Outcome);
   if (!given && all.some(({ status }) => status === 'running')) throw keyNeeded('one that was suspended');
-  return all;
+  return turnKey && all.length > 1 ? withSecretsKept(gate, all, options.caller) : all;
+}
+
+/** A call can turn out to wait only after another has run, as when its handler suspends it. */
+async function withSecretsKept(gate: Gate, outcomes: Outcome[], caller: Caller | undefined): Promise<Outcome[]> {
+  const { keep, restore } = gate.wholeOutcomes;
+  // If the store fails now, the outcomes must be told all the same.
+  const whole = await Promise.all(outcomes.map((outcome) => restore(outcome, caller).catch(() => outcome)));
+  if (whole.some(isPaused)) {
+    await Promise.allSettled(whole.filter(({ status }) => status === 'ok').map((outcome) => keep(outcome, caller)));
+  }
+  return whole;
 }
 
 async function anyHasSuspended(gate: Gate, compiledList: CompiledList, calls: readonly Call[]): Promise<boolean> {

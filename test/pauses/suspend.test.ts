@@ -254,6 +254,25 @@ describe.each(['read', 'write'])('the doors, with a %s', (effect) => {
     expect([tool.runs.length, mail.runs.length]).toEqual([2, 1]);
   });
 
+  test.each([
+    ['the same toolbox', (open) => Array(3).fill(open())],
+    ['processes with one hashKey', (open) => [1, 2, 3].map(() => open({ hashKey: 'a key that is kept elsewhere' }))],
+  ])('after a pause, `answer` in %s gives an earlier write’s result with its secrets', async (_, toolboxesOf) => {
+    const [tool, store] = [job(effect), memoryStore()];
+    const tools = [tool, spyTool('make_key', 'write', { run: () => ({ api_key: 'made-key' }) })];
+    const open = (options) => inMemory(tool, { tools, store, ...options });
+    const response = responseOf('anthropic', {
+      calls: ['make_key', 'job'].map((name) => ({ id: name, name, args: {} })),
+    });
+    const answer = async (toolbox) => (await toolbox.for('anthropic').answer(response)).outcomes[0].text;
+    const [first, second, third] = toolboxesOf(open);
+    await answer(first);
+    expect(await answer(open())).toBe('{"api_key":"[secret]"}');
+    await answer(second);
+    await third.complete(tool.tickets[0], { result: 'Three rows.' });
+    expect(await answer(third)).toBe('{"api_key":"made-key"}');
+  });
+
   test('`answer` pauses, and gets the result in another process', async () => {
     const [tool, store] = [job(effect), memoryStore()];
     const response = responseOf('anthropic', { id: 'msg_1', calls: [{ name: 'job', args: { amount: 5 } }] });
@@ -288,6 +307,15 @@ describe.each(['read', 'write'])('the doors, with a %s', (effect) => {
     expect(await held).toBe('Three rows.');
   });
 
+  test('over MCP a write that was completed in time is not made again by a client that comes back late', async () => {
+    const tool = job(effect, { expiresIn: '1m' });
+    const toolbox = inMemory(tool);
+    await overMcp(toolbox, 0);
+    await toolbox.complete(tool.tickets[0], { result: 'Three rows.' });
+    travel(120_000);
+    expect(await overMcp(toolbox, 0)).toBe(effect === 'write' ? 'Three rows.' : 'running');
+  });
+
   test('over MCP an equal call of the same caller collects the result, once', async () => {
     const tool = job(effect);
     const toolbox = inMemory(tool);
@@ -301,3 +329,16 @@ describe.each(['read', 'write'])('the doors, with a %s', (effect) => {
     ]);
   });
 });
+
+test.each([undefined, 'Any news?'])(
+  'a suspended write whose key is forgotten is unknown to a resume with the prompt %s',
+  async (prompt) => {
+    const tool = job('write');
+    const options = { toolbox: inMemory(tool), model: scriptedModel([{ calls: [JOB] }, 'Done.']) };
+    const { conversation } = await runLoop({ ...options, prompt: 'Go.' });
+    await options.toolbox.complete(tool.tickets[0], { result: 'Three rows.' });
+    travel(40 * DAY);
+    const { outcomes } = await runLoop({ ...options, conversation, prompt });
+    expect([outcomes[0].status, tool.runs.length]).toEqual(['interrupted', 1]);
+  },
+);

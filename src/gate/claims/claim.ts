@@ -50,6 +50,8 @@ export interface Run {
   abandoned?: true;
   /** What every repeat of the key is told. It holds no secret. */
   end?: Reply;
+  /** The text and content of `end` with their secrets, encrypted. It is kept only over a pause of the call's turn. */
+  wholeEnd?: string;
   /** A person gave the `end`. */
   settled?: true;
   /** How the handler ended, if the run had an `end` by then. */

@@ -79,5 +79,5 @@ function withoutResult({ run, approval, ...claim }: Claim): string | undefined {
   if (!run?.end) return undefined;
   const { status } = run.end;
   const text = `This call ran earlier, and ${status === 'ok' ? 'succeeded' : 'failed'}. Its result is no longer kept.`;
-  return JSON.stringify({ ...claim, approval, run: { ...run, args: {}, end: { status, text } } });
+  return JSON.stringify({ ...claim, approval, run: { ...run, args: {}, end: { status, text }, wholeEnd: undefined } });
 }

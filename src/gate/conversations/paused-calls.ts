@@ -7,7 +7,6 @@ import { cancel } from '../approvals/decisions.ts';
 import { ANONYMOUS, tenantOf } from '../caller.ts';
 import { isOpen, statusOf } from '../claims/claim.ts';
 import { findClaim } from '../claims/storage.ts';
-import { decrypt, encrypt } from '../encryption.ts';
 import { markOf } from '../history/marks.ts';
 import type { Outcome } from '../outcome.ts';
 import type { GateState } from '../state.ts';
@@ -35,13 +34,6 @@ export interface PausedCalls {
   add(owner: Owner, call: ToolCall, turnId: string, outcome: Outcome): Promise<void>;
   /** The last call with this id that paused in the conversation. */
   find(owner: Owner, call: ToolCall): Promise<PausedCall | undefined>;
-  /**
-   * Keeps the outcome of a call that ran while its turn stays paused, if a repeat of its key would lack secrets of it.
-   * It is encrypted under `secret`, which the store must not hold.
-   */
-  keepOutcome(owner: Owner, outcome: Outcome, secret: string): Promise<void>;
-  /** The outcome of a repeat, with what `keepOutcome` kept of the first. */
-  restoreOutcome(owner: Owner, outcome: Outcome, secret: string): Promise<Outcome>;
   /** Cancels the conversation's approvals that have not been used, and its suspended reads. */
   cancel(owner: Owner, reason: string): Promise<void>;
 }
@@ -57,7 +49,6 @@ function rowId(kind: string, { caller = ANONYMOUS, conversationId }: Owner, name
 }
 
 const callRow = (owner: Owner, { id }: ToolCall) => rowId('paused-call', owner, id);
-const outcomeRow = (owner: Owner, key: string, secret: string) => rowId('paused-outcome', owner, key + secret);
 const pauseRow = (owner: Owner) => rowId('pause', owner);
 const pauseIn = (row: Row | undefined): Pause | undefined => row && JSON.parse(row.value);
 
@@ -93,23 +84,6 @@ export function pausedCalls(gate: GateState): PausedCalls {
         approvalIsOver: approval !== undefined && !isOpen(statusOf(approval, gate.store().now())),
         isAbandoned: pauseId !== pauseIn(await gate.store().get(pauseRow(owner)))?.id,
       };
-    },
-
-    async keepOutcome(owner, { key, text, content }, secret) {
-      const stored = (await claimOf(owner, key))?.run?.end;
-      if (!stored || stored.text === text) return;
-      const id = outcomeRow(owner, key, secret);
-      const value = await encrypt(secret, id, { text, content });
-      await gate
-        .store()
-        .transact([id], (transaction) => transaction.set(id, { value, expiresAt: transaction.now + gate.keyTtlMs }));
-    },
-
-    async restoreOutcome(owner, outcome, secret) {
-      const id = outcomeRow(owner, outcome.key, secret);
-      const row = await gate.store().get(id);
-      const isErased = row && (await claimOf(owner, outcome.key))?.erased;
-      return row && !isErased ? { ...outcome, ...(await decrypt<object>(secret, id, row.value)) } : outcome;
     },
 
     async cancel(owner, reason) {
