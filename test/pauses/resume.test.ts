@@ -216,7 +216,7 @@ describe('an abort does not spend an approval', () => {
     for (const { approvalId } of paused.pending) await toolbox.approvals.approve(approvalId, REVIEWER);
     const aborted = await play(toolbox, paused, [], { signal: controller.signal });
     expect([aborted.status, pay.runs]).toEqual(['aborted', []]);
-    expect(statusesOf(await play(toolbox, aborted, ['Done.']))).toEqual(['ok', 'ok']);
+    expect([statusesOf(await play(toolbox, aborted, ['Done.'])), pay.runs]).toEqual([['ok'], [{}]]);
   });
 
   test('and the model learns the outcome of a kept call whose repeat was aborted', async () => {

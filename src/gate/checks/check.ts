@@ -89,6 +89,8 @@ export function rowsOfChecks(checks: readonly RunCheck[]): string[] {
   return ids;
 }
 
-export function objectionsOf(checks: readonly CallCheck[], rows: Rows): Objection[] {
+export function objectionsOf(checks: readonly CallCheck[], given: Rows): Objection[] {
+  // A transaction's own `get` is a method, and would fail in a check that destructures it.
+  const rows: Rows = { now: given.now, get: (id) => given.get(id) };
   return checks.map((check) => check.verdict?.(rows)).filter((objection) => objection !== undefined);
 }
