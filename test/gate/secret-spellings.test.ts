@@ -91,6 +91,7 @@ test.each([
   [{ body: '{"user":"is abc12345","token":"abc12345"}' }, 'invalid'],
   [{ body: { user: 'is abc12345', token: 'abc12345' } }, 'invalid'],
   [{ body: '{"to":"is abc12345"}', token: 'abc12345' }, 'invalid'],
+  [{ body: { user: 'ann', command: 'send {"token":"abc; rm x"} now' } }, 'invalid'],
   [{ body: { 'key abc12345': 1 }, token: 'abc12345' }, 'invalid'],
 ])('a write of %j is %s, since an approver must see all but secret fields', async (args, status) => {
   expect((await small({ inputSchema: ANY }).box.call({ name: 'pay', arguments: args })).status).toBe(status);
@@ -126,4 +127,19 @@ test('a secret is taken out of the numbers and keys of a result, whose other val
 test('a field that the output schema marks as secret is not recorded, though it is no text', async () => {
   const outputSchema = { type: 'object', properties: { ill: { type: 'boolean', writeOnly: true } } };
   expect((await recordOf({}, { ill: true }, { outputSchema })).result).toBe('{"ill":"[secret]"}');
+});
+
+test("a caller's secret is taken out of their other fields, but their tenant stays whole", async () => {
+  const caller = { ...ann, token: 'acme', header: 'Bearer acme', tenant: 'acme' };
+  expect((await recordOf({}, 1, {}, caller)).callerDetails).toEqual({
+    ...caller,
+    token: '[secret]',
+    header: 'Bearer [secret]',
+  });
+});
+
+test('a list whose items have a secret field keeps their other fields', async () => {
+  const items = { type: 'object', properties: { code: { type: 'string', writeOnly: true } } };
+  const { result } = await recordOf({}, [{ id: 1, code: 'abc' }], { outputSchema: { type: 'array', items } });
+  expect(result).toBe('[{"id":1,"code":"[secret]"}]');
 });
