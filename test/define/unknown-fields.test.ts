@@ -15,7 +15,7 @@ describe('a field that is not known', () => {
   ];
 
   test.each(TAKERS)('is refused by %s', (_, take) => {
-    expect(() => take({ retries: 3 })).toThrow('"get_order" has the unknown field "retries". ');
+    expect(() => take({ priority: 3 })).toThrow('"get_order" has the unknown field "priority". ');
     expect(() => take({ timeot: 3 })).toThrow('Did you mean "timeout"?');
     expect(() => take({ execute: run })).toThrow('Did you mean "run"?');
     expect(() => take({ needsApproval: true })).toThrow("give the toolbox a rule with action: 'ask'");
