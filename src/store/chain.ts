@@ -104,7 +104,7 @@ export function matchesHash({ seq, prev, hash, body, erasedBy }: Link, sha256: H
     const parsed: Body = JSON.parse(body);
     // 0.1.0 hashed the body itself. Once that is blanked, only the erasure's record vouches for what remains.
     if (!parsed.salts) {
-      if (erasedBy !== undefined) return !hash.endsWith(FORMAT_MARK);
+      if (erasedBy !== undefined) return !hash.endsWith(FORMAT_MARK) && body === blankedWhole(parsed);
       return hash === sha256(`${seq}\n${prev}\n${body}`);
     }
     if (parsed.erased && erasedBy === undefined) return false;
@@ -117,11 +117,14 @@ export function matchesHash({ seq, prev, hash, body, erasedBy }: Link, sha256: H
   }
 }
 
+/** All that stays of a record of 0.1.0. */
+const blankedWhole = ({ time = '', kind = '', outcome = '' }: Body) => canonical({ time, kind, outcome, erased: {} });
+
 /** The body without these fields, or nothing if it has none of them that can be erased. */
 export function blank(body: string, fields: readonly string[], sha256: Hasher): string | undefined {
   const parsed: Body = JSON.parse(body);
-  const { salts, time = '', kind = '', outcome = '' } = parsed;
-  if (!salts) return parsed.erased ? undefined : canonical({ time, kind, outcome, erased: {} });
+  const { salts } = parsed;
+  if (!salts) return parsed.erased ? undefined : blankedWhole(parsed);
   const erasable = fields.filter((field) => Object.hasOwn(salts, field));
   if (erasable.length === 0) return undefined;
   const erased = { ...parsed.erased };

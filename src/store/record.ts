@@ -92,7 +92,7 @@ export interface AuditEntry {
   approver?: string;
   /** On a vote that is not the last: the rules that need more. */
   waitsFor?: string[];
-  /** The handler's result as text, before `present` shaped it. */
+  /** What the model read. */
   result?: string;
   /** Why the call did not succeed, or the reason that a person gave. */
   reason?: string;

@@ -1,8 +1,17 @@
-import { entryOf, GENESIS, type Link, matchesHash, remainsDigest } from './chain.ts';
+import { GENESIS, type Link, matchesHash, recordOf, remainsDigest } from './chain.ts';
 import { first, type Log, linkAt } from './log.ts';
-import type { AuditEntry, Checkpoint, Erasure, Verification } from './record.ts';
+import type { AuditEntry, AuditRecord, Checkpoint, Erasure, Verification } from './record.ts';
 
 const MAX_REMEMBERED = 64;
+
+/**
+ * The record, if it is that of an erasure or a prune. 0.1.0 wrote neither, and its format allows any spelling of a
+ * name, so a forger could use it for an erasure that vouches for edits and is never listed.
+ */
+function removalIn(link: Link): AuditRecord | undefined {
+  const record = /"(erasure|pruned)":/.test(link.body) ? recordOf(link) : undefined;
+  return record?.salts && record;
+}
 
 /** Makes a function that says what is wrong with one record, leaving aside the records around it. */
 export function recordChecker(log: Log): (link: Link) => Promise<string | undefined> {
@@ -11,7 +20,7 @@ export function recordChecker(log: Log): (link: Link) => Promise<string | undefi
     if (!erasures.has(seq)) {
       if (erasures.size === MAX_REMEMBERED) erasures.clear();
       const link = await linkAt(log, seq);
-      erasures.set(seq, link && matchesHash(link, log.sha256) ? entryOf(link.body).erasure : undefined);
+      erasures.set(seq, link && matchesHash(link, log.sha256) ? removalIn(link)?.erasure : undefined);
     }
     return erasures.get(seq);
   }
@@ -55,8 +64,9 @@ async function walk(log: Log, saved: Checkpoint | undefined): Promise<Verificati
     if (contradicts(link)) return broken(seq, `Record ${seq} is not the checkpoint's: the chain was rewritten.`);
     last = link;
 
-    if (!/"(erasure|pruned)":/.test(link.body)) continue;
-    const { time, caller, reason, erasure, pruned } = entryOf(link.body);
+    const removal = removalIn(link);
+    if (!removal) continue;
+    const { time, caller, reason, erasure, pruned } = removal;
     mayBeGone = Math.max(mayBeGone, pruned?.seq ?? 0);
     if (erasure && seq > (saved?.seq ?? 0)) {
       const listed = erasures.get(erasure.id) ?? { seq, time, by: caller, reason, records: 0 };

@@ -1,11 +1,12 @@
 import { spawn } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import pg from 'pg';
 import * as toolcrib from 'toolcrib';
 import { postgresStore } from 'toolcrib/store';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { fillAsOf010 } from '../support/old-database.ts';
-import { eraseAll } from '../support/records.ts';
+import { eraseAll, write } from '../support/records.ts';
 import { collect, onStores, POSTGRES } from '../support/stores.ts';
 import { openBank } from './fixtures/bank.js';
 
@@ -91,6 +92,18 @@ onStores(['sqlite', 'postgres'], (setUp, name) => {
     await database.sql(`UPDATE toolcrib_audit SET body = replace(body, 'invalid', 'ok'), outcome = 'ok' WHERE seq = 5`);
     expect(await store.verify(checkpoint)).toMatchObject({ ok: false, seq: 5 });
     await database.sql(`UPDATE toolcrib_audit SET body = replace(body, 'a shop', 'a pub') WHERE seq = 4`);
+    expect(await store.verify(checkpoint)).toMatchObject({ ok: false, seq: 4 });
+  });
+
+  test('a forged erasure can not put new content into a record of 0.1.0', async () => {
+    const database = await setUp();
+    const { checkpoint } = await fillAsOf010(database);
+    const store = database.store();
+    const [row] = await database.sql('SELECT prev, hash, body FROM toolcrib_audit WHERE seq = 4');
+    const body = row.body.replaceAll('a shop', 'a pub');
+    const digest = createHash('sha256').update([4, row.prev, row.hash, body].join('\n')).digest('hex').slice(0, 32);
+    await write(store, { kind: 'erasure', outcome: 'erased', erasure: { id: 'forged', blanked: { 4: digest } } });
+    await database.sql(`UPDATE toolcrib_audit SET body = '${body}', erased_by = ${checkpoint.seq + 1} WHERE seq = 4`);
     expect(await store.verify(checkpoint)).toMatchObject({ ok: false, seq: 4 });
   });
 

@@ -150,6 +150,23 @@ onStores(['sqlite', 'postgres'], (setUp) => {
     expect(await store.verify()).toMatchObject({ ok: false, seq: 2 });
   });
 
+  test.each([
+    ['an erasure', `"erasure" :{"id":"x","blanked":{"2":"DIGEST"}}`],
+    ['an erasure with an escaped name', `"\\u0065rasure":{"id":"x","blanked":{"2":"DIGEST"}}`],
+  ])('%s that is forged in the format of 0.1.0 vouches for nothing', async (_, field) => {
+    const { sql, store } = await withAnErasure();
+    const { checkpoint } = await store.verify();
+    // A true erasure gives the blanked body. Its record is then replaced by one that `verify` would not list.
+    await eraseAll(store, { caller: 'bob' });
+    const { time, prev, erasure } = (await all(store))[4];
+    const entry = `"time":"${time}","kind":"erasure","outcome":"erased","caller":"dpo","tool":"","key":""`;
+    const body = `{${entry},${field.replace('DIGEST', erasure.blanked[2])}}`;
+    const hash = createHash('sha256').update(`5\n${prev}\n${body}`).digest('hex');
+    await sql(`UPDATE toolcrib_audit SET body = '${body}', hash = '${hash}' WHERE seq = 5`);
+    await sql(`UPDATE toolcrib_head SET hash = '${hash}'`);
+    expect(await store.verify(checkpoint)).toMatchObject({ ok: false, seq: 2 });
+  });
+
   test('after a prune, verify finds that more is gone than was pruned', async () => {
     const database = await setUp();
     const store = database.store();
