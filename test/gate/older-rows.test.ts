@@ -41,6 +41,21 @@ onStores(['sqlite', 'postgres'], (setUp) => {
     expect(run).toHaveBeenCalledOnce();
   });
 
+  test('an approval whose caller had a tenant gives another tenant neither its run nor its outcome', async () => {
+    const database = await setUp();
+    await fillAsOf010(database);
+    await database.sql(
+      `UPDATE toolcrib_state SET value = replace(value, '"caller":{"id":"bob"', '"caller":{"tenant":"acme","id":"bob"')`,
+    );
+    const bank = openBank(toolcrib, database.store());
+    const statuses = [];
+    for (const tenant of ['globex', 'acme', 'globex']) {
+      const options = { caller: { id: 'bob', tenant }, key: 'approved' };
+      statuses.push((await bank.call({ name: 'refund', arguments: { to: 'a baker' } }, options)).status);
+    }
+    expect(statuses).toEqual(['invalid', 'ok', 'invalid']);
+  });
+
   test('with no key, an approval is joined only by the caller who asked', async () => {
     const { call } = await upgraded();
     const statuses = [];

@@ -1,7 +1,7 @@
 import { summaryOf } from '../approvals/summary.ts';
 import type { Approval } from '../approvals/types.ts';
 import { votersOf } from '../approvals/votes.ts';
-import { ANONYMOUS } from '../caller.ts';
+import { ANONYMOUS, tenantOf } from '../caller.ts';
 import { type Claim, isUnderWay, namedConversationOf, type Run, statusOf } from '../claims/claim.ts';
 import type { Reply } from '../outcome.ts';
 import { areEnough } from '../policy/approvers.ts';
@@ -105,6 +105,9 @@ export const decideInTurn: Decide = async (gate, call, state) => {
 
 /** Whether the stored claim is this call's. All who name no caller are one caller, so their conversations must agree. */
 function isRepeat({ caller, options }: ValidCall, { own, stored: { claim } }: Claims): boolean {
+  // A claim of 0.1.0 binds every tenant, but its approval says whose it is.
+  const tenants = [caller, claim?.approval?.caller].flatMap((each) => (each && tenantOf(each)) ?? []);
+  if (new Set(tenants).size > 1) return false;
   const conversations = [options.conversationId, claim && namedConversationOf(claim)].filter((id) => id !== undefined);
   return claim?.digest === own.digest && (caller.id !== ANONYMOUS.id || new Set(conversations.map(String)).size < 2);
 }
