@@ -90,7 +90,7 @@ describe('an interrupted write', () => {
     expect(lines).toMatchInlineSnapshot(`
       [
         "not_found: There is no interrupted write ID.",
-        "not_allowed: Only someone who may approve this write may settle it. Under rule "writes-ask", a caller can't approve their own call. Only a rule with approver: 'caller' lets them.",
+        "not_allowed: A caller can't settle their own write. Ask someone else to check it.",
         "ok",
         "already_decided: Someone has settled this write already.",
       ]

@@ -78,7 +78,12 @@ export async function findSettleable(gate: GateState, id: string, deciding: Deci
   // A rule's function can't be asked about a tool that has gone, and the write must not stay in doubt for ever.
   if ('ok' in claim || (by.operator === true && !gate.registry.get(claim.tool))) return claim;
   const why = await whyNotSettler(gate, claim, { by, context });
-  return why ? refusal('not_allowed', `Only someone who may approve this write may settle it. ${why}`) : claim;
+  if (!why) return claim;
+  // No rule asked about such a write, so to name one would mislead.
+  if (!claim.approval && by.id === claim.caller) {
+    return refusal('not_allowed', "A caller can't settle their own write. Ask someone else to check it.");
+  }
+  return refusal('not_allowed', `Only someone who may approve this write may settle it. ${why}`);
 }
 
 function ifSettleable(claim: Claim | undefined, id: string, now: number): Unsettled | Refusal {
