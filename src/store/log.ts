@@ -1,5 +1,6 @@
 import type { Hasher, Link } from './chain.ts';
 import type { AuditEntry, AuditFilter, Checkpoint } from './record.ts';
+import type { TallyMatcher } from './store.ts';
 
 /** A record with some fields blanked, and the record as it was read. */
 export interface Edit {
@@ -22,7 +23,7 @@ export interface Log {
   append(entry: AuditEntry, edits: readonly Edit[]): Promise<boolean>;
   /** Deletes the records up to this one. */
   dropThrough(seq: number): Promise<void>;
-  dropTallies(which: { before: number } | { matches(name: string): boolean }): Promise<void>;
+  dropTallies(which: { before: number } | { matches: TallyMatcher }): Promise<void>;
 }
 
 export async function first<T>(items: AsyncIterable<T>): Promise<T | undefined> {

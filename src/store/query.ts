@@ -8,8 +8,16 @@ export function spanOf({ since, until }: { since?: Time; until?: Time }): { sinc
   return { since: millisecondsOf(since ?? 0), until: millisecondsOf(until ?? 8e15) };
 }
 
+/** `Date` makes a time of almost any text, such as "90" or "01/02/2027", and a prune by a wrong guess is final. */
+function isUnambiguous(time: unknown): boolean {
+  if (typeof time !== 'string') return typeof time === 'number' || time instanceof Date;
+  const [, date] = /^(\d{4}(?:-\d\d){0,2})(?:$|[T ]\d)/i.exec(time) ?? [];
+  // It also turns 31 February into a day of March.
+  return date !== undefined && new Date(date).toJSON()?.startsWith(date);
+}
+
 export function millisecondsOf(time: Time): number {
-  const milliseconds = new Date(time).getTime();
+  const milliseconds = isUnambiguous(time) ? new Date(time).getTime() : Number.NaN;
   if (Number.isNaN(milliseconds)) throw new TypeError(`"${time}" is not a time. Write it like 2027-01-31T09:00:00Z.`);
   return milliseconds;
 }

@@ -56,6 +56,10 @@ export function tally(entries: Iterable<AuditEntry>, period: number): Tally[] {
   return [...tallies.values()];
 }
 
+/** Whether a tally has a name that a model may have made up: that of an unknown tool, or of a field. */
+export const hasModelText = ({ outcome, field }: Pick<Tally, 'outcome' | 'field'>) =>
+  outcome === 'unknown_tool' || field !== '';
+
 /** Adds up the calls of the tallies that `group` names alike. */
 function sum(tallies: Tally[], group: (tally: Tally) => unknown[]): (Tally & { wrong: number })[] {
   const sums = new Map<string, Tally & { wrong: number }>();

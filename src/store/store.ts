@@ -52,9 +52,12 @@ export interface EraseRequest extends Removal {
   filter: AuditFilter;
   /** The fields to blank in a record that the filter matches. Those that are never personal stay all the same. */
   fieldsOf(record: AuditRecord): readonly string[];
-  /** Whether a name in the statistics, which a model may have made up, must go too. */
-  matches?(name: string): boolean;
+  /** Finds the statistics that must go too, since they may outlast their records. */
+  matches?: TallyMatcher;
 }
+
+/** `tenant` is empty for calls that have none. `madeUp` has the names that a model may have written. */
+export type TallyMatcher = (tenant: string, madeUp: readonly string[]) => boolean;
 
 export interface PruneRequest extends Removal {
   before: Time;

@@ -135,6 +135,47 @@ onEveryStore((setUp) => {
     expect(await left()).toEqual([[], 0]);
   });
 
+  test.each([{ caller: ann.id }, { conversationId: 'chat-ann-archer' }])(
+    'erasing %j takes the names that her model made up out of the statistics, and leaves the counts',
+    async (target) => {
+      const { box, call, content } = await office();
+      for (const caller of [ann, ann, bob]) {
+        const options = { caller, conversationId: `chat-${caller.id}` };
+        await box.call({ name: 'look', arguments: { to: 1, ...(caller === ann && { [EMAIL]: 1 }) } }, options);
+        await call(caller === ann ? EMAIL : 'fly', 'x', caller);
+      }
+      const total = ({ timeline }) => timeline.reduce((sum, { calls }) => sum + calls, 0);
+      await box.audit.erase(target, { by });
+      expect(await content()).not.toContain(EMAIL);
+      for (const period of ['minute', 'hour', 'day']) {
+        const stats = await box.audit.stats({ by: period, since: 0 });
+        expect([total(stats), stats.fields]).toEqual([6, [{ tool: 'look', field: 'to', wrong: 1 }]]);
+        expect(stats.tools.map(({ tool, calls }) => `${tool} ${calls}`)).toEqual(['look 3', ' 2', 'fly 1']);
+      }
+    },
+  );
+
+  test("an erasure of text in one tenant leaves another's statistics, and those of real tools", async () => {
+    const { box, call } = await office();
+    for (const tenant of ['acme', 'other']) {
+      for (const name of ['look', 'lookup']) await call(name, 'x', { id: 'ann', tenant });
+    }
+    await box.audit.erase({ containing: 'look' }, { by: { ...by, tenant: 'acme' } });
+    const toolsOf = async (tenant) => (await box.audit.stats({ tenant })).tools.map(({ tool }) => tool);
+    expect([await toolsOf('acme'), await toolsOf('other')]).toEqual([
+      ['', 'look'],
+      ['lookup', 'look'],
+    ]);
+  });
+
+  test.each(['01/02/2027', '90', 'May 5', '2027-02-31', true])(
+    'a prune does not guess what time %j is',
+    async (before) => {
+      const { box } = await office();
+      await expect(box.audit.prune({ before }, { by })).rejects.toThrow('is not a time');
+    },
+  );
+
   test('a write that is running is not run again, and one in doubt can still be settled', async () => {
     const [started, release] = [latch(), latch()];
     const run = ({ to }) => (to === 'lost' ? Promise.reject(new Error(EMAIL)) : (started.resolve() ?? release));

@@ -65,7 +65,7 @@ export async function erase(gate: GateState, target: EraseTarget, options: Erase
   const records = await store.erase({
     filter: { caller, conversationId },
     fieldsOf: (record) => fieldsToBlank(subject, record),
-    matches: holds,
+    matches: holds && ((owner, madeUp) => subject.reaches(owner || undefined) && [owner, ...madeUp].some(holds)),
     entry: { caller: by, tenant: tenant && !subject.isIn(tenant) ? tenant : undefined, reason },
     dryRun,
     onProgress: onProgress && ((progress) => notify(onProgress, progress)),

@@ -55,7 +55,7 @@ export function runBatch(changes: readonly Change[], found: readonly StateRow[],
 
 export const recordToWrite = (entry: AuditEntry) => Object.assign(columnsOf(entry), seal(entry, sha256));
 
-function talliesOf(entries: readonly AuditEntry[]): Writes['tallies'] {
+export function talliesOf(entries: readonly AuditEntry[]): Writes['tallies'] {
   return Object.values(PERIODS).flatMap((period) =>
     tally(entries, period).map(({ start, tenant, tool, outcome, field, bucket, calls }) => {
       return {

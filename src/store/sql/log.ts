@@ -7,7 +7,7 @@ import { columnsOf, sha256 } from './columns.ts';
 import type { Driver, ExclusiveTransaction, Query, Value } from './driver.ts';
 import { readCheckedLinks, readLinks } from './records.ts';
 import { type HeadRow, headOf, readHead } from './schema.ts';
-import { dropTallies } from './tallies.ts';
+import { dropEmptyTallies, dropTallies, tallyChanges } from './tallies.ts';
 
 export function sqlLog(open: () => Promise<Driver>, query: Query, now: () => number): Log {
   /** After work that held up calls, leaves the database to them for as long. */
@@ -42,6 +42,7 @@ export function sqlLog(open: () => Promise<Driver>, query: Query, now: () => num
 /** All that can be computed is computed before the transaction begins. */
 function appending(entry: AuditEntry, edits: readonly Edit[]) {
   const records = [recordToWrite(entry)];
+  const tallies = tallyChanges(edits);
   const seqs = edits.map(({ before }) => before.seq);
   const values = edits.flatMap(({ before, body }) => {
     const { caller, tenant, tool, conversation } = columnsOf(entryOf(body));
@@ -66,7 +67,8 @@ function appending(entry: AuditEntry, edits: readonly Edit[]) {
         [...values, head.seq + 1],
       );
     }
-    await write({ rows: [], deleted: [], records, tallies: [] });
+    await write({ rows: [], deleted: [], records, tallies });
+    await dropEmptyTallies(query, tallies);
     return true;
   };
 }

@@ -1,9 +1,14 @@
-import type { Log } from '../log.ts';
+import { entryOf } from '../chain.ts';
+import type { Edit, Log } from '../log.ts';
 import type { AuditStats, StatsFilter } from '../record.ts';
-import { PERIODS, periodsOf, summarise, type Tally } from '../stats.ts';
+import { hasModelText, PERIODS, periodsOf, summarise, type Tally } from '../stats.ts';
+import { talliesOf } from './batch.ts';
 import { fromColumn, toColumn } from './columns.ts';
-import type { Query, Value } from './driver.ts';
+import type { Query, Value, Writes } from './driver.ts';
 import { type Condition, textOf, valuesOf } from './pages.ts';
+
+/** The key begins with the period, so a query that names them all can use it. */
+const ANY_PERIOD = `period IN (${Object.values(PERIODS).join(', ')})`;
 
 export async function readStats(query: Query, filter: StatsFilter): Promise<AuditStats> {
   const { period, since, until } = periodsOf(filter);
@@ -27,10 +32,35 @@ export async function readStats(query: Query, filter: StatsFilter): Promise<Audi
   );
 }
 
+/** What to add to the tallies, so that they count the blanked records without the names that a model made up. */
+export function tallyChanges(edits: readonly Edit[]): Writes['tallies'] {
+  const changes = new Map<string, Writes['tallies'][number]>();
+  for (const [sign, bodies] of [
+    [-1, edits.map(({ before }) => before.body)],
+    [1, edits.map(({ body }) => body)],
+  ] as const) {
+    for (const { calls, ...names } of talliesOf(bodies.map(entryOf)).filter(hasModelText)) {
+      const id = JSON.stringify(names);
+      changes.set(id, { ...names, calls: (changes.get(id)?.calls ?? 0) + sign * calls });
+    }
+  }
+  return [...changes.values()].filter(({ calls }) => calls !== 0);
+}
+
+/** Deletes the tallies that these changes have brought to nothing. */
+export async function dropEmptyTallies(query: Query, changes: Writes['tallies']): Promise<void> {
+  const starts = [...new Set(changes.map(({ start }) => start))];
+  if (starts.length === 0) return;
+  await query(
+    `DELETE FROM toolcrib_tally WHERE ${ANY_PERIOD} AND start IN (${starts.map(() => '?').join(', ')}) AND calls <= 0`,
+    starts,
+  );
+}
+
 /** Deletes a day's tallies at a time through `write`, so that no statement holds up calls for long. */
 export async function dropTallies(write: Query, query: Query, which: Parameters<Log['dropTallies']>[0]): Promise<void> {
   const ofDay = (start: Value): Condition => [
-    `period IN (${Object.values(PERIODS).join(', ')}) AND start >= ? AND start < ?`,
+    `${ANY_PERIOD} AND start >= ? AND start < ?`,
     Number(start),
     Number(start) + PERIODS.day,
   ];
@@ -45,13 +75,14 @@ export async function dropTallies(write: Query, query: Query, which: Parameters<
       if (Number(start) < which.before) await drop(ofDay(start), ['start + period <= ?', which.before]);
       continue;
     }
-    const names = await query<Record<'tenant' | 'tool' | 'field', string>>(
-      'SELECT DISTINCT tenant, tool, field FROM toolcrib_tally WHERE period = ? AND start = ?',
+    const tallies = await query<Pick<Tally, 'tenant' | 'tool' | 'outcome' | 'field'>>(
+      'SELECT DISTINCT tenant, tool, outcome, field FROM toolcrib_tally WHERE period = ? AND start = ?',
       [PERIODS.day, Number(start)],
     );
-    for (const { tenant, tool, field } of names) {
-      if (![tenant, tool, field].some((name) => which.matches(fromColumn(name)))) continue;
-      await drop(ofDay(start), ['tenant = ? AND tool = ? AND field = ?', tenant, tool, field]);
+    for (const { tenant, tool, outcome, field } of tallies) {
+      const madeUp = hasModelText({ outcome, field }) ? [fromColumn(field || tool)] : [];
+      if (!which.matches(fromColumn(tenant), madeUp)) continue;
+      await drop(ofDay(start), ['tenant = ? AND tool = ? AND outcome = ? AND field = ?', tenant, tool, outcome, field]);
     }
   }
 }
