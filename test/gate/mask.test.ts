@@ -21,6 +21,11 @@ test.each([
   [`order 12 ${CARD} 12 28`, 'order 12 [masked] 12 28'],
   ['4000 0566 5566 5556 12/28', '[masked] 12/28'],
   ['42 42 42 42 42 42 42 42', '[masked]'],
+  ['?card=4242+4242+4242+4242&a=1', '?card=[masked]&a=1'],
+  ['?card=4242%204242%204242%204242', '?card=[masked]'],
+  [`?q=${encodeURIComponent(JSON.stringify({ card: CARD }))}`, '?q=%7B%22card%22%3A%22[masked]%22%7D'],
+  [`?q=card%20${CARD}`, '?q=card%20[masked]'],
+  [`100%${CARD}`, '100%[masked]'],
   ...[
     '4242424242424241',
     `${CARD}00000`,

@@ -3,21 +3,29 @@ import { MASKED } from './mask.ts';
 const [MIN_DIGITS, MAX_DIGITS] = [13, 19];
 const MAX_GROUP = 6;
 
-/** A UUID and the decimals of a number are matched so as to be passed over. The last choice is digits and separators. */
-const CANDIDATE =
-  /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|(?<=\d\.)\d{13,}|(\d[\d \u00a0\u2009\u202f\u2010-\u2015-]{12,})/gi;
+/** A UUID and the decimals of a number are matched so as to be passed over. */
+const NO_CARD = String.raw`[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|(?<=\d\.)\d{13,}`;
+
+/** Its group is a run of digits and separators. */
+const CANDIDATE = new RegExp(String.raw`${NO_CARD}|(\d[\d \u00a0\u2009\u202f\u2010-\u2015-]{12,})`, 'gi');
+
+/** The same in a URL, where a space is `+` or `%20`. */
+const CANDIDATE_IN_URL = new RegExp(String.raw`${NO_CARD}|([\d%][\d%+-]{12,})`, 'gi');
 
 /**
  * A mask for payment card numbers: 13 to 19 digits that pass the Luhn check, with or without spaces or dashes.
  * A number that begins with 0 or 1, as a timestamp does, is left alone.
  */
 export function cardNumbers(text: string): string {
-  return text.replace(CANDIDATE, (match, digits?: string) => (digits ? maskCardsIn(digits) : match));
+  const masked = text.replace(CANDIDATE, (match, run?: string) => (run ? maskCardsIn(run) : match));
+  if (!/%\d\d|\d\+\d/.test(masked)) return masked;
+  return masked.replace(CANDIDATE_IN_URL, (match, run?: string) => (run ? maskCardsIn(run) : match));
 }
 
 /** A card number may have other numbers beside it, such as its expiry date, so each span of groups is tried. */
 function maskCardsIn(run: string): string {
-  const groups = [...run.matchAll(/\d+/g)];
+  // The digits of an escape such as `%22` are no part of a number.
+  const groups = [...run.matchAll(/(?<!%\d?)\d+/g)];
   const all = groups.map(([digits]) => digits);
   let masked = '';
   let copied = 0;
