@@ -69,6 +69,8 @@ export interface Gate {
   readonly wholeOutcomes: WholeOutcomes;
   /** Whether a model must search for the tools that are not always loaded. */
   readonly deferred: boolean;
+  /** Whether the toolbox was given a `mask`. */
+  readonly hasMasks: boolean;
   /** The arguments of a tool that are filled in, each with what fills it. */
   injectedInto(name: string): ReadonlyMap<string, NamedInjection>;
   /** What the toolbox was made with, from which to make a copy that runs nothing. */
@@ -169,6 +171,7 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
     pausedCalls: pausedCalls(state),
     wholeOutcomes: wholeOutcomes(state),
     deferred: registry.deferral !== undefined,
+    hasMasks: !settings.masker.isEmpty,
     injectedInto(name) {
       const tool = registry.get(name);
       return (tool && injectedInto(tool)?.fields) ?? new Map();

@@ -174,7 +174,7 @@ export class Run {
   }
 
   async #step(): Promise<End | undefined> {
-    const { model, signal, stream, maxSteps = DEFAULT_MAX_STEPS } = this.#options;
+    const { model, toolbox, caller, signal, stream, maxSteps = DEFAULT_MAX_STEPS } = this.#options;
     if (signal?.aborted) return ABORT;
     if (this.#steps >= maxSteps)
       return { status: 'max_steps', reason: `The model was not done after ${maxSteps} steps.` };
@@ -192,13 +192,15 @@ export class Run {
       toolChoice: this.#toolChoice,
       container: this.#conversation.container,
       signal,
-      listen: stream ? () => streamListener(emit, list.compiled, id, this.#options.caller) : undefined,
+      listen: stream
+        ? () => streamListener(emit, list.compiled, id, { caller, hasMasks: gateOf(toolbox).hasMasks })
+        : undefined,
       onRetry: (reason, waitMs) => emit?.({ type: 'retry', reason, waitMs }),
     });
     if (turn === ABORTED) return ABORT;
     this.#steps++;
     for (const count of Object.keys(turn.usage) as (keyof Usage)[]) this.#usage[count] += turn.usage[count];
-    const open = { id, callerId: (this.#options.caller ?? ANONYMOUS).id, at: 0, calls: turn.calls };
+    const open = { id, callerId: (caller ?? ANONYMOUS).id, at: 0, calls: turn.calls };
     return turn.stop === 'garbled' ? this.#discard(turn, open) : this.#accept(turn, open);
   }
 

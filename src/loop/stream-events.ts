@@ -16,7 +16,7 @@ export function streamListener(
   emit: Emit | undefined,
   compiledList: CompiledList,
   turnId: string,
-  caller: Caller = ANONYMOUS,
+  { caller = ANONYMOUS, hasMasks }: { caller: Caller | undefined; hasMasks: boolean },
 ): StreamListener {
   const readers = new Map<number, PartialJson>();
   return {
@@ -29,7 +29,8 @@ export function streamListener(
       const tool = compiledList.find(wireName)?.definition;
       emit({ type: 'call_start', id, tool: tool?.name ?? wireName });
       // A secret may be repeated in a field that streams before it, so a tool that takes one shows no field.
-      if (!tool || takesSecret(tool, tool.inputSchema)) return;
+      // Nor can a mask be applied to a text that is not yet whole.
+      if (!tool || hasMasks || takesSecret(tool, tool.inputSchema)) return;
       const { shape } = schemaOf(tool);
       const hasMetSecret = secretWatch(tool, caller);
       const reader = new PartialJson((path, value) => {

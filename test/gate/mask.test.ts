@@ -109,6 +109,17 @@ test("the loop's events and the model get the masked result", async () => {
   expect(JSON.stringify(events)).not.toContain(CARD);
 });
 
+test('the arguments of a streamed call are not shown before they can be masked', async () => {
+  const toolbox = reading(() => 'Fine.', {}, { inputSchema });
+  const model = scriptedModel([{ calls: [{ name: 'look', arguments: { card: CARD } }] }, 'Done.']);
+  const events = [];
+  await runLoop({ model, toolbox, prompt: 'Look.', stream: true, onEvent: (event) => events.push(event) });
+  expect(events.filter(({ type }) => type.startsWith('call'))).toMatchObject([
+    { type: 'call_start' },
+    { type: 'call', args: { card: '[masked]' } },
+  ]);
+});
+
 onEveryStore((setUp) => {
   async function withPayments(options) {
     const database = await setUp();
