@@ -61,26 +61,39 @@ export class Lock {
     this.#lost.signal.throwIfAborted();
   }
 
-  /** Makes a change and renews the lease, or throws if the lock is no longer ours. With `release`, it also lets go. */
-  async transact(ids: string[], change: (transaction: Transaction) => void, { release = false } = {}): Promise<void> {
-    if (release) clearInterval(this.#timer);
-    const until = await this.#store.transact([this.#row, ...ids], (transaction) => {
-      if (holderIn(transaction.get(this.#row))?.id !== this.#id) return undefined;
+  /** Makes a change and renews the lease, or throws if the lock is no longer ours. */
+  transact(ids: string[], change: (transaction: Transaction) => void): Promise<void> {
+    return this.#ifOurs(ids, (transaction) => {
       change(transaction);
-      if (!release) return this.#extend(transaction);
+      return this.#extend(transaction);
+    });
+  }
+
+  /** Makes a last change and lets go, or throws if the lock is no longer ours. */
+  transactAndRelease(ids: string[], change: (transaction: Transaction) => void): Promise<void> {
+    clearInterval(this.#timer);
+    return this.#ifOurs(ids, (transaction) => {
+      change(transaction);
       transaction.set(this.#row, undefined);
       return 0;
     });
+  }
+
+  /** It never fails, since a lock that can't be released lapses. */
+  async release(): Promise<void> {
+    if (this.#until > 0) await this.transactAndRelease([], () => {}).catch(() => {});
+  }
+
+  /** `change` gives the new end of the lease. */
+  async #ifOurs(ids: string[], change: (transaction: Transaction) => number): Promise<void> {
+    const until = await this.#store.transact([this.#row, ...ids], (transaction) =>
+      holderIn(transaction.get(this.#row))?.id === this.#id ? change(transaction) : undefined,
+    );
     this.#until = until ?? 0;
     if (until !== undefined) return;
     clearInterval(this.#timer);
     this.#lost.abort(new LockLostError(`${this.#what} was taken over by another process, or deleted.`));
     throw this.#lost.signal.reason;
-  }
-
-  /** It never fails, since a lock that can't be released lapses. */
-  async release(): Promise<void> {
-    if (this.#until > 0) await this.transact([], () => {}, { release: true }).catch(() => {});
   }
 
   #extend(transaction: Transaction): number {

@@ -2,13 +2,14 @@ import { readTurn } from '../api/formats.ts';
 import type { StreamListener, ToolChoice } from '../api/request.ts';
 import { toolNameOf } from '../api/tool-name.ts';
 import type { Container, IsTool, Turn } from '../api/turn.ts';
-import { ABORTED, millisecondsOf, startTimer, type Timer, unlessAborted } from '../gate/time.ts';
+import { ABORTED, millisecondsOf, sleep, startTimer, unlessAborted } from '../gate/time.ts';
 import type { JsonObject } from '../schema/json.ts';
 import { cached } from '../toolbox/compile-cache.ts';
 import { withAdvice } from './advice.ts';
 import { isModelError, type Model, ModelError } from './model.ts';
 import { SentHistory } from './sent-history.ts';
 import type { ToolList } from './tool-list.ts';
+import { noUsage } from './types.ts';
 
 const DEFAULT_RETRIES = 3;
 const DEFAULT_IDLE_MS = 300_000;
@@ -130,15 +131,6 @@ async function attempt({ model, list, system, messages, ids, toolChoice, contain
 }
 
 function unreadableTurn(complaint: string): Turn {
-  const usage = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
+  const usage = noUsage();
   return { id: '', messages: [], calls: [], text: '', stop: 'garbled', reason: 'unreadable call', usage, complaint };
-}
-
-async function sleep(milliseconds: number, signal: AbortSignal | undefined): Promise<void> {
-  let timer: Timer | undefined;
-  const waiting = new Promise<void>((resolve) => {
-    timer = startTimer(resolve, milliseconds);
-  });
-  await unlessAborted(waiting, signal);
-  clearTimeout(timer);
 }

@@ -59,9 +59,9 @@ async function markKnownCalls(gate: Gate, { turn, kept = [] }: Conversation, cal
 }
 
 const saverTo = (held: HeldConversation) => (conversation: Conversation, end?: End & { text: string }) =>
-  held.save({ conversation, stop: end && STOPS.includes(end.status) ? end : undefined } satisfies Saved, {
-    release: end !== undefined,
-  });
+  end
+    ? held.saveAndRelease({ conversation, stop: STOPS.includes(end.status) ? end : undefined } satisfies Saved)
+    : held.save({ conversation } satisfies Saved);
 
 async function withoutRun({ onEvent }: LoopOptions, conversation: Conversation, end: End & { text: string }) {
   await onEvent?.({ type: 'end', status: end.status, usage: noUsage() });

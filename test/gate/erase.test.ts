@@ -232,7 +232,7 @@ onEveryStore((setUp) => {
         ['chat-1', ann, EMAIL],
         ['chat-2', bob, 'Hello.'],
       ]) {
-        await (await conversations.hold(id, caller)).save({ messages: [text] }, { release: true });
+        await (await conversations.hold(id, caller)).saveAndRelease({ messages: [text] });
       }
       if (target.containing) {
         await expect(keyless.audit.erase(target, { by })).rejects.toThrow('must search the stored conversations');

@@ -3,12 +3,11 @@ import type { AuditEntry, RecordOutcome } from '../../store/record.ts';
 import { MAX_REASON } from '../call/call.ts';
 import { detailsOf } from '../call/record.ts';
 import { canReach, tenantOf } from '../caller.ts';
-import type { Claim } from '../claims/claim.ts';
+import { type Claim, callerOf } from '../claims/claim.ts';
 import type { Approver } from '../policy/types.ts';
 import type { GateState } from '../state.ts';
 import { isoTime } from '../time.ts';
 import type { Refusal } from './types.ts';
-import { callerOf } from './who-may-decide.ts';
 
 /** A person's reason, as it is kept. */
 export const reasonOf = (given: unknown) => (given ? clip(String(given), MAX_REASON) : undefined);

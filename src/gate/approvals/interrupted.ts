@@ -3,7 +3,7 @@ import { PROCESS_STOPPED } from '../call/endings.ts';
 import { canReach, tenantOf } from '../caller.ts';
 import { checksOfRun } from '../checks/all-checks.ts';
 import { rowsOfChecks } from '../checks/check.ts';
-import { type Claim, claimIn, claimRow, isUnderWay, isUnsettled, type Run } from '../claims/claim.ts';
+import { type Claim, callerOf, claimIn, claimRow, isUnderWay, isUnsettled, type Run } from '../claims/claim.ts';
 import { getClaim, listClaims, rowsOf, STARTED, SUSPENDED, saveClaim } from '../claims/storage.ts';
 import type { Reply } from '../outcome.ts';
 import type { GateState } from '../state.ts';
@@ -11,7 +11,7 @@ import { neverCompleted } from '../suspension/replies.ts';
 import { decisionRecord, reasonOf, recordRefusal } from './decision-record.ts';
 import { checkDecision } from './decisions.ts';
 import { type Deciding, type Interrupted, type InterruptedWrite, type Refusal, refusal } from './types.ts';
-import { callerOf, whyNotSettler } from './who-may-decide.ts';
+import { whyNotSettler } from './who-may-decide.ts';
 
 type Unsettled = Claim & { run: Run };
 

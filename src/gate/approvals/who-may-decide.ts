@@ -1,9 +1,9 @@
 // What the rules say of a person and a stored call. The call's owner is not here, so neither are its context and secrets.
 
 import type { JsonObject } from '../../schema/json.ts';
-import type { Caller, Context, Tool } from '../../tool/tool.ts';
+import type { Context, Tool } from '../../tool/tool.ts';
 import { parseArguments } from '../call/input.ts';
-import type { Claim } from '../claims/claim.ts';
+import { type Claim, callerOf } from '../claims/claim.ts';
 import { pastCallsOf, readConversation } from '../history/conversation.ts';
 import { type AskedCall, type Candidate, whyNotApprover } from '../policy/approvers.ts';
 import { applyRules, type Ruling, WRITES_ASK } from '../policy/rules.ts';
@@ -16,10 +16,6 @@ import { allMasked } from './edits.ts';
 import { type Deciding, type Refusal, refusal } from './types.ts';
 
 export type Decider = Deciding & Candidate;
-
-export function callerOf({ approval, caller: id, tenant }: Claim): Caller {
-  return approval?.caller ?? (typeof tenant === 'string' ? { id, tenant } : { id });
-}
 
 /** The rules under which the call asked, and those that an edit has added. For a write that asked nobody, the default. */
 export function rulesOf(gate: GateState, { approval, tool }: Claim): NamedRule[] {

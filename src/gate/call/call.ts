@@ -14,6 +14,9 @@ import type { GateOptions, ToolCall } from '../types.ts';
 export const MAX_NAME = 200;
 export const MAX_REASON = 8000;
 
+/** The most repairs, and the most wrong fields, that a record names. */
+export const MAX_LISTED = 20;
+
 /** One delivery of a call, valid or not. */
 export interface Call {
   /** As it came, with any secrets. */

@@ -11,9 +11,15 @@ import type { GateState } from '../state.ts';
 import { neverCompleted, stillRunning } from '../suspension/replies.ts';
 import { ABORTED, inWords, unlessAborted } from '../time.ts';
 import type { Basis, Ending, ValidCall } from './call.ts';
-import { CANCELLED_BEFORE_START, cancelledWhileRunning, denied, PROCESS_STOPPED, withEarlierWrite } from './endings.ts';
+import {
+  CANCELLED_BEFORE_START,
+  cancelledWhileRunning,
+  denied,
+  invalid,
+  PROCESS_STOPPED,
+  withEarlierWrite,
+} from './endings.ts';
 import type { CallState, Claims } from './load.ts';
-import { invalid } from './prepare.ts';
 
 export type Decision =
   /** The call ends, and no handler starts. */

@@ -1,8 +1,10 @@
 // The endings that more than one stage can come to.
-import type { Effect } from '../../tool/tool.ts';
+import type { Checked } from '../../dialect/arguments.ts';
+import type { Caller, Effect, Tool } from '../../tool/tool.ts';
 import type { Claim } from '../claims/claim.ts';
 import type { Reply } from '../outcome.ts';
 import type { Ruling } from '../policy/rules.ts';
+import type { Registry } from '../registry.ts';
 import type { Basis, Ending } from './call.ts';
 
 export const UNKNOWN_OUTCOME =
@@ -61,6 +63,20 @@ export function denied(ruling: Ruling & { action: 'deny' }, basis?: Basis): Endi
     thrown,
     basis: { ...basis, ruling },
   };
+}
+
+export type Fault = Pick<Checked & { ok: false }, 'fields' | 'error' | 'recordedError'>;
+
+export function invalid(
+  registry: Registry,
+  tool: Tool,
+  caller: Caller,
+  { fields, error, recordedError }: Fault,
+): Ending {
+  // An error about the arguments would describe a tool that this caller is not meant to see.
+  const rule = registry.hidingRule(tool.name, caller);
+  if (rule) return denied({ action: 'deny', rule });
+  return { reply: { status: 'invalid', fields, text: error }, recordedText: recordedError };
 }
 
 /** A repeat may be refused because a rule or a tool has changed. The model must not conclude that nothing was done. */

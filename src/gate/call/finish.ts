@@ -6,8 +6,9 @@ import type { Call, Ending } from './call.ts';
 import { conclude } from './conclude.ts';
 import { cancelledWhileRunning, wentWrong, withheld } from './endings.ts';
 import { type Stop, TIMED_OUT } from './handler.ts';
-import type { Lease, Report } from './lease.ts';
+import type { Lease } from './lease.ts';
 import { recordOf } from './record.ts';
+import type { Report } from './report.ts';
 import type { Running } from './running.ts';
 import { suspend } from './suspend.ts';
 

@@ -7,7 +7,8 @@ import { wholeTool } from '../policy/injection.ts';
 import type { RuleInput } from '../policy/types.ts';
 import { toJson } from '../results/to-json.ts';
 import { within } from '../time.ts';
-import { type Fault, MAX_LISTED } from './prepare.ts';
+import { MAX_LISTED } from './call.ts';
+import type { Fault } from './endings.ts';
 
 export type ParsedArguments = { ok: true; args: RuleInput['args'] } | ({ ok: false } & Fault);
 

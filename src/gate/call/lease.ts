@@ -1,16 +1,15 @@
 import type { JsonObject } from '../../schema/json.ts';
 import type { AuditEntry } from '../../store/record.ts';
 import type { Transaction } from '../../store/store.ts';
-import { type Ended, type RunCheck, rowsOfChecks } from '../checks/check.ts';
-import { type Claim, claimIn, claimRow, isUnderWay, type Run, type Suspension } from '../claims/claim.ts';
+import { type RunCheck, rowsOfChecks } from '../checks/check.ts';
+import { type Claim, claimIn, claimRow, type Run, type Suspension } from '../claims/claim.ts';
 import { recordingNoContent } from '../claims/erased-claim.ts';
-import { getClaim, rowsOf, saveClaim } from '../claims/storage.ts';
-import type { Reply } from '../outcome.ts';
+import { rowsOf, saveClaim } from '../claims/storage.ts';
 import type { RuleInput } from '../policy/types.ts';
 import type { GateState } from '../state.ts';
 import { inBackground, isoTime, type Timer } from '../time.ts';
 import type { Basis, ValidCall } from './call.ts';
-import { UNKNOWN_OUTCOME } from './endings.ts';
+import { agreedOn, type Report, withReport } from './report.ts';
 
 /** A call whose handler may start, and what it holds in the store while that runs. */
 export interface Started {
@@ -40,24 +39,8 @@ export function newRun(call: ValidCall, started: Started, args: JsonObject): Run
   };
 }
 
-/** What a process has to say of its run: that it ended or timed out, and after a timeout, how it really ended. */
-export interface Report {
-  number: 1 | 2;
-  /** What repeats of the key are told. A read that has none may start again. */
-  kept: Reply | undefined;
-  /** Whether it took effect, if that is known. */
-  applied: boolean | undefined;
-  stillRunning: boolean;
-  told?: Ended['told'];
-}
-
 /** A handler that ignores its timeout may never end, and its write must be settled some time. */
 const MAX_OVERTIME_MS = 600_000;
-
-const REOPENED: Reply = {
-  status: 'interrupted',
-  text: `This call was settled, but its handler ended later and did not bear that out. ${UNKNOWN_OUTCOME}`,
-};
 
 /** Tells other processes that a handler is alive, and stores how it ends. */
 export class Lease {
@@ -189,34 +172,5 @@ export class Lease {
       if (claim && run) saveClaim(transaction, Object.assign(claim, { run }), this.#gate);
       return transaction.now;
     });
-  }
-}
-
-export function withReport(run: Run, { number, kept, applied, stillRunning }: Report, isWrite: boolean): Run {
-  const reported = Object.assign({}, run, {
-    reports: number,
-    early: applied === undefined ? run.early : undefined,
-    leaseUntil: stillRunning && isWrite ? run.leaseUntil : 0,
-  });
-  if (!run.end) return Object.assign(reported, { end: kept });
-  if (!kept || !isWrite) return reported;
-  // After a timeout, a handler may have returned only because it was told to stop, so a person still settles the write.
-  const late = { status: kept.status, text: kept.text };
-  return contradicts(run, applied) ? { ...reported, late, end: REOPENED, settled: undefined } : { ...reported, late };
-}
-
-/** Whether a write took effect. If a person has found otherwise than its end says, nobody knows. */
-export const agreedOn = (run: Run, applied: boolean | undefined) => (contradicts(run, applied) ? undefined : applied);
-
-const contradicts = (run: Run, applied: boolean | undefined) => run.settled && applied !== (run.end?.status === 'ok');
-
-/** Waits until a run has ended or is suspended, or its lease has lapsed. */
-export async function waitForRun(gate: GateState, claimId: string, signal: AbortSignal | undefined): Promise<unknown> {
-  const here = gate.running.get(claimId);
-  if (here) return here;
-  for (let pause = 5; ; pause = Math.min(2 * pause, 250)) {
-    await new Promise((resolve) => setTimeout(resolve, pause));
-    const run = signal?.aborted ? undefined : (await getClaim(gate.store(), claimId))?.run;
-    if (!run || run.suspended || !isUnderWay(run, gate.store().now())) return undefined;
   }
 }

@@ -15,8 +15,8 @@ import { transformedSecrets } from '../secrets/arguments.ts';
 import type { GateState } from '../state.ts';
 import { isThenable } from '../time.ts';
 import type { Basis, ValidCall } from './call.ts';
+import type { Fault } from './endings.ts';
 import { parseArguments, parseEdited } from './input.ts';
-import type { Fault } from './prepare.ts';
 
 /** What a call is decided on: what the store knew a moment ago, and the arguments that would run. */
 export interface CallState {

@@ -13,12 +13,12 @@ import { type Committed, commit, MissingStoreError } from './commit.ts';
 import type { Decide } from './decide.ts';
 import { notStarted, withEarlierWrite } from './endings.ts';
 import { finish, outcomeOf } from './finish.ts';
-import { waitForRun } from './lease.ts';
 import { load } from './load.ts';
 import type { Prepared } from './prepare.ts';
 import { run } from './run.ts';
 import { traced } from './tracing.ts';
 import { tell, verdictsOnCommitted, verdictsOnEnding, verdictsOnPrepared } from './verdicts.ts';
+import { waitForRun } from './wait.ts';
 
 /**
  * Takes a prepared call the rest of the way. Whatever happens, it ends in one record and one outcome.

@@ -1,11 +1,11 @@
-import { type Checked, checkArguments } from '../../dialect/arguments.ts';
+import { checkArguments } from '../../dialect/arguments.ts';
 import type { Json } from '../../schema/json.ts';
 import { copyJson } from '../../schema/parse-json.ts';
 import { MAX_PROBLEMS } from '../../schema/problem.ts';
 import { clip } from '../../schema/rule-text.ts';
 import type { Awaitable } from '../../store/store.ts';
 import { callSchemaOf } from '../../tool/schemas.ts';
-import type { Caller, Tool } from '../../tool/tool.ts';
+import type { Tool } from '../../tool/tool.ts';
 import { ANONYMOUS, checkIdentity } from '../caller.ts';
 import { unwrap } from '../deferral.ts';
 import { injectedInto, wholeTool } from '../policy/injection.ts';
@@ -16,13 +16,10 @@ import { withValueAt } from '../secrets/fields.ts';
 import { readPerson, Secrets } from '../secrets/secrets.ts';
 import type { GateState } from '../state.ts';
 import type { GateOptions, ToolCall } from '../types.ts';
-import { type Call, type Ending, MAX_NAME, type ValidCall } from './call.ts';
-import { denied } from './endings.ts';
+import { type Call, type Ending, MAX_LISTED, MAX_NAME, type ValidCall } from './call.ts';
+import { denied, type Fault, invalid } from './endings.ts';
 import { denialIfInjected, inject } from './inject.ts';
 import { type FoundTool, lookUp, notFound } from './look-up.ts';
-
-/** The most repairs, and the most wrong fields, that a record names. */
-export const MAX_LISTED = 20;
 
 /** What stands for the value of a stray key, which may be a secret under a misspelt name. */
 const NOT_KEPT = '[not kept]';
@@ -116,20 +113,6 @@ function readArguments({ tool, raw, codec, repairs = [] }: FoundTool, known: rea
   const thorough = checked.fields.length > 0 && checked.fields.length < MAX_PROBLEMS;
   const shownArgs = hidden && thorough ? withValueAt(hidden.shownArgs, checked.strays, NOT_KEPT) : undefined;
   return { checked, repairs: undefined, ...hidden, shownArgs };
-}
-
-export type Fault = Pick<Checked & { ok: false }, 'fields' | 'error' | 'recordedError'>;
-
-export function invalid(
-  registry: Registry,
-  tool: Tool,
-  caller: Caller,
-  { fields, error, recordedError }: Fault,
-): Ending {
-  // An error about the arguments would describe a tool that this caller is not meant to see.
-  const rule = registry.hidingRule(tool.name, caller);
-  if (rule) return denied({ action: 'deny', rule });
-  return { reply: { status: 'invalid', fields, text: error }, recordedText: recordedError };
 }
 
 /** To mask these fields would hide from the approver and the record what runs, and not to would leak a secret. */

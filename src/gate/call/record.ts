@@ -6,8 +6,7 @@ import type { Caller } from '../../tool/tool.ts';
 import { tenantOf } from '../caller.ts';
 import { describeError } from '../results/describe-error.ts';
 import { isoTime } from '../time.ts';
-import { type Basis, type Call, type Ending, MAX_NAME, MAX_REASON } from './call.ts';
-import { MAX_LISTED } from './prepare.ts';
+import { type Basis, type Call, type Ending, MAX_LISTED, MAX_NAME, MAX_REASON } from './call.ts';
 
 /** The record of how a delivery ended. It holds no secret, and is masked. */
 export function recordOf(call: Call, ending: Ending, kind: RecordKind, now: number): AuditEntry {

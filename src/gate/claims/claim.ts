@@ -102,6 +102,10 @@ export function statusOf(approval: Approval, now: number): ApprovalStatus {
 /** Whether an approval in this state may yet lead to a run. */
 export const isOpen = (status: ApprovalStatus) => status === 'pending' || status === 'approved';
 
+export function callerOf({ approval, caller: id, tenant }: Claim): Caller {
+  return approval?.caller ?? (typeof tenant === 'string' ? { id, tenant } : { id });
+}
+
 /** The conversation that the user named, if they did. */
 export function namedConversationOf(of: Pick<Claim, 'conversationId' | 'byConnection'>): string | undefined {
   return of.byConnection ? undefined : of.conversationId;

@@ -1,5 +1,5 @@
 // Stored conversations. The gate keeps them encrypted and lets one run at a time go on; only the loop knows what is in one.
-import type { Row, Store } from '../../store/store.ts';
+import type { Row, Store, Transaction } from '../../store/store.ts';
 import { sha256 } from '../../tool/sha256.ts';
 import type { Caller } from '../../tool/tool.ts';
 import { checkIdentity, tenantOf } from '../caller.ts';
@@ -34,7 +34,8 @@ export interface HeldConversation {
   savedMeanwhile: boolean;
   /** Aborted if another run has taken over, or the conversation was deleted. Saving then throws. */
   lost: AbortSignal;
-  save(value: unknown, options?: { release: boolean }): Promise<void>;
+  save(value: unknown): Promise<void>;
+  saveAndRelease(value: unknown): Promise<void>;
   release(): Promise<void>;
 }
 
@@ -84,17 +85,13 @@ async function hold(gate: GateState, conversationId: string, caller: Caller, sig
     } while (await isLocked(store, lockRowOf(id)));
   }
 
-  async function save(value: unknown, options?: { release: boolean }): Promise<void> {
+  async function changeTo(value: unknown) {
     const owner = { version: VERSION, caller: caller.id, tenant: tenantOf(caller), conversationId };
     const encrypted = await encrypt(key, id, value);
-    await lock.transact(
-      [id],
-      (transaction) => {
-        const stored: ConversationRow = { ...owner, savedAt: transaction.now, encrypted };
-        transaction.set(id, { value: JSON.stringify(stored), expiresAt: transaction.now + gate.conversationTtlMs });
-      },
-      options,
-    );
+    return (transaction: Transaction) => {
+      const stored: ConversationRow = { ...owner, savedAt: transaction.now, encrypted };
+      transaction.set(id, { value: JSON.stringify(stored), expiresAt: transaction.now + gate.conversationTtlMs });
+    };
   }
 
   try {
@@ -105,7 +102,8 @@ async function hold(gate: GateState, conversationId: string, caller: Caller, sig
       outlivedKeys: savedAt !== undefined && savedAt + gate.keyTtlMs <= store.now(),
       savedMeanwhile: savedAt !== undefined && waitedFrom !== undefined && savedAt >= waitedFrom,
       lost: lock.lost,
-      save,
+      save: async (value: unknown) => lock.transact([id], await changeTo(value)),
+      saveAndRelease: async (value: unknown) => lock.transactAndRelease([id], await changeTo(value)),
       release: () => lock.release(),
     };
   } catch (error) {

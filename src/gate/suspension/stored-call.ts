@@ -1,13 +1,12 @@
 // A suspended call as any process knows it: from its claim alone.
 import type { Transaction } from '../../store/store.ts';
-import { callerOf } from '../approvals/who-may-decide.ts';
 import { checkFilter } from '../audit/audit.ts';
 import type { Call, Ending } from '../call/call.ts';
 import { recordOf } from '../call/record.ts';
 import { tenantOf } from '../caller.ts';
 import { checksOfRun } from '../checks/all-checks.ts';
 import { rowsOfChecks } from '../checks/check.ts';
-import { type Claim, claimIn, claimRow, isSuspended, type Run } from '../claims/claim.ts';
+import { type Claim, callerOf, claimIn, claimRow, isSuspended, type Run } from '../claims/claim.ts';
 import { listClaims, rowsOf, SUSPENDED, saveClaim } from '../claims/storage.ts';
 import { Secrets } from '../secrets/secrets.ts';
 import type { GateState } from '../state.ts';
