@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { dirname } from 'node:path';
 import * as toolcrib from 'toolcrib';
+import { scriptedModel } from 'toolcrib/testing';
 import { expect, test } from 'vitest';
 import { openBank } from '../store/fixtures/bank.js';
 import { fillAsOf010 } from '../support/old-database.ts';
@@ -175,6 +176,30 @@ onEveryStore((setUp) => {
       await expect(box.audit.prune({ before }, { by })).rejects.toThrow('is not a time');
     },
   );
+
+  test('an erasure asks which tenant also where the other has no record', async () => {
+    const { box, call } = await office({ hashKey: 'k'.repeat(32) });
+    await call('refund', EMAIL, { id: 'ann', tenant: 'other' });
+    await box.audit.prune({ before: Date.now() + DAY }, { by });
+    const caller = { id: 'bob', tenant: 'other' };
+    const model = scriptedModel(['Hello.']);
+    await toolcrib.runLoop({ model, toolbox: box, caller, conversationId: 'chat-bob', stored: true, prompt: 'Hi.' });
+    for (const id of ['ann', 'bob']) {
+      await call('look', EMAIL, { id, tenant: 'acme' });
+      for (const target of [{ caller: id }, { conversationId: `chat-${id}` }]) {
+        await expect(box.audit.erase(target, { by })).rejects.toThrow('more than one tenant');
+      }
+    }
+  });
+
+  test('an edited approval that waits leaves no key behind', async () => {
+    const { box, call, content } = await office({ rules: [{ tools: 'refund', action: 'ask', approvals: 2 }] });
+    const ask = () => call('refund', EMAIL, ann, { key: 'archer-1' });
+    await box.approvals.approve((await ask()).approvalId, { by: bob, args: { to: 'a shop' } });
+    await ask();
+    await box.audit.erase({ caller: ann }, { by });
+    expect(await content()).not.toMatch(/archer/i);
+  });
 
   test('a write that is running is not run again, and one in doubt can still be settled', async () => {
     const [started, release] = [latch(), latch()];

@@ -54,6 +54,9 @@ onStores(['sqlite', 'postgres'], (setUp) => {
       statuses.push((await bank.call({ name: 'refund', arguments: { to: 'a baker' } }, options)).status);
     }
     expect(statuses).toEqual(['invalid', 'ok', 'invalid']);
+
+    await bank.audit.erase({ caller: 'bob', tenant: 'globex' }, { by: { id: 'dpo' } });
+    expect(await bank.approvals.list({ status: 'used', tenant: 'acme' })).toMatchObject([{ args: { to: 'a baker' } }]);
   });
 
   test('with no key, an approval is joined only by the caller who asked', async () => {

@@ -9,13 +9,19 @@ const ERASERS: readonly RowEraser[] = [claimEraser, conversationEraser, olderCou
 /** This many rows are erased at once, so that they share a commit. */
 const BATCH = 100;
 
+/** What an erasure would do with each row that it covers. */
+export async function* plansOf(erasing: Erasing): AsyncGenerator<RowErasure> {
+  for await (const [id, row] of erasing.gate.store().scan()) {
+    const erasure = await ERASERS.find(({ prefix }) => id.startsWith(prefix))?.plan(erasing, id, row);
+    if (erasure) yield erasure;
+  }
+}
+
 export async function eraseRows(erasing: Erasing, dryRun: boolean | undefined): Promise<Counts> {
   const counts: Counts = { calls: 0, cancelled: 0, conversations: 0 };
   const batch: RowErasure[] = [];
   const flush = () => Promise.all(batch.splice(0).map(({ apply }) => apply()));
-  for await (const [id, row] of erasing.gate.store().scan()) {
-    const erasure = await ERASERS.find(({ prefix }) => id.startsWith(prefix))?.plan(erasing, id, row);
-    if (!erasure) continue;
+  for await (const erasure of plansOf(erasing)) {
     for (const kind of erasure.countsAs) counts[kind]++;
     if (!dryRun && batch.push(erasure) === BATCH) await flush();
   }

@@ -8,8 +8,9 @@ import { checkIdentity, tenantOf } from '../caller.ts';
 import { eraseHistory } from '../history/erase.ts';
 import { notify } from '../notify.ts';
 import type { GateState } from '../state.ts';
-import { eraseRows } from './erase-rows.ts';
-import { type EraseTarget, Subject } from './subject.ts';
+import { eraseRows, plansOf } from './erase-rows.ts';
+import type { Erasing } from './row-eraser.ts';
+import { type EraseTarget, type Owner, Subject } from './subject.ts';
 
 interface RemovalOptions {
   /** Who removes, and why. Both go on the record. */
@@ -52,13 +53,14 @@ export async function erase(gate: GateState, target: EraseTarget, options: Erase
   const { dryRun, onProgress } = checkRemoval(options, 'compact');
   const subject = new Subject(target, options.by);
   const store = gate.store();
-  await refuseSeveralTenants(gate, subject);
   const by = subject.removeFrom(options.by.id);
+  const erasing = { gate, subject, by };
+  await refuseSeveralTenants(erasing);
   const reason = reasonOf(gate, options.reason && subject.removeFrom(String(options.reason)));
   // Nothing changes until we know that every row can be searched.
-  if (subject.isText && !dryRun) await eraseRows({ gate, subject, by }, true);
+  if (subject.isText && !dryRun) await eraseRows(erasing, true);
   // Rows go first, so that no approval can still run and add to the record.
-  const rows = await eraseRows({ gate, subject, by }, dryRun);
+  const rows = await eraseRows(erasing, dryRun);
   const { caller, conversationId, tenant } = subject;
   const holds = subject.isText ? (text: string) => subject.isIn(text) : undefined;
   const histories = await eraseHistory(gate, { caller, conversationId, tenant }, { holds, dryRun });
@@ -107,14 +109,23 @@ const reasonOf = ({ masker }: GateState, given: unknown) =>
   given ? clip(masker.apply(String(given)), MAX_REASON) : undefined;
 
 /** Equal ids in two tenants are two people, and only one of them has asked. */
-async function refuseSeveralTenants(gate: GateState, { caller, conversationId, isText, tenant }: Subject) {
-  if (isText || tenant !== undefined) return;
-  const tenants = new Set<string | undefined>();
-  for await (const record of gate.store().records({ caller, conversationId }, 'oldest')) {
-    if (!record.salts || record.erasure || record.pruned || tenants.add(record.tenant).size === 1) continue;
-    const names = [...tenants].map((each) => JSON.stringify(each ?? null)).join(' and ');
+async function refuseSeveralTenants(erasing: Erasing): Promise<void> {
+  if (erasing.subject.isText || erasing.subject.tenant !== undefined) return;
+  const tenants = new Set<string | null>();
+  for await (const tenant of tenantsTouchedBy(erasing)) {
+    if (tenant === undefined || tenants.add(tenant).size === 1) continue;
+    const names = [...tenants].map((each) => JSON.stringify(each)).join(' and ');
     throw new TypeError(`This id is used in more than one tenant, such as ${names}. Say which with \`tenant\`.`);
   }
+}
+
+async function* tenantsTouchedBy(erasing: Erasing): AsyncGenerator<Owner['tenant']> {
+  const { caller, conversationId } = erasing.subject;
+  for await (const record of erasing.gate.store().records({ caller, conversationId }, 'oldest')) {
+    if (record.salts && !record.erasure && !record.pruned) yield record.tenant ?? null;
+  }
+  // A row may outlast its records, and a conversation that made no call has none.
+  for await (const { tenant } of plansOf(erasing)) yield tenant;
 }
 
 /** A record that has the text may say more of the same person, so all of its content goes. */

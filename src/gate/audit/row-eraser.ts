@@ -1,6 +1,6 @@
 import type { Awaitable, Row } from '../../store/store.ts';
 import type { GateState } from '../state.ts';
-import type { Subject } from './subject.ts';
+import type { Owner, Subject } from './subject.ts';
 
 export interface Erasing {
   gate: GateState;
@@ -13,6 +13,8 @@ export type Counts = Record<'calls' | 'cancelled' | 'conversations', number>;
 
 export interface RowErasure {
   countsAs: (keyof Counts)[];
+  /** Whose the row is, if it says. */
+  tenant?: Owner['tenant'];
   apply(): Awaitable<unknown>;
 }
 

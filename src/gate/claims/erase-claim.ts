@@ -1,6 +1,7 @@
 import type { Transaction } from '../../store/store.ts';
 import { decisionRecord } from '../approvals/decision-record.ts';
 import type { Erasing, RowEraser } from '../audit/row-eraser.ts';
+import { tenantOf } from '../caller.ts';
 import { isoTime } from '../time.ts';
 import { type Claim, claimIn, claimRow, isOpen, statusOf } from './claim.ts';
 import { forgetWaiting } from './equal-calls.ts';
@@ -19,8 +20,11 @@ export const claimEraser: RowEraser = {
     // The names of a claim's own fields must not match.
     const { caller, key, conversationId, tenant, approval, run } = seen;
     const content = subject.isText ? JSON.stringify(textsOf([caller, key, conversationId, tenant, approval, run])) : '';
-    if (!subject.covers(seen, content)) return undefined;
+    // A claim of 0.1.0 has no tenant, but its approval may say whose it is.
+    const owner = tenant === undefined && approval ? { ...seen, tenant: tenantOf(approval.caller) } : seen;
+    if (!subject.covers(owner, content)) return undefined;
     return {
+      tenant: owner.tenant,
       countsAs: isWaiting(seen, store.now()) ? ['calls', 'cancelled'] : ['calls'],
       apply: () => eraseClaim(erasing, seen),
     };

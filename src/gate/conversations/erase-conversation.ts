@@ -10,7 +10,7 @@ export const conversationEraser: RowEraser = {
     const messages = subject.isText ? await openConversation(gate, id, row).catch(refuse) : undefined;
     const content = JSON.stringify([caller, tenant, conversationId, messages]);
     if (!subject.covers({ caller, tenant, conversationId }, content)) return undefined;
-    return { countsAs: ['conversations'], apply: () => deleteConversation(gate.store(), id) };
+    return { countsAs: ['conversations'], tenant, apply: () => deleteConversation(gate.store(), id) };
   },
 };
 
