@@ -40,7 +40,7 @@ test('a model reads why its call did not end well', async () => {
       "not_run: This call was not started, because it could not be checked or recorded. Reference: X.",
       "denied: This call is not allowed. Its permission could not be checked. Reference: X.",
       "interrupted: This call was interrupted while it ran. Its outcome is unknown: it may have taken effect. Do not repeat it: check first, or tell the user.",
-      "invalid: This call was not run, because to, note holds a secret inside other text, or repeats one. Give each secret only in a field of its own, and call again.",
+      "invalid: This call was not run, because a secret is repeated, or is inside other text, in: to, note. Give each secret only in a field of its own, and call again.",
       "invalid: The arguments are not valid, so nothing ran. Correct them and call again:
     - arguments: Closed.",
     ]

@@ -32,11 +32,19 @@ const PAST_A_LIMIT = {
   'a result that shares its parts': ['call({}, () => repeat(60, (a) => [a, a], 1))', /Reference|cut/],
   'rows that share one object': [
     `call({}, () => Array(20_000).fill({ notes: 'x'.repeat(20_000), token: 'abcdef' }).map((customer, id) => ({ id, customer })))`,
-    'of 401068891 characters',
+    'first 2 of 20000 items',
   ],
   'rows that share many small objects': [
     `call({}, () => Array(2000).fill(Array.from({ length: 1000 }, (_, id) => ({ id }))))`,
     'Cut',
+  ],
+  'one object with very long fields': [
+    `call({}, () => Object.fromEntries(Array(20_000).fill('x'.repeat(20_000)).map((text, i) => ['k' + i, { text }])))`,
+    'of 400408891 characters',
+  ],
+  'objects that all refer to each other': [
+    `call({}, () => { const all = Array.from({ length: 30 }, () => []); for (const one of all) one.push(...all); return all; })`,
+    'Reference',
   ],
   'a schema that shares its parts': ['compile(repeat(60, (a) => ({ anyOf: [a, a] }), {}))', 'subschemas'],
   'a deep schema': ['compile(repeat(100_000, (items) => ({ items }), {}))', 'nested more than'],

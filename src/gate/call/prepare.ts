@@ -117,7 +117,7 @@ function readArguments({ tool, raw, codec, repairs = [] }: FoundTool, known: rea
 
 /** To mask these fields would hide from the approver and the record what runs, and not to would leak a secret. */
 function notShowable(fields: string[]): Fault {
-  const error = `This call was not run, because ${fields.slice(0, MAX_LISTED).join(', ')} holds a secret inside other text, or repeats one. Give each secret only in a field of its own, and call again.`;
+  const error = `This call was not run, because a secret is repeated, or is inside other text, in: ${fields.slice(0, MAX_LISTED).join(', ')}. Give each secret only in a field of its own, and call again.`;
   return { fields, error, recordedError: error };
 }
 
