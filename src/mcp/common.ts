@@ -1,5 +1,6 @@
 import manifest from 'toolcrib/package.json' with { type: 'json' };
 import { tenantOf } from '../gate/caller.ts';
+import { hideUrlCredentials } from '../gate/secrets/url-credentials.ts';
 import { visibleLine } from '../schema/visible-text.ts';
 import type { Caller } from '../tool/tool.ts';
 
@@ -23,9 +24,9 @@ export function callerKey(caller: Caller): string {
 /** Takes one line for the developer. */
 export type Log = (line: string) => void;
 
-/** Lines may quote a client or a server, so each stays one line of visible text. */
+/** Lines may quote a client or a server, so each stays one line of visible text, without the credentials of URLs. */
 export function safeLog(log: Log = (line) => console.error(line)): Log {
-  return (line) => log(visibleLine(line));
+  return (line) => log(visibleLine(hideUrlCredentials(line)));
 }
 
 export function messageOf(error: unknown): string {

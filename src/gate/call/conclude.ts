@@ -17,10 +17,10 @@ interface Ran extends Pick<Ending, 'durationMs' | 'attempts'> {
 /** Takes a result through the transforms, whether a handler gave it or a completion did. */
 export async function conclude(gate: GateState, call: Call, first: Result, ran: Ran) {
   const { tool, args, basis, durationMs, attempts } = ran;
-  const result = await transform(first, { gate, tool, args, approval: basis.approval });
+  const known = basis.secrets ?? call.secrets;
+  const result = await transform(first, { gate, tool, args, approval: basis.approval, secrets: known });
 
   // A secret of which a mask took only a part must still be known by what is left of it.
-  const known = basis.secrets ?? call.secrets;
   const replies = repliesOf(result, tool, known.with(gate.masker.remainsOf(known.spellings)), gate.maxResultLength);
   const { reply, secrets, recordedText } = replies;
   const ending: Ending = {

@@ -5,6 +5,7 @@ import { fingerprintOf } from '../../tool/fingerprint.ts';
 import type { Caller } from '../../tool/tool.ts';
 import { tenantOf } from '../caller.ts';
 import { describeError } from '../results/describe-error.ts';
+import { hideUrlCredentials } from '../secrets/url-credentials.ts';
 import { isoTime } from '../time.ts';
 import { type Basis, type Call, type Ending, MAX_LISTED, MAX_NAME, MAX_REASON } from './call.ts';
 
@@ -27,7 +28,8 @@ export function recordOf(call: Call, ending: Ending, kind: RecordKind, now: numb
   if (reply.status !== 'ok') entry.reason = clip(recordedText(call, ending), MAX_REASON);
   if (thrown?.reference) {
     entry.reference = thrown.reference;
-    entry.error = clip(call.masker.apply(secrets.hideInText(describeError(thrown.error))), MAX_REASON);
+    const description = hideUrlCredentials(secrets.hideInText(describeError(thrown.error)));
+    entry.error = clip(call.masker.apply(description), MAX_REASON);
   }
   if (reply.status === 'ok' && !ending.replayed) entry.result = recordedText(call, ending);
   entry.replayed = ending.replayed;

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { FetchLike, JSONRPCMessage } from '@modelcontextprotocol/client';
 import { createParser } from 'eventsource-parser';
+import { isSecretField, MASK } from '../../gate/secrets/fields.ts';
 import { isObject, type Json } from '../../schema/json.ts';
 import { clip } from '../../schema/rule-text.ts';
 import { type Log, MAX_MESSAGE } from '../common.ts';
@@ -12,7 +13,7 @@ const MIN_TOKEN_LENGTH = 16;
 
 /**
  * A `fetch` that repairs a server's messages, because the SDK's HTTP transports check them before any hook sees them.
- * It also limits their size, and hides the request's token if the server echoes it.
+ * It also limits their size, and hides the request's credentials if the server echoes them.
  */
 export function repairingFetch(log: Log): FetchLike {
   return async (url, init) => {
@@ -24,8 +25,8 @@ export function repairingFetch(log: Log): FetchLike {
     if (init?.signal) setMaxListeners(Number.POSITIVE_INFINITY, init.signal);
     init?.signal?.addEventListener('abort', abort);
 
-    const token = new Headers(init?.headers).get('authorization')?.split(' ').at(-1) ?? '';
-    const hideToken = (text: string) => (token.length < MIN_TOKEN_LENGTH ? text : text.replaceAll(token, '[secret]'));
+    const credentials = credentialsOf(url, init);
+    const hideCredentials = (text: string) => credentials.reduce((hidden, each) => hidden.replaceAll(each, MASK), text);
     let streaming: Promise<unknown> | undefined;
     try {
       const response = await fetch(url, { ...init, signal: own.signal });
@@ -34,11 +35,11 @@ export function repairingFetch(log: Log): FetchLike {
       if (!body) return response;
       // The SDK reads the body of a refusal whole, whatever its type.
       if (ok && /^text\/event-stream/i.test(type)) {
-        const { readable, writable } = repairEvents(hideToken, log);
+        const { readable, writable } = repairEvents(hideCredentials, log);
         streaming = body.pipeTo(writable);
         return new Response(readable, response);
       }
-      const text = hideToken(await readText(body, log));
+      const text = hideCredentials(await readText(body, log));
       const isJson = ok && text && /^application\/json/i.test(type);
       const messages = isJson ? repairAll(text, log, () => JSON.parse(String(init?.body ?? '{}')).id) : [];
       if (messages.length === 0) return new Response(text, response);
@@ -48,6 +49,12 @@ export function repairingFetch(log: Log): FetchLike {
       Promise.resolve(streaming).then(stopListening, stopListening);
     }
   };
+}
+
+function credentialsOf(url: string | URL, init: RequestInit | undefined): string[] {
+  return [...new Headers(init?.headers), ...new URL(url).searchParams]
+    .flatMap(([name, value]) => (isSecretField(undefined, name) ? value.slice(value.lastIndexOf(' ') + 1) : []))
+    .filter((token) => token.length >= MIN_TOKEN_LENGTH);
 }
 
 /** The messages in a piece of JSON. `requestId` is for an answer that doesn't name its request. */
@@ -65,7 +72,7 @@ function repairAll(text: string, log: Log, requestId?: () => number | undefined)
 }
 
 /** Fails once one event passes the limit. A stream may carry any number of them. */
-function repairEvents(hideToken: (text: string) => string, log: Log): TransformStream<Uint8Array, Uint8Array> {
+function repairEvents(hideCredentials: (text: string) => string, log: Log): TransformStream<Uint8Array, Uint8Array> {
   const decoder = new TextDecoder();
   let output = '';
   const parser = createParser({
@@ -73,7 +80,7 @@ function repairEvents(hideToken: (text: string) => string, log: Log): TransformS
     onEvent({ id, event = 'message', data }) {
       const items =
         event === 'message' && data.trim()
-          ? repairAll(hideToken(data), log).map((each) => JSON.stringify(each))
+          ? repairAll(hideCredentials(data), log).map((each) => JSON.stringify(each))
           : [data.replaceAll('\n', '')];
       for (const item of items) output += `${id === undefined ? '' : `id: ${id}\n`}event: ${event}\ndata: ${item}\n\n`;
     },

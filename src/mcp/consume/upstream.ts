@@ -1,4 +1,5 @@
 import { SdkError, SdkErrorCode } from '@modelcontextprotocol/client';
+import { hideUrlCredentials } from '../../gate/secrets/url-credentials.ts';
 import { within } from '../../gate/time.ts';
 import type { Caller } from '../../tool/tool.ts';
 import type { Log } from '../common.ts';
@@ -181,7 +182,8 @@ export class Upstream {
     await this.sync();
   }
 
-  #fail(why: string, cause: unknown): void {
+  #fail(reason: string, cause: unknown): void {
+    const why = hideUrlCredentials(reason);
     const repeated = why === this.failure?.message;
     this.failure = new Error(why, { cause });
     this.#changes++;
