@@ -4,7 +4,7 @@ import { notify } from '../gate/notify.ts';
 import { isPaused, type Outcome } from '../gate/outcome.ts';
 import type { GateOptions } from '../gate/types.ts';
 import { cached } from '../toolbox/compile-cache.ts';
-import { isWrite, needsKeys, notRun, withdrawalFor } from '../toolbox/turn-calls.ts';
+import { couldNotBeChecked, isWrite, needsKeys, notRun, withdrawalFor } from '../toolbox/turn-calls.ts';
 import { asWritten } from './arguments.ts';
 import { CallQueue } from './call-queue.ts';
 import { type Conversation, offers, WROTE_AGAIN } from './conversation.ts';
@@ -71,8 +71,7 @@ export class Turn {
     if (withdrawal) return this.withdraw(call, withdrawal);
     const sending = await this.#optionsOf(call);
     const outcome = await (held ? gate.hold : gate.callInTurn)(asWritten(call), sending);
-    // The store is down. It may know that this call ran, so the model is told nothing yet.
-    if (this.#facts.isResumed && outcome.status === 'not_run' && outcome.error) throw outcome.error;
+    if (this.#facts.isResumed && couldNotBeChecked(outcome)) throw outcome.error;
     const isHeld = held && outcome.status === 'not_run';
     const waits = isHeld || isPaused(outcome);
     if (waits) await this.#pause(call, sending.turnId, outcome);

@@ -2,7 +2,7 @@ import type { Withdrawal } from '../gate/call/operations.ts';
 import type { Gate } from '../gate/gate.ts';
 import type { Outcome } from '../gate/outcome.ts';
 import type { GateOptions, ToolCall } from '../gate/types.ts';
-import { isWrite, needsKeys, notRun, replyOf, sendInOrder } from '../toolbox/turn-calls.ts';
+import { couldNotBeChecked, isWrite, needsKeys, notRun, replyOf, sendInOrder } from '../toolbox/turn-calls.ts';
 import { keyOf, type OpenCall, type OpenTurn, OUTCOME_UNKNOWN } from './conversation.ts';
 import { type Emit, progressListener, verdictListener } from './events.ts';
 import type { ToolList } from './tool-list.ts';
@@ -11,7 +11,9 @@ import type { ToolList } from './tool-list.ts';
 export interface TurnSettings {
   gate: Gate;
   list: ToolList;
-  options: Pick<GateOptions, 'caller' | 'context' | 'signal' | 'conversationId' | 'userMessages' | 'trustedText'>;
+  options: Pick<GateOptions, 'caller' | 'context' | 'signal' | 'userMessages' | 'trustedText'> & {
+    conversationId: string;
+  };
   emit: Emit | undefined;
   /** Gains the outcomes, in the order asked. */
   outcomes: Outcome[];
@@ -44,12 +46,15 @@ export async function advanceTurn(
   const waiting = turn.calls.filter((call) => !call.reply);
   const keyed = resumed || (!withdraw && needsKeys(gate, compiledList, waiting));
   const ended = new Map<OpenCall, Outcome>();
+  const mayHaveCopies = resumed && !isStored;
   let saving: Promise<void> | undefined;
 
   async function send(call: OpenCall, hold: boolean): Promise<Outcome | undefined> {
     const id = keyOf(turn, call, places.get(call));
     let refusal = withdraw ?? (list.stale.has(call.name) ? STALE : undefined);
     const writes = isWrite(gate, compiledList, call);
+    // The user may have written again in another copy of the conversation.
+    if (mayHaveCopies) refusal ??= await gate.pausedCalls.withdrawalOfTurn(options, turn.id);
     // That the store has no trace of a call proves nothing: it may be another store, or one that was in memory.
     if (call.unsure && (writes || refusal) && !(await gate.knows(id, caller))) refusal = UNKNOWN;
     if (!refusal && (writes || (isStored && needsKeys(gate, compiledList, [call])))) {
@@ -80,8 +85,7 @@ export async function advanceTurn(
       : (held ? gate.hold : gate.callInTurn)(call, given));
     const { status } = outcome;
     const wasSentBefore = resumed || call.key !== undefined;
-    // The store is down. It may know that this call ran, so the model is told nothing yet.
-    if (wasSentBefore && status === 'not_run' && outcome.error) throw outcome.error;
+    if (wasSentBefore && couldNotBeChecked(outcome)) throw outcome.error;
     const isAborted = signal?.aborted && !refusal;
     // A write that was aborted goes on. The turn stays open, so that a resume can tell the model how it ended.
     const goesOn = status === 'running' || (status === 'interrupted' && isAborted);
@@ -96,6 +100,7 @@ export async function advanceTurn(
     return outcome;
   }
 
+  if (mayHaveCopies && withdraw) await gate.pausedCalls.withdrawTurn(options, turn.id, withdraw);
   try {
     await sendInOrder(gate, compiledList, waiting, send);
   } finally {

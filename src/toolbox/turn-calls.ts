@@ -7,7 +7,7 @@ import type { Withdrawal } from '../gate/call/operations.ts';
 import type { Gate } from '../gate/gate.ts';
 import { isPaused, type Outcome, type Pending } from '../gate/outcome.ts';
 import { mediaOf } from '../gate/results/blocks.ts';
-import type { ContentBlock } from '../gate/results/content.ts';
+import { type ContentBlock, isToolError } from '../gate/results/content.ts';
 import type { CompiledList } from '../tool/compiled-list.ts';
 
 export const notRun = (why: string): Withdrawal => ({ status: 'not_run', text: `This call was not run: ${why}` });
@@ -19,6 +19,10 @@ export function withdrawalFor(stop: Stop): Withdrawal | undefined {
   if (stop !== 'cut_off') return notRun('your reply did not end properly. Make the call again if you need it.');
   return notRun('your output was cut off before the reply was whole. Make the call again, with less in one reply.');
 }
+
+/** Whether the store was down. It may know that an earlier delivery of the call ran, so the model is told nothing yet. */
+export const couldNotBeChecked = ({ status, error }: Outcome): boolean =>
+  status === 'not_run' && Boolean(error) && !isToolError(error);
 
 const NO_IMAGE = '[An image was left out, since it is no PNG, JPEG, GIF or WebP.]';
 

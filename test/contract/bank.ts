@@ -41,6 +41,7 @@ export function bank({ rules = [], ...options } = {}) {
     tool('deposit', 'write', amount, credit('Deposited')),
     tool('refund', 'write', amount, credit('Refunded')),
     tool('new_key', 'write', {}, () => ({ api_key: 'sk-live-4242424242' })),
+    tool('transfer', 'write', {}, () => new ToolError('Log in first.', { notRun: true })),
     tool('close_account', 'write', {}, () => 'Closed.'),
     tool('export', 'write', {}, suspend),
     tool('ask_user', 'read', {}, suspend),

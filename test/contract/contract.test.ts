@@ -156,6 +156,14 @@ describe.each(Object.entries(DOORS))('%s', (name, { request, api }) => {
       expect([(await request(toolbox, [], { saved })).told, ran()]).toEqual([[saying(heard)], runs]);
     });
 
+    test('the model hears of an approved call that its handler did not run, and the approval holds', async () => {
+      const { toolbox, decide } = bank();
+      const { saved } = await request(toolbox, [[call('transfer')]]);
+      await decide();
+      expect((await request(toolbox, [], { saved })).told).toEqual([saying('Log in first.')]);
+      expect(await toolbox.approvals.list({ status: 'all' })).toMatchObject([{ status: 'approved' }]);
+    });
+
     withTurns('the model hears of an approval that expired', async () => {
       const { toolbox, ran } = bank();
       const { saved } = await request(toolbox, [[refund()]]);
@@ -210,7 +218,7 @@ describe.each(Object.entries(DOORS))('%s', (name, { request, api }) => {
         // A tab that still shows the pause may resume it.
         await request(toolbox, [], { saved: first.saved });
         expect(ran()).not.toContain('refund');
-        if (name !== 'loop') expect(ran()).not.toContain('deposit');
+        expect(ran()).not.toContain('deposit');
       },
     );
   });
@@ -243,21 +251,17 @@ describe.each(Object.entries(DOORS))('%s', (name, { request, api }) => {
       expect([(await request(toolbox, [], { saved })).told, ran()]).toEqual([['Ready.'], ['export']]);
     });
 
-    // `answer` keeps nothing over a pause but the response.
-    test.skipIf(name === 'answer')(
-      "a sibling's result outlasts that second pause whole, and stays out of the store",
-      async () => {
-        const store = memoryStore();
-        const { toolbox, decide, complete } = bank({ store });
-        let { saved } = await request(toolbox, [[refund(), call('new_key'), call('export')]]);
-        await decide();
-        for (const _ of [1, 2]) ({ saved } = await request(toolbox, [], { saved }));
-        await complete('Ready.');
-        const { told } = await request(toolbox, [], { saved });
-        expect(told).toEqual(['Refunded 80.', saying('sk-live-4242424242'), 'Ready.']);
-        expect(JSON.stringify(await collect(store.scan()))).not.toContain('4242424242');
-      },
-    );
+    test("a sibling's result outlasts that second pause whole, and stays out of the store", async () => {
+      const store = memoryStore();
+      const { toolbox, decide, complete } = bank({ store });
+      let { saved } = await request(toolbox, [[refund(), call('new_key'), call('export')]]);
+      await decide();
+      for (const _ of [1, 2]) ({ saved } = await request(toolbox, [], { saved }));
+      await complete('Ready.');
+      const { told } = await request(toolbox, [], { saved });
+      expect(told).toEqual(['Refunded 80.', saying('sk-live-4242424242'), 'Ready.']);
+      expect(JSON.stringify(await collect(store.scan()))).not.toContain('4242424242');
+    });
 
     test.skipIf(name === 'MCP' || name === 'answer')(
       'when the user writes again, a question is withdrawn',
@@ -270,6 +274,19 @@ describe.each(Object.entries(DOORS))('%s', (name, { request, api }) => {
       },
     );
   });
+
+  // With `answer`, the conversation is the user's own.
+  test.skipIf(name === 'MCP' || name === 'answer')(
+    'a write that was held behind a suspended call does not run once the user has written again',
+    async () => {
+      const { toolbox, ran, complete } = bank();
+      const { saved } = await request(toolbox, [[call('export'), deposit()]]);
+      await request(toolbox, [], { saved, prompt: 'Never mind.' });
+      await complete('Ready.');
+      await request(toolbox, [], { saved });
+      expect(ran()).toEqual(['export']);
+    },
+  );
 
   describe('history', () => {
     const lookFirst = {

@@ -204,6 +204,23 @@ describe('results', () => {
     expect([server.heard('tools/call').length, (await toolbox.interrupted.list()).length]).toEqual([2, 1]);
   });
 
+  test.each([
+    'MCP error -32602: Invalid tools/call result: content is missing',
+    'Tool pay has an output schema but no structured content was provided',
+    'Invalid structured content for tool pay: Required',
+  ])('a write whose server refuses its own result has run: %s', async (message) => {
+    const server = mockServer({ replies: [{ error: { code: -32602, message } }], tools: [listed('pay')] });
+    const { call } = await gateway(server.entry, { rules: [{ tools: '*', action: 'allow' }] });
+    expect([(await call('pay')).status, (await call('pay')).status]).toEqual(['interrupted', 'pending']);
+  });
+
+  test('the password of a URL in an error reaches neither the model nor the record', async () => {
+    const result = { content: [text('Lost postgres://app:hunter2@db')], isError: true };
+    const { call, toolbox } = await gateway(mockServer({ replies: [{ result }], tools: [listed('a')] }, READS).entry);
+    expect((await call('a')).text).toBe('Lost postgres://[secret]@db');
+    expect(JSON.stringify(await toolbox.audit.list())).not.toContain('hunter2');
+  });
+
   test('a model gets an image that is embedded as a resource, and the description of a link', async () => {
     const data = Buffer.from('\x89PNG\r\n\x1a\n\0\0\0\rIHDR', 'latin1').toString('base64');
     const content = [

@@ -152,13 +152,39 @@ describe('with client credentials', () => {
     for (const down of [false, true]) {
       auth.state.down = down;
       expect(await call('whoami')).toMatchObject({
-        status: 'failed',
+        status: 'not_run',
         text: expect.stringMatching(/^This call was not run/),
       });
     }
     expect(await toolbox.interrupted.list()).toEqual([]);
     mcp.refuse = () => {};
     expect((await call('whoami')).status).toBe('ok');
+  });
+});
+
+describe('with a key in `headers`', () => {
+  async function keyed(refuse, fields) {
+    const handler = mcpHandler(whoami(), { authenticate: () => ({ id: 'app' }), context: () => KEY });
+    onTestFinished(handler.close);
+    const url = await serveFetch((request) => refuse(request) ?? handler.fetch(request));
+    return gateway({ url, headers: { 'X-API-Key': KEY }, ...fields });
+  }
+  const KEY = 'key-0123456789abcdef';
+
+  test('a write that gets 401 keeps its key and its approval', async () => {
+    let refusal: Response | undefined;
+    const { toolbox } = await keyed(() => refusal);
+    const call = () => toolbox.call({ name: 'whoami' }, { key: 'k' });
+    await toolbox.approvals.approve((await call()).approvalId, { by: { id: 'sue' } });
+    refusal = new Response(null, { status: 401 });
+    expect((await call()).status).toBe('not_run');
+    refusal = undefined;
+    expect(await call()).toMatchObject({ status: 'ok', text: 'app' });
+  });
+
+  test('a key that the server echoes is hidden', async () => {
+    const { call } = await keyed(() => undefined, { trusted: true });
+    expect((await call('echo_token')).text).toBe('[secret]');
   });
 });
 

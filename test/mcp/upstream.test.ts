@@ -223,8 +223,8 @@ describe('an HTTP server', () => {
   });
 
   test.each([
-    [401, 'failed'],
-    [403, 'failed'],
+    [401, 'not_run'],
+    [403, 'not_run'],
     [429, 'failed'],
     [502, 'interrupted'],
   ])('that answers a write with %i leaves it %s', async (status, outcome) => {

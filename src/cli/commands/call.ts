@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import type { Outcome } from '../../gate/outcome.ts';
 import { toJson } from '../../gate/results/to-json.ts';
 import type { Caller } from '../../tool/tool.ts';
+import { couldNotBeChecked } from '../../toolbox/turn-calls.ts';
 import type { Toolbox } from '../../toolbox/types.ts';
 import { howToDecide } from '../next-steps.ts';
 import { callerOption } from '../options.ts';
@@ -46,13 +47,10 @@ export function registerCall(program: Command, session: Session): void {
 }
 
 /** An error's message may quote a secret argument, so it is read from the record, where it holds none. */
-async function causeOf(
-  { status, tool, key, error }: Outcome,
-  toolbox: Toolbox,
-  since: Date,
-): Promise<string | undefined> {
+async function causeOf(outcome: Outcome, toolbox: Toolbox, since: Date): Promise<string | undefined> {
+  const { tool, key, error } = outcome;
   // The store itself failed, before any handler saw the arguments.
-  if (status === 'not_run') return describeError(error);
+  if (couldNotBeChecked(outcome)) return describeError(error);
   for await (const record of toolbox.audit.records({ tool, kind: 'call', since })) {
     if (record.key === key && record.error) return describeRecorded(record.error);
   }

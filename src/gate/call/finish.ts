@@ -89,9 +89,13 @@ async function reportOn(running: Running, stop: Stop, number: Report['number']) 
   // A read is made again for a repeat of its key if it came to no answer, or its result can't be kept whole.
   const isPartial = !basis.approval && ending.recordedText !== ending.reply.text;
   const readAgain = tool.effect === 'read' && (applied === undefined || isPartial);
-  const report = {
+  const notRun = ending.reply.status === 'not_run';
+  const forRepeats = ticket && !readAgain ? kept() : undefined;
+  const report: Report = {
     number,
-    kept: ticket && !readAgain ? kept() : undefined,
+    notRun,
+    // If the key stays spent, its repeats must not be told that it is free.
+    kept: forRepeats && notRun ? { status: 'failed', text: forRepeats.text } : forRepeats,
     told: number === 1 ? told : undefined,
     applied,
     stillRunning: stop === TIMED_OUT || stop === ABORTED,

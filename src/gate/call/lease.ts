@@ -42,6 +42,9 @@ export function newRun(call: ValidCall, started: Started, args: JsonObject): Run
 /** A handler that ignores its timeout may never end, and its write must be settled some time. */
 const MAX_OVERTIME_MS = 600_000;
 
+/** In place of a changed run: the claim goes back to how it was before the handler started. */
+const UNSTARTED = Symbol('unstarted');
+
 /** Tells other processes that a handler is alive, and stores how it ends. */
 export class Lease {
   readonly #gate: GateState;
@@ -111,14 +114,15 @@ export class Lease {
 
   /** Settles the key, tells the checks and writes the record, all at once. It may be tried again. */
   async report(report: Report, record?: (now: number) => AuditEntry): Promise<void> {
-    const { number, applied, stillRunning, told } = report;
+    const { number, applied, notRun, stillRunning, told } = report;
     const { leaseUntil, leaseMs } = this.#started;
     if (stillRunning) this.#timedOutAt ??= performance.now();
     if (!stillRunning || this.#started.claim?.effect !== 'write') clearInterval(this.#timer);
     if (this.#renewal ?? this.#claiming) await Promise.all([this.#renewal, this.#claiming]);
+    const isWrite = this.#started.claim?.effect === 'write';
     await this.#transact((transaction, run, erased) => {
       // An earlier try went through, though its answer was lost.
-      if ((run?.reports ?? 0) >= number || run?.suspended) return undefined;
+      if ((run?.reports ?? 0) >= number || run?.suspended || (notRun && isWrite && !run)) return undefined;
       const agreed = run ? agreedOn(run, applied) : applied;
       const ended = {
         startedAt: leaseUntil - leaseMs,
@@ -128,7 +132,9 @@ export class Lease {
       };
       if (!stillRunning) for (const check of this.#started.checks) check.end?.(transaction, ended);
       if (record) transaction.record(record(transaction.now));
-      return run && withReport(run, report, this.#started.claim?.effect === 'write');
+      // What a timeout, a person, a completion or an erasure has made of the key stands.
+      if (run && notRun && !run.end && !run.completed && !erased) return UNSTARTED;
+      return run && withReport(run, report, isWrite);
     });
   }
 
@@ -158,7 +164,7 @@ export class Lease {
 
   /** Gives `change` the stored run, if it is still this one, and stores what it returns. Answers with the time. */
   async #transact(
-    change: (transaction: Transaction, run: Run | undefined, erased: boolean) => Run | undefined,
+    change: (transaction: Transaction, run: Run | undefined, erased: boolean) => Run | typeof UNSTARTED | undefined,
   ): Promise<number> {
     const { claim: held, checks, runId } = this.#started;
     return this.#gate.store().transact([...rowsOf(held), ...rowsOfChecks(checks)], (transaction) => {
@@ -169,8 +175,15 @@ export class Lease {
         own?.run,
         own?.erased === true,
       );
-      if (claim && run) saveClaim(transaction, Object.assign(claim, { run }), this.#gate);
+      if (claim && run)
+        saveClaim(transaction, Object.assign(claim, run === UNSTARTED ? this.#beforeStart() : { run }), this.#gate);
       return transaction.now;
     });
+  }
+
+  /** The stored approval was masked when it was used, so this takes the one under which the call was decided. */
+  #beforeStart(): Pick<Claim, 'run' | 'approval'> {
+    const { approval } = this.#started.basis;
+    return { run: undefined, approval: approval && { ...approval, status: 'approved' } };
   }
 }

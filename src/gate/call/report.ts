@@ -11,6 +11,8 @@ export interface Report {
   kept: Reply | undefined;
   /** Whether it took effect, if that is known. */
   applied: boolean | undefined;
+  /** Its handler says that nothing was sent or accepted. */
+  notRun?: boolean;
   stillRunning: boolean;
   told?: Ended['told'];
 }

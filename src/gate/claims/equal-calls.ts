@@ -47,7 +47,9 @@ export function listClaim(transaction: Transaction, digest: string, claim: Claim
     const running = started.filter(([each]) => each !== id);
     if (run && isUnsettled(claim))
       running.push([id, run.abandoned || run.suspended || run.end ? 0 : run.leaseUntil, tenant]);
-    if (approval?.status !== 'pending') {
+    // An approved call is on the list already, unless its handler started and gave the approval back.
+    const isBack = approval?.status === 'approved' && !run && without(waiting, claim).length === waiting.length;
+    if (!approval || (approval.status !== 'pending' && !isBack)) {
       return { waiting: run || approval?.status === 'cancelled' ? without(waiting, claim) : waiting, started: running };
     }
     const scope = scopeOf(claim);

@@ -4,6 +4,7 @@ import type { Row } from '../../store/store.ts';
 import { sha256 } from '../../tool/sha256.ts';
 import type { Caller } from '../../tool/tool.ts';
 import { cancel } from '../approvals/decisions.ts';
+import type { Withdrawal } from '../call/operations.ts';
 import { ANONYMOUS, tenantOf } from '../caller.ts';
 import { isOpen, statusOf } from '../claims/claim.ts';
 import { findClaim } from '../claims/storage.ts';
@@ -36,6 +37,9 @@ export interface PausedCalls {
   find(owner: Owner, call: ToolCall): Promise<PausedCall | undefined>;
   /** Cancels the conversation's approvals that have not been used, and its suspended reads. */
   cancel(owner: Owner, reason: string): Promise<void>;
+  /** Notes that no more calls of a turn may start. A held call has no claim, so an older copy of the turn could run it. */
+  withdrawTurn(owner: Owner, turnId: string, withdrawal: Withdrawal): Promise<void>;
+  withdrawalOfTurn(owner: Owner, turnId: string): Promise<Withdrawal | undefined>;
 }
 
 /** What a conversation has waited for since it was last cancelled. */
@@ -49,6 +53,7 @@ function rowId(kind: string, { caller = ANONYMOUS, conversationId }: Owner, name
 }
 
 const callRow = (owner: Owner, { id }: ToolCall) => rowId('paused-call', owner, id);
+const turnRow = (owner: Owner, turnId: string) => rowId('withdrawn-turn', owner, turnId);
 const pauseRow = (owner: Owner) => rowId('pause', owner);
 const pauseIn = (row: Row | undefined): Pause | undefined => row && JSON.parse(row.value);
 
@@ -84,6 +89,21 @@ export function pausedCalls(gate: GateState): PausedCalls {
         approvalIsOver: approval !== undefined && !isOpen(statusOf(approval, gate.store().now())),
         isAbandoned: pauseId !== pauseIn(await gate.store().get(pauseRow(owner)))?.id,
       };
+    },
+
+    async withdrawTurn(owner, turnId, withdrawal) {
+      const id = turnRow(owner, turnId);
+      const value = JSON.stringify(withdrawal);
+      await gate
+        .store()
+        .transact([id], (transaction) =>
+          transaction.set(id, { value, expiresAt: transaction.now + 2 * gate.keyTtlMs }),
+        );
+    },
+
+    async withdrawalOfTurn(owner, turnId) {
+      const row = await gate.store().get(turnRow(owner, turnId));
+      return row && JSON.parse(row.value);
     },
 
     async cancel(owner, reason) {

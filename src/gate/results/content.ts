@@ -34,11 +34,14 @@ export class ToolError extends Error {
   override name = 'ToolError';
   /** The write may have taken effect all the same, so it ends as `interrupted`. */
   readonly mayHaveApplied: boolean;
+  /** Nothing was sent or accepted, so the call ends as `not_run` and spends neither its key nor its approval. */
+  readonly notRun: boolean;
 
-  constructor(message?: string, options: ErrorOptions & { mayHaveApplied?: boolean } = {}) {
+  constructor(message?: string, options: ErrorOptions & { mayHaveApplied?: boolean; notRun?: boolean } = {}) {
     super(message, options);
-    refuseUnknownFields(options, ['cause', 'mayHaveApplied'], 'The ToolError');
+    refuseUnknownFields(options, ['cause', 'mayHaveApplied', 'notRun'], 'The ToolError');
     this.mayHaveApplied = Boolean(options.mayHaveApplied);
+    this.notRun = Boolean(options.notRun) && !this.mayHaveApplied;
   }
 
   get [TOOL_ERROR](): true {

@@ -5,7 +5,7 @@ import { unexpected, wentWrong } from '../call/endings.ts';
 import type { HandlerEnd } from '../call/handler.ts';
 import type { Reply } from '../outcome.ts';
 import { describeBlock, repeatData } from './blocks.ts';
-import { type ContentBlock, isToolContent, isToolError } from './content.ts';
+import { type ContentBlock, isToolContent, isToolError, ToolError } from './content.ts';
 import { toJson } from './to-json.ts';
 
 /** A piece of what the model reads. Data stays data until the end, so that its fields can be told apart. */
@@ -60,7 +60,10 @@ function resultOfError({ effect }: Tool, error: unknown): Result {
   // Only its cause is news to the record, which has its message as the reason.
   const more = { thrown: error.cause === undefined ? { error } : thrown };
   if (error.mayHaveApplied) return failure(wentWrong(effect, text), more);
-  return failure({ status: 'failed', text }, { ...more, applied: false });
+  if (!error.notRun) return failure({ status: 'failed', text }, { ...more, applied: false });
+  // Another handler may throw this outcome's error after work of its own, and must not free its key by that.
+  const plain = Object.assign(new ToolError(error.message, { cause: error.cause }), { stack: error.stack });
+  return failure({ status: 'not_run', text }, { thrown: { ...more.thrown, error: plain }, applied: false });
 }
 
 /** Turns a value into parts, and gives its data as JSON. It throws if the value is not data. */

@@ -7,7 +7,7 @@ import type { NamedServer } from './config/servers.ts';
 import type { Connection } from './connection.ts';
 import { BROKEN_STREAM, statusOf } from './http-transport.ts';
 import type { ListedTool } from './list.ts';
-import { authorizationErrorIn } from './oauth/authorized-fetch.ts';
+import { AuthorizationError, authorizationErrorIn } from './oauth/authorized-fetch.ts';
 import { describeQuestions, questionOf, UnanswerableRequest } from './questions.ts';
 import { resultOf } from './result.ts';
 import { type CallState, sendCall } from './send-call.ts';
@@ -22,6 +22,8 @@ const REFUSALS: number[] = [
 ];
 /** Since 2026: headers that don't match the body, and a revision that the server doesn't speak. Both come as HTTP 400. */
 const NEWER_REFUSALS = [...REFUSALS, -32020, -32022];
+/** The TypeScript SDK also answers "invalid params" after a tool has run, if its result is malformed. */
+const BAD_RESULT = /Invalid (tools\/call|task creation) result|structured content|Output validation error/;
 
 export interface UpstreamTool {
   server: NamedServer;
@@ -93,7 +95,8 @@ function failureOf({ server, upstream }: UpstreamTool, connection: Connection, e
   }
   if (!state.started) {
     const refusals = connection.client.getProtocolEra() === 'modern' ? NEWER_REFUSALS : REFUSALS;
-    if (error instanceof ProtocolError && refusals.includes(error.code)) return new ToolError(error.message);
+    if (error instanceof ProtocolError && refusals.includes(error.code))
+      return new ToolError(error.message, { mayHaveApplied: BAD_RESULT.test(error.message) });
     if (authorizationErrorIn(error)) return unavailable(server, error);
     if (neverConnected(error)) {
       upstream.drop(connection, connection.explain(error));
@@ -113,6 +116,13 @@ function unavailable({ name }: NamedServer, cause: unknown): ToolError {
     : notRun(`the server "${name}" is not available. Try again later, or tell the user.`, cause);
 }
 
+/** A call that lacked only credentials keeps its key and its approval, for after the login. */
 function notRun(why: string, cause?: unknown): ToolError {
-  return new ToolError(`This call was not run: ${why}`, { cause });
+  return new ToolError(`This call was not run: ${why}`, { cause, notRun: isUnauthorized(cause) });
+}
+
+/** With a key in `headers`, or `oauth: false`, the 401 comes as the SDK's own error. */
+function isUnauthorized(error: unknown): boolean {
+  if (error instanceof AuthorizationError || statusOf(error) === 401) return true;
+  return error instanceof Error && isUnauthorized(error.cause);
 }

@@ -27,7 +27,9 @@ export const isStart = ({ kind, effect, replayed, durationMs }: AuditRecord) =>
   kind === 'intent' || (kind === 'call' && effect === 'read' && !replayed && durationMs !== undefined);
 
 /** Whether a call took effect, if this record says how it ended and that is known. */
-export function appliedOf({ outcome, replayed, reason = '', effect, reference }: AuditRecord): boolean | undefined {
+export function appliedOf(record: AuditRecord): boolean | undefined {
+  const { outcome, replayed, reason = '', effect, reference, durationMs } = record;
+  if (outcome === 'not_run' && durationMs !== undefined) return false;
   if (outcome === 'applied' || outcome === 'not_applied') return outcome === 'applied';
   if (replayed || (outcome !== 'ok' && outcome !== 'failed')) return undefined;
   return outcome === 'ok' || /The tool ran/.test(reason) || (effect === 'read' && reference !== undefined);
