@@ -95,7 +95,8 @@ test('content blocks come through, with a text for where they cannot', async () 
 });
 
 test('media past the cap is left out', async () => {
-  const { content } = await outcomeOf(toolContent([{ ...image, data: 'A'.repeat(6_000_000) }, image]));
+  const { content, text } = await outcomeOf(toolContent([{ ...image, data: 'A'.repeat(6_000_000) }, image]));
+  expect(text).toBe('[image: image/png] was left out: too large.\n[image: image/png]');
   expect(content).toEqual([{ type: 'text', text: '[image: image/png] was left out: too large.' }, image]);
 });
 

@@ -85,8 +85,9 @@ function write(parts: readonly Part[], maxLength: number, hide?: Hide): Written 
     const shown = hide ? hide(beginning, part.data) : beginning;
     return { type: 'text', text: typeof shown === 'string' ? shown : JSON.stringify(shown) };
   });
-  const uncut = textOf(blocks);
   const content = blocks.every(({ type }) => type === 'text') ? undefined : capBlocks(blocks, maxLength);
+  // The text, too, says which media were left out.
+  const uncut = textOf(content ? capBlocks(blocks, Number.POSITIVE_INFINITY) : blocks);
   const isCut = omitted > 0 || uncut.length > maxLength;
   return (
     (isCut && writeFewerItems(parts, blocks, maxLength, hide)) || {
@@ -109,5 +110,5 @@ function writeFewerItems(parts: readonly Part[], blocks: readonly ContentBlock[]
   const text = JSON.stringify(hide ? hide(cut.value, whole) : cut.value);
   const all: ContentBlock[] = [...before, { type: 'text', text: `${text}\n${hide ? hide(cut.note) : cut.note}` }];
   const content = all.every(({ type }) => type === 'text') ? undefined : capBlocks(all, Number.POSITIVE_INFINITY);
-  return { text: textOf(all), content };
+  return { text: textOf(content ?? all), content };
 }
