@@ -84,7 +84,7 @@ export function forApi<A extends Api>(
     'toolbox.for',
   );
   const { caller, conversationId, model, ...compiling } = forOptions;
-  if (api === 'bedrock' && model && !takesStrictOnBedrock(model)) compiling.maxStrict ??= 0;
+  if (api === 'bedrock' && !takesStrictOnBedrock(model ?? '')) compiling.maxStrict ??= 0;
   const compiled = compileOnce(toolsFor(caller), api, compiling);
   const connectionId = crypto.randomUUID();
   const format = formats[api];

@@ -281,3 +281,13 @@ test('npm start says in a few words that the server fails', async () => {
     'error: The request to ollama:m failed with status 503: Down.\nTry again later.\n',
   ]);
 });
+
+test.each([
+  [{}, false],
+  [{ model: 'us.amazon.nova-pro-v1:0' }, false],
+  [{ model: 'us.anthropic.claude-sonnet-5-5' }, true],
+  [{ maxStrict: 20 }, true],
+])("toolbox.for('bedrock', %j) sends strict tools: %s", (options, isStrict) => {
+  const { tools } = shop().toolbox.for('bedrock', options);
+  expect(tools.some(({ toolSpec }) => 'strict' in toolSpec)).toBe(isStrict);
+});
