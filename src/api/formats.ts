@@ -41,7 +41,8 @@ export function readTurn(api: Api, response: unknown, { ids, isTool, toolsOff }:
   turn.messages = wellFormed(turn.messages);
   if (turn.stop !== 'complete' || turn.calls.length > 0) return turn;
   const missed = missedCall(turn, toolsOff ? () => false : isTool);
-  return missed ? { ...turn, stop: 'garbled', ...missed } : turn;
+  if (missed) return { ...turn, stop: 'garbled', ...missed };
+  return turn.isCommentary ? { ...turn, stop: 'unfinished' } : turn;
 }
 
 /** A reply that meant to call a tool is no answer. */

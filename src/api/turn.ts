@@ -25,7 +25,7 @@ export type Answered = Call & { reply: Reply };
 /** Every stop reason of every API comes down to one of these. Calls run only when the turn is `complete`. */
 export type Stop =
   | 'complete'
-  /** The server paused its own tools, and goes on when it gets the turn back. */
+  /** The server paused its own tools, or the model gave only commentary. Either goes on when it gets the turn back. */
   | 'unfinished'
   | 'cut_off'
   | 'refused'
@@ -75,6 +75,8 @@ export interface ReadTurn extends Turn {
   /** The response holds a call of a kind that we can't answer, or in a choice that we don't read. */
   hasOtherCall?: boolean;
   thinking?: string;
+  /** The model only said what it is about to do. */
+  isCommentary?: boolean;
 }
 
 /** Whether the model was offered a tool under this name. */

@@ -156,3 +156,28 @@ describe("Anthropic's fallback", () => {
     expect([statusesOf(answered), answered.messages[0].content.slice(0, -1)]).toEqual([['ok'], before.toSpliced(2, 1)]);
   });
 });
+
+describe('a reply of Responses with only commentary', () => {
+  const commentary = (text) => ({
+    text,
+    change: ({ output }) => Object.assign(output.at(-1), { phase: 'commentary' }),
+  });
+
+  test.each([false, true])('stays in the history, and the model goes on (stream: %s)', async (stream) => {
+    const { result, ran, fake } = await play('openai-responses', [commentary('I will print.'), PRINT, 'Done.'], {
+      stream,
+    });
+    expect([result.text, ...ran]).toEqual(['Done.', 'print_label B']);
+    expect(fake.requests[1].text).toContain('I will print.');
+  });
+
+  test('makes answer continue', async () => {
+    const { status, messages } = await answer('openai-responses', commentary('I will print.'));
+    expect([status, ...messages.map(({ phase }) => phase)]).toEqual(['continue', 'commentary']);
+  });
+
+  test('is left out if it holds a call as text', async () => {
+    const { messages } = await answer('openai-responses', commentary(JSON_CALL));
+    expect(messages).toEqual([{ role: 'user', content: expect.stringContaining('as text') }]);
+  });
+});

@@ -39,10 +39,11 @@ function otherCallsIn(output: JsonObject[]): JsonObject[] {
 }
 
 /** Commentary is the text of a turn only if the turn has no answer. */
-function answerParts(output: JsonObject[]): JsonObject[] {
+function spokenIn(output: JsonObject[]): { parts: JsonObject[]; isCommentary: boolean } {
   const messages = output.filter((item) => item.type === 'message');
   const answers = messages.filter((item) => item.phase !== 'commentary');
-  return (answers.length > 0 ? answers : messages).flatMap((item) => asObjects(item.content));
+  const isCommentary = answers.length === 0 && messages.length > 0;
+  return { parts: (isCommentary ? messages : answers).flatMap((item) => asObjects(item.content)), isCommentary };
 }
 
 function reasonOf(response: JsonObject, output: JsonObject[], refusal: string): string {
@@ -76,7 +77,7 @@ export const responsesFormat: Format = {
     });
     // The API takes reasoning back only with the item that it led to.
     while (messages.at(-1)?.type === 'reasoning') messages.pop();
-    const parts = answerParts(output);
+    const { parts, isCommentary } = spokenIn(output);
     const refusal = parts.map((part) => asText(part.refusal)).join('');
     const reason = reasonOf(response, output, refusal);
     const usage = asObject(response.usage);
@@ -88,6 +89,7 @@ export const responsesFormat: Format = {
       text: textOf(parts) + refusal,
       stop: stopOf(stops, reason),
       reason,
+      isCommentary,
       hasOtherCall: otherCalls.size > 0,
       isQueued: reason === 'queued' || reason === 'in_progress',
       usage: {
