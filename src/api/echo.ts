@@ -66,7 +66,7 @@ export function withoutRepeats(items: JsonObject[], callOf: (item: JsonObject) =
     byId.set(call.id, earlier);
     const first = earlier.find((each) => isSameCall(each.call, call));
     if (!first) earlier.push({ call, place: kept.push(item) - 1 });
-    else if (hasNoArguments(first.call)) {
+    else if (areEmpty(first.call.arguments)) {
       // The placeholder may carry a signature.
       kept[first.place] = { ...kept[first.place], ...item };
       first.call = call;
@@ -75,8 +75,9 @@ export function withoutRepeats(items: JsonObject[], callOf: (item: JsonObject) =
   return kept;
 }
 
-const hasNoArguments = (call: Call) => equal(comparable(call.arguments), {});
+/** Whether arguments are missing, or an object with nothing in it. */
+export const areEmpty = (args: Json | undefined): boolean => equal(comparable(args ?? ''), {});
 
 const isSameCall = (a: Call, b: Call) =>
   a.name === b.name &&
-  (hasNoArguments(a) || hasNoArguments(b) || equal(comparable(a.arguments), comparable(b.arguments)));
+  (areEmpty(a.arguments) || areEmpty(b.arguments) || equal(comparable(a.arguments), comparable(b.arguments)));

@@ -2,11 +2,11 @@ import { equal, type JsonObject, own } from '../schema/json.ts';
 import { endOfObject } from './doubtful-arguments.ts';
 import { parseObject } from './echo.ts';
 
-const isPlaceholder = (text: string) => text.length < 8 && /^\s*\{\s*\}\s*$/.test(text);
+const isPlaceholder = (text: string) => text.length < 8 && /^\s*(\{\s*\}|\[\]|""|null)\s*$/.test(text);
 
 /**
- * The arguments of one streamed call. The APIs send pieces to be joined. Compatible servers also open with `{}`, send
- * all the text so far in each piece, or send the whole again at the end.
+ * The arguments of one streamed call. The APIs send pieces to be joined. Compatible servers also open with a placeholder
+ * such as `{}`, send all the text so far in each piece, or send the whole again at the end.
  */
 export class StreamedArguments {
   #joined = '';
@@ -26,7 +26,12 @@ export class StreamedArguments {
     return isPlaceholder(this.#text) && fresh === this.#text ? '' : fresh;
   }
 
-  /** Nothing has come, or only `{}`. */
+  /** The pieces as they came. */
+  get joined(): string {
+    return this.#joined;
+  }
+
+  /** Nothing has come, or only a placeholder. */
   get isEmpty(): boolean {
     return this.#text === '' || isPlaceholder(this.#text);
   }

@@ -260,3 +260,71 @@ test('calls in a second choice of a stream run, if the first announces them', as
   const events = [chunk({ content: 'Printing.' }), { choices: [second] }, chunk({}, 'tool_calls')];
   expect((await play('openai-chat', streamOf(sse(events)))).ran).toEqual(['print_label A']);
 });
+
+describe('a write never runs without the arguments that were streamed for it', () => {
+  const PIECES = ['{"order', 'Id":', '"A"}'];
+
+  test.each([
+    ['its id', 'p'],
+    ['no id', _],
+  ])('when each fragment has a new index, and %s', async (_title, id) => {
+    const fragments = [
+      { index: 0, id: 'p', function: { name: NAME, arguments: '' } },
+      ...PIECES.map((piece, i) => ({ index: i + 1, id, function: { arguments: piece } })),
+    ];
+    const events = [...fragments.map((each) => chunk({ tool_calls: [each] })), chunk({}, 'tool_calls')];
+    const { result, ran } = await play('openai-chat', streamOf([...sse(events), DONE]));
+    expect([...statusesOf(result), ...ran]).toEqual(['ok', 'print_label A']);
+  });
+
+  test.each(['null', '""', '[]'])('when the placeholder is %s', async (placeholder) => {
+    const fragments = [placeholder, ...PIECES].map((piece) => ['p', NAME, piece]);
+    const { result, ran } = await play('openai-chat', chatStream(fragments));
+    expect([...statusesOf(result), ...ran]).toEqual(['ok', 'print_label A']);
+  });
+
+  const item = { type: 'function_call', id: 'fc', call_id: 'p', name: NAME, arguments: '' };
+  const message = { type: 'message', role: 'assistant', content: [{ type: 'output_text', text: 'Printing.' }] };
+
+  test.each([
+    ['has the call with no arguments', [item]],
+    ['has the call with a placeholder', [{ ...item, arguments: '{}' }]],
+    ['lacks the call', [message]],
+  ])('when the last event of Responses %s', async (_title, output) => {
+    const events = [
+      { type: 'response.output_item.added', output_index: 0, item },
+      ...PIECES.map((delta) => ({ type: 'response.function_call_arguments.delta', output_index: 0, delta })),
+      { type: 'response.function_call_arguments.done', output_index: 0, arguments: '' },
+      { type: 'response.completed', response: { id: 'r', output } },
+    ];
+    const { result, ran } = await play('openai-responses', streamOf(sse(events)));
+    expect([...statusesOf(result), ...ran]).toEqual(['ok', 'print_label A']);
+  });
+});
+
+describe('a call is found', () => {
+  const toolCall = { id: 'p', type: 'function', function: { name: NAME, arguments: WHOLE } };
+
+  test.each([
+    ['in a chunk that has a whole message', { message: { tool_calls: [toolCall] } }],
+    ['once, in a chunk with a delta too', { delta: { tool_calls: [toolCall] }, message: { tool_calls: [toolCall] } }],
+    ['with no list around it', { delta: { tool_calls: toolCall } }],
+  ])('%s', async (_title, choice) => {
+    const stream = streamOf([...sse([{ choices: [{ ...choice, finish_reason: 'stop' }] }]), DONE]);
+    expect((await play('openai-chat', stream)).ran).toEqual(['print_label A']);
+  });
+
+  test('with no list around it, in a whole response', async () => {
+    const response = { id: 'r', choices: [{ message: { tool_calls: toolCall }, finish_reason: 'stop' }] };
+    const { outcomes } = await shop({ rules: ALLOW_WRITES }).toolbox.for('openai-chat').answer(response);
+    expect(outcomes.map(({ status }) => status)).toEqual(['ok']);
+  });
+
+  test('in a stream that was not asked for', async () => {
+    const bodies = [chunk({ tool_calls: [toolCall] }, 'tool_calls'), chunk({ content: 'Done.' }, 'stop')];
+    const headers = { 'content-type': 'text/event-stream' };
+    const fetch = async () => new Response(sse([bodies.shift()]).join(''), { headers });
+    const { result, ran } = await play('openai-chat', 'Unused.', { stream: false, settings: { fetch } });
+    expect([result.text, ...ran]).toEqual(['Done.', 'print_label A']);
+  });
+});

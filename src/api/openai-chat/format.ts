@@ -35,7 +35,11 @@ function callOf(call: JsonObject): Call {
 /** Some servers give content as a list of parts. */
 export const chatText = (content: Json | undefined): string => asText(content) || textOf(asObjects(content));
 
-const givenCalls = (choice: JsonObject) => asObjects(asObject(choice.message).tool_calls);
+/** Some servers give a single call with no list around it. */
+export const toolCallsOf = ({ tool_calls: calls }: JsonObject): JsonObject[] =>
+  isObject(calls) && calls.function ? [calls] : asObjects(calls);
+
+const givenCalls = (choice: JsonObject) => toolCallsOf(asObject(choice.message));
 
 /** Some servers fill in the fields of both kinds, and some leave out the type. */
 const isFunctionCall = (call: JsonObject) => callOf(call).name !== '' || (call.type ?? 'function') === 'function';

@@ -36,6 +36,22 @@ function startsCall(open: OpenCall, { id, name, text, hasIndex }: Fragment): boo
   return /^\s*\{/.test(text) && open.args.isWhole && text !== open.args.text;
 }
 
+/**
+ * Some servers give each fragment a new index. So what never got a name or an id belongs to the call before it, if that
+ * still lacks arguments. Only the end of the stream shows this, since a name may come late.
+ */
+function withStraysJoined(calls: OpenCall[]): OpenCall[] {
+  let lacking: OpenCall | undefined;
+  return calls.filter((call) => {
+    if (lacking && !call.name && !call.id) {
+      lacking.args.add(call.args.joined);
+      return false;
+    }
+    lacking = call.args.isEmpty || !call.args.isWhole ? call : undefined;
+    return true;
+  });
+}
+
 /** Puts the `tool_calls` fragments of one choice together. */
 export class StreamedCalls {
   readonly #listener: StreamListener | undefined;
@@ -54,7 +70,7 @@ export class StreamedCalls {
     const hasIndex = typeof index === 'number';
     let call = hasIndex ? this.#byIndex.get(index) : this.#calls.at(-1);
     // Where indexes tell nothing, interleaved calls are told apart by their ids.
-    if (call && id !== call.id) call = this.#byId.get(id) ?? call;
+    if (call ? id !== call.id : !givenName) call = this.#byId.get(id) ?? call;
     const name = asText(givenName) || (call?.namedAgain ? call.name : '');
     if (call) call.namedAgain = name === call.name && !text;
     if (!call || startsCall(call, { id, name, text, hasIndex })) {
@@ -74,17 +90,14 @@ export class StreamedCalls {
     this.#listener?.callText(call.number, fresh);
   }
 
-  /** Whether each call has come to the end of its arguments. */
-  get areWhole(): boolean {
-    return this.#calls.every(({ args }) => args.isWhole);
-  }
-
-  /** The calls as a whole response has them. */
-  finish(): JsonObject[] {
-    return this.#calls.map((call) => {
+  /** The calls as a whole response has them, and whether each has come to the end of its arguments. */
+  finish(): { calls: JsonObject[]; areWhole: boolean } {
+    const joined = withStraysJoined(this.#calls);
+    const calls = joined.map((call) => {
       this.#announce(call);
       return { id: call.id, ...call.extra, function: { name: call.name, arguments: call.args.text } };
     });
+    return { calls, areWhole: joined.every(({ args }) => args.isWhole) };
   }
 
   #announce(call: OpenCall | undefined): void {

@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '../../schema/json.ts';
+import { areEmpty } from '../echo.ts';
 import { asObject, asObjects, asText } from '../fields.ts';
 import type { Assembler, StreamListener } from '../request.ts';
 import { StreamedArguments } from '../streamed-arguments.ts';
@@ -24,11 +25,21 @@ export function assembleResponses(listener: StreamListener): Assembler {
   function withPieces(output: JsonObject[]): JsonObject[] {
     const lacks = (type: string) => !output.some((item) => item.type === type);
     const message = { type: 'message', role: 'assistant', content: [{ type: 'output_text', text }] };
-    const pieced = calls.map(({ item, args, whole }) => ({
-      ...item,
-      arguments: whole ?? (args.text || (item.arguments ?? '')),
-    }));
-    return [...output, ...(text && lacks('message') ? [message] : []), ...(lacks('function_call') ? pieced : [])];
+    const pieced = calls.map(({ item, args, whole }): JsonObject => {
+      const sent = [whole, args.text, item.arguments];
+      return { ...item, arguments: sent.find((each) => !areEmpty(each)) ?? sent.find(Boolean) ?? '' };
+    });
+    const idOf = (item: JsonObject) => item.call_id ?? item.id;
+    const withArguments = (item: JsonObject): JsonObject => {
+      if (item.type !== 'function_call' || !areEmpty(item.arguments)) return item;
+      const [only, ...others] = pieced.filter((each) => idOf(each) === idOf(item) && each.name === item.name);
+      return only?.arguments && others.length === 0 ? { ...item, arguments: only.arguments } : item;
+    };
+    return [
+      ...output.map(withArguments),
+      ...(text && lacks('message') ? [message] : []),
+      ...(lacks('function_call') ? pieced : []),
+    ];
   }
 
   return {
@@ -68,7 +79,7 @@ export function assembleResponses(listener: StreamListener): Assembler {
       const reasoning = new Map(items.filter((item) => item.type === 'reasoning').map((item) => [item.id, item]));
       const whole = (item: JsonObject) => (item.type === 'reasoning' && reasoning.get(item.id)) || item;
       const isListed = listed.length > 0 && listed.length >= items.length;
-      return { ...response, output: isListed ? listed.map(whole) : withPieces(items) };
+      return { ...response, output: withPieces(isListed ? listed.map(whole) : items) };
     },
   };
 }

@@ -15,6 +15,8 @@ export interface ResponseForm {
   assemble(listener: StreamListener): Assembler;
 }
 
+const NO_LISTENER: StreamListener = { text() {}, callStart() {}, callText() {} };
+
 const isNothing = (value: Json | undefined) => !value || (Array.isArray(value) && value.length === 0);
 
 function isBlankChoice({ delta, finish_reason }: JsonObject): boolean {
@@ -50,8 +52,8 @@ export function responseReader(form: ResponseForm, keys: string[]) {
     return body;
   }
 
-  async function readStream(response: Response, request: ModelRequest, listener: StreamListener): Promise<JsonObject> {
-    const assembler = form.assemble(listener);
+  async function readStream(response: Response, request: ModelRequest): Promise<JsonObject> {
+    const assembler = form.assemble(request.listener ?? NO_LISTENER);
     // Some servers answer whole when asked to stream, so the text is kept until its first event.
     let unframed: string | undefined = '';
     let sawDone = false;
@@ -91,6 +93,9 @@ export function responseReader(form: ResponseForm, keys: string[]) {
     throw failureOf(error, { status: response.status, headers: response.headers, keys });
   }
 
-  return (response: Response, request: ModelRequest): Promise<JsonObject> =>
-    request.listener && response.ok ? readStream(response, request, request.listener) : readWhole(response, request);
+  return (response: Response, request: ModelRequest): Promise<JsonObject> => {
+    // Some servers stream whether or not they are asked to. What is no `Response` is refused when its body is read.
+    const isStream = request.listener || response.headers?.get?.('content-type')?.startsWith('text/event-stream');
+    return isStream && response.ok ? readStream(response, request) : readWhole(response, request);
+  };
 }
