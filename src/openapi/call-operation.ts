@@ -2,7 +2,7 @@ import { ToolError } from '../gate/results/content.ts';
 import { neverConnected } from '../gate/results/never-connected.ts';
 import type { JsonObject } from '../schema/json.ts';
 import type { RunContext } from '../tool/tool.ts';
-import { cookiesIn, entriesOf, maskFor, type RequestValues } from './credentials.ts';
+import { entriesOf, maskFor, type RequestValues, setBy } from './credentials.ts';
 import type { ApiDocument } from './document.ts';
 import { acceptHeaderOf, type Endpoint } from './endpoint.ts';
 import type { Operation } from './operations.ts';
@@ -59,9 +59,9 @@ async function prepareRequest(route: Route, args: JsonObject, call: RunContext) 
   call.signal.throwIfAborted();
 
   // The model can't replace, or add a second value to, anything that the user's code sets.
-  const setByUser: Record<string, [string, string][]> = { query: userQuery, cookie: cookiesIn(userHeaders) };
+  const isSetByUser = setBy(userHeaders, userQuery);
   const isReserved: IsCredential = (location, key) =>
-    location !== 'path' && (api.isCredential(location, key) || !!setByUser[location]?.some(([each]) => each === key));
+    location !== 'path' && (api.isCredential(location, key) || isSetByUser(location, key));
   const { path, query, headers, cookies, body } = writeRequest(document, endpoint, args, isReserved);
 
   headers.set('accept', acceptHeaderOf(document, operation));

@@ -24,12 +24,7 @@ export async function entriesOf(
 ): Promise<Entry[]> {
   const given = typeof values === 'function' ? await values({ ...call, tool }) : (values ?? {});
   if (typeof given !== 'object' || given === null) throw new TypeError(`\`${option}\` must give an object.`);
-  const entries = (Symbol.iterator in given ? [...(given as Iterable<Entry>)] : Object.entries(given))
-    .filter(([, value]) => value !== undefined)
-    .map(
-      ([name, value]): Entry =>
-        option === 'headers' ? [name.toLowerCase(), String(value).trim()] : [name, String(value)],
-    );
+  const entries = listed(given, option);
   // The error that fetch would throw quotes the value, which would put a credential on the record.
   const broken =
     option === 'headers' && entries.find(([name, value]) => !HEADER_NAME.test(name) || /[^\t -~\x80-\xff]/.test(value));
@@ -37,7 +32,27 @@ export async function entriesOf(
   return entries;
 }
 
-export function cookiesIn(headers: readonly Entry[]): Entry[] {
+function listed(given: Values, option: 'headers' | 'query'): Entry[] {
+  return (Symbol.iterator in given ? [...(given as Iterable<Entry>)] : Object.entries(given))
+    .filter(([, value]) => value !== undefined)
+    .map(
+      ([name, value]): Entry =>
+        option === 'headers' ? [name.toLowerCase(), String(value).trim()] : [name, String(value)],
+    );
+}
+
+/** What an option sets on every request. What a function sets is known only at each call. */
+export const fixedEntriesOf = (values: RequestValues | undefined, option: 'headers' | 'query'): Entry[] =>
+  values && typeof values === 'object' ? listed(values, option) : [];
+
+/** Says which parameters these headers and this query already hold. */
+export function setBy(headers: readonly Entry[], query: readonly Entry[]): IsCredential {
+  const entries: Record<string, readonly Entry[]> = { header: headers, query, cookie: cookiesIn(headers) };
+  return (location, name) =>
+    !!entries[location]?.some(([each]) => each === (location === 'header' ? name.toLowerCase() : name));
+}
+
+function cookiesIn(headers: readonly Entry[]): Entry[] {
   return headers
     .filter(([name]) => name === 'cookie')
     .flatMap(([, value]) => value.split(/;\s*/))

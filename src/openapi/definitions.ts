@@ -29,11 +29,11 @@ export interface OperationDefinition {
 
 /**
  * A definition for each operation. Its `inputSchema` is converted when it is first read. If it then proves unusable,
- * it is added to `setAside`, and `onSetAside` is called.
+ * it is added to `setAside`, and `onSetAside` is called. The parameters that `isPreset` names are not offered.
  */
 export function readDefinitions(
   document: ApiDocument,
-  { include, reads = [], prefix = '' }: DefinitionOptions = {},
+  { include, reads = [], prefix = '', isPreset }: DefinitionOptions & { isPreset?: IsCredential } = {},
   onSetAside?: (definition: ToolDefinition) => void,
 ): { definitions: OperationDefinition[]; setAside: SetAside[]; isCredential: IsCredential } {
   if (typeof prefix !== 'string' || !/^[\w-]{0,24}$/.test(prefix)) {
@@ -43,6 +43,7 @@ export function readDefinitions(
   const isIncluded = include === undefined ? () => true : readFilter(include, 'include', operations);
   const isRead = readFilter(reads, 'reads', operations);
   const isCredential = credentialsOf(document);
+  const isWithheld: IsCredential = (location, name) => isCredential(location, name) || !!isPreset?.(location, name);
   const checks = new OperationCheck(document);
   const converter = new SchemaConverter(document);
   const putAside = ({ info }: Operation, error: unknown) => {
@@ -54,13 +55,14 @@ export function readDefinitions(
     const { info } = operation;
     checks.check(operation);
     let read: Endpoint | undefined;
-    const endpoint = () => (read ??= readEndpoint(document, operation, isCredential));
+    const endpoint = () => (read ??= readEndpoint(document, operation, isWithheld));
     const effect = isBodiless(info.method) || isRead(info) ? 'read' : 'write';
     let schema: JsonObject | undefined;
     const definition: ToolDefinition = {
       name: info.name,
       description: descriptionOf(operation),
       effect,
+      httpOperation: `${info.method} ${info.path}`,
       get inputSchema() {
         if (schema) return schema;
         try {

@@ -5,7 +5,7 @@ import type { JsonObject } from '../schema/json.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import type { Tool, ToolSource } from '../tool/tool.ts';
 import { type Api, callOperation } from './call-operation.ts';
-import type { RequestValues } from './credentials.ts';
+import { fixedEntriesOf, type RequestValues, setBy } from './credentials.ts';
 import { type DefinitionOptions, readDefinitions } from './definitions.ts';
 import { ApiDocument } from './document.ts';
 
@@ -48,7 +48,11 @@ export async function openapiTools(source: string | URL | object, options: Opena
   if (timeout !== undefined) millisecondsOf(timeout, '`timeout`');
   const document = openDocument(source);
   const listeners = new Set<() => void>();
-  const { definitions, setAside, isCredential } = readDefinitions(document, options, (broken) =>
+  const isPreset = setBy(fixedEntriesOf(headers, 'headers'), [
+    ...baseURL.searchParams,
+    ...fixedEntriesOf(query, 'query'),
+  ]);
+  const { definitions, setAside, isCredential } = readDefinitions(document, { ...options, isPreset }, (broken) =>
     // The list may be in use at this moment.
     queueMicrotask(() => {
       const index = tools.indexOf(broken as Tool);

@@ -23,7 +23,7 @@ export async function readResponse(
   mask: Mask,
 ): Promise<unknown> {
   const { status, headers } = response;
-  if (status >= 200 && status < 300) return resultOf(response, signal, mask);
+  if (status >= 200 && status < 300) return resultOf(response, isWrite, signal, mask);
 
   const text = await readBytes(response, MAX_ERROR_BYTES, signal).then(
     ({ bytes }) => clip(mask(decode(bytes, headers)).trim(), MAX_ERROR_LENGTH),
@@ -47,7 +47,7 @@ export async function readResponse(
   throw isWrite ? failure : new ToolError(`The server failed with HTTP ${status}.`, { cause: failure });
 }
 
-async function resultOf(response: Response, signal: AbortSignal, mask: Mask): Promise<unknown> {
+async function resultOf(response: Response, isWrite: boolean, signal: AbortSignal, mask: Mask): Promise<unknown> {
   const { bytes, isCut } = await readBytes(response, MAX_RESPONSE_MEGABYTES * 2 ** 20, signal);
   if (!bytes.length) return summaryOf(response, mask);
   const mimeType = essenceOf(response.headers.get('content-type') ?? '');
@@ -60,7 +60,8 @@ async function resultOf(response: Response, signal: AbortSignal, mask: Mask): Pr
     const size = isCut ? `over ${MAX_RESPONSE_MEGABYTES} MB` : `${bytes.length} bytes`;
     return { ...summaryOf(response, mask), file: `${clip(mimeType, 100) || 'binary data'}, ${size}` };
   }
-  if (isCut) return `[The response is over ${MAX_RESPONSE_MEGABYTES} MB, so it was cut. Ask for less.]\n${text}`;
+  const advice = isWrite ? 'The call succeeded.' : 'Ask for less.';
+  if (isCut) return `[The response is over ${MAX_RESPONSE_MEGABYTES} MB, so it was cut. ${advice}]\n${text}`;
   // Many servers give JSON the wrong type, or none.
   return formatOf(mimeType) === 'json' || /^\s*[{[]/.test(text) ? parseOrKeep(text) : text;
 }

@@ -13,6 +13,7 @@ const DEFINITION: Record<keyof ToolDefinition, true> = {
   secrets: true,
   stage: true,
   alwaysLoaded: true,
+  httpOperation: true,
 };
 const HANDLER: Record<keyof Handler, true> = { run: true, present: true, summary: true, retries: true, timeout: true };
 const TOOL: Record<keyof Tool, true> = { ...DEFINITION, ...HANDLER, parse: true };

@@ -8,11 +8,17 @@ const fingerprints = new WeakMap<ToolDefinition, string>();
 export function fingerprintOf(definition: ToolDefinition): string {
   let fingerprint = fingerprints.get(definition);
   if (!fingerprint) {
-    const { name, description, inputSchema, outputSchema, effect, examples } = definition;
-    fingerprint = sha256(canonical({ name, description, inputSchema, outputSchema, effect, examples } as Json)).slice(
-      0,
-      32,
-    );
+    const { name, description, inputSchema, outputSchema, effect, examples, httpOperation } = definition;
+    const reliedOn = {
+      name,
+      description,
+      inputSchema,
+      outputSchema,
+      effect,
+      examples,
+      ...(httpOperation && { httpOperation }),
+    };
+    fingerprint = sha256(canonical(reliedOn as Json)).slice(0, 32);
     fingerprints.set(definition, fingerprint);
   }
   return fingerprint;

@@ -62,7 +62,7 @@ const FIELDS = Object.entries<Field>({
   },
   stage: { spellings: ['stage'], expected: TEXT },
   alwaysLoaded: { spellings: ['alwaysLoaded'], expected: FLAG },
-} satisfies Record<keyof ToolDefinition, Field>);
+} satisfies Record<Exclude<keyof ToolDefinition, 'httpOperation'>, Field>);
 
 const FIELD_KEYS = new Set(FIELDS.flatMap(([, field]) => field.spellings));
 

@@ -52,6 +52,8 @@ export interface ToolDefinition {
   stage?: string;
   /** In a deferred toolbox, the model has this tool from the start. */
   alwaysLoaded?: boolean;
+  /** The request that an OpenAPI tool makes, such as `DELETE /orders/{id}`. It is part of the fingerprint. */
+  httpOperation?: string;
 }
 
 /** A handler's second argument. */

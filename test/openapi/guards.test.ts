@@ -101,7 +101,7 @@ describe('credentials', () => {
         Cookie: 'door=1',
         no: undefined,
       }),
-      query: { door: 'a b', account: 'mine' },
+      query: () => ({ door: 'a b', account: 'mine' }),
     });
     const args = { 'X-Tenant': 'bob', theme: 'dark', account: 'theirs' };
     const { url, headers } = await send(args, { caller: { id: 'ann' }, context: { key: TOKEN } });
@@ -186,4 +186,24 @@ describe('references', () => {
     expect([...tools]).toEqual([]);
     expect(tools.setAside[0].reason).toContain("in or below the document's folder");
   });
+});
+
+test('the model is not asked for a parameter that the options always set', async () => {
+  const required = (location, name) => ({ in: location, name, required: true, schema: { type: 'string' } });
+  const parameters = [
+    required('header', 'X-Tenant'),
+    required('header', 'X-Unset'),
+    required('query', 'api-version'),
+    required('query', 'region'),
+    required('cookie', 'shop'),
+  ];
+  const { tools, call, requests } = await connect(documentWith({ parameters }), {
+    baseURL: 'http://127.0.0.1:9/v1?api-version=2',
+    headers: { 'x-tenant': 'northwind', 'X-Unset': undefined, Cookie: 'shop=7' },
+    query: new URLSearchParams({ region: 'eu' }),
+    respond: () => Response.json({ tenant: 'northwind' }),
+  });
+  expect(Object.keys(tools[0].inputSchema.properties)).toEqual(['X-Unset']);
+  expect((await call({ 'X-Unset': 'a' })).result).toEqual({ tenant: 'northwind' });
+  expect(requests[0].url).toBe('http://127.0.0.1:9/v1/things?api-version=2&region=eu');
 });

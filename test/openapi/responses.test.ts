@@ -110,3 +110,8 @@ test("a write waits for approval, runs once, and sends the handler's key where t
   ]);
   expect((await (await connect(documentWith({}))).send()).headers.has('idempotency-key')).toBe(false);
 });
+
+test('a write whose response was cut is not invited to run again', async () => {
+  const { call } = await connect(documentWith({}), { respond: () => new Response('a '.repeat(3e6)) });
+  expect((await call()).text.split('\n')[0]).toBe('[The response is over 5 MB, so it was cut. The call succeeded.]');
+});

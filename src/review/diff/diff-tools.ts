@@ -76,6 +76,7 @@ function diffTool(was: ParsedDefinition, now: ParsedDefinition, { overMcp = fals
   ];
   return [
     ...diffEffects(was, now, overMcp),
+    ...diffHttpOperations(was.httpOperation, now.httpOperation),
     ...reworded('description', was.description, now.description),
     ...diffSchemas(was, now),
     ...diffSecrets(was, overMcp ? { ...now, secrets: was.secrets } : now),
@@ -98,6 +99,11 @@ function diffEffects(was: ParsedDefinition, now: ParsedDefinition, overMcp: bool
   return before === 'read' && !after && !overMcp
     ? toolChange('undecided', 'It was a read, and now has no effect set.')
     : [];
+}
+
+/** A list of definitions or an MCP server doesn't tell what request a tool makes, so both sides must. */
+function diffHttpOperations(before: string | undefined, after: string | undefined): Difference[] {
+  return before && after && before !== after ? toolChange('power', 'It makes another request.', { before, after }) : [];
 }
 
 function diffSchemas(was: ParsedDefinition, now: ParsedDefinition): Difference[] {
