@@ -18,6 +18,10 @@ export const snakeCase = (reason: string): string => reason.replace(/-|(?<=[a-z]
 export const stopOf = (stops: Record<string, Stop>, reason: string): Stop =>
   own(stops, reason) ?? own(stops, snakeCase(reason)) ?? 'cut_off';
 
+/** Whether a block of content is a call, in the spelling of any API. A gateway may pass on that of another. */
+export const isCallBlock = (block: JsonObject): boolean =>
+  /^(tool_use|tool_call|function_call)$/.test(asText(block.type)) || isObject(block.function_call);
+
 /** The id of an API that can do without one. */
 export const optionalId = (id: Json | undefined): { id?: string } => (asText(id) ? { id: asText(id) } : {});
 

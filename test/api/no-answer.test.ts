@@ -181,3 +181,26 @@ describe('a reply of Responses with only commentary', () => {
     expect(messages).toEqual([{ role: 'user', content: expect.stringContaining('as text') }]);
   });
 });
+
+describe('a reply with no text is no answer', () => {
+  const holding = {
+    anthropic: (block) => ({ content: [block], stop_reason: 'end_turn' }),
+    'openai-chat': (block) => ({ choices: [{ message: { content: [block] }, finish_reason: 'stop' }] }),
+    'openai-responses': (block) => ({ output: [block], status: 'completed' }),
+    gemini: (block) => ({ candidates: [{ content: { parts: [block] }, finishReason: 'STOP' }] }),
+    bedrock: (block) => ({ output: { message: { content: [block] } }, stopReason: 'end_turn' }),
+  };
+
+  test.each([
+    ['anthropic', { type: 'thinking', thinking: JSON_CALL, signature: 's' }, 'as text'],
+    ['openai-responses', { type: 'reasoning', content: [{ type: 'reasoning_text', text: JSON_CALL }] }, 'as text'],
+    ['gemini', { thought: true, text: JSON_CALL }, 'as text'],
+    ['bedrock', { reasoningContent: { reasoningText: { text: JSON_CALL } } }, 'as text'],
+    ['anthropic', { type: 'tool_call', id: 'p', name: 'print_label' }, 'function tools'],
+    ['openai-chat', { type: 'tool_use', id: 'p', name: 'print_label', input: {} }, 'function tools'],
+    ['gemini', { function_call: { name: 'print_label' } }, 'function tools'],
+  ])('on %s, if it holds %j', async (api, block, words) => {
+    const { status, messages, outcomes } = await shop().toolbox.for(api).answer(holding[api](block));
+    expect([status, outcomes, JSON.stringify(messages)]).toEqual(['continue', [], expect.stringContaining(words)]);
+  });
+});

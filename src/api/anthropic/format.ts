@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../schema/json.ts';
 import { claimId, echoObject, withoutRepeats } from '../echo.ts';
-import { asCount, asObject, asObjects, asText, stopOf, textOf } from '../fields.ts';
+import { asCount, asObject, asObjects, asText, isCallBlock, stopOf, textOf } from '../fields.ts';
 import { toolNameOf } from '../tool-name.ts';
 import type { Call, Format, Reply, Stop, Usage } from '../turn.ts';
 
@@ -90,6 +90,8 @@ export const anthropicFormat: Format = {
       text: textOf(blocksOf(response, 'text')),
       stop,
       reason: explanation ? `${reason}: ${explanation}` : reason,
+      thinking: content.map((block) => asText(block.thinking)).join(''),
+      hasOtherCall: content.some(isCallBlock),
       usage: usageOf(asObject(response.usage)),
       ...(asText(containerId) && { container: { id: asText(containerId), expiresAt: asText(expires_at) } }),
     };

@@ -78,6 +78,7 @@ export const bedrockFormat: Format = {
       messages: content.length ? [{ role: 'assistant', ...message, content }] : [],
       calls,
       text: textOf(asObjects(message.content)),
+      thinking: textOf(content.map((block) => asObject(asObject(block.reasoningContent).reasoningText))),
       stop,
       reason,
       usage: {

@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from '../../schema/json.ts';
 import { claimId, echoObject, withoutRepeats } from '../echo.ts';
-import { asCount, asObject, asObjects, asText, fieldsOf, optionalId, stopOf, textOf } from '../fields.ts';
+import { asCount, asObject, asObjects, asText, fieldsOf, isCallBlock, optionalId, stopOf, textOf } from '../fields.ts';
 import { toolNameOf } from '../tool-name.ts';
 import type { Answered, Call, Format, Stop } from '../turn.ts';
 
@@ -70,7 +70,9 @@ export const geminiFormat: Format = {
       stop: blockReason || BLOCKED.test(reason) ? 'refused' : stopOf(stops, reason),
       reason,
       model: asText(response.modelVersion),
-      hasOtherCall: others.some((other) => geminiFormat.callsIn(asObject(other.content)).length > 0),
+      thinking: textOf(parts.filter((part) => part.thought)),
+      hasOtherCall:
+        parts.some(isCallBlock) || others.some((other) => geminiFormat.callsIn(asObject(other.content)).length > 0),
       usage: {
         inputTokens: asCount(usage.promptTokenCount) + asCount(usage.toolUsePromptTokenCount),
         outputTokens: asCount(usage.candidatesTokenCount) + asCount(usage.thoughtsTokenCount),

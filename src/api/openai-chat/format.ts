@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../../schema/json.ts';
 import { claimId, echoName, echoText, withoutRepeats } from '../echo.ts';
-import { asCount, asObject, asObjects, asText, dataUrl, snakeCase, stopOf, textOf } from '../fields.ts';
+import { asCount, asObject, asObjects, asText, dataUrl, isCallBlock, snakeCase, stopOf, textOf } from '../fields.ts';
 import { toolNameOf } from '../tool-name.ts';
 import type { Answered, Call, Format, Stop } from '../turn.ts';
 
@@ -118,6 +118,7 @@ export const chatFormat: Format = {
       model: asText(response.model),
       thinking: asText(message.reasoning_content) || asText(message.reasoning),
       hasOtherCall:
+        asObjects(message.content).some(isCallBlock) ||
         asText(asObject(message.function_call).name) !== '' ||
         [choice, ...others].some((each) => givenCalls(each).length > 0),
       usage: {

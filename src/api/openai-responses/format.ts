@@ -89,6 +89,7 @@ export const responsesFormat: Format = {
       text: textOf(parts) + refusal,
       stop: stopOf(stops, reason),
       reason,
+      thinking: textOf(output.flatMap((item) => (item.type === 'reasoning' ? asObjects(item.content) : []))),
       isCommentary,
       hasOtherCall: otherCalls.size > 0,
       isQueued: reason === 'queued' || reason === 'in_progress',
