@@ -1,6 +1,6 @@
 import { createToolbox, memoryStore } from 'toolcrib';
 import { parsePolicy } from 'toolcrib/policy';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { spyTool } from '../support/stores.ts';
 import { chat, getOrder, shopTools } from './shop.ts';
@@ -70,6 +70,20 @@ describe('values', () => {
     'args.items.exists(i, i.price > 0 && args.items[1].price == i.price) && !args.items.exists(i, i.price == args.amount)',
     "[{'a': 'x'}, {}, {'a': 'bob@x.co'}].exists(i, args.to == i.a)",
     'caller.missing == 1 || true',
+    "args.?note.orValue('none') == 'none' && args.?card.country.orValue('FR') == 'FR' && !args.?card.hasValue()",
+    "args[?'to'].orValue('') == 'bob@x.co' && args.extra.?constructor.orValue(0) == 1",
+    "has(args.note) == false || args.note == 'x'",
+    "'a.b.c'.replace('.', '$&') == 'a$&b$&c' && args.to.charAt(3) == '@' && args.to.charAt(8) == ''",
+    "'a😀é😀'.substring(2) == 'é😀' && 'a😀é😀'.indexOf('é') == 2 && 'a😀é😀'.lastIndexOf('😀') == 3 && 'aba'.indexOf('a', 1) == 2",
+    "'\u212aÉB'.lowerAscii() == '\u212aÉb' && 'ſb'.upperAscii() == 'ſB'",
+    'math.greatest(0, args.count - 9) == 0 && math.least([2, 1.5]) == 1.5 && math.abs(-2) == 2 && math.round(-1.5) == -2',
+    'math.ceil(1.2) == 2 && math.floor(1.8) == 1 && args.items.map(i, i.price).max() == 0.2 && [3, 2].min() == 2',
+    '[[10, 9], [10]].flatten().distinct().sort() == [9, 10] && [1, 2, 3].reverse().slice(0, 2) == [3, 2]',
+    'size((args.items + args.items).distinct()) == 2',
+    "int(timestamp('1970-01-01T00:01Z')) == 60 && string(timestamp('2024-05-20 12:00:00')) == '2024-05-20T12:00:00Z'",
+    "string(duration('1m0.5s')) == '60.5s' && duration('0') == duration('0s')",
+    "cel.bind(t, timestamp('2024-05-20T02:00:00Z'), t.getHours('-05:00') == 21 && t.getMinutes('+05:30') == 30)",
+    "cel.bind(t, timestamp('2024-05-20T02:00:00Z'), t.getDate('America/New_York') == 19 && t.getDayOfWeek('UTC') == 1)",
   ])('%s', async (when) => {
     expect([await verdictOf(when), await verdictOf(`!(${when})`)]).toEqual([true, false]);
   });
@@ -84,8 +98,20 @@ describe('values', () => {
     'history.exists(c, c.result.nothing == args.to)',
     'timestamp(args.to) > now',
     "double('NaN') > 1",
+    "timestamp('2027-02-' + '31') > now",
+    "args.to.substring(9) == ''",
+    'now.getHours(args.to) > 1',
+    'args.items.filter(i, i.price > 1).map(i, i.price).max() > 1',
   ])('%s is an error at run time, which denies', async (when) => {
     expect(await verdictOf(when)).toBe('error');
+  });
+
+  test("the machine's zone changes nothing, also in the hour that it skips", async () => {
+    vi.stubEnv('TZ', 'America/New_York');
+    onTestFinished(() => vi.unstubAllEnvs());
+    const when =
+      "timestamp('2024-03-10T02:30:00Z').getHours('UTC') == 2 && timestamp('2024-05-20').getDayOfYear() == 140";
+    expect(await verdictOf(when)).toBe(true);
   });
 
   test('a pattern that would backtrack takes linear time', async () => {
@@ -150,6 +176,10 @@ describe('start-up', () => {
     ["args.to.matches(r'(a)\\1')", 'linear time'],
     ['args.to.matches(args.to)', 'must be written out'],
     ["now - timestamp('soon') > duration('1h')", '`timestamp` needs text such as'],
+    ["now.getHours('America/NewYork') > 9", 'This is no time zone'],
+    ["args.?note == 'x'", 'End an optional read'],
+    ["args.?ntoe.orValue('') == 'x'", 'Did you mean "note"?'],
+    ["has(args.note) != true && args.note == 'x'", 'args.note is optional'],
     ['args.amount = 5', 'not valid CEL'],
     ['args.amount == 12345678901234567890', 'No JSON value is exactly this'],
   ])('%s', (when, message) => {
@@ -171,6 +201,23 @@ describe('start-up', () => {
     for (const guard of ['has(args.amount)', "tool != 'get_order'", "tool in ['pay', 'refund']"]) {
       expect(boxWith(`${guard} && args.amount > 5`, { tools: '*' }).rules).toHaveLength(1);
     }
+  });
+
+  test("a test of a union's tag tells which fields are there", () => {
+    const card = z.object({ type: z.literal('card'), last4: z.string() });
+    const bank = z.object({ type: z.literal('bank'), iban: z.string() });
+    const tools = [
+      spyTool('pay', 'write', { inputSchema: z.object({ by: z.discriminatedUnion('type', [card, bank]) }) }),
+    ];
+    const open = (when) => () =>
+      createToolbox({
+        tools,
+        store: memoryStore(),
+        policy: parsePolicy({ version: 1, rules: [{ tools: 'pay', action: 'deny', when }] }),
+      });
+    expect(open("args.by.type == 'card' ? args.by.last4 == '1' : args.by.iban == '2'")).not.toThrow();
+    expect(open("args.by.type != 'bank' || args.by.iban == '2'")).not.toThrow();
+    expect(open("args.by.type == 'card' && args.by.iban == '2'")).toThrow('args.by.iban is optional');
   });
 
   test('a default that a schema library fills in needs no `has`', async () => {

@@ -1,5 +1,5 @@
 import { nearest } from '../../schema/nearest.ts';
-import { askedField, type Facts, factsIf, merged } from './facts.ts';
+import { askedField, type Facts, factsIf, mayEqual, merged } from './facts.ts';
 import { signaturesOf } from './functions.ts';
 import type { Kind } from './library.ts';
 import { comparisonOf, ExpressionError, type Node, type NodeOf, type Operator, textOf } from './tree.ts';
@@ -122,13 +122,24 @@ function readField(node: NodeOf<'field' | 'has'>, setting: Setting, facts: Facts
   }
   const tools = of.role === 'past call' && facts.get(`${textOf(node.of)}.tool`);
   if (Array.isArray(tools) && (key === 'args' || key === 'result')) return setting.pastField(tools, key);
-  const field = fieldOf(of, key);
+  const field = fieldOf(narrowed(of, node.of, facts), key) ?? fieldOf(of, key);
   if (!field) throw new ExpressionError(noSuchField(node, of), node);
   const text = textOf(node);
   if (!field.optional || facts.has(text)) return field.type;
   if (!of.keys?.includes(key) && nearest(key, of.keys ?? [], 1).length > 0)
     throw new ExpressionError(noSuchField(node, of), node);
   throw new ExpressionError(`${text} is optional. Ask for it first, as in has(${text}) && …`, node);
+}
+
+/** The members of a union that are left once its tag has been tested, as by `args.method.type == 'card'`. */
+function narrowed(type: Type, of: Node, facts: Facts): Type {
+  const isPossible = (branch: Type) =>
+    (branch.keys ?? []).every((key) => {
+      const tag = textOf({ start: of.start, kind: 'field', of, key });
+      return fieldOf(branch, key)?.type.values?.some((value) => mayEqual(facts, tag, value)) ?? true;
+    });
+  const left = type.branches?.filter(isPossible).map((branch) => narrowed(branch, of, facts));
+  return left?.length ? either(left) : type;
 }
 
 function noSuchField({ of, key }: NodeOf<'field' | 'has'>, { keys = [] }: Type): string {

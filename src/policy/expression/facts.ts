@@ -1,7 +1,7 @@
 // What a condition tells of the values, for the parts of an expression that are reached only if it holds, or only if not.
 import { comparisonOf, type Node, textOf } from './tree.ts';
 
-/** Keyed by an expression's text: `true` if it is known to be there, or the texts of which it is one. */
+/** Keyed by an expression's text: `true` if it is known to be there, or the texts of which it is one. See also `ruledOut`. */
 export type Facts = ReadonlyMap<string, true | readonly string[]>;
 
 const NONE: Facts = new Map();
@@ -17,10 +17,24 @@ export function factsIf(node: Node, holds: boolean): Facts {
   const field = askedField(node);
   if (field) return holds ? new Map([[textOf(field), true]]) : NONE;
   const comparison = comparisonOf(node);
-  const isOneOf = holds
-    ? comparison?.operator === '==' || comparison?.operator === 'in'
-    : comparison?.operator === '!=';
-  return comparison && isOneOf ? new Map([[textOf(comparison.subject), comparison.values.map(String)]]) : NONE;
+  const [truth] = comparison?.operator === '==' || comparison?.operator === '!=' ? comparison.values : [];
+  if (comparison && typeof truth === 'boolean' && askedField(comparison.subject))
+    return factsIf(comparison.subject, (holds === truth) === (comparison.operator === '=='));
+  if (!comparison || /[<>]/.test(comparison.operator)) return NONE;
+  const values = comparison.values.map(String);
+  const isOneOf = holds === (comparison.operator !== '!=');
+  const subject = textOf(comparison.subject);
+  return new Map<string, true | string[]>(
+    isOneOf ? [[subject, values]] : values.map((value) => [ruledOut(subject, value), true]),
+  );
+}
+
+const ruledOut = (subject: string, value: string) => `${subject} is not ${JSON.stringify(value)}`;
+
+/** Whether the expression with this text may still have this value. */
+export function mayEqual(facts: Facts, subject: string, value: string): boolean {
+  const known = facts.get(subject);
+  return !facts.has(ruledOut(subject, value)) && (!Array.isArray(known) || known.includes(value));
 }
 
 /** The field that `has(x.key)` or `'key' in x` asks about. */

@@ -1,55 +1,62 @@
-// The functions of an expression: CEL's standard ones, of which a few are replaced, and `sum`.
+// Finds the function that a call names: one of our own, or else one of the library's.
 import { nearest } from '../../schema/nearest.ts';
 import { readPattern } from '../../schema/pattern.ts';
-import { type Signature, snippet, standardFunction, standardNames, standardSignatures } from './library.ts';
-import { isMap, OPERATORS } from './operators.ts';
+import { type Signature, standardFunction, standardNames, standardSignatures } from './library.ts';
+import { fits, OWN_FUNCTIONS } from './own-functions.ts';
+import { DATE_PARTS, inZone } from './times.ts';
 import { ExpressionError, type NodeOf } from './tree.ts';
 
 export type Builtin = (values: readonly unknown[]) => unknown;
 type CallNode = NodeOf<'call' | 'method'>;
 
-const MORE_SIGNATURES: Record<string, Signature> = {
-  'method sum': { takes: ['list'], gives: 'number' },
-  'call timestamp': { takes: ['timestamp'], gives: 'timestamp' },
-  'call matches': { takes: ['string', 'string'], gives: 'bool' },
-};
+const MATCHES: Signature = { takes: ['string', 'string'], gives: 'bool' };
 
-export function signaturesOf({ kind, name, items }: CallNode): Signature[] {
-  const all = [...standardSignatures(name, kind === 'method'), MORE_SIGNATURES[`${kind} ${name}`] ?? []].flat();
-  return all.filter(({ takes }) => takes.length === items.length);
+const ownOfForm = (isMethod: boolean) => OWN_FUNCTIONS.filter((each) => each.isMethod === isMethod);
+const namesOf = (isMethod: boolean) => [...standardNames(isMethod), ...ownOfForm(isMethod).map(({ name }) => name)];
+
+const ownOf = ({ kind, name, items }: CallNode) =>
+  ownOfForm(kind === 'method').filter((each) => each.name === name && each.takes.length === items.length);
+
+export function signaturesOf(node: CallNode): Signature[] {
+  const { kind, name, items } = node;
+  const others = name === 'matches' ? [MATCHES] : standardSignatures(name, kind === 'method');
+  return [...ownOf(node), ...others.filter(({ takes }) => takes.length === items.length)];
 }
 
-export const isBuiltin = (name: string) => name === 'has' || name === 'matches' || standardNames(false).includes(name);
+export const isBuiltin = (name: string) => name === 'has' || name === 'matches' || namesOf(false).includes(name);
 
 /** `others` are the names of the user's functions, for the error. */
 export function builtinOf(node: CallNode, others: readonly string[]): Builtin {
   const { kind, name, items } = node;
-  if (signaturesOf(node).length === 0) throw new ExpressionError(whyUnknown(node, others), node);
+  const [own, { length }] = [ownOf(node), signaturesOf(node)];
+  if (length === 0) throw new ExpressionError(whyUnknown(node, others), node);
   if (name === 'matches') return matcher(node);
-  if (name === 'sum') return ([list]) => (list as unknown[]).reduce(OPERATORS['+'], 0);
-  const standard = standardFunction(name, kind === 'method', items.length);
-  switch (name) {
-    case 'size':
-      return ([of]) => (Array.isArray(of) ? of.length : isMap(of) ? Object.keys(of).length : standard([of]));
-    case 'timestamp':
-      return ([value]) =>
-        value instanceof Date ? value : standard([typeof value === 'string' ? withZone(value) : value]);
-    case 'duration':
-      return ([value]) => (typeof value === 'string' ? durationOf(value) : standard([value]));
-    default:
-      return standard;
-  }
+  if (Object.hasOwn(DATE_PARTS, name)) checkZone(node);
+  const standard = length > own.length ? standardFunction(name, kind === 'method', items.length) : undefined;
+  return (values) => {
+    for (const each of own) if (fits(each, values)) return each.run(...(values as never[]));
+    if (!standard) throw new TypeError(`\`${name}\` was given a kind of value that it does not take.`);
+    return standard(values);
+  };
 }
 
 function whyUnknown({ kind, name }: CallNode, others: readonly string[]): string {
-  const names =
-    kind === 'method' ? [...standardNames(true), 'sum', 'exists', 'all'] : [...standardNames(false), ...others];
+  const names = kind === 'method' ? [...namesOf(true), 'exists', 'all'] : [...namesOf(false), ...others];
   if (names.includes(name)) return `\`${name}\` does not take this number of values.`;
   const [near] = nearest(name, names, 1);
   const advice = near
     ? `Did you mean \`${near}\`?`
     : 'Pass one of your own in `functions`, and call it as name(value).';
   return `There is no function \`${name}\`. ${advice}`;
+}
+
+function checkZone({ items: [, zone] }: CallNode): void {
+  if (zone?.kind !== 'literal') return;
+  try {
+    inZone(new Date(0), String(zone.value));
+  } catch (error) {
+    throw new ExpressionError((error as Error).message, zone);
+  }
 }
 
 /** The pattern must stand in the file: one that came with a call would be the model's to choose. */
@@ -69,20 +76,4 @@ function matcher({ items: [, source], start }: CallNode): Builtin {
       source,
     );
   }
-}
-
-/** Text with no zone is in UTC. `Date` would read it in the zone of the machine. */
-function withZone(text: string): string {
-  const [, day, time = '00:00:00', zone = 'Z'] =
-    /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d:\d\d(?:\.\d{1,3})?)\d*(Z|[+-]\d\d:\d\d)?)?$/i.exec(text) ?? [];
-  if (!day) throw new TypeError('`timestamp` needs text such as 2027-01-31 or 2027-01-31T09:30:00Z.');
-  return `${day}T${time}${zone}`.toUpperCase();
-}
-
-const parseDuration = snippet('duration(a)');
-
-/** Days are taken too, as everywhere in a policy. The library's pattern is slow on long text. */
-function durationOf(text: string): unknown {
-  if (text.length > 64) throw new TypeError('`duration` needs text such as 90m, 24h or 7d.');
-  return parseDuration([text.replace(/^(-?\d+(?:\.\d+)?)d/, (_, days) => `${24 * Number(days)}h`)]);
 }

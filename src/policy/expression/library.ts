@@ -12,7 +12,7 @@ export interface Signature {
   gives: Kind | undefined;
 }
 
-const environment = new Environment({ unlistedVariablesAreDyn: true });
+const environment = new Environment({ unlistedVariablesAreDyn: true, enableOptionalTypes: true });
 
 export function parseCel(text: string): ASTNode {
   try {
@@ -26,7 +26,7 @@ export function parseCel(text: string): ASTNode {
   }
 }
 
-function kindOf(type: string): Kind | undefined {
+function kindNamed(type: string): Kind | undefined {
   const name = type.replace(/<.*|^google\.protobuf\./, '').toLowerCase();
   return name === 'dyn' ? undefined : /^(u?int|double)$/.test(name) ? 'number' : (name as Kind);
 }
@@ -48,7 +48,10 @@ export const standardNames = (isMethod: boolean) =>
   FUNCTIONS.flatMap((each) => (each.isMethod === isMethod ? each.name : []));
 
 export const standardSignatures = (name: string, isMethod: boolean): Signature[] =>
-  overloadsOf(name, isMethod).map(({ types, returnType }) => ({ takes: types.map(kindOf), gives: kindOf(returnType) }));
+  overloadsOf(name, isMethod).map(({ types, returnType }) => ({
+    takes: types.map(kindNamed),
+    gives: kindNamed(returnType),
+  }));
 
 /** Runs a piece of CEL whose values are called a, b and c. */
 export function snippet(text: string): (values: readonly unknown[]) => unknown {

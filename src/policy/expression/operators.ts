@@ -1,5 +1,5 @@
 // The operators on JSON values. What is not JSON, such as a time, is left to the library.
-import { snippet } from './library.ts';
+import { type Kind, snippet } from './library.ts';
 import type { Operator } from './tree.ts';
 
 /** A double holds this many decimal digits of any number. What arithmetic leaves beyond them is noise. */
@@ -13,6 +13,18 @@ export function isMap(value: unknown): value is Record<string, unknown> {
 
 const LIBRARY_CLASSES = ['duration("1s")', 'string'].map((text) => Object.getPrototypeOf(snippet(text)([])));
 const isLibraryValue = (value: object) => LIBRARY_CLASSES.includes(Object.getPrototypeOf(value));
+
+export function kindOf(value: unknown): Kind {
+  if (typeof value === 'string') return 'string';
+  if (typeof value === 'number') return 'number';
+  if (typeof value === 'boolean') return 'bool';
+  if (value === null || value === undefined) return 'null';
+  if (Array.isArray(value)) return 'list';
+  if (isMap(value)) return 'map';
+  if (value instanceof Date) return 'timestamp';
+  if (value instanceof Uint8Array) return 'bytes';
+  return Object.getPrototypeOf(value) === LIBRARY_CLASSES[0] ? 'duration' : 'type';
+}
 
 /** `undefined` if there is no such field. What every object inherits, such as `constructor`, is none. */
 export function fieldIn(value: unknown, key: string): unknown {

@@ -13,11 +13,12 @@ function nodeOf(ast: ASTNode): Node {
       return literalOf(ast.args, start);
     case 'id':
       return { start, kind: 'name', name: ast.args };
-    case '.':
     case '.?':
+    case '[?]':
+      throw new ExpressionError('End an optional read with .orValue(a default) or .hasValue().', { start });
+    case '.':
       return { start: ast.pos, kind: 'field', of: nodeOf(ast.args[0]), key: ast.args[1] };
-    case '[]':
-    case '[?]': {
+    case '[]': {
       const [of, index] = ast.args.map(nodeOf) as [Node, Node];
       return index.kind === 'literal' && typeof index.value === 'string'
         ? { start: index.start, kind: 'field', of, key: index.value }
@@ -42,7 +43,10 @@ function nodeOf(ast: ASTNode): Node {
     case 'call':
       return callOf(ast.args[0], ast.args[1].map(nodeOf), start);
     case 'rcall':
-      return methodOf(ast.args[0], nodeOf(ast.args[1]), ast.args[2].map(nodeOf), ast.pos);
+      return (
+        optionalOf(ast.args[0], ast.args[1], ast.args[2].map(nodeOf), ast.pos) ??
+        methodOf(ast.args[0], nodeOf(ast.args[1]), ast.args[2].map(nodeOf), ast.pos)
+      );
     default:
       return { start, kind: 'operator', operator: ast.op, left: nodeOf(ast.args[0]), right: nodeOf(ast.args[1]) };
   }
@@ -63,7 +67,33 @@ function callOf(name: string, items: Node[], start: number): Node {
   throw new ExpressionError('`has` takes one field, as in has(args.note).', { start });
 }
 
+/** `a.?b.orValue(c)` is read as `has(a.b) ? a.b : c`, so nothing else needs to know of optional values. */
+function optionalOf(name: string, of: ASTNode, [otherwise, ...more]: Node[], start: number): Node | undefined {
+  if (name !== (otherwise ? 'orValue' : 'hasValue') || more.length > 0) return undefined;
+  const { value, test } = optionalRead(of);
+  if (!test) throw new ExpressionError(`\`${name}\` follows an optional read, such as args.?note.`, { start });
+  return otherwise ? { start, kind: 'if', test, yes: value, no: otherwise } : test;
+}
+
+/** A chain of fields, and whether it has a value. Every step after an optional one is optional too. */
+function optionalRead(ast: ASTNode): { value: Node; test?: Node } {
+  if (ast.op !== '.' && ast.op !== '.?' && ast.op !== '[]' && ast.op !== '[?]') return { value: nodeOf(ast) };
+  const { value: of, test: before } = optionalRead(ast.args[0]);
+  if (!before && !ast.op.includes('?')) return { value: nodeOf(ast) };
+  const [start, step] = [ast.pos, ast.args[1]];
+  const key = typeof step === 'string' ? step : step.op === 'value' && step.args;
+  if (typeof key !== 'string') {
+    throw new ExpressionError('Ask for this item first, as in key in map ? map[key] : a default.', { start });
+  }
+  const has: Node = { start, kind: 'has', of, key };
+  return { value: { ...has, kind: 'field' }, test: before ? { start, kind: 'and', left: before, right: has } : has };
+}
+
 function methodOf(name: string, of: Node, items: Node[], start: number): Node {
+  if (of.kind === 'name' && of.name === 'math') {
+    const takesList = (name === 'least' || name === 'greatest') && items.length > 1;
+    return { start, kind: 'call', name: `math.${name}`, items: takesList ? [{ start, kind: 'list', items }] : items };
+  }
   const [first, second, third] = items;
   if (first?.kind === 'name' && second && items.length <= 3) {
     const variable = first.name;

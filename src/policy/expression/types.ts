@@ -9,6 +9,10 @@ export interface Type {
   /** For a map: a field, or `undefined` if it can't have that one. Without this, it may have any. */
   field?(key: string): Field | undefined;
   keys?: readonly string[];
+  /** For a union: its members. */
+  branches?: readonly Type[];
+  /** For an enum: its values, as text. */
+  values?: readonly string[];
   /** For a list. */
   item?(): Type;
   /** It is a tool's name, or an earlier call, whose `args` and `result` depend on its `tool`. */
@@ -47,6 +51,7 @@ export function either(types: readonly Type[]): Type {
   const those = (kind: Kind) => types.filter((type) => mayBe(type, kind));
   return {
     kinds: [...new Set(types.flatMap(({ kinds = [] }) => kinds))],
+    branches: types,
     keys: types.flatMap(({ keys = [] }) => keys),
     item: () => either(those('list').map(({ item }) => item?.() ?? ANY)),
     field(key) {
@@ -72,7 +77,7 @@ export function typeOfShape(given: Shape, how: { fillsDefaults?: boolean; lenien
       return isDate ? typeWith('string', 'timestamp') : typeWith(JSON_KINDS[shape.type]);
     }
     case 'enum':
-      return either(shape.values.map(typeOfValue));
+      return { ...either(shape.values.map(typeOfValue)), values: shape.values.map(String) };
     case 'union':
       // With no `type`, the last branch is every other value, and says nothing of the fields.
       return either(parts(shape.from === 'untyped' ? shape.branches.slice(0, -1) : shape.branches));
