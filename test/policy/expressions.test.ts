@@ -3,7 +3,7 @@ import { parsePolicy } from 'toolcrib/policy';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { spyTool } from '../support/stores.ts';
-import { chat, getOrder, shopTools } from './shop.ts';
+import { chat, getOrder, refund, shopTools } from './shop.ts';
 
 const item = {
   type: 'object',
@@ -116,6 +116,17 @@ describe('values', () => {
 
   test('a pattern that would backtrack takes linear time', async () => {
     expect(await verdictOf("args.to.matches('^(a+)+$')", { args: { to: `${'a'.repeat(50_000)}!` } })).toBe(false);
+  });
+
+  test.each([
+    ['{"id":"A"}', "history[0].result.id == 'A'"],
+    ['[1] is a footnote', "history[0].result.startsWith('[1]')"],
+    ['12', "history[0].result == '12'"],
+  ])('a result that is the text %s meets %s', async (text, when) => {
+    const policy = parsePolicy({ version: 1, rules: [{ tools: 'refund', action: 'allow', when }] });
+    const box = createToolbox({ store: memoryStore(), tools: shopTools({ get_order: () => text }), policy });
+    await box.call(getOrder(), chat);
+    expect((await box.call(refund(), chat)).status).toBe('ok');
   });
 
   test('a caller may be an instance of a class', async () => {

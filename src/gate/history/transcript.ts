@@ -1,3 +1,5 @@
+import type { Json } from '../../schema/json.ts';
+import { parseJson } from '../../schema/parse-json.ts';
 import type { Store } from '../../store/store.ts';
 import type { GateState } from '../state.ts';
 import { type Entry, type Head, openNewest, type Step } from './log.ts';
@@ -54,7 +56,7 @@ export class Transcript {
     // The end of a call whose start has expired or was erased.
     if (place === this.steps.length && entry.tool === undefined) return;
     const known = { ...this.steps[place], ...entry } as Step;
-    const call = Object.freeze({ tool: known.tool, args: known.args, result: known.result ?? null });
+    const call = Object.freeze({ tool: known.tool, args: known.args, result: valueIn(known.result ?? null) });
     const step = Object.assign(known, { number: place + 1, call });
     if (place === this.steps.length && step.mark) {
       this.#placesByMark.get(step.mark)?.push(place) ?? this.#placesByMark.set(step.mark, [place]);
@@ -63,6 +65,12 @@ export class Transcript {
     this.steps[place] = step;
     this.changes.push(step);
   }
+}
+
+/** Many tools, and every MCP server with no structured content, give an object or a list as JSON text. */
+function valueIn(result: Json): Json {
+  const reading = typeof result === 'string' && /^\s*[[{]/.test(result) ? parseJson(result) : undefined;
+  return reading?.ok ? freeze(reading.value) : result;
 }
 
 /** Every rule of every later call is given the same values. */

@@ -1,6 +1,8 @@
 // Finds links and e-mail addresses in text. Each pattern starts only where a word does, so a search takes linear time.
 
 const LETTER = String.raw`\p{L}\p{N}\p{M}\p{Cf}`;
+/** A letter of a script in which a word may touch a Latin one, with no space between them. */
+export const UNSPACED = `[${['Han', 'Hiragana', 'Katakana', 'Hangul', 'Thai', 'Lao', 'Khmer', 'Myanmar', 'Hebrew', 'Arabic'].map((script) => String.raw`\p{sc=${script}}`).join('')}ー]`;
 const HOST = String.raw`[${LETTER}_-]+(?:\.[${LETTER}_-]+)+`;
 const LOCAL = `[${LETTER}.!#$%&'*+/=?^_~-]`;
 const ADDRESS = `${LOCAL}+@${HOST}`;
@@ -16,7 +18,8 @@ const WITHOUT_SCHEME = new RegExp(String.raw`(?<!${LOCAL})(${ADDRESS})|(?<![${LE
 const WHOLE_ADDRESS = new RegExp(`^${ADDRESS}$`, 'u');
 
 /** With no scheme and no path, `report.pdf` and `example.com` differ only in their endings. */
-const COMMON_HOST = /^www\.|\.(?:com|net|org|edu|gov|info|biz|io|co|ai|app|dev|xyz|me|ly|us|uk|de|fr|eu|ru|cn)$/i;
+const ENDINGS = 'com|net|org|edu|gov|info|biz|io|co|ai|app|dev|xyz|me|ly|us|uk|de|fr|eu|ru|cn';
+const COMMON_HOST = new RegExp(String.raw`(?:^|${UNSPACED})www\.|\.(?:${ENDINGS})(?:$|${UNSPACED})`, 'iu');
 
 export const isAddress = (text: string) => text.includes('@') && WHOLE_ADDRESS.test(text);
 
@@ -52,12 +55,15 @@ const OPENING: Record<string, string> = { ')': '(', ']': '[', '}': '{' };
 
 /** Drops the punctuation after a word. A bracket stays if the word opens it. */
 export function withoutClosingMarks(word: string): string {
-  const opened = new Set(word.match(/[([{]/g));
+  const count = (mark: string, end: number) => word.slice(0, end).split(mark).length - 1;
+  /** For each closing bracket, how many of them close nothing. */
+  const surplus: Record<string, number> = {};
   let end = word.length;
   for (; end > 0; end--) {
     const mark = word.charAt(end - 1);
     const opening = OPENING[mark];
-    if (opening ? opened.has(opening) : !".,;:!?'*’”…。".includes(mark)) break;
+    if (opening) surplus[mark] = (surplus[mark] ?? count(mark, end) - count(opening, end) + 1) - 1;
+    if (opening ? Number(surplus[mark]) <= 0 : !".,;:!?'*’”…。".includes(mark)) break;
   }
   return word.slice(0, end);
 }

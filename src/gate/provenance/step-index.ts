@@ -51,7 +51,9 @@ export class StepIndex {
   mentioning(value: string): readonly Step[] {
     const { changes } = this.#transcript;
     for (const step of changes.slice(this.#readForMentions)) {
-      for (const key of looseKeysOf([step.result ?? null, step.text ?? null])) listAt(this.#mentions, key).push(step);
+      if (step.status === undefined) continue;
+      const told = [step.call.result as Json, step.text ?? null];
+      for (const key of looseKeysOf(told)) listAt(this.#mentions, key).push(step);
     }
     this.#readForMentions = changes.length;
     return this.#mentions.get(looseKeyOf(value)) ?? [];
@@ -80,7 +82,7 @@ export class StepIndex {
 
   #addResult(step: Step): void {
     for (const [path, kind] of Object.entries(this.#registry.policy.labels.get(step.tool)?.vouches ?? {})) {
-      for (const [, value] of valuesAt(step.result ?? null, stepsOf(path))) {
+      for (const [, value] of valuesAt(step.call.result as Json, stepsOf(path))) {
         if ((typeof value !== 'string' && typeof value !== 'number') || !isWhole(String(value))) continue;
         const key = keyOf(String(value));
         // If the model gave the value before any result vouched for it, this result may only be handing it back.

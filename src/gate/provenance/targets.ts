@@ -1,6 +1,6 @@
 import { formatPath, isObject, type Json, type JsonObject, type Path } from '../../schema/json.ts';
 import type { Label } from '../policy/types.ts';
-import { splitLinks } from './links.ts';
+import { isAddress, splitLinks } from './links.ts';
 import { stepsOf, valuesAt } from './paths.ts';
 import type { Notes, Origin, Source } from './types.ts';
 
@@ -16,7 +16,9 @@ export function targetsOf({ targets = {} }: Label, args: JsonObject): Target[] {
   const found: Target[] = [];
   for (const [path, kind] of Object.entries(targets)) {
     for (const [place, part] of valuesAt(args, stepsOf(path))) {
-      walk(part, place, (at, value, isKey) => isKey || found.push({ at, value, kind }));
+      walk(part, place, (at, text, isKey) => {
+        for (const value of isKey ? [] : recipientsIn(text)) found.push({ at, value, kind });
+      });
     }
   }
   const labelled = new Set(found.map(({ at }) => formatPath(at)));
@@ -26,6 +28,12 @@ export function targetsOf({ targets = {} }: Label, args: JsonObject): Target[] {
     for (const value of new Set(links)) found.push({ at, value });
   });
   return found;
+}
+
+/** A mail tool may take its recipients as one text. Each is then a target. */
+function recipientsIn(text: string): string[] {
+  const parts = text.split(/[,;] ?/);
+  return parts.length > 1 && parts.every(isAddress) ? parts : [text];
 }
 
 /** Visits each key, and each value but `null`, which stands for an argument that is left out. */
