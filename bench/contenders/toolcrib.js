@@ -23,7 +23,10 @@ export function prepare({ api, definitions, fetch, maxSteps, effect }) {
 
 /** A model writes its calls to fit the schema that it was sent, and ours are rewritten. */
 export function encoderFor(definitions, api) {
-  const compiled = compileTools(definitions, api);
+  const compiled = compileTools(
+    definitions.map(({ args, ...definition }) => definition),
+    api,
+  );
   return (name, args) => compiled.encode(name, args).arguments;
 }
 

@@ -160,6 +160,8 @@ onEveryStore((setUp) => {
     for (const call of [booking, { name: 'look' }]) {
       expect(await box.call(call)).toMatchObject({ status: 'not_run', error: { message: 'The store is down.' } });
     }
+    expect((await box.call(booking, key)).text).toContain('If it was sent before, it may have run then');
+    expect((await box.call(booking)).text).not.toContain('sent before');
     expect([...book.runs, ...look.runs]).toEqual([]);
   });
 

@@ -5,7 +5,7 @@ import type { Claim } from '../claims/claim.ts';
 import type { Reply } from '../outcome.ts';
 import type { Ruling } from '../policy/rules.ts';
 import type { Registry } from '../registry.ts';
-import type { Basis, Ending } from './call.ts';
+import type { Basis, Call, Ending } from './call.ts';
 
 export const UNKNOWN_OUTCOME =
   'Its outcome is unknown: it may have taken effect. Do not repeat it: check first, or tell the user.';
@@ -37,10 +37,13 @@ export function unexpected(error: unknown): { thrown: NonNullable<Ending['thrown
   return { thrown: { error, reference }, sentence: `Reference: ${reference}.` };
 }
 
-export function notStarted(error: unknown, basis?: Basis): Ending {
+export function notStarted({ tool, options }: Call, error: unknown): Ending {
   const { thrown, sentence } = unexpected(error);
-  const text = `This call was not started, because it could not be checked or recorded. ${sentence}`;
-  return { reply: { status: 'not_run', text }, thrown, basis };
+  // Only the store knows whether this is a repeat.
+  const mayRepeat = options.key !== undefined && tool?.effect === 'write';
+  const earlier = mayRepeat ? ' If it was sent before, it may have run then: check before you make it anew.' : '';
+  const text = `This call was not started, because it could not be checked or recorded.${earlier} ${sentence}`;
+  return { reply: { status: 'not_run', text }, thrown };
 }
 
 /** No result is handed out without its record. */

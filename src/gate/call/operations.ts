@@ -45,7 +45,7 @@ export async function askForApproval(gate: GateState, prepared: Prepared): Promi
 }
 
 export async function withdraw(gate: GateState, prepared: Prepared, withdrawal: Withdrawal): Promise<Outcome> {
-  const ending = await cancelFor(gate, prepared, withdrawal).catch(notStarted);
+  const ending = await cancelFor(gate, prepared, withdrawal).catch((error) => notStarted(prepared.call, error));
   if (!ending) return takeCall(gate, prepared, refusing(withdrawal, 'ask', 'start'));
   return takeCall(gate, prepared.refusal ? { ...prepared, refusal: ending } : prepared, { type: 'refuse', ending });
 }

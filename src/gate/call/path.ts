@@ -56,11 +56,15 @@ export async function admit(gate: GateState, call: ValidCall, decide: Decide): P
     }
   } catch (error) {
     if (error instanceof MissingStoreError) throw error;
-    return { type: 'refuse', ending: notStarted(error) };
+    return { type: 'refuse', ending: notStarted(call, error) };
   }
 }
 
-async function mentionEarlierWrite(gate: GateState, { caller, options }: Call, refusal: Ending): Promise<Ending> {
+async function mentionEarlierWrite(gate: GateState, call: Call, refusal: Ending): Promise<Ending> {
+  const { caller, options } = call;
   if (options.key === undefined) return refusal;
-  return findClaim(gate.store(), caller, options.key).then(({ claim }) => withEarlierWrite(refusal, claim), notStarted);
+  return findClaim(gate.store(), caller, options.key).then(
+    ({ claim }) => withEarlierWrite(refusal, claim),
+    (error) => notStarted(call, error),
+  );
 }

@@ -21,7 +21,7 @@ export async function callOrRejoin(gate: GateState, prepared: Prepared): Promise
     const row = mayRejoin ? await store.get(await rowOf(gate, call)) : undefined;
     earlier = row && JSON.parse(row.value);
   } catch (error) {
-    return takeCall(gate, prepared, { type: 'refuse', ending: notStarted(error) });
+    return takeCall(gate, prepared, { type: 'refuse', ending: notStarted(prepared.call, error) });
   }
   const key = call.options.key ?? earlier;
   const outcome = await takeCall(
