@@ -256,6 +256,23 @@ describe('with a login', () => {
     expect(address.searchParams.get('scope').split(' ')).toEqual(expect.arrayContaining(['tools', 'admin']));
   });
 
+  test('a refresh token that the authorization server quotes in an error stays off the record', async () => {
+    const { call, toolbox, logged, expireTokens } = await loggedIn();
+    const realFetch = fetch;
+    let refreshToken: string;
+    vi.stubGlobal('fetch', async (url, init) => {
+      if (!(init?.body instanceof URLSearchParams)) return realFetch(url, init);
+      refreshToken = init.body.get('refresh_token');
+      return Response.json({ error: 'server_error', error_description: `Lost ${refreshToken}` }, { status: 400 });
+    });
+    onTestFinished(() => vi.unstubAllGlobals());
+    expireTokens();
+    expect((await call('whoami')).status).toBe('not_run');
+    const kept = JSON.stringify([await toolbox.audit.list(), logged]);
+    expect(kept).toContain('Lost [secret]');
+    expect(kept).not.toContain(refreshToken);
+  });
+
   test('a token that the server echoes reaches neither the model nor the record', async () => {
     const { mcp, call, toolbox, logged } = await loggedIn();
     expect((await call('echo_token')).text).toBe('Bearer [secret]');

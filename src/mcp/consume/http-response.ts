@@ -1,15 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import type { FetchLike, JSONRPCMessage } from '@modelcontextprotocol/client';
 import { createParser } from 'eventsource-parser';
-import { isSecretField, MASK } from '../../gate/secrets/fields.ts';
 import { isObject, type Json } from '../../schema/json.ts';
 import { clip } from '../../schema/rule-text.ts';
 import { type Log, MAX_MESSAGE } from '../common.ts';
+import { credentialHider } from './echoed-credentials.ts';
 import { repairMessage } from './repair-message.ts';
 
 const END_OF_EVENT = /\n\r?\n|\r\r/;
-/** A shorter token could be an ordinary word of a result. */
-const MIN_TOKEN_LENGTH = 16;
 
 /**
  * A `fetch` that repairs a server's messages, because the SDK's HTTP transports check them before any hook sees them.
@@ -25,8 +23,7 @@ export function repairingFetch(log: Log): FetchLike {
     if (init?.signal) setMaxListeners(Number.POSITIVE_INFINITY, init.signal);
     init?.signal?.addEventListener('abort', abort);
 
-    const credentials = credentialsOf(url, init);
-    const hideCredentials = (text: string) => credentials.reduce((hidden, each) => hidden.replaceAll(each, MASK), text);
+    const hideCredentials = credentialHider(url, init);
     let streaming: Promise<unknown> | undefined;
     try {
       const response = await fetch(url, { ...init, signal: own.signal });
@@ -49,12 +46,6 @@ export function repairingFetch(log: Log): FetchLike {
       Promise.resolve(streaming).then(stopListening, stopListening);
     }
   };
-}
-
-function credentialsOf(url: string | URL, init: RequestInit | undefined): string[] {
-  return [...new Headers(init?.headers), ...new URL(url).searchParams]
-    .flatMap(([name, value]) => (isSecretField(undefined, name) ? value.slice(value.lastIndexOf(' ') + 1) : []))
-    .filter((token) => token.length >= MIN_TOKEN_LENGTH);
 }
 
 /** The messages in a piece of JSON. `requestId` is for an answer that doesn't name its request. */

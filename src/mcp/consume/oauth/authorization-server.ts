@@ -8,6 +8,7 @@ import {
 import { withoutSlash } from '../../common.ts';
 import { isLoopback } from '../../http-guard.ts';
 import type { OAuthClientOptions } from '../config/entry.ts';
+import { credentialHider } from '../echoed-credentials.ts';
 import { readText } from '../http-response.ts';
 
 const REQUEST_MS = 15_000;
@@ -38,7 +39,10 @@ export function oauthFetch(server: OAuthServer): FetchLike {
   return async (url, init) => {
     checkAddress(new URL(url), server);
     const response = await fetch(url, { ...init, redirect: 'manual', signal: AbortSignal.timeout(REQUEST_MS) });
-    return response.body ? new Response(await readText(response.body, () => {}), response) : response;
+    if (!response.body) return response;
+    const text = await readText(response.body, () => {});
+    // A successful refresh may give the same refresh token back.
+    return new Response(response.ok ? text : credentialHider(url, init)(text), response);
   };
 }
 
