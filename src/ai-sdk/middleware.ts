@@ -5,8 +5,8 @@ import { substituteFor, wrapped } from '../frameworks/arguments.ts';
 import { type Conversation, offers } from '../frameworks/conversation.ts';
 import type { FrameworkCall } from '../frameworks/history.ts';
 import { type ImageFormat, imagesLabel, withImagesAfterResults } from '../frameworks/images.ts';
+import { stopOf } from '../frameworks/stop.ts';
 import { Turn } from '../frameworks/turn.ts';
-import { stopOf } from '../frameworks/turn-facts.ts';
 import { historyOf } from './history.ts';
 
 type Generate = NonNullable<LanguageModelMiddleware['wrapGenerate']>;

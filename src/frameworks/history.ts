@@ -1,9 +1,9 @@
 // Each adapter reads its framework's messages into these entries, and all that the gate learns of them comes from here.
 
+import { IMAGES_LABEL } from '../api/openai-chat/format.ts';
 import type { ToolCall } from '../gate/types.ts';
 import { sha256 } from '../tool/sha256.ts';
 import { asWritten } from './arguments.ts';
-import { IMAGES_OF_CALL } from './images.ts';
 
 /** Every framework gives a call an id, by which it asks about the call later. */
 export type FrameworkCall = ToolCall & { id: string };
@@ -34,4 +34,4 @@ export function answeredCalls(history: History): FrameworkCall[] {
 
 /** What the user wrote. The images of results have the user's role too, under a label. */
 export const userMessagesIn = (history: History): string[] =>
-  history.flatMap((entry) => (entry.type === 'user' && !entry.text.startsWith(IMAGES_OF_CALL) ? entry.text : []));
+  history.flatMap((entry) => (entry.type === 'user' && !entry.text.startsWith(IMAGES_LABEL) ? entry.text : []));

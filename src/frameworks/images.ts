@@ -1,3 +1,5 @@
+import { IMAGES_LABEL } from '../api/openai-chat/format.ts';
+
 /** How one framework's messages hold the images of a result. */
 export interface ImageFormat<Message, Part> {
   /** For a message of results: the same without images, and the parts that show them. For any other, `undefined`. */
@@ -5,8 +7,7 @@ export interface ImageFormat<Message, Part> {
   userMessage(parts: Part[]): Message;
 }
 
-export const IMAGES_OF_CALL = 'From the result of tool call';
-export const imagesLabel = (callId: string) => `${IMAGES_OF_CALL} ${callId}:`;
+export const imagesLabel = (callId: string) => `${IMAGES_LABEL} ${callId}:`;
 
 /** A result is text only on Chat Completions, so the images of a turn's results follow the last of them. */
 export function withImagesAfterResults<Message, Part>(

@@ -19,9 +19,3 @@ export interface TurnFacts {
   secretOf?(call: FrameworkCall): string | undefined;
   signal?: AbortSignal;
 }
-
-/** Frameworks pass on the API's own word for why a response ended. */
-export function stopOf(reason: unknown): Stop {
-  if (/^(length|max_tokens|model_context_window_exceeded|incomplete)$/i.test(String(reason))) return 'cut_off';
-  return /^(content.filter(ed)?|refusal|safety|guardrail_intervened)$/i.test(String(reason)) ? 'refused' : 'complete';
-}

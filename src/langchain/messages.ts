@@ -6,7 +6,7 @@ import type { Api } from '../dialect/entry.ts';
 import { substituteFor } from '../frameworks/arguments.ts';
 import type { FrameworkCall, HistoryEntry } from '../frameworks/history.ts';
 import { type ImageFormat, imagesLabel } from '../frameworks/images.ts';
-import { stopOf } from '../frameworks/turn-facts.ts';
+import { stopOf } from '../frameworks/stop.ts';
 import type { Outcome } from '../gate/outcome.ts';
 import { isObject, type Json } from '../schema/json.ts';
 import { replyOf } from '../toolbox/turn-calls.ts';

@@ -6,8 +6,8 @@ import { substituteFor } from '../frameworks/arguments.ts';
 import { type Conversation, offers } from '../frameworks/conversation.ts';
 import type { FrameworkCall } from '../frameworks/history.ts';
 import { type ImageFormat, imagesLabel, withImagesAfterResults } from '../frameworks/images.ts';
+import { stopOf } from '../frameworks/stop.ts';
 import { Turn } from '../frameworks/turn.ts';
-import { stopOf } from '../frameworks/turn-facts.ts';
 import { callOf, historyOf } from './history.ts';
 
 type UserPart = Exclude<protocol.UserMessageItem['content'], string>[number];

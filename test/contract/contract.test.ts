@@ -83,6 +83,15 @@ describe.each(Object.entries(DOORS))('%s', (name, { request, api }) => {
       expect([ran(), await toolbox.approvals.list()]).toEqual([[], []]);
     });
 
+    test.skipIf(name === 'MCP' || api !== 'openai-chat').each(['model_length', 'error', 'MALFORMED_FUNCTION_CALL'])(
+      'nor does one of a response that a compatible server ended with %s',
+      async (stop) => {
+        const { toolbox, ran } = bank();
+        await request(toolbox, [[deposit()]], { stop });
+        expect(ran()).toEqual([]);
+      },
+    );
+
     withTurns('every call knows its conversation and its turn, also after a pause', async () => {
       const { toolbox, calls, decide } = bank();
       const { saved } = await request(toolbox, [[balance(), balance()], [balance()], [deposit(), refund()]]);

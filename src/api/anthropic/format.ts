@@ -4,7 +4,7 @@ import { asCount, asObject, asObjects, asText, isCallBlock, stopOf, textOf } fro
 import { toolNameOf } from '../tool-name.ts';
 import type { Call, Format, Reply, Stop, Usage } from '../turn.ts';
 
-const stops: Record<string, Stop> = {
+export const stops: Record<string, Stop> = {
   tool_use: 'complete',
   end_turn: 'complete',
   stop_sequence: 'complete',

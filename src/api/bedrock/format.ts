@@ -6,7 +6,7 @@ import type { Answered, Call, Format, Stop } from '../turn.ts';
 
 const MAX_NAME_LENGTH = 64;
 
-const stops: Record<string, Stop> = {
+export const stops: Record<string, Stop> = {
   tool_use: 'complete',
   end_turn: 'complete',
   stop_sequence: 'complete',

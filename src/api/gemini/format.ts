@@ -4,7 +4,7 @@ import { asCount, asObject, asObjects, asText, fieldsOf, isCallBlock, optionalId
 import { toolNameOf } from '../tool-name.ts';
 import type { Answered, Call, Format, Stop } from '../turn.ts';
 
-const stops: Record<string, Stop> = {
+export const stops: Record<string, Stop> = {
   stop: 'complete',
   // Not Google's, but its imitators send it.
   function_call: 'complete',
@@ -17,7 +17,7 @@ const stops: Record<string, Stop> = {
   missing_thought_signature: 'failed',
 };
 
-const BLOCKED = /SAFETY|RECITATION|PROHIBITED|BLOCKLIST|SPII|LANGUAGE|ESCALATION|ARMOR|PUP_/i;
+export const BLOCKED = /SAFETY|RECITATION|PROHIBITED|BLOCKLIST|SPII|LANGUAGE|ESCALATION|ARMOR|PUP_/i;
 
 const callOf = ({ id, name, args }: JsonObject): Call => ({
   ...optionalId(id),

@@ -5,7 +5,7 @@ import { toolNameOf } from '../tool-name.ts';
 import type { Answered, Call, Format, Stop } from '../turn.ts';
 
 // Calls are found by their presence: compatible servers end them with any of the `complete` ones.
-const stops: Record<string, Stop> = {
+export const stops: Record<string, Stop> = {
   tool_calls: 'complete',
   stop: 'complete',
   '': 'complete',
