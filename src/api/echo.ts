@@ -2,11 +2,11 @@
 
 import { equal, isObject, type Json, type JsonObject, nestsDeeper } from '../schema/json.ts';
 import { asText } from './fields.ts';
-import type { Call } from './turn.ts';
+import type { Call, CallIds } from './turn.ts';
 import { wellFormed } from './well-formed.ts';
 
 /** The call's own id, unless that is missing or in use. A new one has nine letters and digits, as Mistral demands. */
-export function claimId(ids: Set<string>, given: Json | undefined): string {
+export function claimId(ids: CallIds, given: Json | undefined): string {
   let id = asText(given);
   while (!id || ids.has(id)) id = `c${crypto.randomUUID().slice(0, 8)}`;
   ids.add(id);

@@ -9,7 +9,7 @@ import { leakedCallIn } from './leaked-call.ts';
 import { ollamaFormat } from './ollama/format.ts';
 import { chatFormat } from './openai-chat/format.ts';
 import { responsesFormat } from './openai-responses/format.ts';
-import type { Format, IsTool, ReadTurn, Turn } from './turn.ts';
+import type { CallIds, Format, IsTool, ReadTurn, Turn } from './turn.ts';
 import { wellFormed } from './well-formed.ts';
 
 export const formats: Record<Api, Format> = {
@@ -25,7 +25,7 @@ const ANNOUNCES_CALLS = /^(tool_calls?|tool_use|function_call)$/;
 
 export interface TurnContext {
   /** The call ids in use. It gains the new ones. */
-  ids: Set<string>;
+  ids: CallIds;
   isTool: IsTool;
   /** Whether the model was told to call nothing. */
   toolsOff?: boolean;

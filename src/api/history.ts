@@ -1,13 +1,15 @@
 import type { JsonObject } from '../schema/json.ts';
 import { asObjects } from './fields.ts';
 import { type Readings, readOnce } from './read-once.ts';
-import type { Call, Format, Reply } from './turn.ts';
+import type { Call, CallIds, Format, Reply } from './turn.ts';
 
-/** The call ids that a history has used. */
-export function idsIn(format: Format, messages: readonly JsonObject[]): Set<string> {
-  const ids = new Set<string>();
-  for (const message of messages) for (const call of format.callsIn(message)) ids.add(call.id ?? '');
-  return ids;
+const idsRead: Readings<string> = new WeakMap();
+
+/** The call ids that a history has used. A turn asks about few, so to search them costs less than to make a set. */
+export function idsIn(format: Format, messages: readonly JsonObject[]): CallIds {
+  const earlier = readOnce(idsRead, messages, (message) => format.callsIn(message).map(({ id }) => id ?? ''));
+  const added = new Set<string>();
+  return { has: (id) => added.has(id) || earlier.includes(id), add: (id) => added.add(id) };
 }
 
 const callsRead: Readings<Call> = new WeakMap();

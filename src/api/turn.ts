@@ -86,7 +86,7 @@ export type IsTool = (wireName: string) => boolean;
 export interface Format {
   user(text: string): JsonObject;
   /** Gives `undefined` for what is no response of this API. `ids` holds the call ids in use, and gains the new ones. */
-  read(response: JsonObject, ids: Set<string>, isTool: IsTool): ReadTurn | undefined;
+  read(response: JsonObject, ids: CallIds, isTool: IsTool): ReadTurn | undefined;
   results(calls: Answered[]): JsonObject[];
   /** A message with `note` in place of the images of its results, and those images as the API writes them. */
   takeImages(message: JsonObject, note: string): { rest: JsonObject; images: Json[] };
@@ -97,3 +97,6 @@ export interface Format {
   /** Where all results of a turn share one message: the field that lists them. */
   resultsField?: string;
 }
+
+/** The call ids that are in use. */
+export type CallIds = Pick<Set<string>, 'has' | 'add'>;

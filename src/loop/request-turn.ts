@@ -1,7 +1,7 @@
 import { readTurn } from '../api/formats.ts';
 import type { StreamListener, ToolChoice } from '../api/request.ts';
 import { toolNameOf } from '../api/tool-name.ts';
-import type { Container, IsTool, Turn } from '../api/turn.ts';
+import type { CallIds, Container, IsTool, Turn } from '../api/turn.ts';
 import { ABORTED, millisecondsOf, sleep, startTimer, unlessAborted } from '../gate/time.ts';
 import type { JsonObject } from '../schema/json.ts';
 import { cached } from '../toolbox/compile-cache.ts';
@@ -23,7 +23,7 @@ export interface TurnRequest {
   system: string | undefined;
   messages: readonly JsonObject[];
   /** The call ids that `messages` has used. */
-  ids: Set<string>;
+  ids: CallIds;
   /** A named choice holds the wire name. */
   toolChoice: ToolChoice;
   /** The container in which the server has run code for this conversation. */

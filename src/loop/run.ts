@@ -1,7 +1,7 @@
 import { complaintText, formats } from '../api/formats.ts';
 import { idsIn } from '../api/history.ts';
 import type { ToolChoice } from '../api/request.ts';
-import type { Format, Turn, Usage } from '../api/turn.ts';
+import type { CallIds, Format, Turn, Usage } from '../api/turn.ts';
 import { ANONYMOUS } from '../gate/caller.ts';
 import type { Outcome } from '../gate/outcome.ts';
 import { ABORTED } from '../gate/time.ts';
@@ -42,7 +42,7 @@ export class Run {
   readonly #list: ToolList;
   readonly #turns: Turns;
   readonly #save: Save | undefined;
-  readonly #ids: Set<string>;
+  readonly #ids: CallIds;
   readonly #outcomes: Outcome[] = [];
   readonly #usage: Usage = noUsage();
   readonly #emit: Emit | undefined;
