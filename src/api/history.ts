@@ -17,7 +17,7 @@ const callsRead: Readings<Call> = new WeakMap();
 /** The calls of the turns that a history has answered. As the history grows, they stay the same objects. */
 export function answeredCalls(format: Format, messages: readonly JsonObject[]): Call[] {
   const end = messages.findLastIndex((message) => format.answersIn(message).length > 0);
-  return readOnce(callsRead, messages.slice(0, Math.max(end, 0)), (message) => format.callsIn(message));
+  return readOnce(callsRead, messages, (message) => format.callsIn(message), Math.max(end, 0));
 }
 
 /** A copy of a history in which every call has a result, right after its turn. Those that had none get `reply`. */

@@ -71,7 +71,7 @@ export async function readConversation(gate: GateState, from: Viewpoint): Promis
       seenCalls ??= seen();
       // Of equal calls the latest count, so this one does only if all the later ones do.
       const { length } = transcript.equalsFrom(step).filter(hasEnded);
-      return length > 0 && hasMarks(seenCalls, step.mark, length, hashKey);
+      return length > 0 && hasMarks(seenCalls, step, length, hashKey);
     },
     isCurrent,
     writes: () => before().filter(mayHaveApplied),

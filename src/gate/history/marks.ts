@@ -46,8 +46,12 @@ export function stepsAmong(steps: readonly Step[], seen: readonly ToolCall[], ha
   return steps.toReversed().filter(isSeen).reverse();
 }
 
-/** Whether at least `count` of the calls `seen` have this mark. */
-export function hasMarks(seen: readonly ToolCall[], mark: string | undefined, count: number, hashKey: string): boolean {
+/** Whether at least `count` of the calls `seen` have this step's mark. */
+export function hasMarks(seen: readonly ToolCall[], { mark, number }: Step, count: number, hashKey: string): boolean {
   let left = count;
-  return seen.some((call) => markOfSeen(call, hashKey) === mark && --left === 0);
+  // A call is mostly at or just after its step's place, and each call that is looked at may have to be hashed.
+  for (let i = 0; i < seen.length && left > 0; i++) {
+    if (markOfSeen(seen[(number - 1 + i) % seen.length] as ToolCall, hashKey) === mark) left--;
+  }
+  return left === 0;
 }
