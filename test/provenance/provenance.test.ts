@@ -163,6 +163,20 @@ test("an edit runs as the approver's choice, and traces nothing that it replaced
   }
 });
 
+test("only the label's approvers can edit a new target into a call that asked for another reason", async () => {
+  const approver = ({ by }) => by.id === 'sue';
+  const box = open({ rules: [], provenance: { send_email: { ...LABELS.send_email, approver } } });
+  const edit = async (body, by, args) => {
+    const { approvalId } = await chatOn(box, [BOB]).call('send_email', { to: BOB, body });
+    const decided = await box.approvals.approve(approvalId, { by: { id: by }, args });
+    return decided.ok ? chatOn(box, [BOB]).status('send_email', { to: BOB, body }) : decided.message;
+  };
+  expect(await edit('1', 'tom', { to: EVE })).toContain('"untraced-target" does not accept tom');
+  expect(await edit('2', 'tom', { body: 'No target.' })).toContain('"untraced-target" does not accept tom');
+  expect(await edit('3', 'tom', { to: BOB, body: 'Hello.' })).toBe('ok');
+  expect(await edit('4', 'sue', { to: EVE })).toBe('ok');
+});
+
 test('the label names its approvers, beside those of the rules, and both can read the origins', async () => {
   const fromText = ({ origins }) => origins.some(({ from }) => from === 'text');
   const box = open({

@@ -8,7 +8,7 @@ import { pastCallsOf, readConversation } from '../history/conversation.ts';
 import { type AskedCall, type Candidate, whyNotApprover } from '../policy/approvers.ts';
 import { applyRules, type Ruling, WRITES_ASK } from '../policy/rules.ts';
 import type { NamedRule, RuleInput } from '../policy/types.ts';
-import { UNTRACED_TARGET, untracedRule } from '../provenance/labels.ts';
+import { asksOfEdit, UNTRACED_TARGET, untracedRule } from '../provenance/labels.ts';
 import { originsOfEdit } from '../provenance/targets.ts';
 import { readPerson } from '../secrets/secrets.ts';
 import type { GateState } from '../state.ts';
@@ -67,19 +67,20 @@ export async function rulesOfEdit(
 ): Promise<Refusal | { rules: NamedRule[]; accepting: string[] }> {
   const { input, fault } = await inputOf(gate, tool, claim, args, decider.context);
   if (fault) return refusal('invalid', fault);
-  const { rules } = gate.registry.policyOf(tool.name);
+  const { rules, label } = gate.registry.policyOf(tool.name);
   const ruling = await rulingOnEdit(gate, rules, input);
   if (ruling.action === 'deny') {
     return refusal('denied', `Rule "${ruling.rule.name}" denies the edited call. ${ruling.rule.reason ?? ''}`.trim());
   }
-  const after = await ask(gate, ruling.asks, { caller: input.caller, input }, decider);
+  const asks = [...ruling.asks, ...asksOfEdit(label, input.origins)];
+  const after = await ask(gate, asks, { caller: input.caller, input }, decider);
   const [, why] = [...after.whyNot].find(([name]) => !before.whyNot.has(name)) ?? [];
   if (why) return refusal('not_allowed', why);
   // What a check asked for, such as a full limit, is not known to have gone with the edit.
   const ofChecks = rulesOf(gate, claim).filter(
-    ({ name }) => ![...rules, WRITES_ASK].some((rule) => rule.name === name),
+    ({ name }) => ![...rules, ...asks, WRITES_ASK].some((rule) => rule.name === name),
   );
-  return { rules: [...ruling.asks, ...ofChecks], accepting: [...new Set([...before.accepting, ...after.accepting])] };
+  return { rules: [...asks, ...ofChecks], accepting: [...new Set([...before.accepting, ...after.accepting])] };
 }
 
 /**

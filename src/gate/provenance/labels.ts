@@ -6,12 +6,19 @@ import type { Tool } from '../../tool/tool.ts';
 import { checkAsking } from '../policy/read-policy.ts';
 import type { Label, Labels, NamedRule } from '../policy/types.ts';
 import { misfitOf, stepsOf } from './paths.ts';
+import type { Origin } from './types.ts';
 
 /** The name of the rule under which a label asks. */
 export const UNTRACED_TARGET = 'untraced-target';
 
 export function untracedRule(label: Label | undefined, reason?: string): NamedRule {
   return { name: UNTRACED_TARGET, tools: '*', action: 'ask', reason, approver: label?.approver };
+}
+
+/** An edit that chooses a destination approves it, which a label may keep for its own approvers. */
+export function asksOfEdit(label: Label | undefined, origins: readonly Origin[]): NamedRule[] {
+  const chooses = origins.some(({ from }) => from === 'edit') || !origins.some(({ kind }) => kind);
+  return label?.approver && chooses ? [untracedRule(label)] : [];
 }
 
 /** Checks the form of the labels, and puts those of the code and of the file together. */
