@@ -1,5 +1,5 @@
 // What the user's code adds to each request.
-import { MASK } from '../gate/secrets/fields.ts';
+import { hiderOf } from '../gate/secrets/secrets.ts';
 import type { RunContext } from '../tool/tool.ts';
 import { HEADER_NAME, type IsCredential } from './parameters.ts';
 import type { Mask } from './read-response.ts';
@@ -72,12 +72,5 @@ export function maskFor(headers: readonly Entry[], query: readonly Entry[], isCr
           return [token, login.slice(login.indexOf(':') + 1) || login.slice(0, -1)];
         }),
   );
-  const spellings = secrets
-    .filter((secret) => secret.length >= MIN_MASKED_LENGTH)
-    .flatMap((secret) => {
-      const inJson = JSON.stringify(secret).slice(1, -1);
-      return [secret, encodeURIComponent(secret), inJson, inJson.replaceAll('/', '\\/')];
-    });
-  const longestFirst = [...new Set(spellings)].sort((a, b) => b.length - a.length);
-  return (text) => longestFirst.reduce((masked, spelling) => masked.replaceAll(spelling, MASK), text);
+  return hiderOf(secrets.filter((secret) => secret.length >= MIN_MASKED_LENGTH));
 }

@@ -9,7 +9,8 @@ export function spellingsOf(secret: string): string[] {
   const inUrl = encodeURIComponent(secret.replace(/\p{Surrogate}/gu, '\uFFFD'));
   const inForm = new URLSearchParams({ _: secret }).toString().slice('_='.length);
   const bare = secret.trim().replace(/^(bearer|basic|token) +/i, '') || secret;
-  return [secret, inJson(secret), inJson(inJson(secret)), inUrl, inForm, bare];
+  // PHP, among others, escapes slashes in JSON.
+  return [secret, inJson(secret), inJson(secret).replaceAll('/', '\\/'), inJson(inJson(secret)), inUrl, inForm, bare];
 }
 
 /**

@@ -62,6 +62,14 @@ export class Secrets {
   }
 }
 
+/** Gives a function that takes these values out of a text, and nothing else. */
+export function hiderOf(values: readonly string[]): (text: string) => string {
+  const { spellings } = new Secrets().with(values);
+  // The native search is far faster, and most texts have none.
+  return (text) =>
+    spellings.some((spelling) => text.includes(spelling)) ? replaceKnown(text, spellings, SHORT_SECRET) : text;
+}
+
 /** Replaces the spellings, but not inside a mask that is there already. */
 export function replaceKnown(text: string, spellings: readonly string[], minInWord: number): string {
   return text

@@ -1,4 +1,5 @@
-import { isSecretField, MASK } from '../../gate/secrets/fields.ts';
+import { isSecretField } from '../../gate/secrets/fields.ts';
+import { hiderOf } from '../../gate/secrets/secrets.ts';
 
 /** A shorter value could be an ordinary word of a result. */
 const MIN_LENGTH = 16;
@@ -10,5 +11,5 @@ export function credentialHider(url: string | URL, init: RequestInit | undefined
     // The scheme before a token, such as `Bearer`, is no part of it.
     .flatMap(([name, value]) => (isSecretField(undefined, name) ? value.slice(value.lastIndexOf(' ') + 1) : []))
     .filter((credential) => credential.length >= MIN_LENGTH);
-  return (text) => credentials.reduce((hidden, each) => hidden.replaceAll(each, MASK), text);
+  return hiderOf(credentials);
 }

@@ -16,7 +16,8 @@ const unmet = (rules, votes, caller) =>
 
 const same = (a, b) => a.id === b.id && a.tenant === b.tenant;
 const reaches = (by, caller) => by.tenant === undefined || by.tenant === caller.tenant;
-const hadNoEffect = ({ state, failedLate, settled }) => state === 'failed' || (failedLate && !settled);
+const hadNoEffect = ({ state, failedLate, settled }) =>
+  state === 'failed' || state === 'not_run' || (failedLate && !settled);
 const isInDoubt = (state) => state === 'interrupted' || state === 'suspended';
 
 export class Model {
@@ -34,7 +35,8 @@ export class Model {
     if (claim && claim.amount !== request.amount) return false;
     if (claim?.run)
       return this.#stateOf(claim) === 'running' && (request.inTurn || !this.#denies(claim.run.amount, request, claim));
-    if (claim || request.unsure || this.disabled || this.#denies(request.amount, request)) return false;
+    if (claim?.approval || (request.unsure && !claim) || this.disabled || this.#denies(request.amount, request))
+      return false;
     const states = this.#equalWrites(request).map((each) => this.#stateOf(each));
     return states.includes('running') && !states.some(isInDoubt);
   }
@@ -68,7 +70,7 @@ export class Model {
     const rules = [...rulesFor(amount), ...(inDoubt ? ['unsettled'] : []), ...budget];
     const holds = ({ asked, votes }) =>
       budget.every((rule) => asked.includes(rule)) && unmet(rulesFor(amount), votes, request.caller).length === 0;
-    if (claim ? !holds(claim.approval) : rules.length > 0) {
+    if (claim?.approval ? !holds(claim.approval) : rules.length > 0) {
       const approval = { status: 'pending', asked: rules, rules, votes: [], expiresAt: this.now + 7 * DAY };
       return { status: 'pending', claim: this.#save(Object.assign(claim ?? { ...request }, { approval })) };
     }
@@ -76,7 +78,9 @@ export class Model {
     if (this.#runsWithin(HOUR, request.caller).length >= MAX_STARTS) return { status: 'rate_limited' };
     const run = { caller: request.caller, log: request.log, amount, at: this.now, state: ending };
     this.runs.push(run);
-    if (claim) claim.approval.status = 'used';
+    // Nothing was sent, so the key is known not to have run, and its approval still holds.
+    if (ending === 'not_run') return { status: ending, claim: this.#save(claim ?? { ...request }), started: true };
+    if (claim?.approval) claim.approval.status = 'used';
     return { status: ending, claim: this.#save(Object.assign(claim ?? { ...request }, { run })), started: true };
   }
 

@@ -10,6 +10,7 @@ import { BUDGET, LEASE, MAX_STARTS, Model, SUSPENSION } from './model.ts';
 export const BEHAVIOURS = {
   succeed: 'ok',
   refuse: 'failed',
+  unsent: 'not_run',
   throw: 'interrupted',
   abort: 'ok',
   crash: 'running',
@@ -96,6 +97,7 @@ export class World {
     this.#act = {
       succeed: () => 'Paid.',
       refuse: () => Promise.reject(new ToolError('No funds.')),
+      unsent: () => Promise.reject(new ToolError('Log in first.', { notRun: true })),
       throw: () => Promise.reject(new Error('The line broke.')),
       abort: () => stop.abort() ?? goOn,
       suspend: (call) => call.suspend({ expiresIn: SUSPENSION }),
