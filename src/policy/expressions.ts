@@ -9,7 +9,17 @@ import { checkTypes, type Setting } from './expression/check-types.ts';
 import { compileExpression, type Input, type PolicyFunctions } from './expression/compile.ts';
 import { parseExpression } from './expression/parse.ts';
 import { callsAny, ExpressionError, type Node } from './expression/tree.ts';
-import { ANY, either, type Field, fieldOf, listOf, type Type, typeOfShape, typeWith } from './expression/types.ts';
+import {
+  ANY,
+  either,
+  type Field,
+  fieldOf,
+  lenient,
+  listOf,
+  type Type,
+  typeOfShape,
+  typeWith,
+} from './expression/types.ts';
 import type { Source } from './source.ts';
 
 /** What an expression is for. */
@@ -119,7 +129,7 @@ function settingOf(catalog: ToolCatalog): Pick<Setting, 'pastField' | 'checkTool
         names.map((name) => {
           const tool = catalog.get(name);
           const schema = tool && (key === 'args' ? schemaOf(tool) : outputSchemaOf(tool));
-          return schema ? typeOfShape(schema.shape, { lenient: true }) : ANY;
+          return schema ? lenient(typeOfShape(schema.shape)) : ANY;
         }),
       ),
     checkToolName(name, at) {

@@ -203,13 +203,23 @@ describe('start-up', () => {
     "has(args.card) && has(args.card.country) && args.card.country != 'FR'",
     'args.items.filter(i, has(i.gift)).all(each, each.gift)',
     "args.ref == 5 || args.ref == 'five'",
+    'args.items.filter(a, has(a.gift)).filter(b, b.price > 1).all(c, c.gift)',
+    'args.items.filter(i, has(i.gift))[0].gift',
+    "history.exists(c, c.tool in ['get_order', 'refund'] && (c.tool == 'get_order' || c.args.amount > 5))",
   ])('%s is accepted', (when) => {
     expect(boxWith(when).rules).toHaveLength(1);
   });
 
   test('a rule over several tools must fit each that it reads', () => {
     expect(() => boxWith('args.amount > 5', { tools: '*' })).toThrow('For the tool "get_order"');
-    for (const guard of ['has(args.amount)', "tool != 'get_order'", "tool in ['pay', 'refund']"]) {
+    for (const guard of [
+      'has(args.amount)',
+      "tool != 'get_order'",
+      "tool in ['pay', 'refund']",
+      "!tool.startsWith('get_')",
+      "tool.matches('^(pay|refund)$')",
+      'has(args.amount) == true',
+    ]) {
       expect(boxWith(`${guard} && args.amount > 5`, { tools: '*' }).rules).toHaveLength(1);
     }
   });
@@ -229,6 +239,14 @@ describe('start-up', () => {
     expect(open("args.by.type == 'card' ? args.by.last4 == '1' : args.by.iban == '2'")).not.toThrow();
     expect(open("args.by.type != 'bank' || args.by.iban == '2'")).not.toThrow();
     expect(open("args.by.type == 'card' && args.by.iban == '2'")).toThrow('args.by.iban is optional');
+  });
+
+  test('a field of a result needs no `has`, also if only some forms of the result have it', () => {
+    const outputSchema = z.union([z.object({ id: z.string() }), z.object({ error: z.string() })]);
+    const when = "history.exists(c, c.tool == 'find' && c.result.id == 'A')";
+    const policy = parsePolicy({ version: 1, rules: [{ tools: 'find', action: 'deny', when }] });
+    const tools = [spyTool('find', 'read', { outputSchema })];
+    expect(createToolbox({ tools, store: memoryStore(), policy }).rules).toHaveLength(1);
   });
 
   test('a default that a schema library fills in needs no `has`', async () => {

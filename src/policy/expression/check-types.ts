@@ -1,6 +1,6 @@
 import { nearest } from '../../schema/nearest.ts';
-import { askedField, type Facts, factsIf, mayEqual, merged } from './facts.ts';
-import { signaturesOf } from './functions.ts';
+import { askedField, type Facts, factsIf, factsOfItem, mayEqual, merged } from './facts.ts';
+import { builtinOf, signaturesOf } from './functions.ts';
 import type { Kind } from './library.ts';
 import { comparisonOf, ExpressionError, type Node, type NodeOf, type Operator, textOf } from './tree.ts';
 import {
@@ -104,14 +104,15 @@ function check(node: Node, setting: Setting, facts: Facts): Checked {
       return typeWith('map');
     case 'call':
     case 'method':
-      return checkCall(node, node.items.map(part));
+      return checkCall(node, node.items.map(part), setting);
     default:
       return checkMacro(node, setting, facts);
   }
 }
 
-function readField(node: NodeOf<'field' | 'has'>, setting: Setting, facts: Facts): Type {
+function readField(node: NodeOf<'field' | 'has'>, setting: Setting, known: Facts): Type {
   const { key } = node;
+  const facts = node.of.kind === 'index' ? merged(known, factsOfItem(node.of.of, textOf(node.of))) : known;
   const of = check(node.of, setting, facts);
   if (!mayBe(of, 'map')) {
     const advice = key === 'length' ? `Write size(${textOf(node.of)}).` : '';
@@ -121,7 +122,10 @@ function readField(node: NodeOf<'field' | 'has'>, setting: Setting, facts: Facts
     );
   }
   const tools = of.role === 'past call' && facts.get(`${textOf(node.of)}.tool`);
-  if (Array.isArray(tools) && (key === 'args' || key === 'result')) return setting.pastField(tools, key);
+  if (Array.isArray(tools) && (key === 'args' || key === 'result')) {
+    const left = tools.filter((name) => mayEqual(facts, `${textOf(node.of)}.tool`, name));
+    return setting.pastField(left, key);
+  }
   const field = fieldOf(narrowed(of, node.of, facts), key) ?? fieldOf(of, key);
   if (!field) throw new ExpressionError(noSuchField(node, of), node);
   const text = textOf(node);
@@ -154,7 +158,7 @@ function askForField(node: NodeOf<'field' | 'has'>, of: Type, setting: Setting):
   return { ...BOOL, always: isAbsent ? false : undefined };
 }
 
-function checkOperator(node: NodeOf<'operator'>, left: Type, right: Type, setting: Setting): Checked {
+function checkOperator(node: NodeOf<'operator'>, left: Checked, right: Checked, setting: Setting): Checked {
   const { operator } = node;
   const refuse = (other = right, what = textOf(node.right)): never => {
     const sides = `${textOf(node.left)} is ${typeInWords(left)}, and ${what} is ${typeInWords(other)}`;
@@ -173,6 +177,8 @@ function checkOperator(node: NodeOf<'operator'>, left: Type, right: Type, settin
     if (!mayBe(right, 'map') && !overlap(left, item)) refuse(item, `each of ${textOf(node.right)}`);
   } else if (operator === '==' || operator === '!=') {
     if (!overlap(left, right) && right.kinds?.[0] !== 'null' && left.kinds?.[0] !== 'null') refuse();
+    if (left.always !== undefined && right.always !== undefined)
+      return { ...BOOL, always: (left.always === right.always) === (operator === '==') };
   } else if (!ORDERED.some((kind) => mayBe(left, kind) && mayBe(right, kind))) refuse();
 
   const comparison = comparisonOf(node);
@@ -183,7 +189,7 @@ function checkOperator(node: NodeOf<'operator'>, left: Type, right: Type, settin
   return { ...BOOL, always: isOwn ? comparison.values.includes(setting.tool) === (operator !== '!=') : undefined };
 }
 
-function checkCall(node: NodeOf<'call' | 'method'>, given: Type[]): Checked {
+function checkCall(node: NodeOf<'call' | 'method'>, given: Type[], setting: Setting): Checked {
   const [first, second] = node.items;
   const signatures = signaturesOf(node);
   // It is one of the user's.
@@ -196,6 +202,9 @@ function checkCall(node: NodeOf<'call' | 'method'>, given: Type[]): Checked {
     const advice = isList ? ` Write ${textOf(second)} in ${textOf(first)}.` : '';
     throw new ExpressionError(`\`${node.name}\` can't be used on ${what}.${advice}`, node);
   }
+  // A test such as tool.startsWith('update_') guards the arguments of the tools that pass it.
+  if (given[0] === setting.variables.get('tool') && second?.kind === 'literal' && fitting[0]?.gives === 'bool')
+    return { ...BOOL, always: builtinOf(node, [])([setting.tool, second.value]) as boolean };
   return either(fitting.map(({ gives }) => (gives ? typeWith(gives) : ANY)));
 }
 
@@ -207,13 +216,7 @@ function checkMacro(node: NodeOf<'each' | 'bind'>, setting: Setting, facts: Fact
 
   const of = expect(node.of, typeWith('list', 'map'), setting, facts);
   const item = mayBe(of, 'map') ? ANY : (of.item?.() ?? ANY);
-  // What a filter has found out holds of the items that it kept.
-  const filter = node.of.kind === 'each' && node.of.macro === 'filter' ? node.of : undefined;
-  const found = [...(filter ? factsIf(filter.body, true) : [])].map(([text, fact]) => {
-    const isOfItem = text.startsWith(`${filter?.variable}.`);
-    return [isOfItem ? variable + text.slice(filter?.variable.length) : text, fact] as const;
-  });
-  const inner = merged(outer, new Map(found));
+  const inner = merged(outer, factsOfItem(node.of, variable));
   if (node.macro === 'map') return listOf(check(body, withVariable(item), inner));
   expect(body, BOOL, withVariable(item), inner);
   return node.macro === 'filter' ? listOf(item) : BOOL;

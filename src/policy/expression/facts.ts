@@ -29,6 +29,16 @@ export function factsIf(node: Node, holds: boolean): Facts {
   );
 }
 
+/** What the filters that made a list have found out of each item that they kept. `item` is the text for one of them. */
+export function factsOfItem(list: Node, item: string): Facts {
+  if (list.kind !== 'each' || list.macro !== 'filter') return NONE;
+  const { variable, body } = list;
+  const found = [...factsIf(body, true)].map(([text, fact]) => {
+    return [text.startsWith(`${variable}.`) ? item + text.slice(variable.length) : text, fact] as const;
+  });
+  return merged(factsOfItem(list.of, item), new Map(found));
+}
+
 const ruledOut = (subject: string, value: string) => `${subject} is not ${JSON.stringify(value)}`;
 
 /** Whether the expression with this text may still have this value. */

@@ -65,8 +65,21 @@ export function either(types: readonly Type[]): Type {
 
 export const fieldOf = ({ field }: Type, key: string): Field | undefined => (field ? field(key) : { type: ANY });
 
-/** `fillsDefaults`: a field with a default is always there. `lenient`: no field needs `has`. */
-export function typeOfShape(given: Shape, how: { fillsDefaults?: boolean; lenient?: boolean }): Type {
+/** The same type, in which no field needs `has`. */
+export function lenient({ kinds, keys, field, item }: Type): Type {
+  return {
+    kinds,
+    keys,
+    item: item && (() => lenient(item())),
+    field(key) {
+      const found = fieldOf({ field }, key);
+      return found && { type: lenient(found.type) };
+    },
+  };
+}
+
+/** `fillsDefaults`: a field with a default is always there. */
+export function typeOfShape(given: Shape, how: { fillsDefaults?: boolean } = {}): Type {
   const shape = resolve(given);
   const part = (inner: Shape) => typeOfShape(inner, how);
   const parts = (shapes: readonly Shape[]) => shapes.filter((each) => resolve(each).kind !== 'never').map(part);
@@ -91,7 +104,7 @@ export function typeOfShape(given: Shape, how: { fillsDefaults?: boolean; lenien
           const property = shape.properties.find((each) => each.key === key);
           const inner = (property ?? shape.maps.find(({ keys }) => keys?.test(key) ?? true))?.shape;
           const filled = how.fillsDefaults && inner && hasDefault(inner);
-          return inner && { type: part(inner), optional: !how.lenient && !property?.required && !filled };
+          return inner && { type: part(inner), optional: !property?.required && !filled };
         },
       };
     default:
