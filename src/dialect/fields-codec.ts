@@ -118,6 +118,13 @@ export function fields(
         // To read this as "leave it out" would drop a change that the model asked for.
         else if (isSet && (part ?? null) === null)
           place.fault({ kind: 'unreadable', path: [], reason: `give it a value, or take it out of ${listKey}` });
+        // The model could have left this field out, so its null may be meant.
+        else if (set && part === null && takesNull && !nullable)
+          place.fault({
+            kind: 'unreadable',
+            path: [],
+            reason: `leave it out, or add it to ${listKey} to set it to null`,
+          });
         else if (part === undefined || (part === null && (set ? optional : nullable)))
           place.reshaped = codec !== undefined;
         else put(object, key, decodeWith(codec, part, place));

@@ -66,6 +66,17 @@ describe('where an optional field may be null', () => {
     expect(open.decode(open.encode({ id: 1, ...args })).args).toEqual({ id: 1, ...args });
   });
 
+  test('a null that the model could have left out is not dropped for being unlisted', () => {
+    const plan = [{ name: 'tool', strict: true, nullable: [0], version: 2 }];
+    const { schema, decode } = compile(object({ note: textOrNull, due: textOrNull }, { required: [] }), 'anthropic', {
+      plan,
+    });
+    expect(schema.required).toEqual(['fields_to_change', 'note']);
+    expect(decode({ fields_to_change: [], note: null, due: null }).error).toContain('due: leave it out, or add it to');
+    expect(decode({ fields_to_change: ['due'], note: null, due: null }).args).toEqual({ due: null });
+    expect(decode({ fields_to_change: [], note: null }).args).toEqual({});
+  });
+
   test('there is no list if the API has optionals, or no field may be null', () => {
     expect(compile(ticket, 'anthropic').schema).toEqual({ ...ticket, additionalProperties: false });
     expect(compile(object({ limit: integer }, { required: [] })).schema.required).toEqual(['limit']);
