@@ -1,4 +1,5 @@
 import { canonical, type Json } from '../schema/json.ts';
+import { uncorrected } from './libraries/uncorrected.ts';
 import { sha256 } from './sha256.ts';
 import type { ToolDefinition } from './tool.ts';
 
@@ -12,8 +13,8 @@ export function fingerprintOf(definition: ToolDefinition): string {
     const reliedOn = {
       name,
       description,
-      inputSchema,
-      outputSchema,
+      inputSchema: uncorrected(inputSchema),
+      outputSchema: outputSchema && uncorrected(outputSchema),
       effect,
       examples,
       ...(httpOperation && { httpOperation }),

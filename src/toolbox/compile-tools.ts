@@ -11,6 +11,7 @@ import { isObject, type Json, type JsonObject } from '../schema/json.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import type { CompiledList } from '../tool/compiled-list.ts';
 import { refuseApprovalField, refuseUnknownToolFields, TOOL_FIELDS } from '../tool/fields.ts';
+import { uncorrected } from '../tool/libraries/uncorrected.ts';
 import { callSchemaOf, checkExamples, definitionFault, describeWrongFields, schemaOf } from '../tool/schemas.ts';
 import { expandShorthand } from '../tool/shorthand.ts';
 import type { Tool, ToolDefinition } from '../tool/tool.ts';
@@ -196,9 +197,9 @@ function followPlan(usable: Map<string, ToolDefinition>, dialect: Dialect, plan:
       );
     }
     const definition = usable.get(name);
-    return definition
-      ? { definition, wireName, compiled: rewriteTool(definition, strict ? dialect : lenient, { nullable, version }) }
-      : [];
+    if (!definition) return [];
+    const sent = version === 1 ? { ...definition, inputSchema: uncorrected(definition.inputSchema) } : definition;
+    return { definition, wireName, compiled: rewriteTool(sent, strict ? dialect : lenient, { nullable, version }) };
   });
 }
 

@@ -145,6 +145,7 @@ describe('a format', () => {
 describe('a default', () => {
   const LIBRARIES = [
     ['Zod', (value) => inZod(z.any().default(value))],
+    ['Zod, described and optional', (value) => inZod(z.any().default(value).describe('Any').optional())],
     ['Zod, as prefault', (value) => inZod(z.any().prefault(value))],
     ['Zod, as catch', (value) => inZod(z.any().catch(value))],
     ['Zod, deep inside', (value) => z.object({ default: z.array(z.object({ enum: z.any().default(value) })) })],
@@ -152,12 +153,17 @@ describe('a default', () => {
     ['Valibot', (value) => inValibot(v.optional(v.any(), value))],
     ['ArkType', (value) => inArkType(['unknown', '=', value])],
   ];
+  let count = 0;
   const COMPUTED = [
     () => crypto.randomUUID(),
     () => Date.now(),
     () => Math.floor(Date.now() / 1000),
     () => new Date().toISOString().slice(0, 10),
     () => ({ at: new Date().toISOString() }),
+    () => new Date(Date.now() + 864e5).toISOString().slice(0, 10),
+    () => new Date().getFullYear(),
+    () => new Date().toLocaleDateString('en', { weekday: 'long' }),
+    () => ++count,
   ];
 
   test.each(LIBRARIES)('that %s computes is no part of the fingerprint, and a constant is', async (_, schemaWith) => {
@@ -167,6 +173,23 @@ describe('a default', () => {
     };
     for (const value of COMPUTED) expect(await startAt(17e11, value)).toBe(await startAt(18e11, value));
     expect(await startAt(17e11, 10)).not.toBe(await startAt(17e11, 1000));
+  });
+
+  test.each(LIBRARIES)('that %s picks at random, or reads from a clock that it holds, is left out', (_, schemaWith) => {
+    const clock = Date;
+    const pick = () => (crypto.getRandomValues(new Uint8Array(1))[0] < 128 ? 'east' : 'west');
+    for (const value of [Date.now, ...Array(20).fill(pick)]) {
+      expect(JSON.stringify(define({ inputSchema: schemaWith(value) }).inputSchema)).not.toMatch(/"default":[^{]/);
+    }
+    expect(Date).toBe(clock);
+  });
+
+  test.each(LIBRARIES)('that is a fixed date in %s keeps its fingerprint on that day', async (_, schemaWith) => {
+    const startAt = (now) => {
+      vi.useFakeTimers({ now: new Date(now), toFake: ['Date'] });
+      return fingerprintOf(define({ inputSchema: schemaWith('2030-01-01') }));
+    };
+    expect(await startAt('2030-01-01T00:00:10Z')).toBe(await startAt('2029-06-01'));
   });
 
   test('that is a moment in the future is not shown to the model', () => {
@@ -209,4 +232,32 @@ test.each([
   ['c3574a3e35408f73b2b8da95830e5f6d', type({ page: 'string.url', limit: 'number = 10' })],
 ])('the fingerprint %s that 0.1.0 stored still matches', async (fingerprint, schema) => {
   expect(await fingerprintOf(define({ inputSchema: schema, outputSchema: schema }))).toBe(fingerprint);
+});
+
+describe('a tool whose JSON Schema is corrected', () => {
+  const time = v.optional(v.pipe(v.string(), v.isoTime()));
+  const trimmed = v.pipe(
+    v.string(),
+    v.transform((text) => text.trim()),
+  );
+  const date = type({ 'a?': 'Date' });
+  /** The same tools with the JSON Schema that 0.1.0 made of them. */
+  const written = (a, more) => ({ type: 'object', properties: { a }, ...more });
+  const INPUTS = [
+    [{ inputSchema: inValibot(time) }, { inputSchema: written({ type: 'string', format: 'time' }, { required: [] }) }],
+    [{ inputSchema: date }, { inputSchema: written({}) }],
+  ];
+
+  test.each([
+    ...INPUTS,
+    [{ outputSchema: inValibot(trimmed) }, { outputSchema: written({ type: 'string' }, { required: ['a'] }) }],
+  ])('keeps the fingerprint that 0.1.0 stored (%#)', async (now, before) => {
+    expect(await fingerprintOf(define(now))).toBe(await fingerprintOf(define(before)));
+  });
+
+  test.each(INPUTS)('is sent as it was in a conversation that 0.1.0 paused (%#)', (now, before) => {
+    const sent = (fields) =>
+      compileTools([define(fields)], 'openai-chat', { plan: [{ name: 'get_order', strict: true }] });
+    expect(sent(now).tools).toEqual(sent(before).tools);
+  });
 });

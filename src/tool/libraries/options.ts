@@ -1,6 +1,7 @@
 // Each library's hooks for writing JSON Schema. What JSON Schema can't say is left out, and the library's own parse
 // enforces it. That includes a pattern with flags, which without them would refuse valid text.
 import type { JsonObject } from '../../schema/json.ts';
+import { dropDefaultIfComputed } from './computed-defaults.ts';
 import { dateObject, dateText, keepDatesAsText, markLibraryFormat, unmarkFormats } from './marks.ts';
 
 /** Arguments are described as a schema takes them, and a result as it gives it. */
@@ -8,7 +9,16 @@ export type Side = 'input' | 'output';
 
 interface ZodSchema {
   _zod: {
-    def: { type: string; format?: string; pattern?: RegExp; coerce?: boolean; checks?: ZodSchema[]; in?: ZodSchema };
+    def: {
+      type: string;
+      format?: string;
+      pattern?: RegExp;
+      coerce?: boolean;
+      checks?: ZodSchema[];
+      in?: ZodSchema;
+      defaultValue?: unknown;
+      catchValue?(): unknown;
+    };
   };
 }
 
@@ -26,12 +36,20 @@ const zod = (side: Side) => ({
       markLibraryFormat(jsonSchema);
     }
     if (def.type === 'date') Object.assign(jsonSchema, def.coerce ? dateText() : dateObject(), { ...jsonSchema });
+    if (def.catchValue) dropDefaultIfComputed(jsonSchema, def.catchValue);
+    else if ('defaultValue' in def) dropDefaultIfComputed(jsonSchema, () => def.defaultValue);
     // `z.preprocess` expects the text as it came.
     if (def.in?._zod.def.type === 'transform') keepDatesAsText(jsonSchema);
     // The branches of `z.xor` may differ only by format, and unchecked they would all match.
     if (def.type === 'union' && jsonSchema.oneOf && !('discriminator' in def)) unmarkFormats(jsonSchema);
   },
 });
+
+interface ValibotSchema {
+  valibotSchema: { type: string; default?: unknown };
+  jsonSchema: JsonObject;
+  errors?: string[];
+}
 
 interface ValibotAction {
   valibotAction: { kind: string; type: string; requirement?: unknown };
@@ -43,28 +61,37 @@ const VALIBOT_FORMATS = /^((rfc_)?email|ipv[46]|iso_(date|timestamp)|url|uuid)$/
 const VALIBOT_CHANGES_TYPE =
   /^(to_(bigint|boolean|number|string)|(raw_)?transform|parse_\w+|\w+_json|(find|map|reduce)_items?)$/;
 
-const valibot = (side: Side) => ({
-  overrideSchema({ valibotSchema, errors }: { valibotSchema: { type: string }; errors?: string[] }) {
-    if (valibotSchema.type === 'date') return dateObject();
+const valibot = (side: Side, corrects: boolean) => ({
+  overrideSchema({ valibotSchema: { type, default: given }, jsonSchema, errors }: ValibotSchema) {
+    if (type === 'date') return dateObject();
+    if (given !== undefined) dropDefaultIfComputed(jsonSchema, () => (typeof given === 'function' ? given() : given));
     return errors && side === 'output' ? {} : undefined;
   },
 
-  overrideAction({ valibotAction: { kind, type, requirement }, jsonSchema, errors }: ValibotAction) {
-    const { format: _, ...withoutFormat } = jsonSchema;
-    if (VALIBOT_FORMATS.test(type)) return markLibraryFormat(jsonSchema);
-    // These take no seconds, which the formats `time` and `date-time` need, so no text could pass both.
-    if (/^iso_(date_)?time$/.test(type)) return { pattern: (requirement as RegExp).source, ...withoutFormat };
-    const words = jsonSchema.description === undefined ? {} : { description: jsonSchema.description };
-    if (type === 'to_date') return { ...dateText(), ...words };
-    if (kind === 'transformation' && VALIBOT_CHANGES_TYPE.test(type)) return words;
-    return errors && (type === 'regex' ? withoutPatterns(jsonSchema) : jsonSchema);
+  overrideAction({ valibotAction, jsonSchema, errors }: ValibotAction) {
+    if (VALIBOT_FORMATS.test(valibotAction.type)) return markLibraryFormat(jsonSchema);
+    const corrected = corrects && correctValibot(valibotAction, jsonSchema);
+    return corrected || (errors && (valibotAction.type === 'regex' ? withoutPatterns(jsonSchema) : jsonSchema));
   },
 });
 
-const arktype = (side: Side) => ({
+/** The right schema after an action for which Valibot writes a wrong one. */
+function correctValibot(
+  { kind, type, requirement }: ValibotAction['valibotAction'],
+  jsonSchema: JsonObject,
+): JsonObject | undefined {
+  const { format: _, ...withoutFormat } = jsonSchema;
+  // These take no seconds, which the formats `time` and `date-time` need, so no text could pass both.
+  if (/^iso_(date_)?time$/.test(type)) return { pattern: (requirement as RegExp).source, ...withoutFormat };
+  const words: JsonObject = jsonSchema.description === undefined ? {} : { description: jsonSchema.description };
+  if (type === 'to_date') return { ...dateText(), ...words };
+  return kind === 'transformation' && VALIBOT_CHANGES_TYPE.test(type) ? words : undefined;
+}
+
+const arktype = (side: Side, corrects: boolean) => ({
   fallback: {
     predicate: ({ base }: { base: JsonObject }) => base,
-    date: ({ base }: { base: JsonObject }) => (side === 'input' ? { ...base, ...dateObject() } : base),
+    date: ({ base }: { base: JsonObject }) => (corrects && side === 'input' ? { ...base, ...dateObject() } : base),
   },
 });
 
@@ -82,7 +109,19 @@ export function arktypeChecksFormat(type: { json?: unknown }): (schema: JsonObje
   };
 }
 
-export const LIBRARY_OPTIONS: Record<string, (side: Side) => Record<string, unknown>> = { zod, valibot, arktype };
+interface Library {
+  options?(side: Side, corrects: boolean): Record<string, unknown>;
+  /** Its hooks leave out computed defaults, which is quicker than to write the whole schema again. */
+  dropsDefaults?: true;
+  /** Its hooks correct some of what it writes. See uncorrected.ts. */
+  hasCorrections?: true;
+}
+
+export const LIBRARIES: Record<string, Library> = {
+  zod: { options: zod, dropsDefaults: true },
+  valibot: { options: valibot, dropsDefaults: true, hasCorrections: true },
+  arktype: { options: arktype, hasCorrections: true },
+};
 
 /** Zod puts several patterns under `allOf`. */
 function withoutPatterns(stringSchema: JsonObject): JsonObject {

@@ -1,11 +1,13 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
-import type { Json, JsonObject } from '../../schema/json.ts';
+import { equal, type Json, type JsonObject } from '../../schema/json.ts';
 import { readSchema } from '../../schema/schema.ts';
+import { trust } from '../schemas.ts';
 import type { Parsed } from '../tool.ts';
-import { withoutComputedDefaults } from './computed-defaults.ts';
+import { dropComputedDefaults } from './computed-defaults.ts';
 import { withDates } from './dates.ts';
 import { someSubschema, standsForDate, takeMarks } from './marks.ts';
-import { arktypeChecksFormat, LIBRARY_OPTIONS, type Side } from './options.ts';
+import { arktypeChecksFormat, LIBRARIES, type Side } from './options.ts';
+import { setUncorrected } from './uncorrected.ts';
 
 /** A schema of Zod, Valibot, ArkType or another library that can emit JSON Schema. */
 export type StandardSchema = StandardSchemaV1;
@@ -18,12 +20,24 @@ export function isStandardSchema(value: unknown): value is StandardSchema {
 export function jsonSchemaOf(schema: StandardSchema, side: Side): JsonObject {
   const { jsonSchema, vendor = '' } = schema['~standard'] as Partial<StandardJSONSchemaV1.Props>;
   if (!jsonSchema) throw new Error(`This ${vendor} schema can't emit JSON Schema. ${howToEmit(schema, vendor)}`);
-  const libraryOptions = LIBRARY_OPTIONS[vendor]?.(side);
-  try {
-    return withoutComputedDefaults(() => {
-      const { $schema: _, ...json } = jsonSchema[side]({ target: 'draft-2020-12', libraryOptions });
-      return takeMarks(json, vendor === 'arktype' ? arktypeChecksFormat(schema as object) : undefined);
+  const { options, dropsDefaults, hasCorrections } = LIBRARIES[vendor] ?? {};
+  const write = (corrects: boolean) => {
+    const { $schema: _, ...json } = jsonSchema[side]({
+      target: 'draft-2020-12',
+      libraryOptions: options?.(side, corrects),
     });
+    return takeMarks(json, vendor === 'arktype' ? arktypeChecksFormat(schema as object) : undefined);
+  };
+  try {
+    const json = write(true);
+    const original = hasCorrections ? write(false) : json;
+    const isCorrected = !equal(json, original);
+    if (!dropsDefaults) {
+      dropComputedDefaults(json, () => write(true));
+      if (isCorrected) dropComputedDefaults(original, () => write(false));
+    }
+    if (isCorrected) setUncorrected(json, trust(original));
+    return json;
   } catch (cause) {
     throw new Error(`Use types that JSON has. ${vendor} says: ${(cause as Error).message}`, { cause });
   }
