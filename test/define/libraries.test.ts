@@ -119,6 +119,19 @@ describe('a format', () => {
     });
   });
 
+  const email = v.pipe(v.string(), v.email());
+  test.each([
+    ['z.catch of a URL', inZod(z.url().catch('https://example.org').optional()), 'nowhere'],
+    ['z.catch of a list', inZod(z.array(z.url()).catch([])), ['nowhere']],
+    ['z.catch of a date', inZod(z.coerce.date().catch(new Date(0))), 'soon'],
+    ['v.fallback', inValibot(v.fallback(email, 'ann@example.org')), 'nobody'],
+    ['v.fallback in a list', inValibot(v.array(v.fallback(email, 'ann@example.org'))), ['nobody']],
+    ['v.fallback in a union', inValibot(v.union([v.number(), v.fallback(email, 'ann@example.org')])), 'nobody'],
+    ['v.fallback of a list', inValibot(v.fallback(v.array(email), [])), ['nobody']],
+  ])('under %s, which would replace a wrong value in silence, is checked here', async (_, inputSchema, a) => {
+    expect((await call(define({ inputSchema }), { a })).status).toBe('invalid');
+  });
+
   test('still tells the branches of a union apart', async () => {
     expect((await call(define({ inputSchema: inZod(z.xor([z.url(), z.ipv4()])) }), { a: '10.0.0.1' })).status).toBe(
       'ok',

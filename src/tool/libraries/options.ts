@@ -1,6 +1,6 @@
 // Each library's hooks for writing JSON Schema. What JSON Schema can't say is left out, and the library's own parse
 // enforces it. That includes a pattern with flags, which without them would refuse valid text.
-import type { JsonObject } from '../../schema/json.ts';
+import { isObject, type JsonObject } from '../../schema/json.ts';
 import { dropDefaultIfComputed } from './computed-defaults.ts';
 import { dateObject, dateText, keepDatesAsText, markLibraryFormat, unmarkFormats } from './marks.ts';
 
@@ -40,13 +40,15 @@ const zod = (side: Side) => ({
     else if ('defaultValue' in def) dropDefaultIfComputed(jsonSchema, () => def.defaultValue);
     // `z.preprocess` expects the text as it came.
     if (def.in?._zod.def.type === 'transform') keepDatesAsText(jsonSchema);
+    // `catch` replaces a wrong value, so the library never refuses one.
+    if (def.type === 'catch') unmarkFormats(jsonSchema);
     // The branches of `z.xor` may differ only by format, and unchecked they would all match.
     if (def.type === 'union' && jsonSchema.oneOf && !('discriminator' in def)) unmarkFormats(jsonSchema);
   },
 });
 
 interface ValibotSchema {
-  valibotSchema: { type: string; default?: unknown };
+  valibotSchema: { type: string; default?: unknown; entries?: Record<string, unknown> };
   jsonSchema: JsonObject;
   errors?: string[];
 }
@@ -62,9 +64,11 @@ const VALIBOT_CHANGES_TYPE =
   /^(to_(bigint|boolean|number|string)|(raw_)?transform|parse_\w+|\w+_json|(find|map|reduce)_items?)$/;
 
 const valibot = (side: Side, corrects: boolean) => ({
-  overrideSchema({ valibotSchema: { type, default: given }, jsonSchema, errors }: ValibotSchema) {
+  overrideSchema({ valibotSchema, jsonSchema, errors }: ValibotSchema) {
+    const { type, default: given } = valibotSchema;
     if (type === 'date') return dateObject();
     if (given !== undefined) dropDefaultIfComputed(jsonSchema, () => (typeof given === 'function' ? given() : given));
+    unmarkUnderFallback(valibotSchema, jsonSchema);
     return errors && side === 'output' ? {} : undefined;
   },
 
@@ -74,6 +78,15 @@ const valibot = (side: Side, corrects: boolean) => ({
     return corrected || (errors && (valibotAction.type === 'regex' ? withoutPatterns(jsonSchema) : jsonSchema));
   },
 });
+
+/** `v.fallback` is Zod's `catch`. No hook sees a pipe as a whole, so it is looked for in a schema's parts too. */
+function unmarkUnderFallback(schema: ValibotSchema['valibotSchema'], jsonSchema: JsonObject): void {
+  const hasFallback = (part: unknown) => isObject(part) && part.kind === 'schema' && 'fallback' in part;
+  if ([schema, ...Object.values(schema).flat()].some(hasFallback)) unmarkFormats(jsonSchema);
+  for (const [key, entry] of Object.entries(schema.entries ?? {})) {
+    if (hasFallback(entry)) unmarkFormats((jsonSchema.properties as JsonObject)[key] as JsonObject);
+  }
+}
 
 /** The right schema after an action for which Valibot writes a wrong one. */
 function correctValibot(
