@@ -1,41 +1,56 @@
-// Remakes the pictures in docs/images from the fraud-review example. It needs Chromium, and the font Inter for their look.
+// Remakes the pictures in docs/images. It needs Chromium, and the font Inter for their look.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { createToolbox, memoryStore } from 'toolcrib';
+import { memoryStore } from 'toolcrib';
 import { createConsole } from 'toolcrib/console';
-import example, { caller } from '../examples/fraud-review/toolcrib.config.ts';
+import { toolboxOn } from '../examples/fraud-review/toolcrib.config.ts';
 import { launch } from '../test/console/launch.ts';
+import { payments } from '../test/console/payments.ts';
 
-const toolbox = createToolbox({ tools: example.tools({ all: true }), rules: example.rules, store: memoryStore() });
-const reason = '50 times the usual amount, from a new device abroad, hours after a change of contact details.';
-await toolbox.call({ name: 'freeze_account', arguments: { customer_id: 'CUST-1001', reason } }, { caller });
-
-const { listener } = createConsole({
-  toolbox,
-  authenticate: () => ({ user: { id: 'dana', role: 'supervisor' }, may: ['approve'] }),
+const { toolbox, pay } = payments(memoryStore());
+for (const amount of [450, 350]) await pay(amount, { invoice: `R-${amount}` });
+await pay(90, {}, { caller: { id: 'intern' } });
+const { approvalId } = await pay(900, { notify: 'billing@nordholz-pay.example' });
+await toolbox.approvals.approve(approvalId, {
+  by: { id: 'sam', role: 'supervisor' },
+  note: 'The amount matches the order.',
 });
-const server = createServer(listener).listen(0, '127.0.0.1');
-await once(server, 'listening');
-const browser = await launch('chromium');
 
-async function visit(view, viewport) {
+const browser = await launch('chromium');
+const servers = [];
+
+async function visit(toolbox, view, viewport) {
+  const { listener } = createConsole({
+    toolbox,
+    authenticate: () => ({ user: { id: 'dana', role: 'supervisor' }, may: ['approve'] }),
+  });
+  const server = createServer(listener).listen(0, '127.0.0.1');
+  servers.push(server);
+  await once(server, 'listening');
   const page = await browser.newPage({ viewport });
   await page.goto(`http://127.0.0.1:${server.address().port}/?view=${encodeURIComponent(view)}`);
   return page;
 }
 
 try {
-  const approvals = await visit('approvals', { width: 960, height: 630 });
-  await approvals.getByRole('button', { name: 'Approve' }).waitFor();
+  const approvals = await visit(toolbox, 'approvals', { width: 960, height: 630 });
+  await approvals.getByRole('button', { name: 'Approve', exact: true }).waitFor();
   await approvals.locator('.tabs .count').waitFor();
-  await approvals.screenshot({ path: 'docs/images/console-approvals.png' });
+  await approvals.screenshot({ path: 'docs/images/console-approvals.png', fullPage: true });
 
-  const tool = await visit('tool?name=get_transaction_history&api=openai-responses', { width: 1100, height: 900 });
+  const policy = await visit(toolbox, 'policy', { width: 960, height: 1000 });
+  await policy.locator('.meter').waitFor();
+  await policy.screenshot({ path: 'docs/images/console-policy.png' });
+
+  const tool = await visit(toolboxOn(memoryStore()), 'tool?name=get_transaction_history&api=openai-responses', {
+    width: 1100,
+    height: 900,
+  });
   await tool
     .getByRole('region', { name: 'What the model is told' })
     .screenshot({ path: 'docs/images/console-tool.png' });
 } finally {
   await browser.close();
-  server.close();
+  for (const server of servers) server.close();
   await toolbox.close();
 }

@@ -6,9 +6,9 @@ import type { Caller, Context } from '../tool/tool.ts';
 import type { Toolbox } from '../toolbox/types.ts';
 import type { VisibleCalls } from './visible-calls.ts';
 
-export const PERMISSIONS = ['approve', 'settle', 'try'] as const;
+export const PERMISSIONS = ['approve', 'settle', 'try', 'disable'] as const;
 
-/** What a visitor may do beyond reading: decide on approvals, settle interrupted writes, make calls. */
+/** What a visitor may do beyond reading: decide on approvals, settle interrupted writes, make calls, switch tools off and on. */
 export type Permission = (typeof PERMISSIONS)[number];
 
 /** Someone who has signed in. */

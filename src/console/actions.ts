@@ -3,6 +3,9 @@ import { approvalActions } from './approval-actions.ts';
 import { auditActions } from './audit-actions.ts';
 import { openCalls } from './card-list.ts';
 import { interruptedActions } from './interrupted-actions.ts';
+import { policyActions } from './policy-actions.ts';
+import { suspendedActions } from './suspended-actions.ts';
+import { switchActions } from './switch-actions.ts';
 import { toolActions } from './tool-actions.ts';
 
 /** All that the app can ask. It takes the types of its requests and answers from here. */
@@ -17,6 +20,9 @@ export const actions = {
   ...toolActions,
   ...approvalActions,
   ...interruptedActions,
+  ...suspendedActions,
+  ...policyActions,
+  ...switchActions,
   ...auditActions,
 };
 

@@ -6,7 +6,7 @@ const { minute, hour, day } = PERIODS;
 const MAX_BARS = 72;
 const STEPS = [minute, 5 * minute, 15 * minute, hour, 3 * hour, 6 * hour, 12 * hour];
 /** The store keeps no counts by caller or conversation. Their calls are read, the latest first, up to this many. */
-const MAX_READ = 10_000;
+export const MAX_READ = 10_000;
 
 type Audit = VisibleCalls['audit'];
 type Filter = Pick<AuditFilter, 'tool' | 'caller' | 'conversationId'> & { since?: string; until?: string };

@@ -1,15 +1,21 @@
 import { within } from '../gate/time.ts';
-import { COUNT, TEXT } from './action.ts';
+import { COUNT, TEXT, TIME } from './action.ts';
 import { plainText, searchable, wordMatcher } from './search.ts';
 import type { VisibleCalls } from './visible-calls.ts';
 
 const FIRST_CARDS = 50;
-const RULE_WAIT_MS = 2000;
+export const RULE_WAIT_MS = 2000;
 
 /** `watched` has the ids of the cards on the visitor's page whose calls may still change. */
 export const LIST_INPUT = {
   properties: { query: TEXT, limit: COUNT, watched: { type: 'array', items: TEXT } as const },
   required: [] as [],
+};
+
+/** Names one call that has started, to find the record of its end. */
+export const CALL_INPUT = {
+  properties: { tool: TEXT, caller: TEXT, tenant: TEXT, key: TEXT, since: TIME },
+  required: ['tool', 'caller', 'key', 'since'] as ['tool', 'caller', 'key', 'since'],
 };
 
 /** The first `limit` items whose cards show every word of the query, and how many such items there are. */
@@ -35,8 +41,13 @@ export async function isOffered(accepts: Promise<boolean>): Promise<boolean> {
   }
 }
 
-/** All that waits for a person. Each list's answer has the counts too, so that its page reads the store only once. */
+/** All calls that have no end yet. Each list's answer has the counts too, so that its page reads the store only once. */
 export async function openCalls(calls: VisibleCalls) {
-  const [waiting, interrupted] = await Promise.all([calls.waiting(), calls.interrupted()]);
-  return { waiting, interrupted, counts: { waiting: waiting.length, interrupted: interrupted.length } };
+  const [waiting, interrupted, suspended] = await Promise.all([
+    calls.waiting(),
+    calls.interrupted(),
+    calls.suspended(),
+  ]);
+  const counts = { waiting: waiting.length, interrupted: interrupted.length, suspended: suspended.length };
+  return { waiting, interrupted, suspended, counts };
 }

@@ -14,8 +14,8 @@ export type ChainVerdict = {
   /** How long ago the check began, by the server's clock. */
   ageMs: number;
   /** The figures of the whole store. */
-  counts?: Pick<Verification, 'records' | 'dropped'>;
-} & ({ ok: true; checkpoint?: Checkpoint } | { ok: false; problem: string; seq?: number });
+  counts?: Pick<Verification, 'records' | 'dropped'> & { erasures: number };
+} & ({ ok: true; checkpoint?: Checkpoint } | { ok: false; problem: string; seq?: number; pruned?: true });
 
 type Check = Verification & { startedAt: number };
 
@@ -23,18 +23,19 @@ export async function checkChain(
   { toolbox, calls }: Visit,
   { again = false, checkpoint }: { again?: boolean; checkpoint?: Checkpoint },
 ): Promise<ChainVerdict> {
-  const { startedAt, records, dropped, ...found } = await (checkpoint
+  const { startedAt, records, dropped, erasures, ...found } = await (checkpoint
     ? check(toolbox, checkpoint)
     : sharedCheck(toolbox, again));
   const when = { checkedAt: new Date(startedAt).toISOString(), ageMs: Date.now() - startedAt };
   const verdict = found.ok
     ? { ...when, ok: found.ok, checkpoint: found.checkpoint }
-    : { ...when, ok: found.ok, problem: found.problem, seq: found.seq };
-  if (calls.tenant === undefined) return { ...verdict, counts: { records, dropped } };
+    : { ...when, ok: found.ok, problem: found.problem, seq: found.seq, pruned: found.pruned };
+  if (calls.tenant === undefined) return { ...verdict, counts: { records, dropped, erasures: erasures.length } };
 
   const [own] = await calls.audit.list({ before: (found.ok ? found.checkpoint : found).seq + 1, limit: 1 });
   // Any record is a checkpoint for all that came before it.
   if (found.ok) return { ...when, ok: true, checkpoint: own && { seq: own.seq, hash: own.hash } };
+  if (found.pruned) return { ...when, ok: false, problem: '', pruned: true };
   return own?.seq === found.seq ? verdict : { ...when, ok: false, problem: OUT_OF_REACH };
 }
 

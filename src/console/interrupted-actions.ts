@@ -1,13 +1,14 @@
 import { gateOf } from '../toolbox/types.ts';
-import { action, TEXT, TIME } from './action.ts';
-import { firstMatches, isOffered, LIST_INPUT, openCalls } from './card-list.ts';
+import { action, TEXT } from './action.ts';
+import { CALL_INPUT, firstMatches, isOffered, LIST_INPUT, openCalls } from './card-list.ts';
+import { ERASED } from './card-words.ts';
 
 export const interruptedActions = {
   interrupted: action(LIST_INPUT, async ({ watched = [], ...search }, { toolbox, calls, user, may, context }) => {
     const { interrupted: all, counts } = await openCalls(calls);
     const { matches, total } = firstMatches(all, search, (write) => {
-      const { tool, args, caller, tenant, handlerKey, reason, late } = write;
-      return [tool, args, caller, tenant, handlerKey, reason, late?.text];
+      const { tool, args, caller, tenant, handlerKey, reason, late, erased } = write;
+      return [tool, args, caller, tenant, handlerKey, reason, late?.text, erased && ERASED];
     });
     const cards = matches.map(async (write) => ({
       write,
@@ -19,21 +20,15 @@ export const interruptedActions = {
   }),
 
   /** The record that ended the doubt about a write: a person's finding, or else the handler's own end. */
-  resolution: action(
-    {
-      properties: { tool: TEXT, caller: TEXT, tenant: TEXT, key: TEXT, since: TIME },
-      required: ['tool', 'caller', 'key', 'since'],
-    },
-    async ({ tenant, key, ...filter }, { calls }) => {
-      for (const kind of ['decision', 'late'] as const) {
-        for await (const record of calls.audit.records({ ...filter, kind })) {
-          const resolves = kind === 'late' || record.outcome === 'applied' || record.outcome === 'not_applied';
-          if (resolves && record.key === key && record.tenant === tenant) return { record };
-        }
+  resolution: action(CALL_INPUT, async ({ tenant, key, ...filter }, { calls }) => {
+    for (const kind of ['decision', 'late'] as const) {
+      for await (const record of calls.audit.records({ ...filter, kind })) {
+        const resolves = kind === 'late' || record.outcome === 'applied' || record.outcome === 'not_applied';
+        if (resolves && record.key === key && record.tenant === tenant) return { record };
       }
-      return {};
-    },
-  ),
+    }
+    return {};
+  }),
 
   settle: action(
     {

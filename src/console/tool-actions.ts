@@ -84,7 +84,7 @@ export const toolActions = {
   ),
 };
 
-const noSuchTool = (name: string) => refusal(404, `This toolbox has no tool named ${JSON.stringify(name)}.`);
+export const noSuchTool = (name: string) => refusal(404, `This toolbox has no tool named ${JSON.stringify(name)}.`);
 
 function policyOf(toolbox: Toolbox, tool: Tool) {
   const { rules, limits } = toolbox.policyOf(tool.name);

@@ -6,8 +6,9 @@ type Filter<Method extends keyof Audit> = Omit<NonNullable<Parameters<Audit[Meth
 
 export type VisibleCalls = ReturnType<typeof visibleCalls>;
 
-/** The approvals, interrupted writes and records of one tenant; with no tenant, all of them. */
-export function visibleCalls({ approvals, interrupted, audit }: Toolbox, tenant: string | undefined) {
+/** The calls, records and disabled tools of one tenant; with no tenant, all of them. */
+export function visibleCalls(toolbox: Toolbox, tenant: string | undefined) {
+  const { approvals, interrupted, suspended, audit } = toolbox;
   return {
     tenant,
     waiting: () => approvals.list({ tenant }),
@@ -16,6 +17,10 @@ export function visibleCalls({ approvals, interrupted, audit }: Toolbox, tenant:
       return tenant === undefined || (approval && tenantOf(approval.caller) === tenant) ? approval : undefined;
     },
     interrupted: () => interrupted.list({ tenant }),
+    suspended: () => suspended.list({ tenant }),
+    /** With those that are disabled for every tenant. */
+    disabled: async () =>
+      (await toolbox.disabled()).filter((each) => tenant === undefined || (each.tenant ?? tenant) === tenant),
     audit: {
       list: (filter: Filter<'list'>) => audit.list({ ...filter, tenant }),
       records: (filter: Filter<'records'>) => audit.records({ ...filter, tenant }),

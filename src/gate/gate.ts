@@ -2,10 +2,11 @@ import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import { memoryStore } from '../store/memory.ts';
 import type { Store } from '../store/store.ts';
 import type { CompiledList } from '../tool/compiled-list.ts';
-import type { Caller, Tool, ToolSource } from '../tool/tool.ts';
+import type { Caller, Context, Tool, ToolSource } from '../tool/tool.ts';
+import { type BudgetShare, budgetShareOf } from './approvals/budgets.ts';
 import { approve, cancel, checkDecision, mayApprove } from './approvals/decisions.ts';
 import { findSettleable } from './approvals/interrupted.ts';
-import type { Decided, Deciding } from './approvals/types.ts';
+import type { Approval, Decided, Deciding } from './approvals/types.ts';
 import { decide, decideInTurn } from './call/decide.ts';
 import { lookUp } from './call/look-up.ts';
 import { askForApproval, hold, type Withdrawal, withdraw } from './call/operations.ts';
@@ -54,6 +55,8 @@ export interface Gate {
   /** Whether this tool has ever suspended a call. A door that keeps nothing over a pause must then give its calls keys. */
   hasSuspended(name: string): Promise<boolean>;
   mayApprove(approvalId: string, deciding: Deciding): Promise<boolean>;
+  /** What a waiting call would take of the limit with this name, which must have a `sum`. */
+  budgetShare(approval: Approval, limit: string, context: Context): Promise<BudgetShare>;
   maySettle(id: string, deciding: Deciding): Promise<boolean>;
   /** `approve` and `mayApprove` for a caller who owns the process: a rule that names no approver accepts them too. */
   confirm(approvalId: string, deciding: Deciding & { revision?: number }): Promise<Decided>;
@@ -158,6 +161,7 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
     waitWhilePaused: (key, caller, signal) => waitWhilePaused(state, key, caller, signal),
     hasSuspended: (name) => hasSuspended(state.store(), name),
     mayApprove: async (id, deciding) => mayApprove(state, id, checkDecision(deciding)),
+    budgetShare: (approval, limit, context) => budgetShareOf(state, approval, limit, context),
     maySettle: async (id, deciding) => !('ok' in (await findSettleable(state, id, checkDecision(deciding)))),
     confirm: async (id, deciding) => approve(state, id, { ...checkDecision(deciding, 'revision'), ownCall: true }),
     mayConfirm: async (id, deciding) => mayApprove(state, id, { ...checkDecision(deciding), ownCall: true }),

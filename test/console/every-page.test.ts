@@ -33,17 +33,25 @@ async function* pages(options) {
       properties: { [ODD]: { enum: [ODD], description: ODD }, rest: {}, list: { type: 'array', items: ITEM } },
       required: [ODD],
     },
-    run: () => Promise.reject(new Error(ODD)),
+    summary: () => ODD,
+    run: (args, call) => (args.list ? Promise.reject(new Error(ODD)) : call.suspend()),
   });
-  const rules = [{ name: ODD, description: ODD, reason: ODD, tools: '*', action: 'ask' }];
-  const { toolbox } = await storedShop({ tools: [tool], rules, limits: [] });
+  const rules = [{ name: ODD, description: ODD, reason: ODD, tools: '*', action: 'ask', approvals: 2 }];
+  const limits = [{ name: `budget${ODD}`, description: ODD, tools: '*', sum: () => 1, max: 2, every: '1d' }];
+  const provenance = { [name]: { targets: { rest: ODD } } };
+  const { toolbox } = await storedShop({ tools: [tool], rules, limits, provenance });
   const rest = Array.from({ length: 20 }).reduce((inner) => ({ [ODD]: [inner] }), ODD);
   const call = (key, args = { [ODD]: ODD, rest, list: [{ note: null, [MARKUP]: 1 }, 2] }) =>
     toolbox.call({ name, arguments: args }, { caller: { id: ODD, team: ODD }, conversationId: ODD, key });
-  await toolbox.approvals.approve((await call('a')).approvalId, { by: { id: `by${ODD}` } });
-  await call('a');
-  await call('b');
+  const vote = ({ approvalId }, id) => toolbox.approvals.approve(approvalId, { by: { id: id + ODD }, note: ODD });
+  for (const [key, args] of [['a'], ['suspends', { [ODD]: ODD }]]) {
+    const asked = await call(key, args);
+    for (const id of ['by', 'and']) await vote(asked, id);
+    await call(key, args);
+  }
+  await vote(await call('b'), 'by');
   await call('c', { [ODD]: 1 });
+  await toolbox.disable(name, { by: { id: ODD, tenant: ODD }, reason: ODD });
 
   const address = await mount(toolbox);
   const page = await open(address, { user: 'dana', ...options });
@@ -55,10 +63,16 @@ async function* pages(options) {
   for (const [place, prepare] of [
     ['approvals', () => press(page, 'Edit…').then(() => page.locator('form').waitFor())],
     ['interrupted', () => press(page, 'It took effect…')],
+    ['suspended', () => page.getByRole('article').waitFor()],
+    ['policy', () => Promise.all(['.meter', '.badge.bad'].map((part) => page.locator(part).waitFor()))],
     ['tools', () => page.locator('tbody').waitFor()],
     [
       `tool?name=${encodeURIComponent(name)}`,
-      () => press(page, 'Make the call').then(() => page.locator('pre').waitFor()),
+      async () => {
+        await press(page, 'Disable…');
+        await press(page, 'Make the call');
+        await page.locator('pre').waitFor();
+      },
     ],
     ['audit?since=2020-01-01', () => page.locator('.ranking').first().waitFor().then(openRecords)],
     ['record?seq=2', () => page.locator('details[open] dl').first().waitFor()],

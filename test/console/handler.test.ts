@@ -10,7 +10,7 @@ import { mount, request } from './site.ts';
 
 const ADDRESS = 'http://localhost/any/prefix';
 const ACTIONS =
-  'visitor counts tools tool form try inbox approve reject interrupted resolution settle records activity export chain'.split(
+  'visitor counts tools tool form try inbox approve reject interrupted resolution settle records activity export chain suspended completion policy disabled disable enable'.split(
     ' ',
   );
 const DANA = { user: { id: 'dana', role: 'supervisor' }, may: ['approve', 'settle', 'try'] };
@@ -87,12 +87,14 @@ describe('a request', () => {
         send('reject', { id: 'a' }),
         send('settle', { id: 'a', applied: true }),
         send('try', { name: 'process', args: '{}', key: 'k' }),
+        send('disable', { name: 'process' }),
+        send('enable', { name: 'process' }),
       ];
       return Promise.all(asked.map(async (response) => (await response).status));
     };
-    expect(await statuses({ user: { id: 'a' } })).toEqual([403, 403, 403, 403]);
-    expect(await statuses({ user: { id: 'a' }, may: ['approve'] })).toEqual([200, 200, 403, 403]);
-    expect(await statuses({ user: { id: 'a' }, may: [] })).toEqual([403, 403, 403, 403]);
+    expect(await statuses({ user: { id: 'a' } })).toEqual(Array(6).fill(403));
+    expect(await statuses({ user: { id: 'a' }, may: ['approve'] })).toEqual([200, 200, 403, 403, 403, 403]);
+    expect(await statuses({ user: { id: 'a' }, may: [] })).toEqual(Array(6).fill(403));
   });
 
   it.each([

@@ -1,6 +1,7 @@
 import { createToolbox, defineTool, memoryStore, ToolError } from 'toolcrib';
 import { onTestFinished } from 'vitest';
 import { DATABASES } from '../support/stores.ts';
+import { payments } from './payments.ts';
 
 const orderId = { type: 'string', pattern: '^A-\\d{4}$', description: 'An order id such as A-1042.' };
 
@@ -107,4 +108,10 @@ export async function storedShop(options = {}) {
   const made = shop({ store: open(), ...options });
   onTestFinished(() => made.toolbox.close({ wait: 1 }));
   return { ...made, sql };
+}
+
+export async function storedPayments(options = {}) {
+  const made = payments((await database()).open(), options);
+  onTestFinished(() => made.toolbox.close({ wait: 1 }));
+  return made;
 }

@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers';
 import { createConsole } from 'toolcrib/console';
 import { onTestFinished } from 'vitest';
 
-const EVERYTHING = ['approve', 'settle', 'try'];
+const EVERYTHING = ['approve', 'settle', 'try', 'disable'];
 
 const VISITORS = {
   dana: { user: { id: 'dana', role: 'supervisor' }, may: EVERYTHING },

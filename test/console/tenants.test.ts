@@ -51,7 +51,7 @@ describe('a visitor who has a tenant', () => {
       expect(await orders(read), action).toEqual(['A-2222']);
       expect(await orders(as({ user: { id: 'root' } }).read), action).toEqual(['A-1111', 'A-2222', 'A-3333']);
     }
-    expect(await ask('counts')).toEqual({ waiting: 1, interrupted: 1 });
+    expect(await ask('counts')).toEqual({ waiting: 1, interrupted: 1, suspended: 0 });
     expect(await ask('inbox', { query: 'A-1111' })).toMatchObject({ total: 0 });
     expect(await read('records', { tenant: 'acme' })).toContain('unknown field');
   });

@@ -1,6 +1,7 @@
 import { useEffect, useState } from 'preact/hooks';
 
-export type Page = 'approvals' | 'interrupted' | 'tools' | 'tool' | 'audit' | 'record' | 'conversation';
+export type Page =
+  'approvals' | 'interrupted' | 'suspended' | 'tools' | 'tool' | 'policy' | 'audit' | 'record' | 'conversation';
 export type Params = Record<string, string | undefined>;
 
 /** The page and its parameters are in this part of the query. A login that redirects keeps a query, but no fragment. */

@@ -1,15 +1,17 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { ApprovalsPage, InterruptedPage } from './approvals/pages.tsx';
+import { ApprovalsPage, InterruptedPage, SuspendedPage } from './approvals/pages.tsx';
 import { AuditPage } from './audit/audit-page.tsx';
 import { ConversationPage, RecordPage } from './audit/record-pages.tsx';
 import { Banners } from './banners.tsx';
 import { holdMovedButtons } from './click-guard.ts';
 import { Empty } from './parts.tsx';
+import { PolicyPage } from './policy/policy-page.tsx';
 import { usePolling } from './requests.ts';
 import { linkTo, type Page, type Params, type Route, useRoute } from './route.ts';
 import { type Answer, ask, type ServerError } from './server.ts';
 import { rememberWantedView } from './sign-in.ts';
+import { unlessSame } from './state.ts';
 import { ToolPage } from './tools/tool-page.tsx';
 import { ToolsPage } from './tools/tools-page.tsx';
 import { number } from './words.ts';
@@ -22,23 +24,19 @@ interface PageProps {
 }
 
 /** The links of the top bar. */
-const SECTIONS = { approvals: 'Approvals', tools: 'Tools', audit: 'Audit' } as const;
+const SECTIONS = { approvals: 'Approvals', tools: 'Tools', policy: 'Policy', audit: 'Audit' } as const;
 
 const PAGES: Record<Page, { section: keyof typeof SECTIONS; View(props: PageProps): ComponentChildren }> = {
   approvals: { section: 'approvals', View: ApprovalsPage },
   interrupted: { section: 'approvals', View: InterruptedPage },
+  suspended: { section: 'approvals', View: SuspendedPage },
   tools: { section: 'tools', View: ToolsPage },
   tool: { section: 'tools', View: ToolPage },
+  policy: { section: 'policy', View: PolicyPage },
   audit: { section: 'audit', View: AuditPage },
   record: { section: 'audit', View: RecordPage },
   conversation: { section: 'audit', View: ConversationPage },
 };
-
-/** Keeps the old object if the new one says the same, so that nothing is drawn again. */
-const unlessSame =
-  <T,>(next: T) =>
-  (known: T | undefined) =>
-    JSON.stringify(known) === JSON.stringify(next) ? known : next;
 
 export function Shell() {
   const [visitor, setVisitor] = useState<Answer<'visitor'>>();

@@ -3,6 +3,12 @@ import { currentRoute } from './route.ts';
 
 type State<T> = [value: T, set: (value: T) => void];
 
+/** Keeps the old object if the new one says the same, so that nothing is drawn again. */
+export const unlessSame =
+  <T>(next: T) =>
+  (known: T | undefined) =>
+    JSON.stringify(known) === JSON.stringify(next) ? known : next;
+
 /** State that outlives its component, under a key of a map. */
 function useStateIn<T>(map: Map<string, unknown>, key: string, initial: T): State<T> {
   const [, redraw] = useReducer<number, void>((count) => count + 1, 0);

@@ -20,6 +20,7 @@ export function Arguments({ args, hints }: { args: JsonObject; hints?: Hints }) 
 /** Named values on one line. */
 export function inBrief(values: object): string {
   return Object.entries(values)
+    .filter(([, value]) => value !== undefined)
     .map(([key, value]) => `${key}: ${typeof value === 'string' ? value : JSON.stringify(value)}`)
     .join(' · ');
 }

@@ -112,5 +112,6 @@ function asShown(claim: Unsettled, now: number): InterruptedWrite {
     reason: end.text,
     running,
     late,
+    ...(claim.erased && { erased: true }),
   };
 }

@@ -14,6 +14,7 @@ export interface Vote {
   at: string;
   /** The rules that it counts for. */
   rules: string[];
+  note?: string;
 }
 
 /** How many more people a rule needs. */
@@ -48,6 +49,8 @@ export interface Approval extends Pending {
   waitsFor?: Needed[];
   /** The last vote, or the rejection or cancellation. */
   decision?: { by: Approver; at: string; reason?: string; note?: string };
+  /** Its data was erased, so `args` is empty. */
+  erased?: true;
 }
 
 export interface ApprovalFilter {
@@ -119,6 +122,8 @@ export interface InterruptedWrite {
   running: boolean;
   /** How its handler ended, if that was after the write had timed out or been settled. */
   late?: { status: Status; text: string };
+  /** Its data was erased, so `args` is empty. */
+  erased?: true;
 }
 
 export interface Interrupted {

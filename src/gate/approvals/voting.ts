@@ -78,7 +78,7 @@ export function castVote(transaction: Transaction, gate: GateState, before: Aske
     ...(edit && { editedArgs: edit.args, summary: edit.summary, revision: revision + 1 }),
     notes: edit ? notesAfterEdit(label, earlier.notes, edit.args ?? earlier.args) : earlier.notes,
     status: isMet ? 'approved' : 'pending',
-    votes: [...(edit ? [] : (earlier.votes ?? [])), { by, at, rules: accepting }],
+    votes: [...(edit ? [] : (earlier.votes ?? [])), { by, at, rules: accepting, ...(note && { note }) }],
     waitsFor: isMet && !earlier.waitsFor ? undefined : waitsFor,
     ownCall: decider.ownCall || (edit ? undefined : earlier.ownCall),
     decision: isMet ? { by, at, note } : undefined,

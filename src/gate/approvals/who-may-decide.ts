@@ -17,6 +17,8 @@ import { type Deciding, type Refusal, refusal } from './types.ts';
 
 export type Decider = Deciding & Candidate;
 
+type StoredCall = Pick<Claim, 'id' | 'caller' | 'tenant' | 'conversationId' | 'approval'>;
+
 /** The rules under which the call asked, and those that an edit has added. For a write that asked nobody, the default. */
 export function rulesOf(gate: GateState, { approval, tool }: Claim): NamedRule[] {
   const names = new Set([
@@ -95,7 +97,7 @@ async function rulingOnEdit(gate: GateState, rules: readonly NamedRule[], input:
   return rulingOnEdit(gate, [...others, { name, tools, action: 'allow' }], input);
 }
 
-async function inputOf(gate: GateState, tool: Tool, claim: Claim, args: JsonObject, context: Context) {
+export async function inputOf(gate: GateState, tool: Tool, claim: StoredCall, args: JsonObject, context: Context) {
   const caller = callerOf(claim);
   const uses = gate.registry.usesOf(tool.name);
   const from = { caller, conversationId: claim.conversationId, claimId: claim.id };

@@ -62,7 +62,7 @@ export function limitCheck(
   };
 }
 
-function holderOf(
+export function holderOf(
   limit: NamedLimit,
   input: RuleInput,
   conversationId: string | undefined,

@@ -23,9 +23,12 @@ export const budgets = limitCheck(
   },
 );
 
+export const isAmount = (value: unknown): value is number =>
+  typeof value === 'number' && Number.isFinite(value) && value >= 0;
+
 function budget(limit: NamedLimit, holder: Holder, amount: unknown): CallCheck {
   const { name, max = 0, every = 0 } = limit;
-  if (typeof amount !== 'number' || !Number.isFinite(amount) || amount < 0) {
+  if (!isAmount(amount)) {
     return denial(limit, { reason: `The limit "${name}" needs its amount to be a number that is not negative.` });
   }
   const [units, room, windowMs] = [unitsOf(amount), unitsOf(max), millisecondsOf(every, 'every')];
@@ -98,7 +101,7 @@ export const budgetRow = (limit: NamedLimit, holder: Holder) => counterRow('take
 export const listOf = ({ name }: NamedLimit) => hashedRow('budget', name);
 
 /** As the number was written. A fraction's digits past the 15th are the noise of arithmetic, as in 0.1 + 0.2. */
-function unitsOf(amount: number): bigint {
+export function unitsOf(amount: number): bigint {
   const [digits, exponent] = decimal(Number.isInteger(amount) ? amount : Number(amount.toPrecision(15)));
   const scale = 10n ** BigInt(Math.abs(exponent + PLACES));
   return exponent + PLACES >= 0 ? digits * scale : (digits + scale - 1n) / scale;

@@ -102,7 +102,7 @@ export function statusOf(approval: Approval, now: number): ApprovalStatus {
 /** Whether an approval in this state may yet lead to a run. */
 export const isOpen = (status: ApprovalStatus) => status === 'pending' || status === 'approved';
 
-export function callerOf({ approval, caller: id, tenant }: Claim): Caller {
+export function callerOf({ approval, caller: id, tenant }: Pick<Claim, 'approval' | 'caller' | 'tenant'>): Caller {
   return approval?.caller ?? (typeof tenant === 'string' ? { id, tenant } : { id });
 }
 

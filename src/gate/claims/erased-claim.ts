@@ -24,6 +24,7 @@ function approvalWithoutContent(approval: StoredApproval, { caller, key, convers
     ...{ approvalId, status, tool, rule, rules, fingerprint, createdAt, expiresAt, key, conversationId },
     args: {},
     masked: true,
+    erased: true,
     caller: { id: caller, tenant: approval.caller.tenant },
     decision: decision && { by: { id: decision.by.id }, at: decision.at },
   };

@@ -11,13 +11,14 @@ export function maskIfEnded(claim: Claim, masker: Masker, now: number): Claim {
 
 export function maskedApproval(approval: StoredApproval, masker: Masker, now: number): StoredApproval {
   if (masker.isEmpty || approval.masked || isOpen(statusOf(approval, now))) return approval;
-  const { args, editedArgs, decision } = approval;
+  const { args, editedArgs, decision, votes } = approval;
   return {
     ...approval,
     masked: true,
     args: masker.apply(args),
     notes: masker.apply(approval.notes),
     editedArgs: masker.apply(editedArgs),
+    votes: votes?.map((vote) => (vote.note ? { ...vote, note: masker.apply(vote.note) } : vote)),
     decision: decision && { ...decision, reason: masker.apply(decision.reason), note: masker.apply(decision.note) },
   };
 }

@@ -76,7 +76,8 @@ export async function listSuspended(gate: GateState, filter: { tenant?: string }
     if (!isSuspended(claim) || claim.run.leaseUntil <= store.now() || (filter.tenant ?? tenant) !== tenant) continue;
     const { id, tool, caller, conversationId, key, run } = claim;
     const { args, startedAt, leaseUntil } = run;
-    calls.push({ id, tool, caller, tenant, conversationId, key, args, startedAt, expiresAt: isoTime(leaseUntil) });
+    const call = { id, tool, caller, tenant, conversationId, key, args, startedAt, expiresAt: isoTime(leaseUntil) };
+    calls.push(claim.erased ? { ...call, erased: true } : call);
   }
   return calls.sort((a, b) => Date.parse(a.startedAt) - Date.parse(b.startedAt));
 }

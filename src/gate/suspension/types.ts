@@ -25,6 +25,8 @@ export interface SuspendedCall {
   args: JsonObject;
   startedAt: string;
   expiresAt: string;
+  /** Its data was erased, so `args` is empty. */
+  erased?: true;
 }
 
 export interface SuspendedCalls {

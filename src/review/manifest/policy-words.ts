@@ -146,8 +146,8 @@ function valueOr(given: unknown, otherwise: string): string {
   return tree ? valueInWords(tree) : otherwise;
 }
 
-export function limitInWords(limit: NamedLimit): string {
-  const { tools, sum, max, every, concurrent, per = 'caller', description } = limit;
+/** How much a limit allows, and to whom. */
+export function allowanceInWords({ tools, sum, max, every, concurrent, per = 'caller' }: NamedLimit): string {
   const calls = (amount: number) => `${amount} ${amount === 1 ? 'call' : 'calls'}`;
   const most = max && (sum ? `${max} in total of ${valueOr(sum, 'an amount that code gives')}` : calls(max));
   const terms = [
@@ -160,9 +160,13 @@ export function limitInWords(limit: NamedLimit): string {
       : `each ${treeOf(per) ? 'different ' : ''}${valueOr(per, 'group of callers').replace(/^the /, '')}`;
   const patterns = patternsOf(tools);
   const shared = patterns.length > 1 || patterns[0]?.includes('*') ? `, shared by ${patterns.join(', ')}` : '';
+  return `At most ${terms.filter(Boolean).join(' and ')} for ${who}${shared}.`;
+}
+
+export function limitInWords(limit: NamedLimit): string {
   const sentences = [
-    `At most ${terms.filter(Boolean).join(' and ')} for ${who}${shared}.`,
-    description,
+    allowanceInWords(limit),
+    limit.description,
     limit.else && `A call beyond that asks for approval. ${askingInWords(limit)}`,
   ];
   return sentences.filter(Boolean).join(' ');

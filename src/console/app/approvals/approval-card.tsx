@@ -1,8 +1,9 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { Approval } from '../../../gate/approvals/types.ts';
-import type { WhyNot } from '../../approval-actions.ts';
+import type { WhyNot } from '../../approval-cards.ts';
 import type { FieldError } from '../../form-errors.ts';
 import type { Draft } from '../form/draft.ts';
+import { enterGoesOn } from '../form/inputs.tsx';
 import { When } from '../parts.tsx';
 import { useTask } from '../requests.ts';
 import { type Answer, ask } from '../server.ts';
@@ -26,9 +27,10 @@ const WHY_NOT: Record<WhyNot, string> = {
 };
 
 interface Typed {
-  open?: 'edit' | 'reject';
+  open?: 'edit' | 'reject' | 'note';
   draft?: Draft;
   reason: string;
+  note?: string;
 }
 
 export function ApprovalCard({ visitor, ...card }: ApprovalCardData & { visitor: Answer<'visitor'> }) {
@@ -57,14 +59,16 @@ export function ApprovalCard({ visitor, ...card }: ApprovalCardData & { visitor:
   function decide(decision: Attempt) {
     const sent = { ...decision, revision };
     const { action, edit, reason } = sent;
+    // A note is sent only from a form, where it can be seen.
+    const note = (typed.open && typed.note?.trim()) || undefined;
     const doing =
       action === 'reject' ? 'Sending your rejection…' : edit ? 'Sending your changes…' : 'Sending your approval…';
     return task.run(doing, async (signal) => {
       setAttempt(sent);
       const request =
         action === 'reject'
-          ? ask('reject', { id, reason }, signal)
-          : ask('approve', { id, args: edit, revision }, signal);
+          ? ask('reject', { id, reason, note }, signal)
+          : ask('approve', { id, args: edit, revision, note }, signal);
       const answer = await request.catch(rethrowAsUnknown);
       const stillWaits = answer.approval?.status === 'pending';
       setAttempt(stillWaits ? undefined : { ...sent, recorded: answer.ok });
@@ -84,6 +88,16 @@ export function ApprovalCard({ visitor, ...card }: ApprovalCardData & { visitor:
     setTyped({ ...typed, open: form });
   }
   const formProps = { task, ending, takesFocus: touched, onCancel: () => open(undefined) };
+  const noteField = (
+    <ReasonField
+      label="Private note"
+      onKeyDown={enterGoesOn}
+      value={typed.note ?? ''}
+      onChange={(note) => setTyped({ ...typed, note })}
+    >
+      Optional. It goes on the record, for those who read this console. The model never gets it.
+    </ReasonField>
+  );
 
   function footer() {
     if (closed && (!typed.open || attemptCounted(end))) return ending;
@@ -95,7 +109,21 @@ export function ApprovalCard({ visitor, ...card }: ApprovalCardData & { visitor:
           onChange={(draft) => setTyped({ ...typed, draft })}
           onErrors={setErrors}
           onSubmit={(edit) => decide({ action: 'approve', edit })}
-        />
+        >
+          {noteField}
+        </EditForm>
+      );
+    }
+    if (typed.open === 'note' && (closed || !whyNot)) {
+      return (
+        <DecisionForm
+          key={revision}
+          label="Approve with this note"
+          onSubmit={() => decide({ action: 'approve' })}
+          {...formProps}
+        >
+          {noteField}
+        </DecisionForm>
       );
     }
     if (typed.open === 'reject') {
@@ -110,6 +138,7 @@ export function ApprovalCard({ visitor, ...card }: ApprovalCardData & { visitor:
           >
             The model reads this, and it goes on the record.
           </ReasonField>
+          {noteField}
         </DecisionForm>
       );
     }
@@ -132,6 +161,11 @@ export function ApprovalCard({ visitor, ...card }: ApprovalCardData & { visitor:
             Reject…
           </button>
         )}
+        {!whyNot && (
+          <button type="button" class="link" onClick={() => open('note')}>
+            Add a note…
+          </button>
+        )}
         {whyNot && <p class="faint">{WHY_NOT[whyNot]}</p>}
       </Buttons>
     );
@@ -140,6 +174,7 @@ export function ApprovalCard({ visitor, ...card }: ApprovalCardData & { visitor:
   return (
     <Card
       tool={approval.tool}
+      summary={approval.summary}
       description={description}
       closed={closed}
       refocus={touched && !typed.open && !closed}

@@ -6,6 +6,7 @@ import { Arguments } from '../value.tsx';
 import { timeOf } from '../words.ts';
 import { Ending } from './card.tsx';
 import { editableArgs } from './editable-args.ts';
+import { PrivateNote } from './votes.tsx';
 
 /** The last decision that this person sent. `recorded` is unknown until the server has answered. */
 export interface Attempt {
@@ -48,6 +49,8 @@ export function ApprovalEnding(props: Props) {
   const overtaken = attempt !== undefined && !attemptCounted(props);
   const runs = approval?.status === 'approved' || approval?.status === 'used';
   const reason = approval?.status === 'rejected' && approval.decision?.reason;
+  // The card lists the notes of several approvers with their votes.
+  const note = approval?.waitsFor && approval.status !== 'rejected' ? undefined : approval?.decision?.note;
   return (
     <Ending tone={overtaken ? 'wait' : runs ? 'good' : 'plain'} takesFocus={attempt?.recorded !== undefined}>
       <p>
@@ -59,6 +62,7 @@ export function ApprovalEnding(props: Props) {
           Reason: <span class="text">{reason}</span>
         </p>
       )}
+      {note && <PrivateNote note={note} />}
       {approval?.editedArgs && (
         <>
           <p>The changed arguments:</p>

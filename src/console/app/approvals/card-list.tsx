@@ -14,7 +14,9 @@ export interface CardSource<Card> {
     shown: ReadonlyMap<string, Card>,
     signal: AbortSignal,
   ): Promise<{ cards: [string, Card][]; more: number; counts: Answer<'counts'> }>;
-  /** Whether its call still waits for a person. */
+  /** Of the button that takes away the cards that are not open. */
+  clearLabel?: string;
+  /** Whether its call still waits. */
   isOpen(card: Card): boolean;
   /** Whether its call may still change. */
   isWatched(card: Card): boolean;
@@ -74,7 +76,7 @@ export function CardList<Card>({ source, query, render, onCounts, children }: Pr
         )}
         {open.length < shown.cards.size && (
           <button type="button" onClick={clear}>
-            Clear the decided
+            {source.clearLabel ?? 'Clear the decided'}
           </button>
         )}
       </div>

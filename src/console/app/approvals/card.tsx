@@ -1,15 +1,20 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useId, useRef } from 'preact/hooks';
 import { MAX_REASON } from '../../../gate/call/call.ts';
+import { ERASED } from '../../card-words.ts';
+import type { enterGoesOn } from '../form/inputs.tsx';
 import { focus, useFocus } from '../hooks.ts';
 import { Problem, Progress } from '../parts.tsx';
 import type { Task } from '../requests.ts';
 import { linkTo } from '../route.ts';
 import { mayHaveHappened } from '../server.ts';
+import { Arguments, inBrief } from '../value.tsx';
 import { number, type Tone } from '../words.ts';
 
 interface CardProps {
   tool: string;
+  /** The tool's own line about this call. */
+  summary?: string;
   description?: string;
   aside: ComponentChildren;
   footer: ComponentChildren;
@@ -20,16 +25,22 @@ interface CardProps {
 }
 
 /** One call that a person is asked to decide on. */
-export function Card({ tool, description, aside, footer, closed, refocus, children }: CardProps) {
+export function Card({ tool, summary, description, aside, footer, closed, refocus, children }: CardProps) {
   const id = useId();
+  const link = <a href={linkTo('tool', { name: tool })}>{tool}</a>;
   return (
     <article class={closed ? 'card closed' : 'card'} aria-labelledby={id}>
       <header>
-        <h2 id={id}>
-          <a href={linkTo('tool', { name: tool })}>{tool}</a>
-        </h2>
+        <h2 id={id}>{summary ? <span class="text">{summary}</span> : link}</h2>
         <p class="faint">{aside}</p>
-        {description && <p class="description">{description}</p>}
+        {summary ? (
+          <p class="description">
+            {link}
+            {description && `: ${description}`}
+          </p>
+        ) : (
+          description && <p class="description">{description}</p>
+        )}
       </header>
       <div class="body">{children}</div>
       <footer ref={useFocus<HTMLElement>(refocus ?? false)} tabIndex={-1}>
@@ -38,6 +49,22 @@ export function Card({ tool, description, aside, footer, closed, refocus, childr
     </article>
   );
 }
+
+export function CallArguments({ erased, ...props }: Parameters<typeof Arguments>[0] & { erased?: boolean }) {
+  return erased ? <p class="faint">{ERASED}</p> : <Arguments {...props} />;
+}
+
+export function AskedBy({ caller: { id, ...traits } }: { caller: { id: string; tenant?: unknown } }) {
+  return (
+    <>
+      {id ? <a href={linkTo('audit', { caller: id })}>{id}</a> : <span class="token">erased</span>}
+      <small>{inBrief(traits)}</small>
+    </>
+  );
+}
+
+export const conversationLink = (id: string | undefined) =>
+  id && <a href={linkTo('conversation', { id })}>See the calls that led here</a>;
 
 /** What became of the call. With `takesFocus`, it takes the focus from the button that it replaces. */
 export function Ending({
@@ -63,13 +90,25 @@ export interface FormProps {
   takesFocus: boolean;
   /** The call was decided while the form was open. What was typed stays in sight, and this replaces the buttons. */
   ending?: ComponentChildren;
+  /** The `ending` may be of this very form, whose answer was lost. */
+  maybeSent?: boolean;
   task: Task;
   onSubmit(): void;
   onCancel(): void;
   children: ComponentChildren;
 }
 
-export function DecisionForm({ label, danger, takesFocus, ending, task, onSubmit, onCancel, children }: FormProps) {
+export function DecisionForm({
+  label,
+  danger,
+  takesFocus,
+  ending,
+  maybeSent,
+  task,
+  onSubmit,
+  onCancel,
+  children,
+}: FormProps) {
   const form = useRef<HTMLFormElement>(null);
   useEffect(() => {
     if (takesFocus) focus(form.current?.querySelector<HTMLElement>(':is(input, select, textarea, button):enabled'));
@@ -87,7 +126,7 @@ export function DecisionForm({ label, danger, takesFocus, ending, task, onSubmit
       <fieldset class="form" disabled={!!ending}>
         {children}
       </fieldset>
-      {ending && <p class="faint">What you typed here is not on the record.</p>}
+      {ending && !maybeSent && <p class="faint">What you typed here is not on the record.</p>}
       {ending || (
         <Buttons task={task}>
           <button type="submit" class={danger ? 'danger' : 'primary'}>
@@ -105,6 +144,7 @@ export function DecisionForm({ label, danger, takesFocus, ending, task, onSubmit
 interface ReasonProps {
   label: string;
   required?: boolean;
+  onKeyDown?: typeof enterGoesOn;
   value: string;
   onChange(value: string): void;
   /** What becomes of the reason. */
@@ -112,7 +152,7 @@ interface ReasonProps {
 }
 
 /** The record would cut a long reason short, and `maxlength` a pasted one, so the form refuses it instead. */
-export function ReasonField({ label, required, value, onChange, children }: ReasonProps) {
+export function ReasonField({ label, required, value, onChange, onKeyDown, children }: ReasonProps) {
   const { length } = value.trim();
   const tooLong = length > MAX_REASON && `This has ${number(length)} characters. Shorten it to ${number(MAX_REASON)}.`;
   return (
@@ -121,6 +161,7 @@ export function ReasonField({ label, required, value, onChange, children }: Reas
       <input
         ref={(input) => input?.setCustomValidity(tooLong || (required && length === 0 ? 'Give a reason.' : ''))}
         aria-required={required}
+        onKeyDown={onKeyDown}
         value={value}
         onInput={(event) => onChange(event.currentTarget.value)}
       />

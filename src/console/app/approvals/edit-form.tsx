@@ -8,7 +8,7 @@ import { useAnswer } from '../requests.ts';
 import { Buttons, DecisionForm, type FormProps } from './card.tsx';
 import { editableArgs } from './editable-args.ts';
 
-interface Props extends Pick<FormProps, 'task' | 'ending' | 'takesFocus' | 'onCancel'> {
+interface Props extends Pick<FormProps, 'task' | 'ending' | 'takesFocus' | 'onCancel' | 'children'> {
   approval: Approval;
   /** `undefined` until the person changes something. */
   draft: Draft | undefined;
@@ -18,7 +18,7 @@ interface Props extends Pick<FormProps, 'task' | 'ending' | 'takesFocus' | 'onCa
   onSubmit(args: string): void;
 }
 
-export function EditForm({ approval, draft: typed, errors, onChange, onErrors, onSubmit, ...shared }: Props) {
+export function EditForm({ approval, draft: typed, errors, onChange, onErrors, onSubmit, children, ...shared }: Props) {
   // The form of a large schema is large too, so it is fetched only when someone edits.
   const asked = useAnswer('form', { name: approval.tool });
   const form = asked.answer;
@@ -46,6 +46,7 @@ export function EditForm({ approval, draft: typed, errors, onChange, onErrors, o
   return (
     <DecisionForm key={approval.revision} label="Approve with these changes" onSubmit={submit} {...shared}>
       <ArgumentsForm {...{ form, draft, errors, onChange, onErrors }} lockSecrets />
+      {children}
     </DecisionForm>
   );
 }

@@ -5,9 +5,8 @@ import { useTask } from '../requests.ts';
 import { linkTo } from '../route.ts';
 import { type Answer, ask } from '../server.ts';
 import { unstore, useTypedState } from '../state.ts';
-import { Arguments } from '../value.tsx';
 import { timeOf } from '../words.ts';
-import { Buttons, Card, DecisionForm, ReasonField, rethrowAsUnknown } from './card.tsx';
+import { AskedBy, Buttons, CallArguments, Card, DecisionForm, ReasonField, rethrowAsUnknown } from './card.tsx';
 import { FINDINGS, type Finding, InterruptedEnding } from './interrupted-ending.tsx';
 
 export type InterruptedCardData = Answer<'interrupted'>['writes'][number] & {
@@ -97,7 +96,7 @@ export function InterruptedCard({ visitor, ...card }: InterruptedCardData & { vi
       refocus={touched && !typed.open && !closed}
       footer={footer()}
     >
-      <Arguments args={write.args} />
+      <CallArguments args={write.args} erased={write.erased} />
       <WriteFacts {...write} />
     </Card>
   );
@@ -107,13 +106,7 @@ function WriteFacts({ tool, caller, tenant, startedAt, handlerKey, reason, late 
   return (
     <Facts
       facts={[
-        [
-          'Asked by',
-          <>
-            <a href={linkTo('audit', { caller })}>{caller}</a>
-            <small>{tenant !== undefined && `tenant: ${tenant}`}</small>
-          </>,
-        ],
+        ['Asked by', <AskedBy key="by" caller={{ id: caller, tenant }} />],
         ['Started', `${timeOf(startedAt)} UTC`],
         [
           'What happened',

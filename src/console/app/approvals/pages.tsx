@@ -6,6 +6,7 @@ import { counted, number } from '../words.ts';
 import { ApprovalCard, type ApprovalCardData } from './approval-card.tsx';
 import { CardList, type CardSource } from './card-list.tsx';
 import { InterruptedCard, type InterruptedCardData } from './interrupted-card.tsx';
+import { SuspendedCard, type SuspendedCardData } from './suspended-card.tsx';
 
 interface Props {
   params: Params;
@@ -17,8 +18,8 @@ interface Props {
 const APPROVALS: CardSource<ApprovalCardData> = {
   async load(input, shown, signal) {
     const { waiting, others, total, counts } = await ask('inbox', input, signal);
-    const changed = others.map(({ id, approval }) => {
-      const card = shown.get(id) as ApprovalCardData;
+    const changed = others.map(({ id, approval, card: fresh }) => {
+      const card: ApprovalCardData = fresh ?? (shown.get(id) as ApprovalCardData);
       return approval ? { ...card, approval } : { ...card, removed: true };
     });
     return {
@@ -39,6 +40,18 @@ const INTERRUPTED: CardSource<InterruptedCardData> = {
   },
   isOpen: ({ resolved }) => !resolved,
   isWatched: ({ resolved }) => !resolved,
+};
+
+const SUSPENDED: CardSource<SuspendedCardData> = {
+  async load(input, shown, signal) {
+    const { calls, ended, more, counts } = await ask('suspended', input, signal);
+    const changed = ended.map((id) => ({ ...(shown.get(id) as SuspendedCardData), ended: true }));
+    const cards = [...calls.map((call) => ({ call })), ...changed];
+    return { cards: cards.map((card) => [card.call.id, card]), more, counts };
+  },
+  clearLabel: 'Clear the ended',
+  isOpen: ({ ended }) => !ended,
+  isWatched: ({ ended }) => !ended,
 };
 
 export function ApprovalsPage({ params: { q: query = '' }, visitor, counts, onCounts }: Props) {
@@ -85,11 +98,29 @@ export function InterruptedPage({ params: { q: query = '' }, visitor, counts, on
   );
 }
 
+export function SuspendedPage({ params: { q: query = '' }, counts, onCounts }: Props) {
+  const lead = 'Their work goes on elsewhere: in a queue, in a browser or with a person.';
+  return (
+    <Inbox page="suspended" title="Suspended calls" {...{ lead, query, counts }}>
+      <CardList source={SUSPENDED} query={query} onCounts={onCounts} render={(card) => <SuspendedCard {...card} />}>
+        {query ? (
+          <Empty title="No suspended call matches">{SEARCH_ADVICE}</Empty>
+        ) : (
+          <Empty title="No call is suspended">
+            When a tool hands its work on, the call appears here until its result arrives or it expires.
+          </Empty>
+        )}
+      </CardList>
+    </Inbox>
+  );
+}
+
 const SEARCH_ADVICE = "Try fewer words, or a part of a tool's name, a caller or an argument.";
 
 const TABS = [
   { page: 'approvals', label: 'Waiting', count: 'waiting' },
   { page: 'interrupted', label: 'Interrupted', count: 'interrupted' },
+  { page: 'suspended', label: 'Suspended', count: 'suspended' },
 ] as const;
 
 interface InboxProps extends Pick<Props, 'counts'> {

@@ -45,7 +45,7 @@ export function Chain({ refreshes }: { refreshes: number }) {
   }
 
   const checkpoint = check?.ok && check.checkpoint;
-  const tone = check && !check.ok ? 'bad' : check && age < FRESH_MS ? 'good' : 'plain';
+  const tone = check && !check.ok ? (check.pruned ? 'wait' : 'bad') : check && age < FRESH_MS ? 'good' : 'plain';
   return (
     <section class={`chain ${tone}`} aria-label="The chain">
       <p role="status">
@@ -90,6 +90,14 @@ const CHECKING = 'Checking the chain…';
 
 function Verdict({ check, age }: { check: Check; age: number }) {
   const { counts, against, checkedAt } = check;
+  if (!check.ok && check.pruned) {
+    return (
+      <>
+        <b>This checkpoint is too old to compare.</b> Its record was pruned. The chain is sound in itself, but nothing
+        ties it to the checkpoint.
+      </>
+    );
+  }
   if (!check.ok) {
     return (
       <>
@@ -103,7 +111,13 @@ function Verdict({ check, age }: { check: Check; age: number }) {
       <b>{age < FRESH_MS ? 'The chain is sound.' : `The chain was sound ${relativeTime(-age)}.`}</b>{' '}
       {counts ? `${counted(counts.records, 'record')}, checked` : 'Checked'} at {timeOf(checkedAt)}.
       {against !== undefined && ` Up to record ${against}, it is the same as at the checkpoint.`}
-      {!!counts?.dropped && ` This store is in memory, and has dropped ${counted(counts.dropped, 'older record')}.`}
+      {!!counts?.dropped && ` Pruned, or let go by a store in memory: ${counted(counts.dropped, 'older record')}.`}
+      {!!counts?.erasures && (
+        <>
+          {' '}
+          It has had <a href={linkTo('audit', { kind: 'erasure' })}>{counted(counts.erasures, 'erasure')}</a>.
+        </>
+      )}
     </>
   );
 }

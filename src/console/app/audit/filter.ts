@@ -20,7 +20,7 @@ export const KINDS: Record<RecordKind, string> = {
   decision: 'Decisions by people',
   intent: 'Starts of writes',
   completion: 'Ends of suspended calls',
-  late: 'Late ends of writes',
+  late: 'Late ends of calls',
   erasure: 'Erasures',
   prune: 'Removals of old records',
 };

@@ -1,12 +1,16 @@
 import { useEffect, useErrorBoundary, useRef } from 'preact/hooks';
+import type { Notes } from '../../../gate/provenance/types.ts';
+import { own } from '../../../schema/json.ts';
 import { clip } from '../../../schema/rule-text.ts';
 import type { AuditRecord } from '../../../store/record.ts';
 import { focus } from '../hooks.ts';
+import { Origins } from '../origins.tsx';
 import { Badge, Facts, OutcomeBadge } from '../parts.tsx';
 import { currentRoute, linkTo } from '../route.ts';
 import { useHistoryState } from '../state.ts';
 import { Arguments, inBrief } from '../value.tsx';
 import { counted, duration, outcomeOf, repairsOf, timeOf } from '../words.ts';
+import { ABOUT_KINDS, gistOf, removalOf } from './record-words.ts';
 
 const GIST_LENGTH = 160;
 
@@ -42,7 +46,9 @@ function Summary({ record }: { record: AuditRecord }) {
       <span class="outcome">{replayed ? <Badge tone="plain">Repeat</Badge> : <OutcomeBadge outcome={outcome} />}</span>
       <span class="name">{tool}</span>
       <span class="caller">{caller}</span>
-      <span class="gist">{clip(gistOf(record), GIST_LENGTH)}</span>
+      <span class="gist">
+        {record.erased && <span class="token">Erased</span>} {clip(gistOf(record), GIST_LENGTH)}
+      </span>
     </>
   );
 }
@@ -61,26 +67,9 @@ function DamagedSummary({ record: { seq, time } }: { record: AuditRecord }) {
   );
 }
 
-function gistOf(record: AuditRecord): string {
-  const { kind, approver, reason, editedArgs, args = {}, fields, outcome, rule, replayed } = record;
-  if (replayed) return `Did not run again · was: ${outcomeOf(outcome).label}`;
-  if (kind === 'decision') {
-    return [
-      approver && `by ${approver}`,
-      editedArgs && 'with changes',
-      record.waitsFor && 'needs more approvals',
-      reason,
-    ]
-      .filter(Boolean)
-      .join(' · ');
-  }
-  if (fields?.some(Boolean)) return `wrong: ${fields.join(', ')}`;
-  if (rule && (outcome === 'denied' || outcome === 'rate_limited')) return `by ${rule}`;
-  return (kind === 'late' ? 'Ended late · ' : '') + inBrief(editedArgs ?? args);
-}
-
 function Details({ record }: { record: AuditRecord }) {
-  const { tool, caller, args, editedArgs, argsLength, conversationId, durationMs, kind } = record;
+  const { tool, caller, args, editedArgs, argsLength, conversationId, durationMs, kind, expiresAt, attempts } = record;
+  const { origins = [] }: Notes = record.notes ?? {};
   const seq = String(record.seq);
   const { id, ...traits } = record.callerDetails ?? {};
   const text = (value?: string) => value && <span class="text">{value}</span>;
@@ -92,22 +81,30 @@ function Details({ record }: { record: AuditRecord }) {
   return (
     <Facts
       facts={[
+        ['What this is', own(ABOUT_KINDS, kind)],
+        ['Erased', record.erased && <Erased key="erased" {...record} />],
+        ['Removed', removalOf(record)],
         ['Tool', link(tool, linkTo('tool', { name: tool }))],
-        ['Caller', link(caller, linkTo('audit', { caller }))],
+        [kind === 'erasure' || kind === 'prune' ? 'Done by' : 'Caller', link(caller, linkTo('audit', { caller }))],
         ['About the caller', inBrief(traits)],
         ['Conversation', link(conversationId, linkTo('conversation', { id: conversationId, seq }))],
+        ['Summary', text(record.summary)],
         ['Arguments', args ? <Arguments key="args" args={args} /> : unkept],
         ['Changed to', editedArgs && <Arguments key="edited" args={editedArgs} />],
+        ['Targets', origins.length > 0 && <Origins key="origins" origins={origins} />],
         ['Repairs', repairsOf(record.repairs)],
         ['Rule or limit', code(record.rule)],
         ['Decided by', record.approver],
         ['Reason', text(record.reason)],
+        ['Private note', text(record.note)],
+        ['Still waits for', record.waitsFor?.map((rule) => `rule ${rule}`).join(', ')],
+        ['Expires', expiresAt && `${timeOf(expiresAt)} UTC`],
         ['Result', block(record.result)],
         ['Error', block(record.error)],
         ['Error reference', code(record.reference)],
         ['Repeat', record.replayed && 'The tool did not run again: this is the outcome of an earlier delivery.'],
-        ['Late', kind === 'late' && 'The write ended after its caller had been told that it was interrupted.'],
         ['Ran for', durationMs !== undefined && duration(durationMs)],
+        ['Tried', attempts !== undefined && counted(attempts, 'time')],
         ['Stage', record.stage],
         ['Key', code(record.key)],
         ['Call id', code(record.callId)],
@@ -117,5 +114,16 @@ function Details({ record }: { record: AuditRecord }) {
         ['Hash', code(record.hash)],
       ]}
     />
+  );
+}
+
+function Erased({ erased = {}, erasedBy }: AuditRecord) {
+  // A record of 0.1.0 is blanked whole, and names no fields.
+  const fields = Object.keys(erased).join(', ') || 'all but the time, the kind and the outcome';
+  return (
+    <p>
+      These fields were blanked: {fields}.{' '}
+      {erasedBy !== undefined && <a href={linkTo('record', { seq: String(erasedBy) })}>See the erasure</a>}
+    </p>
   );
 }

@@ -5,6 +5,7 @@ import { linkTo, type Params, replaceAddress } from '../route.ts';
 import type { Answer } from '../server.ts';
 import { Findings, Policy } from './policy.tsx';
 import { SideBySide } from './side-by-side.tsx';
+import { ToolSwitch } from './tool-switch.tsx';
 import { TryCall } from './try-call.tsx';
 
 export function ToolPage({ params, visitor }: { params: Params; visitor: Answer<'visitor'> }) {
@@ -32,6 +33,7 @@ export function ToolPage({ params, visitor }: { params: Params; visitor: Answer<
                 Fingerprint <code>{tool.fingerprint}</code>
               </span>
             </div>
+            {tool.policy && <ToolSwitch name={name} visitor={visitor} />}
             <div class="columns">
               <Policy {...tool} />
               <Findings {...tool} />

@@ -6,9 +6,11 @@ import { linkTo, type Params, replaceAddress } from '../route.ts';
 import type { Answer } from '../server.ts';
 import { useHistoryState } from '../state.ts';
 import { counted, number } from '../words.ts';
+import { type Disabled, disabledLabel, useDisabled } from './disabled-tools.ts';
 import { Findings, RuleBadge, SEVERITY_TONES } from './policy.tsx';
 
 type Listed = Answer<'tools'>['tools'][number];
+type Marked = Listed & { disabled: Disabled };
 
 const PAGE_SIZE = 100;
 
@@ -57,15 +59,23 @@ export function ToolsPage({ params }: { params: Params }) {
 }
 
 /** The tools that have every word of the query: first those that have them all in their name. */
-function useMatching(tools: Listed[], query: string): Listed[] {
+function useMatching(tools: Listed[], query: string): Marked[] {
+  const [allDisabled] = useDisabled();
   const index = useMemo(
     () =>
       tools.map((tool) => {
         const { name, description, effect, rules } = tool;
-        const text = [name, description, `${effect}s`, ...rules.map((rule) => rule.name)].join('\n');
-        return { tool, name: searchable(name), text: searchable(text) };
+        const disabled = allDisabled?.filter((entry) => entry.tool === name) ?? [];
+        const text = [
+          name,
+          description,
+          `${effect}s`,
+          ...rules.map((rule) => rule.name),
+          ...disabled.map(disabledLabel),
+        ].join('\n');
+        return { tool: { ...tool, disabled }, name: searchable(name), text: searchable(text) };
       }),
-    [tools],
+    [tools, allDisabled],
   );
   const hasWords = wordMatcher(query);
   return index
@@ -119,7 +129,7 @@ function Matches({ tools, query }: { tools: Listed[]; query: string }) {
   );
 }
 
-function Row({ name, description, effect, alwaysLoaded, rules, severities }: Listed) {
+function Row({ name, description, effect, alwaysLoaded, rules, severities, disabled }: Marked) {
   return (
     <tr>
       <td>
@@ -127,6 +137,11 @@ function Row({ name, description, effect, alwaysLoaded, rules, severities }: Lis
           {name}
         </a>{' '}
         {alwaysLoaded && <Badge tone="info">Always loaded</Badge>}
+        {disabled.map((entry) => (
+          <Badge key={entry.tenant} tone="bad">
+            {disabledLabel(entry)}
+          </Badge>
+        ))}
         <p class="summary">{description || 'No description.'}</p>
       </td>
       <td>

@@ -24,11 +24,13 @@ export function TryResult({ status, verdicts, text, redacted }: Answer<'try'>) {
       <ol class="stages">
         {steps.map((step, i) => {
           const verdict = latest[i];
-          const stopped = verdict?.step === 'approval' && verdict.status === 'pending' ? 'wait' : 'bad';
+          const waits =
+            verdict?.step === 'approval' ? verdict.status === 'pending' : step === 'run' && status === 'running';
+          const stopped = waits ? 'wait' : 'bad';
           return (
             <li key={step} class={verdict ? (verdict.passed ? 'good' : stopped) : 'plain'}>
               <b>{STAGES[step]}</b>
-              <span>{verdict ? wordsFor(verdict) : i < reached ? 'Does not apply' : 'Not reached'}</span>
+              <span>{verdict ? wordsFor(verdict, status) : i < reached ? 'Does not apply' : 'Not reached'}</span>
             </li>
           );
         })}
@@ -44,7 +46,7 @@ export function TryResult({ status, verdicts, text, redacted }: Answer<'try'>) {
   );
 }
 
-function wordsFor(verdict: Stage): string {
+function wordsFor(verdict: Stage, ended: Answer<'try'>['status']): string {
   switch (verdict.step) {
     case 'look_up':
       return verdict.passed ? 'The tool exists' : 'There is no such tool';
@@ -64,8 +66,10 @@ function wordsFor(verdict: Stage): string {
       return status === 'pending' ? 'Waiting for a person' : `It was ${status}${approver ? ` by ${approver}` : ''}`;
     }
     case 'limits':
+      if (verdict.limit === 'disabled') return 'The tool is disabled';
       return verdict.passed ? 'Within its limits' : `The limit ${verdict.limit} is reached`;
     case 'run':
+      if (ended === 'running') return 'It is suspended, and its work goes on elsewhere';
       if (verdict.replayed) return 'It had run before, and this is that outcome';
       return `${verdict.passed ? 'Ran' : 'Ended badly'} in ${duration(verdict.durationMs ?? 0)}`;
   }
