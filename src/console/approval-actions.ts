@@ -1,7 +1,7 @@
 import { NOT_VALID } from '../dialect/arguments.ts';
 import type { Approval, Decided } from '../gate/approvals/types.ts';
 import { action, COUNT, TEXT, type Visit } from './action.ts';
-import { cardOf, searchedCards } from './approval-cards.ts';
+import { cardOf, isDisabled, searchedCards } from './approval-cards.ts';
 import { firstMatches, LIST_INPUT, openCalls } from './card-list.ts';
 import { toolNamed } from './catalog.ts';
 import { type FieldError, fieldErrorsOf } from './form-errors.ts';
@@ -26,6 +26,7 @@ export const approvalActions = {
           return {
             id,
             approval,
+            isDisabled: approval?.status === 'approved' && isDisabled(approval, disabled),
             card: approval?.status === 'pending' ? await cardOf(approval, disabled, visit) : undefined,
           };
         }),

@@ -16,9 +16,12 @@ import { descriptionOfRule } from './rule-descriptions.ts';
 
 export type WhyNot = 'outdated' | 'voted' | 'own call' | 'not accepted';
 
+export const isDisabled = ({ tool, caller }: Approval, disabled: DisabledTool[]) =>
+  disabled.some((each) => each.tool === tool && (each.tenant === undefined || each.tenant === tenantOf(caller)));
+
 /** What the toolbox knows of an approval's tool and rules. */
 function explanationOf(approval: Approval, disabled: DisabledTool[], toolbox: Toolbox) {
-  const { tool: name, caller, rules, editedArgs, notes } = approval;
+  const { tool: name, rules, editedArgs, notes } = approval;
   const tool = toolNamed(toolbox, name);
   const policy = toolbox.policyOf(name);
   const origins = notes?.origins ?? [];
@@ -28,9 +31,7 @@ function explanationOf(approval: Approval, disabled: DisabledTool[], toolbox: To
     asks: rules.map((name) => ({ name, description: descriptionOfRule(name, policy) })),
     /** Of the arguments that would run. After an edit, the approval also keeps those of the values that were replaced. */
     origins: editedArgs && policy.label?.targets ? originsOfEdit(policy.label, editedArgs, origins) : origins,
-    isDisabled: disabled.some(
-      ({ tool, tenant }) => tool === name && (tenant === undefined || tenant === tenantOf(caller)),
-    ),
+    isDisabled: isDisabled(approval, disabled),
   };
 }
 

@@ -3,7 +3,7 @@ import { hides } from '../gate/policy/rules.ts';
 import { maskedPaths } from '../gate/secrets/fields.ts';
 import type { Verdict } from '../gate/types.ts';
 import { refusal } from '../mcp/http-guard.ts';
-import { approvalOf, limitInWords, ruleInWords } from '../review/manifest/policy-words.ts';
+import { approvalOf, labelInWords, limitInWords, ruleInWords } from '../review/manifest/policy-words.ts';
 import { isDeferred } from '../review/toolbox.ts';
 import { fingerprintOf } from '../tool/fingerprint.ts';
 import type { Tool } from '../tool/tool.ts';
@@ -28,6 +28,7 @@ export const toolActions = {
         effect: tool.effect,
         alwaysLoaded: deferred && tool.alwaysLoaded === true,
         rules: toolbox.policyOf(tool.name).rules.map(({ name, action }) => ({ name, action })),
+        hasTargets: toolbox.policyOf(tool.name).label?.targets !== undefined,
         severities: findingsOf(tool.name).map(({ severity }) => severity),
       })),
       findings: findingsOf(''),
@@ -87,9 +88,10 @@ export const toolActions = {
 export const noSuchTool = (name: string) => refusal(404, `This toolbox has no tool named ${JSON.stringify(name)}.`);
 
 function policyOf(toolbox: Toolbox, tool: Tool) {
-  const { rules, limits } = toolbox.policyOf(tool.name);
+  const { rules, limits, label } = toolbox.policyOf(tool.name);
   return {
-    approval: approvalOf(tool.effect, { rules, limits }).text,
+    approval: approvalOf(tool.effect, { rules, limits, label }).text,
+    label: label && labelInWords(label),
     rules: rules.map((rule) => ({ name: rule.name, action: rule.action, words: ruleInWords(rule) })),
     limits: limits.map((limit) => ({ name: limit.name, words: limitInWords(limit) })),
   };

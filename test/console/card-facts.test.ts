@@ -65,13 +65,14 @@ inBrowser("an approval's card", () => {
   it('sends a note with a rejection, but none that was cancelled', async () => {
     const { toolbox, card, approvalId, repeat } = await waiting();
     await press(card, 'Add a note…');
-    await noteField(card).fill('Looks like fraud');
+    await noteField(card).fill('Second thoughts');
     await press(card, 'Cancel');
     await press(card, 'Approve');
     await reading(card.locator('footer')).toContain('You have approved this call.');
     expect((await toolbox.approvals.get(approvalId)).votes[0].note).toBeUndefined();
     await press(card, 'Reject…');
     await card.getByLabel('Reason').fill('Wrong address');
+    await noteField(card).fill('Looks like fraud');
     await press(card, 'Reject this call');
     await reading(card.getByRole('status')).toMatch(/Reason: Wrong address Private note: Looks like fraud$/);
     expect((await repeat()).text).not.toContain('fraud');
@@ -116,13 +117,17 @@ inBrowser("an approval's card", () => {
   });
 
   it('says that its tool is disabled', async () => {
-    const { toolbox, card } = await waiting();
+    const { toolbox, card, approvalId } = await waiting();
     await toolbox.disable('pay_supplier', { by: { id: 'bob', tenant: 'globex' } });
     await toolbox.disable('export_ledger', { by: SAM });
     await card.page().reload();
     await reading(card).toMatch(/^(?!.*disabled)Transfer/);
     await toolbox.disable('pay_supplier', { by: SAM });
     await readingAfterPoll(card).toContain('This tool is disabled. An approved call runs only once');
+    for (const id of ['sam', 'kim']) await toolbox.approvals.approve(approvalId, { by: { ...SAM, id } });
+    await readingAfterPoll(card).toMatch(/This tool is disabled.*kim approved it/);
+    await toolbox.enable('pay_supplier', { by: SAM });
+    await readingAfterPoll(card).not.toContain('disabled');
   });
 
   it('drops what was erased, and the record marks it', async () => {

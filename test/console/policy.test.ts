@@ -36,6 +36,16 @@ inBrowser('the Policy page', () => {
     await reading(page.locator('details[open]')).toMatch(/Denied pay_supplier intern/);
   });
 
+  it("agrees with a tool's page about a call that only its label makes ask", async () => {
+    const { toolbox } = await storedPayments({ policy: { rules: [{ tools: '*', action: 'allow' }], limits: [] } });
+    const page = await open(at(await mount(toolbox), 'tools'), { user: 'ada' });
+    await reading(page.locator('tbody tr').filter({ hasText: 'Asks for an untraced target' })).toMatch(/^pay_[^|]*$/);
+    await follow(page, 'pay_supplier');
+    await reading(page.getByRole('region', { name: 'Rules and limits' })).toMatch(
+      /must approve a call whose target.*notify \(person\)/,
+    );
+  });
+
   it('counts within the chosen time', async () => {
     const { toolbox, pay } = await storedPayments();
     await pay(10);

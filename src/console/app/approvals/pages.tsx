@@ -18,8 +18,8 @@ interface Props {
 const APPROVALS: CardSource<ApprovalCardData> = {
   async load(input, shown, signal) {
     const { waiting, others, total, counts } = await ask('inbox', input, signal);
-    const changed = others.map(({ id, approval, card: fresh }) => {
-      const card: ApprovalCardData = fresh ?? (shown.get(id) as ApprovalCardData);
+    const changed = others.map(({ id, approval, isDisabled, card: fresh }) => {
+      const card: ApprovalCardData = fresh ?? { ...(shown.get(id) as ApprovalCardData), isDisabled };
       return approval ? { ...card, approval } : { ...card, removed: true };
     });
     return {

@@ -27,7 +27,7 @@ export function SuspendedCard({ call, ended = false }: SuspendedCardData) {
         </>
       }
       closed={ended}
-      footer={ended ? <SuspendedEnding {...call} /> : waits}
+      footer={ended ? <SuspendedEnding call={call} /> : waits}
     >
       <CallArguments args={args} erased={erased} />
       <Facts
@@ -40,7 +40,7 @@ export function SuspendedCard({ call, ended = false }: SuspendedCardData) {
   );
 }
 
-function SuspendedEnding({ tool, caller, tenant, key, startedAt }: SuspendedCall) {
+function SuspendedEnding({ call: { tool, caller, tenant, key, startedAt } }: { call: SuspendedCall }) {
   const asked = useAnswer('completion', { tool, caller, tenant, key, since: startedAt });
   if (!asked.answer) return <Loaded asked={asked}>{() => null}</Loaded>;
   const { record } = asked.answer;

@@ -82,7 +82,7 @@ function Details({ record }: { record: AuditRecord }) {
     <Facts
       facts={[
         ['What this is', own(ABOUT_KINDS, kind)],
-        ['Erased', record.erased && <Erased key="erased" {...record} />],
+        ['Erased', record.erased && <Erased key="erased" record={record} />],
         ['Removed', removalOf(record)],
         ['Tool', link(tool, linkTo('tool', { name: tool }))],
         [kind === 'erasure' || kind === 'prune' ? 'Done by' : 'Caller', link(caller, linkTo('audit', { caller }))],
@@ -117,7 +117,7 @@ function Details({ record }: { record: AuditRecord }) {
   );
 }
 
-function Erased({ erased = {}, erasedBy }: AuditRecord) {
+function Erased({ record: { erased = {}, erasedBy } }: { record: AuditRecord }) {
   // A record of 0.1.0 is blanked whole, and names no fields.
   const fields = Object.keys(erased).join(', ') || 'all but the time, the kind and the outcome';
   return (

@@ -18,10 +18,7 @@ export function PolicyPage({ params, visitor }: { params: Params; visitor: Answe
   const asked = useAnswer('policy', { since: recent && new Date(now - recent.ms).toISOString() });
   return (
     <div class="narrow stack">
-      <Heading
-        title="Policy"
-        lead="What the agent may do, how often each rule decided, and how much of each budget is used."
-      >
+      <Heading title="Policy" lead="What the agent may do, and how each rule and budget is used.">
         <label class="field">
           Count decisions in
           <select
@@ -48,7 +45,7 @@ export function PolicyPage({ params, visitor }: { params: Params; visitor: Answe
                   for <b>{visitor.tenant}</b>{' '}
                 </>
               )}
-              as of {timeOf(policy.at)} UTC. A call counts once, for the rule or limit that its record names.{' '}
+              as of {timeOf(policy.at)} UTC. If several rules asked, the call counts for the first.{' '}
               <a href={linkTo('policy', params)}>Refresh</a>
             </p>
             {policy.countedFrom && (

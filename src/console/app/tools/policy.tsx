@@ -24,7 +24,7 @@ export function Policy({ policy }: Tool) {
       </Panel>
     );
   }
-  const { approval, rules, limits } = policy;
+  const { approval, rules, limits, label } = policy;
   return (
     <Panel title="Rules and limits">
       <p>{approval}</p>
@@ -41,6 +41,12 @@ export function Policy({ policy }: Tool) {
             <p class="faint">{words}</p>
           </li>
         ))}
+        {label && (
+          <li>
+            <Badge tone="info">Provenance</Badge>
+            <p class="faint">{label}</p>
+          </li>
+        )}
       </ul>
     </Panel>
   );

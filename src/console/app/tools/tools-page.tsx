@@ -129,7 +129,7 @@ function Matches({ tools, query }: { tools: Listed[]; query: string }) {
   );
 }
 
-function Row({ name, description, effect, alwaysLoaded, rules, severities, disabled }: Marked) {
+function Row({ name, description, effect, alwaysLoaded, rules, hasTargets, severities, disabled }: Marked) {
   return (
     <tr>
       <td>
@@ -154,6 +154,7 @@ function Row({ name, description, effect, alwaysLoaded, rules, severities, disab
             <RuleBadge action={action} /> <span>{name}</span>
           </p>
         ))}
+        {hasTargets && <p class="faint">Asks for an untraced target</p>}
       </td>
       <td>
         {severities.length === 0 && <span class="faint">No findings</span>}
