@@ -29,7 +29,7 @@ inBrowser('the approvals page', () => {
     const card = page.getByRole('article');
     await reading(card).toContain('orderId A-1042');
     expect((await card.innerText()).replace(/\s+/g, ' ')).toMatchInlineSnapshot(
-      `"refund_order Asked just now · expires in 7 days Pay money back for an order, and return the amount. Use this when the customer is owed a refund. orderId A-1042 An order id such as A-1042. amount 640 In euros. cause damaged Why the customer is owed it. cardCode secret, hidden The code on the back of the card. Asked by agent-7 role: support Why it waits Rule large-refunds: A supervisor approves each refund above 50 euros. Approve Edit… Reject…"`,
+      `"refund_order Asked just now · expires in 7 days Pay money back for an order, and return the amount. Use this when the customer is owed a refund. orderId A-1042 An order id such as A-1042. amount 640 In euros. cause damaged Why the customer is owed it. cardCode secret, hidden The code on the back of the card. Asked by agent-7 role: support Why it waits Rule large-refunds: A supervisor approves each refund above 50 euros. Approve Edit… Reject… Add a note…"`,
     );
     await click(card, 'Approve');
     await reading(card.getByRole('status')).toBe(
@@ -48,7 +48,7 @@ inBrowser('the approvals page', () => {
     const { card, ran, repeat } = await inbox({ args: { ...REFUND, note } });
     await press(card, 'Edit…');
     expect(await card.getByLabel('cardCode').isDisabled()).toBe(true);
-    expect(await card.getByLabel('note').inputValue()).toBe(String.raw`"two\r\nlines\u202e"`);
+    expect(await card.getByLabel(/^note/).inputValue()).toBe(String.raw`"two\r\nlines\u202e"`);
 
     for (const [amount, words] of [
       ['-1', 'amount: This must be more than 0.'],
@@ -182,7 +182,7 @@ inBrowser('the approvals page', () => {
     await call('refund_order', REFUND, { caller: SAM });
     const sam = await open(address, { user: 'sam' });
     await reading(sam.locator('footer')).toBe(
-      'Approve Edit… Reject… | Reject… This is your own call, so someone else must approve it.',
+      'Approve Edit… Reject… Add a note… | Reject… This is your own call, so someone else must approve it.',
     );
   });
 

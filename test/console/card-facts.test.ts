@@ -3,7 +3,7 @@ import { button, count, field, follow, inBrowser, open, press, reading, readingA
 import { SAM } from './inbox.ts';
 import { ACCOUNT } from './payments.ts';
 import { storedPayments } from './shop.ts';
-import { mount } from './site.ts';
+import { at, mount } from './site.ts';
 
 const STRANGER = 'billing@elsewhere.example';
 
@@ -146,5 +146,23 @@ inBrowser("an approval's card", () => {
     await reading(erased).toMatch(/These fields were blanked: args/);
     await follow(erased, 'See the erasure');
     await reading(page.locator('details[open]')).toMatch(/Data erased dpo 1 record blanked · Request 12.*Done by dpo/);
+  });
+});
+
+inBrowser('a pruned record', () => {
+  it('is told in words, and an older checkpoint is not called a broken chain', async () => {
+    const { toolbox, pay } = await storedPayments();
+    await pay(1);
+    const { checkpoint } = await toolbox.audit.verify();
+    await pay(2);
+    await toolbox.audit.prune({ before: Date.now() + 60_000 }, { by: { id: 'dpo' } });
+    const page = await open(at(await mount(toolbox), 'audit'), { user: 'ada' });
+    await reading(page.locator('summary')).toMatch(/Old records dropped dpo All up to record 4 dropped$/);
+    await reading(page.locator('.chain')).toMatch(/The chain is sound.*Pruned.*4 older records/);
+    const buffer = Buffer.from(JSON.stringify({ version: 1, ...checkpoint }));
+    await page
+      .getByLabel('Compare with a checkpoint')
+      .setInputFiles({ name: 'c.json', mimeType: 'application/json', buffer });
+    await reading(page.locator('.chain')).toMatch(/^This checkpoint is too old to compare/);
   });
 });

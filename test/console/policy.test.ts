@@ -1,7 +1,9 @@
+import { memoryStore } from 'toolcrib';
 import { createConsole } from 'toolcrib/console';
 import { describe, expect, it } from 'vitest';
 import { button, count, follow, inBrowser, open, press, reading, readingAfterPoll } from './browser.ts';
 import { SAM } from './inbox.ts';
+import { payments } from './payments.ts';
 import { storedPayments } from './shop.ts';
 import { at, mount, request } from './site.ts';
 
@@ -44,6 +46,15 @@ inBrowser('the Policy page', () => {
     await reading(page.getByRole('region', { name: 'Rules and limits' })).toMatch(
       /must approve a call whose target.*notify \(person\)/,
     );
+  });
+
+  it('says so when it counts only the latest calls', async () => {
+    const { toolbox, call } = payments(memoryStore(), {
+      policy: { rules: [{ name: 'no', tools: '*', action: 'deny' }] },
+    });
+    for (let i = 0; i <= 10_000; i++) await call('export_ledger', {});
+    const page = await open(at(await mount(toolbox), 'policy'), { user: 'ada' });
+    await reading(page.locator('main')).toMatch(/Only the latest calls were counted.*Decided 10,000 calls/);
   });
 
   it('counts within the chosen time', async () => {

@@ -1,5 +1,7 @@
-import { it } from 'vitest';
+import { memoryStore } from 'toolcrib';
+import { it, onTestFinished, vi } from 'vitest';
 import { follow, inBrowser, open, press, reading, readingAfterPoll } from './browser.ts';
+import { payments } from './payments.ts';
 import { storedPayments } from './shop.ts';
 import { at, mount } from './site.ts';
 
@@ -20,6 +22,21 @@ inBrowser('suspended calls', () => {
     await follow(cards, 'See the record');
     await reading(page.locator('details[open]')).toMatch(/Was suspended · year: 2026.*went on elsewhere.*ledger.csv/);
     await reading(page.locator('.outcome')).toContain('Succeeded | Running elsewhere | Write started');
+  });
+
+  it('lead to the interrupted writes once they expire, where erased data is marked too', async () => {
+    const { toolbox, call } = payments(memoryStore());
+    await call('export_ledger', { year: 2025 });
+    const page = await open(at(await mount(toolbox), 'suspended'), { user: 'ada' });
+    const card = page.getByRole('article');
+    await reading(card).toContain('It waits for its result');
+    vi.setSystemTime(Date.now() + 8 * 86_400_000);
+    onTestFinished(() => vi.useRealTimers());
+    await readingAfterPoll(card).toContain('It no longer waits, and no result is on the record.');
+    await follow(card, 'Interrupted');
+    await reading(card).toMatch(/2025.*What happened/);
+    await toolbox.audit.erase({ caller: 'ann' }, { by: { id: 'dpo' } });
+    await readingAfterPoll(card).toContain('The data of this call was erased.');
   });
 
   it('are marked once their data is erased', async () => {

@@ -46,7 +46,7 @@ export function EditForm({ approval, draft: typed, errors, onChange, onErrors, o
   return (
     <DecisionForm key={approval.revision} label="Approve with these changes" onSubmit={submit} {...shared}>
       <ArgumentsForm {...{ form, draft, errors, onChange, onErrors }} lockSecrets />
-      {children}
+      <div class="beside-arguments">{children}</div>
     </DecisionForm>
   );
 }
