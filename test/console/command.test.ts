@@ -11,11 +11,11 @@ import { at, request } from './site.ts';
 
 function fraudReview() {
   const read = (name) => [name, readFileSync(join(ROOT, 'examples/fraud-review', name))];
-  return project(Object.fromEntries(['toolcrib.config.ts', 'tools.yaml', 'bank.ts'].map(read)));
+  return project(Object.fromEntries(['toolcrib.config.ts', 'tools.yaml', 'policy.yaml', 'bank.ts'].map(read)));
 }
 
-async function startConsole(cwd, flags = []) {
-  const env = { PATH: process.env.PATH, USER: 'tester' };
+async function startConsole(cwd, flags = [], user = 'tester') {
+  const env = { PATH: process.env.PATH, USER: user };
   const child = spawn(process.execPath, [CLI, 'console', ...flags], { cwd, env, stdio: ['ignore', 'pipe', 'ignore'] });
   onTestFinished(() => void child.kill());
   const [url] = await once(createInterface(child.stdout), 'line');
@@ -69,7 +69,10 @@ inBrowser('toolcrib console', () => {
     await reading(card).toMatch(/freeze_account.*A new device abroad.*Asked by analyst-3.*Rule supervised-freeze/);
     expect(page.url()).not.toContain('token');
     await press(card, 'Approve');
-    await reading(card).toContain('You approved it.');
+    await reading(card).toContain('Rule supervised-freeze still needs 1 approval.');
+    const colleague = await open((await startConsole(cwd, [], 'colleague')).url);
+    await press(colleague, 'Approve');
+    await reading(colleague.getByRole('article')).toContain('You approved it.');
 
     expect(await run('--resume', paused.file)).toMatchObject({
       status: 'done',
@@ -79,7 +82,7 @@ inBrowser('toolcrib console', () => {
     await follow(card, 'See the calls that led here');
     await page.reload();
     await reading(page.locator('.timeline .outcome')).toBe(
-      'Succeeded | Asked for approval | Approved | Write started | Succeeded',
+      'Succeeded | Asked for approval | Approved | Approved | Write started | Succeeded',
     );
     await reading(page.locator('.timeline')).toContain('by operator:tester');
   });

@@ -49,7 +49,7 @@ inBrowser('the Policy page', () => {
   });
 
   it('says so when it counts only the latest calls', async () => {
-    const { toolbox, call } = payments(memoryStore(), {
+    const { toolbox, call } = payments(memoryStore({ maxRecords: 20_000 }), {
       policy: { rules: [{ name: 'no', tools: '*', action: 'deny' }] },
     });
     for (let i = 0; i <= 10_000; i++) await call('export_ledger', {});
