@@ -35,7 +35,11 @@ export function parseOutput(result: Result, { gate, tool }: { gate: { timeoutMs:
         },
     );
     const lines = parsed.issues.map(({ path, message }) => `- ${formatPath(path) || 'the result'}: ${message}`);
-    const { thrown } = unexpected(new TypeError(`The result fails its outputSchema:\n${lines.join('\n')}`));
+    const { thrown } = unexpected(
+      new TypeError(
+        `The result fails its outputSchema:\n${lines.join('\n')}\nReturn the form that the schema takes, before its transforms.`,
+      ),
+    );
     return { ...misfit(result, tool, problems), thrown };
   });
 }
