@@ -29,10 +29,16 @@ export interface TurnContext {
   isTool: IsTool;
   /** Whether the model was told to call nothing. */
   toolsOff?: boolean;
+  /** The messages that the response follows, as far as they are known. */
+  history: readonly JsonObject[];
 }
 
 /** Reads a response, or gives `undefined` if it is none of this API. */
-export function readTurn(api: Api, response: unknown, { ids, isTool, toolsOff }: TurnContext): Turn | undefined {
+export function readTurn(
+  api: Api,
+  response: unknown,
+  { ids, isTool, toolsOff, history }: TurnContext,
+): Turn | undefined {
   const turn = isObject(response as Json) ? formats[api].read(response as JsonObject, ids, isTool) : undefined;
   if (!turn) return undefined;
   if (nestsDeeper(turn.messages, MAX_ECHO_DEPTH)) {
@@ -41,8 +47,17 @@ export function readTurn(api: Api, response: unknown, { ids, isTool, toolsOff }:
   turn.messages = wellFormed(turn.messages);
   if (turn.stop !== 'complete' || turn.calls.length > 0) return turn;
   const missed = missedCall(turn, toolsOff ? () => false : isTool);
-  if (missed) return { ...turn, stop: 'garbled', ...missed };
+  if (missed) return { ...turn, stop: 'garbled', reason: missed.reason, complaint: complaintText(missed.complaint) };
+  const { mayEndEmpty, answersIn } = formats[api];
+  if (isEmpty(turn) && !(mayEndEmpty && answersIn(history.at(-1) ?? {}).length > 0)) {
+    return { ...turn, stop: 'garbled', reason: EMPTY_REPLY, complaint: EMPTY_COMPLAINT };
+  }
   return turn.isCommentary ? { ...turn, stop: 'unfinished' } : turn;
+}
+
+/** Some servers leave a model's thinking in its text. */
+function isEmpty({ text, hasOtherContent }: ReadTurn): boolean {
+  return !hasOtherContent && text.replace(/^\s*<(think(?:ing)?)>.*?(?:<\/\1>|$)/s, '').trim() === '';
 }
 
 /** A reply that meant to call a tool is no answer. */
@@ -59,7 +74,10 @@ function missedCall(turn: ReadTurn, isTool: IsTool): { reason: string; complaint
   return { reason: 'an announced call is missing', complaint: 'Your reply announced a tool call, but held none.' };
 }
 
-/** What the model is told when its turn is left out of the history. */
+/** What the model is told when a turn with an unreadable call is left out of the history. */
 export const complaintText = (complaint: string): string => `${COMPLAINT} ${complaint}\nTry again.`;
 
 export const COMPLAINT = 'Your last tool call could not be read, and was not run:';
+
+export const EMPTY_REPLY = 'an empty reply';
+export const EMPTY_COMPLAINT = 'Your last reply was empty. Do what is left of the task, or give your answer.';

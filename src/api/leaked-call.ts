@@ -1,5 +1,6 @@
 // When a server fails to parse a model's call, it passes the call on as text. These patterns only notice that.
 // Nothing is ever run from them, since text may quote a call that nobody made.
+import { endOfObject } from './doubtful-arguments.ts';
 import { toolNameOf } from './tool-name.ts';
 import type { IsTool } from './turn.ts';
 
@@ -34,10 +35,27 @@ function withoutExamples(reply: string): string {
   });
 }
 
+/** The first key of an object that is not the value of a field, if an object follows that key. */
+const FIRST_KEY = new RegExp(String.raw`\{(?<!["']: ?\{)\s*["']${NAME}["']\s*:\s*(?=\{)`, 'g');
+const NEXT_KEY = new RegExp(String.raw`^\s*,\s*["']${NAME}["']`);
+
+/** Finds `{"get_order": {…}}`. Beside a key that names no tool, it is data. */
+function nameAsKeyIn(text: string, namesTool: (name: string) => boolean): string[] {
+  let end = 0;
+  for (const { index, 0: opening, 1: name = '' } of text.matchAll(FIRST_KEY)) {
+    if (index < end || !namesTool(name)) continue;
+    end = endOfObject(text, index + opening.length);
+    const next = NEXT_KEY.exec(text.slice(end))?.[1];
+    if (next === undefined || namesTool(next)) return [name];
+  }
+  return [];
+}
+
 /** The tool to which a reply's text holds a call, if there is one. */
 export function leakedCallIn(reply: string, isTool: IsTool): string | undefined {
   const text = withoutExamples(reply.trim()).trim();
   const names = CALLS.flatMap((pattern) => Array.from(text.matchAll(pattern), ([, name = '']) => name));
+  names.push(...nameAsKeyIn(text, (name) => isTool(toolNameOf(name, isTool))));
   for (const { index, 0: opening } of text.matchAll(OPENING)) {
     const after = text.slice(index + opening.length, index + NAME_WITHIN);
     names.push(...(after.match(/[\w.-]+/g) ?? []));

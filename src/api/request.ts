@@ -1,4 +1,5 @@
 import type { JsonObject } from '../schema/json.ts';
+import type { IsTool } from './turn.ts';
 
 /** Whether the model may, must or must not call a tool, or which one it must call. */
 export type ToolChoice = 'auto' | 'none' | 'required' | { name: string };
@@ -31,5 +32,5 @@ export interface Assembler {
   /** Whether the API's last event has come, where it has one. A server may leave the stream open after it. */
   hasEnded?(): boolean;
   /** `undefined` unless the response is whole. `sawDone` tells whether the stream ended with `[DONE]`. */
-  response(sawDone: boolean): JsonObject | undefined;
+  response(sawDone: boolean, takesNoArguments: IsTool): JsonObject | undefined;
 }

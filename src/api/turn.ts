@@ -29,7 +29,7 @@ export type Stop =
   | 'unfinished'
   | 'cut_off'
   | 'refused'
-  /** The model wrote a call that the server could not read. The turn stays out of the history. */
+  /** The model wrote a call that could not be read, or nothing at all. The turn stays out of the history. */
   | 'garbled'
   /** The server gave up. The turn stays out of the history. */
   | 'failed';
@@ -75,6 +75,8 @@ export interface ReadTurn extends Turn {
   /** The response holds a call of a kind that we can't answer, or in a choice that we don't read. */
   hasOtherCall?: boolean;
   thinking?: string;
+  /** It holds something that is neither text nor thinking, such as an image or the work of a server's tool. */
+  hasOtherContent: boolean;
   /** The model only said what it is about to do. */
   isCommentary?: boolean;
 }
@@ -96,6 +98,8 @@ export interface Format {
   answersIn(message: JsonObject): { id?: string; name?: string }[];
   /** Where all results of a turn share one message: the field that lists them. */
   resultsField?: string;
+  /** The API documents an empty turn after tool results as a normal end. */
+  mayEndEmpty?: boolean;
 }
 
 /** The call ids that are in use. */

@@ -1,4 +1,4 @@
-import { readTurn } from '../api/formats.ts';
+import { complaintText, readTurn } from '../api/formats.ts';
 import type { StreamListener, ToolChoice } from '../api/request.ts';
 import { toolNameOf } from '../api/tool-name.ts';
 import type { CallIds, Container, IsTool, Turn } from '../api/turn.ts';
@@ -47,7 +47,7 @@ export async function requestTurn(request: TurnRequest): Promise<Turn | typeof A
       return await attempt({ ...request, messages: history.messages, container });
     } catch (error) {
       if (!isModelError(error)) throw error;
-      if (error.kind === 'mistake') return unreadableTurn(error.message);
+      if (error.kind === 'mistake') return unreadableTurn(complaintText(error.message));
       if (error.kind === 'too_strict' && list.loosen()) {
         request.onRetry?.('too many strict tools', 0);
         continue;
@@ -118,7 +118,7 @@ async function attempt({ model, list, system, messages, ids, toolChoice, contain
     const response = await unlessAborted(model.send(sending), controller.signal);
     if (signal?.aborted) return ABORTED;
     if (response === ABORTED) throw new ModelError(`The server was silent for ${idleMs} ms.`, { kind: 'transient' });
-    const turn = readTurn(model.api, response, { ids, isTool, toolsOff: toolChoice === 'none' });
+    const turn = readTurn(model.api, response, { ids, isTool, toolsOff: toolChoice === 'none', history: messages });
     if (!turn) throw new ModelError(`The answer is no response of the ${model.api} API.`, { kind: 'fatal' });
     // Asking again would start a second job, and pay for it.
     if (turn.isQueued) throw new ModelError(`The response is still running, as a background job.`, { kind: 'fatal' });

@@ -1,4 +1,4 @@
-import { complaintText, formats } from '../api/formats.ts';
+import { EMPTY_REPLY, formats } from '../api/formats.ts';
 import { idsIn } from '../api/history.ts';
 import type { ToolChoice } from '../api/request.ts';
 import type { CallIds, Format, Turn, Usage } from '../api/turn.ts';
@@ -207,8 +207,10 @@ export class Run {
   /** Keeps an unreadable turn out of the history. Its calls go on the record all the same. */
   async #discard({ stop, reason, complaint }: Turn, open: OpenTurn): Promise<End | undefined> {
     await this.#turns.discard({ ...open, withdraw: withdrawalFor(stop) });
-    if (complaint) this.#say(complaintText(complaint));
-    const end = this.#waste(`wrote a call that could not be read (${reason})`);
+    if (complaint) this.#say(complaint);
+    const end = this.#waste(
+      reason === EMPTY_REPLY ? `gave ${reason}` : `wrote a call that could not be read (${reason})`,
+    );
     if (!end) this.#emit?.({ type: 'retry', reason, waitMs: 0 });
     return end;
   }

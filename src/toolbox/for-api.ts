@@ -1,7 +1,7 @@
 import { asJson, withBytes } from '../api/bedrock/client-values.ts';
 import { asObjects } from '../api/fields.ts';
 import { addFitted, fillerTurn } from '../api/fit-history.ts';
-import { complaintText, formats, readTurn } from '../api/formats.ts';
+import { formats, readTurn } from '../api/formats.ts';
 import { answeredCalls, idsIn } from '../api/history.ts';
 import { historyRulesOf, takesStrictOnBedrock } from '../api/model-traits.ts';
 import type { Answered, Call, Stop, Turn } from '../api/turn.ts';
@@ -95,6 +95,7 @@ export function forApi<A extends Api>(
     const before = asObjects(history as Json);
     const turn = readTurn(api, api === 'bedrock' && isObject(response) ? asJson(response) : response, {
       ids: idsIn(format, before),
+      history: before,
       isTool: (name) => compiled.find(name) !== undefined,
     });
     if (!turn)
@@ -144,7 +145,7 @@ function messagesAfter(api: Api, model: string, turn: Turn, answered: Answered[]
   const rules = historyRulesOf(api, model);
   if (turn.complaint) {
     const mustAlternate = api === 'bedrock' || !rules.userAfterResults;
-    return [...(mustAlternate ? [fillerTurn(api)] : []), format.user(complaintText(turn.complaint))];
+    return [...(mustAlternate ? [fillerTurn(api)] : []), format.user(turn.complaint)];
   }
   const messages: JsonObject[] = [];
   const results = answered.length > 0 ? format.results(answered) : [];

@@ -198,7 +198,6 @@ describe.each(ways)('$api, stream: $stream', ({ api, stream }) => {
   test.each([
     ['a cut-off text', { text: 'It was', stop: 'cut_off' }, 'cut_off'],
     ['a cut in the middle of thinking', { thinking: true, stop: 'cut_off' }, 'cut_off'],
-    ['an empty reply', {}, 'done'],
     ['a stop reason of the future', { calls: [call('get_order', 'A')], stop: 'SOMETHING_NEW' }, 'cut_off'],
     ...(api === 'ollama'
       ? []

@@ -383,7 +383,7 @@ describe('requests', () => {
     const search = { type: 'server_tool_use', id: 's', name: 'web_search', input: {} };
     const replies = [
       { content: [search], stop_reason: 'pause_turn' },
-      { content: [], stop_reason: 'end_turn' },
+      { content: [{ type: 'text', text: 'Found.' }], stop_reason: 'end_turn' },
     ];
     const bodies = [];
     const fetch = async (_, { body }) => Response.json(replies[bodies.push(JSON.parse(body)) - 1]);

@@ -92,6 +92,7 @@ export const anthropicFormat: Format = {
       reason: explanation ? `${reason}: ${explanation}` : reason,
       thinking: content.map((block) => asText(block.thinking)).join(''),
       hasOtherCall: content.some(isCallBlock),
+      hasOtherContent: content.some(({ type }) => !/^(text|(redacted_)?thinking|fallback)$/.test(asText(type))),
       usage: usageOf(asObject(response.usage)),
       ...(asText(containerId) && { container: { id: asText(containerId), expiresAt: asText(expires_at) } }),
     };
@@ -122,4 +123,5 @@ export const anthropicFormat: Format = {
   callsIn: (message) => blocksOf(message, 'tool_use').map(callOf),
   answersIn: (message) => blocksOf(message, 'tool_result').map((block) => ({ id: asText(block.tool_use_id) })),
   resultsField: 'content',
+  mayEndEmpty: true,
 };

@@ -79,6 +79,7 @@ export const bedrockFormat: Format = {
       calls,
       text: textOf(asObjects(message.content)),
       thinking: textOf(content.map((block) => asObject(asObject(block.reasoningContent).reasoningText))),
+      hasOtherContent: content.some((block) => !block.text && !block.reasoningContent),
       stop,
       reason,
       usage: {

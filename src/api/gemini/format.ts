@@ -71,6 +71,7 @@ export const geminiFormat: Format = {
       reason,
       model: asText(response.modelVersion),
       thinking: textOf(parts.filter((part) => part.thought)),
+      hasOtherContent: parts.some(({ text, thought, thoughtSignature, ...rest }) => Object.values(rest).some(Boolean)),
       hasOtherCall:
         parts.some(isCallBlock) || others.some((other) => geminiFormat.callsIn(asObject(other.content)).length > 0),
       usage: {

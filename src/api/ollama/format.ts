@@ -1,6 +1,7 @@
 import { isObject, type JsonObject } from '../../schema/json.ts';
 import { claimId, echoObject, withoutRepeats } from '../echo.ts';
 import { asCount, asObject, asObjects, asText, optionalId, stopOf } from '../fields.ts';
+import { readToolCalls } from '../tool-calls-field.ts';
 import { toolNameOf } from '../tool-name.ts';
 import type { Call, Format, Stop } from '../turn.ts';
 
@@ -15,10 +16,11 @@ export const ollamaFormat: Format = {
   user: (text) => ({ role: 'user', content: text }),
 
   read(response, ids, isTool) {
-    const { message } = response;
-    if (!isObject(message)) return undefined;
+    if (!isObject(response.message)) return undefined;
+    const { tool_calls, ...message } = response.message;
+    const listed = readToolCalls(tool_calls);
     const calls: Call[] = [];
-    const echoed = withoutRepeats(asObjects(message.tool_calls), callOf).map((given) => {
+    const echoed = withoutRepeats(listed ?? [], callOf).map((given) => {
       const each = given.id ? { ...given, id: claimId(ids, given.id) } : given;
       const call = callOf(each);
       call.name = toolNameOf(call.name, isTool);
@@ -37,6 +39,8 @@ export const ollamaFormat: Format = {
       stop: stopOf(stops, reason),
       reason,
       thinking: asText(message.thinking),
+      hasOtherCall: !listed,
+      hasOtherContent: Array.isArray(message.images) && message.images.length > 0,
       usage: {
         inputTokens: asCount(response.prompt_eval_count),
         outputTokens: asCount(response.eval_count),

@@ -1,6 +1,7 @@
 import { isObject, type Json, type JsonObject } from '../../schema/json.ts';
 import { claimId, echoName, echoText, withoutRepeats } from '../echo.ts';
 import { asCount, asObject, asObjects, asText, dataUrl, isCallBlock, snakeCase, stopOf, textOf } from '../fields.ts';
+import { readToolCalls } from '../tool-calls-field.ts';
 import { toolNameOf } from '../tool-name.ts';
 import type { Answered, Call, Format, Stop } from '../turn.ts';
 
@@ -35,11 +36,13 @@ function callOf(call: JsonObject): Call {
 /** Some servers give content as a list of parts. */
 export const chatText = (content: Json | undefined): string => asText(content) || textOf(asObjects(content));
 
-/** Some servers give a single call with no list around it. */
-export const toolCallsOf = ({ tool_calls: calls }: JsonObject): JsonObject[] =>
-  isObject(calls) && calls.function ? [calls] : asObjects(calls);
+const givenCalls = (choice: JsonObject) => readToolCalls(asObject(choice.message).tool_calls) ?? [];
 
-const givenCalls = (choice: JsonObject) => toolCallsOf(asObject(choice.message));
+/** Some servers give images and speech in fields of their own. */
+const hasMedia = ({ audio, images, content }: JsonObject) =>
+  isObject(audio) ||
+  asObjects(images).length > 0 ||
+  asObjects(content).some(({ type = 'text' }) => !/text|thinking|reasoning/.test(asText(type)));
 
 /** Some servers fill in the fields of both kinds, and some leave out the type. */
 const isFunctionCall = (call: JsonObject) => callOf(call).name !== '' || (call.type ?? 'function') === 'function';
@@ -117,7 +120,9 @@ export const chatFormat: Format = {
       reason,
       model: asText(response.model),
       thinking: asText(message.reasoning_content) || asText(message.reasoning),
+      hasOtherContent: hasMedia(message),
       hasOtherCall:
+        !readToolCalls(choice.message.tool_calls) ||
         asObjects(message.content).some(isCallBlock) ||
         asText(asObject(message.function_call).name) !== '' ||
         [choice, ...others].some((each) => givenCalls(each).length > 0),

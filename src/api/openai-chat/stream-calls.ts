@@ -2,6 +2,7 @@ import { isObject, type Json, type JsonObject } from '../../schema/json.ts';
 import { asObject, asText } from '../fields.ts';
 import type { StreamListener } from '../request.ts';
 import { StreamedArguments } from '../streamed-arguments.ts';
+import type { IsTool } from '../turn.ts';
 import { accumulate } from './accumulate.ts';
 
 interface OpenCall {
@@ -91,13 +92,15 @@ export class StreamedCalls {
   }
 
   /** The calls as a whole response has them, and whether each has come to the end of its arguments. */
-  finish(): { calls: JsonObject[]; areWhole: boolean } {
+  finish(takesNoArguments: IsTool): { calls: JsonObject[]; areWhole: boolean } {
     const joined = withStraysJoined(this.#calls);
     const calls = joined.map((call) => {
       this.#announce(call);
       return { id: call.id, ...call.extra, function: { name: call.name, arguments: call.args.text } };
     });
-    return { calls, areWhole: joined.every(({ args }) => args.isWhole) };
+    // A lone `{}` may be the placeholder of arguments that never came.
+    const areWhole = joined.every(({ name, args }) => args.isWhole && (!args.isEmpty || takesNoArguments(name)));
+    return { calls, areWhole };
   }
 
   #announce(call: OpenCall | undefined): void {

@@ -91,6 +91,7 @@ export const responsesFormat: Format = {
       reason,
       thinking: textOf(output.flatMap((item) => (item.type === 'reasoning' ? asObjects(item.content) : []))),
       isCommentary,
+      hasOtherContent: output.some(({ type }) => type !== 'message' && type !== 'reasoning'),
       hasOtherCall: otherCalls.size > 0,
       isQueued: reason === 'queued' || reason === 'in_progress',
       usage: {

@@ -65,7 +65,7 @@ export function bedrock(options: BedrockOptions): Model {
         onActivity();
         assembler.add(asJson(event));
       }
-      const response = assembler.response(false);
+      const response = assembler.response(false, () => false);
       if (response) return response;
     } catch (error) {
       throw readException(error, streaming);

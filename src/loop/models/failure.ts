@@ -13,8 +13,29 @@ const TOO_STRICT =
 const LASTING = /insufficient_quota|(?<!\/)billing|spend(ing)? limit|usage limit/i;
 const OUR_FAULT = /invalid|authentication|permission|not_found|too_large|context_length|validation/i;
 
-export const brokenResponse = (): ModelError =>
-  new ModelError('The response broke off before its end.', { kind: 'transient' });
+/** A stream may end with an error in a form of its server's own. Only its messages are shown, since a call may hold secrets. */
+export function brokenResponse(lastEvent: JsonObject = {}, keys: string[] = []): ModelError {
+  const said = [lastEvent, ...asObjects(Object.values(lastEvent))]
+    .flatMap((fields) => Object.entries(fields))
+    .flatMap(([field, value]) => (/msg|message|err|detail/i.test(field) && asText(value)) || []);
+  const words = said.length > 0 ? ` The server said: ${safeToShow(said.join(': '), keys)}` : '';
+  return new ModelError(`The response broke off before its end.${words}`, { kind: 'transient' });
+}
+
+/** Throws for a body that holds no API's reply. It may be an error under any key, so all of it is shown. */
+export function checkHoldsReply(body: JsonObject, api: string, keys: string[]): void {
+  const { content, output, message, choices, candidates, promptFeedback } = body;
+  const replies = [
+    asObject(output).message,
+    message,
+    asObjects(choices)[0]?.message,
+    asObjects(candidates)[0],
+    promptFeedback,
+  ];
+  if (Array.isArray(content) || Array.isArray(output) || replies.some(isObject)) return;
+  const said = safeToShow(JSON.stringify(body), keys);
+  throw new ModelError(`The answer is no response of the ${api} API. The server said: ${said}`, { kind: 'fatal' });
+}
 
 /** Whether a body or a stream event that came with status 200 is an error all the same. */
 export const isFailure = (body: JsonObject): boolean => Boolean(body.error) || body.type === 'error';

@@ -6,7 +6,7 @@ import type { JsonObject } from '../../schema/json.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import { type Model, ModelError, type ModelRequest, type ModelSettings, SETTINGS } from '../model.ts';
 import { type ConnectionOptions, connectionOf, type Vendor, WITHOUT_FETCH_TIMEOUT } from './connection.ts';
-import { safeToShow } from './failure.ts';
+import { checkHoldsReply, safeToShow } from './failure.ts';
 import { type ResponseForm, responseReader } from './read-response.ts';
 import { checkBody, openingOf, requestText, withBody } from './request-body.ts';
 
@@ -83,6 +83,7 @@ export function httpModel(endpoint: Endpoint, options: ModelOptions): Model {
       if (outwaitsFetch) Object.assign(init, WITHOUT_FETCH_TIMEOUT);
       const response = await (options.fetch ?? fetch)(listener ? urls.streamed : urls.whole, init);
       const whole = await read(response, request);
+      checkHoldsReply(whole, endpoint.api, keys);
       return endpoint.mend?.(whole, body) ?? whole;
     } catch (error) {
       if (error instanceof ModelError) throw error;

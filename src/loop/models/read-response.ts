@@ -2,6 +2,7 @@ import { quoteDoubtfulArguments } from '../../api/doubtful-arguments.ts';
 import { parseObject } from '../../api/echo.ts';
 import { asObject, asObjects, asText } from '../../api/fields.ts';
 import type { Assembler, StreamListener } from '../../api/request.ts';
+import { toolNameOf } from '../../api/tool-name.ts';
 import type { Json, JsonObject } from '../../schema/json.ts';
 import type { ModelRequest } from '../model.ts';
 import { brokenResponse, failureOf, isFailure } from './failure.ts';
@@ -38,14 +39,24 @@ const holdsNoObject = (data: string) => /^\s*:/.test(data) || !/[{}]/.test(data)
 /** Outside a stream, servers keep a connection alive with blank lines or comments. */
 const isContent = (piece: string) => /^\s*[^\s:]/.test(piece);
 
+/** Whether `{}` is all that a call of this tool could hold. */
+function takesNoArguments({ compiled }: ModelRequest, name: string): boolean {
+  const tool = compiled.find(toolNameOf(name, (each) => compiled.find(each) !== undefined));
+  if (!tool) return false;
+  const { type, title, description, $schema, required, properties, additionalProperties, ...rest } = asObject(
+    tool.definition.inputSchema as Json,
+  );
+  return !additionalProperties && Object.keys({ ...asObject(properties), ...rest }).length === 0;
+}
+
 /** Reads an HTTP response into the API's whole response, or throws a `ModelError` that shows none of `keys`. */
 export function responseReader(form: ResponseForm, keys: string[]) {
   function parse(text: string): JsonObject | undefined {
     return parseObject(form.argumentsKey ? quoteDoubtfulArguments(text, form.argumentsKey) : text);
   }
 
-  function checked(body: JsonObject | undefined): JsonObject {
-    if (!body) throw brokenResponse();
+  function checked(body: JsonObject | undefined, lastEvent?: JsonObject): JsonObject {
+    if (!body) throw brokenResponse(lastEvent, keys);
     // OpenRouter reports a provider's failure inside the choice, and Responses inside the response.
     const failed = [body, asObjects(body.choices)[0], asObject(body.response)].find((part) => part && isFailure(part));
     if (failed) throw failureOf(failed, { keys });
@@ -57,6 +68,7 @@ export function responseReader(form: ResponseForm, keys: string[]) {
     // Some servers answer whole when asked to stream, so the text is kept until its first event.
     let unframed: string | undefined = '';
     let sawDone = false;
+    let lastEvent: JsonObject | undefined;
     const hasEnded = () => sawDone || assembler.hasEnded?.() === true;
     const feed = form.framing((data, name) => {
       if (hasEnded()) return;
@@ -67,6 +79,7 @@ export function responseReader(form: ResponseForm, keys: string[]) {
       if (!event && holdsNoObject(data)) return;
       const sound = checked(event);
       if (name !== 'ping' && !isKeepAlive(sound)) request.onActivity();
+      lastEvent = sound;
       assembler.add(sound);
     });
     await readBody(response, request.signal, (piece) => {
@@ -76,7 +89,8 @@ export function responseReader(form: ResponseForm, keys: string[]) {
       return hasEnded();
     });
     feed('\n\n');
-    return checked(unframed ? parse(unframed) : assembler.response(sawDone));
+    const whole = unframed ? parse(unframed) : assembler.response(sawDone, (name) => takesNoArguments(request, name));
+    return checked(whole, lastEvent);
   }
 
   async function readWhole(response: Response, request: ModelRequest): Promise<JsonObject> {

@@ -1,3 +1,4 @@
+import { EMPTY_REPLY } from '../../api/formats.ts';
 import type { Asked } from '../../loop/ask-model.ts';
 import type { Json } from '../../schema/json.ts';
 import { matches, mismatchedKeys } from './match.ts';
@@ -24,6 +25,7 @@ export function score(expected: readonly ExpectedCall[], { calls: made, stop, re
     tool: toolOf(call),
     args: call.decoded.ok ? call.decoded.args : call.arguments,
   }));
+  if (reason === EMPTY_REPLY) return { verdict: expected.length ? 'missed_call' : 'right', calls };
   if (stop === 'garbled') {
     return { verdict: expected.length ? 'wrong_arguments' : 'false_call', calls, detail: 'The call was unreadable.' };
   }
