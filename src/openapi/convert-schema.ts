@@ -4,6 +4,7 @@ import { dependsOnSiblings, inheritedNames, NO_SIBLINGS, type Siblings, siblings
 import { constraintsOf, isCheckable } from './constraints.ts';
 import { Discriminators, tagNameOf, type Variant } from './discriminators.ts';
 import { type ApiDocument, listOr, OperationError, objectOr, textOr } from './document.ts';
+import { isExclusive } from './one-of.ts';
 import { toIdentifier } from './operations.ts';
 import { SUBSCHEMAS } from './subschemas.ts';
 
@@ -129,6 +130,11 @@ export class SchemaConverter {
         const inherits = (part: Json) => keyword === 'allOf' && this.#inherits(schema, part);
         result[keyword] = value.map((part) => this.#subschema(part, inner, inherits(part)));
       }
+    }
+    if (result.oneOf && !isExclusive(this.#document, listOr(schema.oneOf))) {
+      if (result.anyOf) result.allOf = [...listOr(result.allOf), { anyOf: result.oneOf }];
+      else result.anyOf = result.oneOf;
+      delete result.oneOf;
     }
     const inherited = inheritedNames(schema, scope.siblings).map((name) => [name, {}]);
     if (inherited.length) result.properties = { ...Object.fromEntries(inherited), ...objectOr(result.properties) };

@@ -1,4 +1,4 @@
-import { ToolError, toolContent } from '../gate/results/content.ts';
+import { type ContentBlock, isToolContent, ToolError, toolContent } from '../gate/results/content.ts';
 import type { JsonObject } from '../schema/json.ts';
 import { clip } from '../schema/rule-text.ts';
 import { essenceOf, formatOf } from './media-types.ts';
@@ -6,6 +6,7 @@ import { essenceOf, formatOf } from './media-types.ts';
 const MAX_RESPONSE_MEGABYTES = 5;
 const MAX_ERROR_BYTES = 64 * 1024;
 const MAX_ERROR_LENGTH = 4000;
+const MAX_LINKS_LENGTH = 8000;
 /** What says something about a response that has no body. */
 const REPORTED_HEADERS = ['location', 'etag', 'last-modified', 'content-type', 'content-length'];
 
@@ -23,7 +24,8 @@ export async function readResponse(
   mask: Mask,
 ): Promise<unknown> {
   const { status, headers } = response;
-  if (status >= 200 && status < 300) return resultOf(response, isWrite, signal, mask);
+  if (status >= 200 && status < 300)
+    return withPageLinks(await resultOf(response, isWrite, signal, mask), headers, mask);
 
   const text = await readBytes(response, MAX_ERROR_BYTES, signal).then(
     ({ bytes }) => clip(mask(decode(bytes, headers)).trim(), MAX_ERROR_LENGTH),
@@ -64,6 +66,21 @@ async function resultOf(response: Response, isWrite: boolean, signal: AbortSigna
   if (isCut) return `[The response is over ${MAX_RESPONSE_MEGABYTES} MB, so it was cut. ${advice}]\n${text}`;
   // Many servers give JSON the wrong type, or none.
   return formatOf(mimeType) === 'json' || /^\s*[{[]/.test(text) ? parseOrKeep(text) : text;
+}
+
+const LINK = /<[^<>]*>(?:[^,"<]|"[^"]*")*/g;
+const PAGE_RELATION = /;\s*rel\s*=\s*(?:"[^"]*\b)?(?:next|prev|previous|first|last)\b/i;
+
+/** Many APIs say only in the `Link` header that there are more pages. It comes first, since a long result is cut. */
+function withPageLinks(result: unknown, headers: Headers, mask: Mask): unknown {
+  const links = headers
+    .get('link')
+    ?.match(LINK)
+    ?.filter((link) => PAGE_RELATION.test(link));
+  if (!links?.length) return result;
+  const note: ContentBlock = { type: 'text', text: clip(mask(`Link: ${links.join(', ')}`), MAX_LINKS_LENGTH) };
+  if (isToolContent(result)) return toolContent([note, ...result.blocks]);
+  return typeof result === 'string' ? `${note.text}\n${result}` : toolContent([note], result);
 }
 
 function summaryOf({ status, headers }: Response, mask: Mask): JsonObject {

@@ -115,3 +115,14 @@ test('a write whose response was cut is not invited to run again', async () => {
   const { call } = await connect(documentWith({}), { respond: () => new Response('a '.repeat(3e6)) });
   expect((await call()).text.split('\n')[0]).toBe('[The response is over 5 MB, so it was cut. The call succeeded.]');
 });
+
+test('the model reads the links to other pages, without credentials', async () => {
+  const link = (key) => `<http://127.0.0.1:9/v1/things?page=2&api_key=${key}>; rel="next"`;
+  const outcomeWith = async (header) => {
+    const respond = () => Response.json([1], { headers: { link: header } });
+    return (await connect(documentWith({}, { method: 'get' }), { respond, query: { api_key: 'hunter22' } })).call();
+  };
+  const { text, data } = await outcomeWith(`</a,b.css>; rel=preload, ${link('hunter22')}, </p>; title="a,b"; REL=prev`);
+  expect([text, data]).toEqual([`Link: ${link('[secret]')}, </p>; title="a,b"; REL=prev\n[1]`, [1]]);
+  expect((await outcomeWith('</next>; rel="preload"')).result).toEqual([1]);
+});

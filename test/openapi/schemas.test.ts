@@ -208,3 +208,19 @@ describe('a pattern', () => {
     },
   );
 });
+
+test('branches of a oneOf may overlap, unless each requires a field of its own', async () => {
+  const statusOf = async (choice, pet) =>
+    (await (await connect(documentWith(bodyOf(object({ pet: choice }))))).call({ body: { pet } })).status;
+  const [cat, dog] = [object({ name: STRING, lives: STRING }), object({ name: STRING, breed: STRING })];
+  const requiring = (schema, ...required) => ({ ...schema, required });
+  const cases = [
+    [{ oneOf: [cat, dog] }, { name: 'Tom', lives: '9' }, 'ok'],
+    [{ oneOf: [cat, dog] }, { name: 7 }, 'invalid'],
+    [{ oneOf: [requiring(cat, 'name'), requiring(dog, 'name', 'breed')] }, { name: 'Rex', breed: 'pug' }, 'ok'],
+    [{ oneOf: [{ type: 'integer' }, { type: 'number' }] }, 1, 'ok'],
+    [{ oneOf: [{ type: 'integer' }, { type: 'number' }], anyOf: [{ minimum: 5 }] }, 1, 'invalid'],
+    [{ oneOf: [requiring(cat, 'lives'), requiring(dog, 'breed')] }, { lives: '9', breed: 'pug' }, 'invalid'],
+  ];
+  for (const [choice, pet, status] of cases) expect([choice, await statusOf(choice, pet)]).toEqual([choice, status]);
+});
