@@ -41,6 +41,16 @@ onEveryStore((setUp) => {
     expect(seqsOf(await drain(a, 'new', { after: 4 }))).toEqual([5]);
   });
 
+  test('a new name is refused a start past the last record', async () => {
+    const toolbox = (await setUp()).toolbox({ tools });
+    await look(toolbox, 2);
+    await expect(drain(toolbox, 'log', { after: 3 })).rejects.toThrow('the last record is 2');
+    await expect(toolbox.follow('log', () => {}, { after: 3 })).rejects.toThrow(RangeError);
+    expect(await toolbox.followers.list()).toEqual([]);
+    expect(await drain(toolbox, 'log', { after: 2 })).toEqual([]);
+    expect(await drain(toolbox, 'log', { after: 3 })).toEqual([]);
+  });
+
   test('it hears of a decision in another process, and its cursor passes what the filter leaves out', async () => {
     const { toolbox } = await setUp();
     const [a, b] = [toolbox({ tools }), toolbox({ tools })];

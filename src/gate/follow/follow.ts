@@ -24,6 +24,9 @@ interface Settings extends Pick<FollowOptions, 'filter' | 'untilIdle' | 'after'>
   report(error: unknown): void;
 }
 
+/** Trying again would not help: once the record had grown that far, the follower would have missed all before it. */
+class StartPastEndError extends RangeError {}
+
 export async function follow(gate: GateState, name: string, handler: FollowHandler, options: FollowOptions = {}) {
   checkOptions(name, handler, options);
   if (gate.closing.aborted) throw new Error('This toolbox is closed.');
@@ -46,6 +49,7 @@ async function leadOrStandBy(gate: GateState, settings: Settings, signal: AbortS
       // The one who leads may have done this job's work.
       if (goal !== undefined && (cursorIn(await store.get(cursorRow(name)))?.seq ?? -1) >= goal) return;
     } catch (error) {
+      if (error instanceof StartPastEndError) throw error;
       if (untilIdle && !(error instanceof LockLostError)) throw error;
       if (!signal.aborted) settings.report(error);
       failures++;
@@ -78,7 +82,8 @@ class Leader {
     let upkeep: Promise<void> | undefined;
     try {
       this.#saved = cursorIn(await this.#store.get(cursorRow(this.#cursor.name)));
-      this.#cursor = this.#saved ?? this.#cursor;
+      if (this.#saved) this.#cursor = this.#saved;
+      else await this.#checkStart();
       await this.#save();
       await this.#recordExpiries();
       upkeep = this.#keepUp();
@@ -90,6 +95,14 @@ class Leader {
       await this.#lock.release();
     }
     this.#lock.lost.throwIfAborted();
+  }
+
+  async #checkStart(): Promise<void> {
+    const [after, last] = [this.#cursor.seq, await lastSeq(this.#store)];
+    if (after <= last) return;
+    throw new StartPastEndError(
+      `\`after\` is ${after}, but the last record is ${last}, so records would be missed. Pass a \`seq\` of this store.`,
+    );
   }
 
   async #keepUp(): Promise<void> {
