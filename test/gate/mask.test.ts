@@ -14,6 +14,9 @@ const throwing = (error) => () => Promise.reject(error);
 
 test.each([
   ['4111 1111 1111 1111', '[masked]'],
+  ['№１ ４２４２\u3000４２４２\u3000４２４２\u3000４２４２。', '№１ [masked]。'],
+  ['４２４２－４２４２－4242－4242', '[masked]'],
+  ['٤٢٤٢٤٢٤٢٤٢٤٢٤٢٤٢ ४२४२४२४२४२४२४२४२', '[masked] [masked]'],
   ['card:5555-5555-5555-4444.', 'card:[masked].'],
   ['3782 822463 10005 and 30569309025904', '[masked] and [masked]'],
   ['4222222222222 6205500000000000004', '[masked] [masked]'],
@@ -30,11 +33,17 @@ test.each([
     '4242424242424241',
     `${CARD}00000`,
     '1798898536738',
+    '４２４２４２４２４２４２４２４１',
     `0.${CARD}`,
     '42424242-4242-4242-a242-424242424242',
     '2027-01-02 2027-01-08',
   ].map((text) => [text, text]),
 ])('cardNumbers makes %j into %j', (text, masked) => expect(cardNumbers(text)).toBe(masked));
+
+test.each(['', '0.', '%20'])('cardNumbers reads past 20 million digits after %j', (start) => {
+  const digits = start + '7'.repeat(20_000_000);
+  expect(cardNumbers(`${digits} ${CARD}`).slice(digits.length)).toBe(' [masked]');
+});
 
 test('no part of a card number survives, whatever numbers stand beside it', () => {
   const beside = fc.array(fc.nat(99_999), { maxLength: 4 }).map((numbers) => numbers.join(' '));
