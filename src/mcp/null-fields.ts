@@ -1,7 +1,14 @@
 import { isObject } from '../schema/json.ts';
 
 /** Fields whose contents belong to a tool and not to the protocol. A `null` inside them means something. */
-const TOOL_DATA = new Set(['arguments', 'structuredContent', 'inputSchema', 'outputSchema', 'data']);
+const TOOL_DATA = new Set([
+  'arguments',
+  'structuredContent',
+  'structured_content',
+  'inputSchema',
+  'outputSchema',
+  'data',
+]);
 /** Fields in which the protocol itself asks for `null`. */
 const NULLABLE = new Set(['ttl', 'ttlMs']);
 /** The protocol's own fields nest no deeper. */

@@ -2,6 +2,7 @@ import { SchemaError } from './errors.ts';
 import { linearMatcher, sizeOf } from './pattern-automaton.ts';
 import { type PatternFeature, parsePattern, type Term } from './pattern-syntax.ts';
 import { isValid, translatePattern } from './pattern-translation.ts';
+import { withUnicodeClasses } from './pattern-unicode.ts';
 
 const MAX_STATES = 200_000;
 
@@ -25,12 +26,17 @@ const EXOTIC: ReadonlySet<PatternFeature> = new Set(['exotic']);
 /** Patterns run in linear time, with the two exceptions that the options make. */
 export function readPattern(source: string, pointer: string, { trusted, fromServer }: PatternOptions): Pattern {
   const standard = isValid(source) && linear(source, true);
-  if (standard) return standard;
+  if (standard) return fromServer ? inEitherReading(standard) : standard;
   if (!trusted) {
     // This comes before JavaScript's lax syntax, which would read \A as a letter and [[:alpha:]] as a list of them.
     const translated = translatePattern(source);
     const foreign = isValid(translated.replaceAll('(?i:', '(?:')) && linear(translated, true);
-    if (foreign) return { ...foreign, source, uses: new Set([...foreign.uses, ...EXOTIC]) };
+    if (foreign)
+      return {
+        ...(fromServer ? inEitherReading(foreign) : foreign),
+        source,
+        uses: new Set([...foreign.uses, ...EXOTIC]),
+      };
     if (fromServer) return { source, uses: EXOTIC, test: () => true };
   }
   const native = compile(source, pointer);
@@ -41,6 +47,23 @@ export function readPattern(source: string, pointer: string, { trusted, fromServ
     pointer,
     "This pattern can't be checked in linear time. Remove its backreferences or very large repeat counts, or define the tool in code.",
   );
+}
+
+/** A server doesn't say whether its `\w` is ASCII or Unicode, so a text may match in either reading. */
+function inEitherReading(pattern: Pattern): Pattern {
+  if (!pattern.term || !/\\[wdsb]/i.test(pattern.source)) return pattern;
+  const term = withUnicodeClasses(pattern.term);
+  let matches: (text: string) => boolean;
+  const matchesAsUnicode = (text: string) => {
+    matches ??= sizeOf(term) > MAX_STATES ? () => true : linearMatcher(term, true);
+    return matches(text);
+  };
+  return {
+    ...pattern,
+    // An API that enforced the ASCII reading would make the model misspell a name.
+    uses: /\\[wb]/i.test(pattern.source) ? new Set([...pattern.uses, ...EXOTIC]) : pattern.uses,
+    test: (text) => pattern.test(text) || (/[^\0-\x7f]/.test(text) && matchesAsUnicode(text)),
+  };
 }
 
 function linear(source: string, unicode: boolean): Pattern | undefined {

@@ -178,3 +178,65 @@ test("patterns in the syntax of Python, Go or POSIX are checked, and those that 
     if (bad) expect([pattern, (await call(`t${i}`, { value: bad })).status]).toEqual([pattern, 'invalid']);
   }
 });
+
+test("a server's \\w, \\d, \\s and \\b may be those of Unicode or of ASCII", async () => {
+  const cases = [
+    ['^\\w+\\d$', 'é1', 'é!1'],
+    ['^[\\w-]+\\s\\d$', '東京-a\u0085٣', '€ 3'],
+    ['^[^\\W\\d_]+$', 'Zoë', 'Zoë٣'],
+    ['^[\\W1]\\w$', '€é', 'aé'],
+    ['^\\bé\\Bà\\b', 'éà!', 'éàç'],
+    ['(?i)\\A\\w+X\\Z', 'éx', '€x'],
+    ['^\\W$', 'é', 'e'],
+    ['^\\\\w$', '\\w', '\\é'],
+  ];
+  const tools = cases.map(([pattern], i) => listed(`t${i}`, { value: { type: 'string', pattern } }));
+  const { call } = await gateway(mockServer({ tools }, READS).entry);
+  for (const [i, [pattern, ...values]] of cases.entries()) {
+    const outcomes = await Promise.all(values.map((value) => call(`t${i}`, { value })));
+    expect([pattern, ...outcomes.map(({ status }) => status)]).toEqual([pattern, 'ok', 'invalid']);
+  }
+});
+
+test("a result's fields may have Python's names", async () => {
+  const results = [
+    { content: [text('No such bin.')], is_error: true },
+    { content: [text('No such bin.')], isError: false, is_error: true },
+    { content: [text('No such bin.')], isError: 'true' },
+    { content: [], is_error: false, structured_content: { is_error: true, owner: null } },
+  ];
+  const replies = results.map((result) => ({ result }));
+  const { call } = await gateway(mockServer({ tools: [listed('look')], replies }, READS).entry);
+  for (let i = 0; i < 3; i++) expect(await call('look')).toMatchObject({ status: 'failed', text: 'No such bin.' });
+  expect(await call('look')).toMatchObject({ status: 'ok', data: { is_error: true, owner: null } });
+});
+
+test('null in a result is absent where its schema takes no null, unless the field is required', async () => {
+  const row = { type: 'object', properties: { id: { type: 'integer' }, note: { type: 'string' } }, required: ['id'] };
+  const rows = { anyOf: [{ type: 'array', items: { $ref: '#/$defs/row' } }, { type: 'null' }] };
+  const outputSchema = { type: 'object', properties: { rows, next: { type: ['string', 'null'] } }, $defs: { row } };
+  const replies = [{ id: 1, note: null }, { id: null }].map((each) => {
+    const structuredContent = { rows: Array(60).fill(each), next: null };
+    return { result: { content: [text(JSON.stringify(structuredContent))], structuredContent } };
+  });
+  const { call } = await gateway(mockServer({ tools: [listed('look', {}, { outputSchema })], replies }, READS).entry);
+  const data = { rows: Array(60).fill({ id: 1 }), next: null };
+  const outcome = await call('look');
+  expect([outcome.data, outcome.text]).toEqual([data, JSON.stringify(data)]);
+  expect((await call('look')).status).toBe('failed');
+});
+
+test.each([{ name: 'jvm', version: null }, { name: null, version: 2 }, null])(
+  'serverInfo may be %j',
+  async (serverInfo) => {
+    const { names } = await gateway(mockServer({ tools: [listed('a')], hello: { ...NULL_HELLO, serverInfo } }).entry);
+    expect(names()).toEqual(['a']);
+  },
+);
+
+test("a config's env may hold numbers and booleans", async () => {
+  const { entry } = mockServer({ tools: [listed('a')] });
+  const { names } = await gateway({ ...entry, env: { ...entry.env, PORT: 8080, DEBUG: true } });
+  expect(names()).toEqual(['a']);
+  await expect(gateway({ ...entry, env: { ID: 2 ** 60 } })).rejects.toThrow('env');
+});

@@ -44,10 +44,16 @@ function errorOf(error: Json) {
 
 function repairResult(result: JsonObject, log: Log): JsonObject {
   if (!isObject(result._meta)) delete result._meta;
+  if (result.protocolVersion !== undefined) {
+    const { name = '', version = '', ...rest } = isObject(result.serverInfo) ? result.serverInfo : {};
+    result.serverInfo = { ...rest, name: String(name), version: String(version) };
+  }
   if (Array.isArray(result.tools)) Object.assign(result, { tools: [], [UNCHECKED_TOOLS]: result.tools });
   // The result of a task is inside the task.
   for (const holder of [result, result.result]) {
-    if (!isObject(holder) || !Array.isArray(holder.content)) continue;
+    if (!isObject(holder)) continue;
+    repairSpellings(holder);
+    if (!Array.isArray(holder.content)) continue;
     const blocks = holder.content.map(repairBlock);
     if (blocks.includes(undefined)) {
       log('A result has a block that is malformed, or of an unknown type.');
@@ -57,6 +63,13 @@ function repairResult(result: JsonObject, log: Log): JsonObject {
     holder.content = blocks.map((block) => block ?? { type: 'text', text: "[A part of this result can't be read.]" });
   }
   return result;
+}
+
+/** Python servers that forget their aliases write snake case. A result is an error if either spelling says so. */
+function repairSpellings(result: JsonObject): void {
+  const flags = [result.isError, result.is_error].filter((flag) => flag !== undefined);
+  if (flags.length > 0) result.isError = flags.some((flag) => flag && !/^false$/i.test(String(flag)));
+  if (result.structured_content !== undefined) result.structuredContent ??= result.structured_content;
 }
 
 function repairBlock(block: Json): Json | undefined {

@@ -1,11 +1,12 @@
 import type { CallToolResult } from '@modelcontextprotocol/client';
-import { describeBlock } from '../../gate/results/blocks.ts';
+import { describeBlock, repeatData } from '../../gate/results/blocks.ts';
 import { type ContentBlock, ToolError, toolContent } from '../../gate/results/content.ts';
 import { isObject, type Json } from '../../schema/json.ts';
 import { problemsOf } from '../../schema/problems.ts';
 import { outputSchemaOf } from '../../tool/schemas.ts';
 import type { ToolDefinition } from '../../tool/tool.ts';
 import { STATUS_KEY } from '../common.ts';
+import { withoutAbsentNulls } from './absent-nulls.ts';
 import { describeQuestions } from './questions.ts';
 import type { CallState } from './send-call.ts';
 
@@ -40,8 +41,15 @@ export function resultOf(
     const stopped = status === undefined ? questions.some(Boolean) && !isTask : NOT_APPLIED.includes(status);
     throw new ToolError([reason, note].filter(Boolean).join('\n'), { mayHaveApplied: !stopped });
   }
-  const data = result.structuredContent ?? dataInText(blocks, definition);
+  const given = (result.structuredContent as Json | undefined) ?? dataInText(blocks, definition);
+  const schema = outputSchemaOf(definition);
+  const data = schema && given !== undefined ? withoutAbsentNulls(given, schema) : given;
   if (mayBeRounded(data)) blocks.push({ type: 'text', text: ROUNDED });
+  else if (data !== given) {
+    // The model would otherwise read the data twice, with its nulls and without.
+    const copy = blocks.findIndex((block) => repeatData([block], given));
+    if (copy >= 0) blocks[copy] = { type: 'text', text: JSON.stringify(data) };
+  }
   if (note) blocks.push({ type: 'text', text: note });
   const [only] = blocks;
   const plain = data === undefined && blocks.length === 1 && only?.type === 'text';

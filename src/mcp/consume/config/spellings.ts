@@ -43,9 +43,22 @@ export function withOurSpellings(what: string, given: Record<string, unknown>): 
     const { path, ...rest } = command;
     Object.assign(entry, rest, { command: path });
   }
+  if (Array.isArray(entry.args)) entry.args = entry.args.map(asText);
+  for (const field of ['env', 'headers']) {
+    const values = entry[field];
+    if (isObject(values) && Object.values(values).some((value) => asText(value) !== value)) {
+      entry[field] = Object.fromEntries(Object.entries(values).map(([name, value]) => [name, asText(value)]));
+    }
+  }
   if (isObject(oauth) && Array.isArray(oauth.scopes)) {
     const { scopes, ...rest } = oauth;
     entry.oauth = { scope: scopes.join(' '), ...rest };
   }
   return entry;
+}
+
+/** People write a port or a flag without quotes. A number that may have lost digits stays, to be refused. */
+function asText(value: unknown): unknown {
+  const isExact = typeof value === 'number' && Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+  return isExact || typeof value === 'boolean' ? String(value) : value;
 }
