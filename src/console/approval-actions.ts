@@ -5,6 +5,7 @@ import { cardOf, isDisabled, searchedCards } from './approval-cards.ts';
 import { firstMatches, LIST_INPUT, openCalls } from './card-list.ts';
 import { toolNamed } from './catalog.ts';
 import { type FieldError, fieldErrorsOf } from './form-errors.ts';
+import { approvalFor } from './private-notes.ts';
 
 export const approvalActions = {
   inbox: action(LIST_INPUT, async ({ watched = [], ...search }, visit) => {
@@ -58,12 +59,12 @@ type DecisionAnswer = { approval?: Approval } & ({ ok: true } | { ok: false; mes
 async function decide(
   id: string,
   edit: string | undefined,
-  { toolbox, calls }: Visit,
+  { toolbox, calls, user }: Visit,
   decision: () => Promise<Decided>,
 ): Promise<DecisionAnswer> {
   if (!(await calls.approval(id))) return { ok: false, message: 'There is no such approval.', errors: [] };
   const decided = await decision();
-  if (decided.ok) return decided;
+  if (decided.ok) return { ok: true, approval: approvalFor(user.id, decided.approval) };
   const approval = await calls.approval(id);
   const tool = approval && toolNamed(toolbox, approval.tool);
   return {

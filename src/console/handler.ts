@@ -85,7 +85,7 @@ function visitOf(visitor: Visitor, toolbox: Toolbox): Visit {
     throw new TypeError(`\`may\` must be a list of these: ${PERMISSIONS.join(', ')}.`);
   }
   const tenant = tenantOf(user);
-  const calls = visibleCalls(toolbox, tenant);
+  const calls = visibleCalls(toolbox, user);
   if (tenant === undefined || tenant === tenantOf(caller)) return { toolbox, calls, user, may, caller, context };
   if (tenantOf(caller) !== undefined) {
     throw new TypeError('`caller` is in another tenant than `user`. A visitor makes calls only in their own.');

@@ -1,20 +1,23 @@
 import type { Audit } from '../gate/audit/audit.ts';
-import { tenantOf } from '../gate/caller.ts';
+import { canReach, tenantOf } from '../gate/caller.ts';
+import type { Caller } from '../tool/tool.ts';
 import type { Toolbox } from '../toolbox/types.ts';
+import { approvalFor, exportFor, recordFor } from './private-notes.ts';
 
 type Filter<Method extends keyof Audit> = Omit<NonNullable<Parameters<Audit[Method]>[0]>, 'tenant'>;
 
 export type VisibleCalls = ReturnType<typeof visibleCalls>;
 
-/** The calls, records and disabled tools of one tenant; with no tenant, all of them. */
-export function visibleCalls(toolbox: Toolbox, tenant: string | undefined) {
+/** The calls, records and disabled tools of the user's tenant, or with no tenant all, less the notes on the user's own calls. */
+export function visibleCalls(toolbox: Toolbox, user: Caller) {
+  const tenant = tenantOf(user);
   const { approvals, interrupted, suspended, audit } = toolbox;
   return {
     tenant,
-    waiting: () => approvals.list({ tenant }),
+    waiting: async () => (await approvals.list({ tenant })).map((approval) => approvalFor(user.id, approval)),
     async approval(id: string) {
       const approval = await approvals.get(id);
-      return tenant === undefined || (approval && tenantOf(approval.caller) === tenant) ? approval : undefined;
+      return approval && canReach(user, approval.caller) ? approvalFor(user.id, approval) : undefined;
     },
     interrupted: () => interrupted.list({ tenant }),
     suspended: () => suspended.list({ tenant }),
@@ -22,9 +25,12 @@ export function visibleCalls(toolbox: Toolbox, tenant: string | undefined) {
     disabled: async () =>
       (await toolbox.disabled()).filter((each) => tenant === undefined || (each.tenant ?? tenant) === tenant),
     audit: {
-      list: (filter: Filter<'list'>) => audit.list({ ...filter, tenant }),
-      records: (filter: Filter<'records'>) => audit.records({ ...filter, tenant }),
-      export: (filter: Filter<'export'>) => audit.export({ ...filter, tenant }),
+      list: async (filter: Filter<'list'>) =>
+        (await audit.list({ ...filter, tenant })).map((record) => recordFor(user.id, record)),
+      async *records(filter: Filter<'records'>) {
+        for await (const record of audit.records({ ...filter, tenant })) yield recordFor(user.id, record);
+      },
+      export: (filter: Filter<'export'>) => exportFor(user.id, audit, { ...filter, tenant }),
       stats: (filter: Filter<'stats'>) => audit.stats({ ...filter, tenant }),
     },
   };
