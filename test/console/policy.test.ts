@@ -1,4 +1,4 @@
-import { memoryStore } from 'toolcrib';
+import { createToolbox, memoryStore } from 'toolcrib';
 import { createConsole } from 'toolcrib/console';
 import { describe, expect, it } from 'vitest';
 import { button, count, follow, inBrowser, open, press, reading, readingAfterPoll } from './browser.ts';
@@ -92,6 +92,19 @@ inBrowser('disabling a tool', () => {
     await press(page, 'Enable it for everyone');
     await reading(panel(page)).toBe('This tool is enabled. Disable…');
     expect((await pay(10)).status).toBe('ok');
+  });
+
+  it('enables one that has left the toolbox', async () => {
+    const store = memoryStore();
+    await payments(store).toolbox.disable('pay_supplier', { by: SAM });
+    const toolbox = createToolbox({ tools: [], store });
+    const page = await open(at(await mount(toolbox), 'policy'), { user: 'dana' });
+    await follow(page.getByRole('region', { name: 'Disabled tools' }), 'pay_supplier');
+    await reading(page.locator('main')).toContain('This toolbox has no tool named "pay_supplier".');
+    await press(page, 'Enable…');
+    await press(page, 'Enable it for everyone');
+    await reading(panel(page)).toBe('This tool is no longer disabled.');
+    expect(await toolbox.disabled()).toEqual([]);
   });
 
   it('shows the true state after a lost answer, and keeps the reason in sight', async () => {

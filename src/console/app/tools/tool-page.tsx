@@ -47,6 +47,7 @@ export function ToolPage({ params, visitor }: { params: Params; visitor: Answer<
           </>
         )}
       </Loaded>
+      {asked.error && <ToolSwitch name={name} visitor={visitor} isMissing />}
     </div>
   );
 }

@@ -9,8 +9,15 @@ import { type Disabled, disabledLabel, useDisabled } from './disabled-tools.ts';
 
 type Change = 'disable' | 'enable';
 
+interface Props {
+  name: string;
+  visitor: Answer<'visitor'>;
+  /** The tool could not be loaded. One that has left the toolbox can still be enabled. */
+  isMissing?: boolean;
+}
+
 /** Whether a tool is disabled, and for those who may, a way to change that. */
-export function ToolSwitch({ name, visitor }: { name: string; visitor: Answer<'visitor'> }) {
+export function ToolSwitch({ name, visitor, isMissing }: Props) {
   const { tenant } = visitor;
   const [entries, setEntries] = useDisabled(name);
   const typedKey = JSON.stringify([tenant, visitor.id, 'switch', name]);
@@ -21,7 +28,7 @@ export function ToolSwitch({ name, visitor }: { name: string; visitor: Answer<'v
 
   const isOffForAll = entries?.some((entry) => entry.tenant === undefined);
   const possible = {
-    disable: entries && !isOffForAll && !entries.some((entry) => entry.tenant === tenant),
+    disable: !isMissing && entries && !isOffForAll && !entries.some((entry) => entry.tenant === tenant),
     enable: !!entries?.length && (tenant === undefined || !isOffForAll),
   };
 
@@ -52,7 +59,7 @@ export function ToolSwitch({ name, visitor }: { name: string; visitor: Answer<'v
                 </button>
               ),
           )}
-          {!possible.disable && !possible.enable && <p class="faint">Only someone with no tenant can enable it.</p>}
+          {isOffForAll && !possible.enable && <p class="faint">Only someone with no tenant can enable it.</p>}
         </Buttons>
       );
     }
@@ -82,10 +89,11 @@ export function ToolSwitch({ name, visitor }: { name: string; visitor: Answer<'v
     );
   }
 
+  if (isMissing && !entries?.length && !touched) return null;
   return (
     <section class="panel switch" aria-label="On or off" tabIndex={-1} ref={panel}>
       <div role="status">
-        {entries?.length === 0 && <p>This tool is enabled.</p>}
+        {entries?.length === 0 && <p>This tool is {isMissing ? 'no longer disabled' : 'enabled'}.</p>}
         {entries?.map((entry) => (
           <DisabledEntry key={entry.tenant} {...entry} />
         ))}
