@@ -67,7 +67,7 @@ describe('the manifest', () => {
       ],
     });
     expect([approval, ...injected, rules[1], ...limits].map(({ text }) => text)).toEqual([
-      'A person must approve a call when rule "ask" applies. A person must approve a call that would pass the limit "daily".',
+      'A person must approve a call when rule "ask" applies. A person must approve a call that would exceed the limit "daily".',
       "to is the caller's account, and the model can't set it.",
       `Asks for approval of every call, but only when the caller's trainee is true. The caller may confirm, and someone other than the caller may approve if the approver's role is "lead". It takes 2 different people. The approval lasts 9000 seconds.`,
       'At most 500 in total of amount in any 24 hours for each different payee_id. A call beyond that asks for approval. Anyone but the caller may approve.',

@@ -7,7 +7,7 @@ export const WRITES_ASK: NamedRule = { name: 'writes-ask', tools: '*', action: '
 
 /** The rule under which a full limit asks. */
 export function askRuleOf({ name, description, tools, approver, approvals, expiresIn }: NamedLimit): NamedRule {
-  const reason = `This call would pass the limit "${name}".`;
+  const reason = `This call would exceed the limit "${name}".`;
   return { name, description, tools, action: 'ask', reason, approver, approvals, expiresIn };
 }
 

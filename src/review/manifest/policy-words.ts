@@ -23,7 +23,7 @@ export function approvalOf(effect: Effect, { rules, limits, label }: Policy): Ap
   const need = needUnderRules(effect, rules);
   const asking = limits.filter((limit) => limit.else);
   const text = [
-    ...(asking.length > 0 ? [`A person must approve a call that would pass the limit ${namesOf(asking)}.`] : []),
+    ...(asking.length > 0 ? [`A person must approve a call that would exceed the limit ${namesOf(asking)}.`] : []),
     ...(label?.targets ? ["A person must approve a call whose target can't be traced."] : []),
   ].join(' ');
   if (!text || need.needed === 'blocked' || need.needed === 'always') return need;
