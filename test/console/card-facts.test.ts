@@ -8,13 +8,13 @@ import { at, mount } from './site.ts';
 const STRANGER = 'billing@elsewhere.example';
 
 /** 800 of the budget is used, and a payment waits for two supervisors. */
-async function waiting({ amount = 900, more = { notify: STRANGER }, ...options } = {}) {
+async function waiting({ amount = 900, more = { notify: STRANGER }, faults, ...options } = {}) {
   const made = await storedPayments(options);
   await made.pay(450);
   await made.pay(350);
   const repeat = () => made.pay(amount, more, { key: 'large' });
   const { approvalId } = await repeat();
-  const page = await open(await mount(made.toolbox), { user: 'dana' });
+  const page = await open(await mount(made.toolbox, { faults }), { user: 'dana' });
   const card = page.getByRole('article').first();
   const fact = (label) => card.locator(`dt:text-is("${label}") + dd`);
   return { ...made, repeat, approvalId, page, card, fact };
@@ -36,12 +36,13 @@ inBrowser("an approval's card", () => {
     await readingAfterPoll(fact('Budget')).toMatch(/1,200 of 2,000 used.*this approval alone does not let it run/);
   });
 
-  it('says when approving passes a full budget, and when a budget is unknown', async () => {
+  it('says when approving exceeds a budget, and when a budget is unknown', async () => {
     const sum = ({ context }) => context.cost;
     const { toolbox, pay } = await storedPayments({ limits: [{ name: 'fees', tools: '*', sum, max: 9, every: '1d' }] });
     await pay(2500, {}, { context: { cost: 1 } });
     const page = await open(await mount(toolbox), { user: 'dana' });
     await reading(page.getByRole('article')).toMatch(/fees: Its use can't be worked out here/);
+    await reading(page.getByRole('article')).toContain('This call would exceed the limit "daily-payments".');
     await reading(page.getByRole('article')).toMatch(/0 of 2,000 used.*approving lets it run all the same/);
   });
 
@@ -96,6 +97,36 @@ inBrowser("an approval's card", () => {
     await toolbox.approvals.approve(approvalId, { by: SAM });
     await readingAfterPoll(card).toContain('The heading describes the changed ones');
     await reading(fact('Targets')).toContain(STRANGER);
+  });
+
+  it.each([
+    ['Keep my version', { invoice: 'R-2291', amount: 700 }],
+    ['Start from theirs', { invoice: 'R-9', amount: 900 }],
+  ])("does not undo a colleague's edit with an older draft unasked: %s", async (choice, args) => {
+    const { toolbox, card, approvalId, page } = await waiting({ more: {} });
+    await press(card, 'Edit…');
+    await field(card, 'amount').fill('700');
+    await toolbox.approvals.approve(approvalId, { by: SAM, args: { invoice: 'R-9', amount: 900, account: ACCOUNT } });
+    await page.reload();
+    await reading(card.locator('form')).toContain('Someone has changed the arguments since you began');
+    await field(card, 'amount').fill('700.0');
+    await press(card, 'Approve with these changes');
+    await reading(card).toContain('Nothing was sent.');
+    expect((await toolbox.approvals.get(approvalId)).votes).toMatchObject([{ by: { id: 'sam' } }]);
+
+    await press(card, choice);
+    await press(card, 'Approve with these changes');
+    await count(card.locator('form')).toBe(0);
+    expect((await toolbox.approvals.get(approvalId)).editedArgs).toMatchObject(args);
+  });
+
+  it('closes the form of an edit that counted, though its answer was lost', async () => {
+    const { card, fact } = await waiting({ faults: { approve: 'lose' } });
+    await press(card, 'Edit…');
+    await field(card, 'amount').fill('700');
+    await press(card, 'Approve with these changes');
+    await readingAfterPoll(fact('Approvals so far')).toContain('dana approved');
+    await reading(card.locator('footer')).toBe('Reject… You have approved this call. It waits for someone else.');
   });
 
   it('is found by all that it shows', async () => {

@@ -29,6 +29,8 @@ const WHY_NOT: Record<WhyNot, string> = {
 interface Typed {
   open?: 'edit' | 'reject' | 'note';
   draft?: Draft;
+  /** Of the arguments from which the draft was made. */
+  revision?: number;
   reason: string;
   note?: string;
 }
@@ -51,10 +53,16 @@ export function ApprovalCard({ visitor, ...card }: ApprovalCardData & { visitor:
   const closed = current?.status !== 'pending';
   const end = { approval: current, visitorId: visitor.id, attempt };
   const ending = closed && <ApprovalEnding {...end} />;
+  const counted = attemptCounted(end);
   useEffect(() => {
-    if (closed && attemptCounted(end)) setTyped({ reason: '' });
+    if (counted) setTyped({ reason: '' });
     if (closed) unstore(typedKey);
-  }, [closed, attempt]);
+    else if (counted && !task.doing) {
+      // A vote whose answer was lost has counted, and the call waits for others.
+      setAttempt(undefined);
+      task.dismiss();
+    }
+  }, [closed, counted, task.doing]);
 
   function decide(decision: Attempt) {
     const sent = { ...decision, revision };
@@ -95,18 +103,21 @@ export function ApprovalCard({ visitor, ...card }: ApprovalCardData & { visitor:
       value={typed.note ?? ''}
       onChange={(note) => setTyped({ ...typed, note })}
     >
-      Optional. It goes on the record, for those who read this console. The model never gets it.
+      Optional. It goes on the record, for your colleagues. Neither the model nor the caller gets it.
     </ReasonField>
   );
 
   function footer() {
-    if (closed && (!typed.open || attemptCounted(end))) return ending;
+    if (closed && (!typed.open || counted)) return ending;
     if (typed.open === 'edit') {
+      const draftRevision = typed.draft ? (typed.revision ?? 0) : revision;
       return (
         <EditForm
           {...{ approval, errors, ...formProps }}
           draft={typed.draft}
-          onChange={(draft) => setTyped({ ...typed, draft })}
+          isOvertaken={!closed && draftRevision !== revision}
+          onChange={(draft) => setTyped({ ...typed, draft, revision: draftRevision })}
+          onChoose={(draft) => setTyped({ ...typed, draft, revision })}
           onErrors={setErrors}
           onSubmit={(edit) => decide({ action: 'approve', edit })}
         >
