@@ -9,7 +9,7 @@ const STEPS = [minute, 5 * minute, 15 * minute, hour, 3 * hour, 6 * hour, 12 * h
 export const MAX_READ = 10_000;
 
 type Audit = VisibleCalls['audit'];
-type Filter = Pick<AuditFilter, 'tool' | 'caller' | 'conversationId'> & { since?: string; until?: string };
+type Filter = Pick<AuditFilter, 'tool' | 'tenant' | 'caller' | 'conversationId'> & { since?: string; until?: string };
 
 /** The calls of one stretch of time. */
 export interface Bar {

@@ -1,5 +1,6 @@
+import { refusal } from '../mcp/http-guard.ts';
 import { type AuditRecord, RECORD_KINDS, RECORD_OUTCOMES } from '../store/record.ts';
-import { action, COUNT, TEXT, TIME } from './action.ts';
+import { action, COUNT, TEXT, TIME, type Visit } from './action.ts';
 import { activityOf } from './activity.ts';
 import { checkChain } from './chain-check.ts';
 
@@ -12,14 +13,23 @@ const CHUNK_LENGTH = 65_536;
 /** Without it, Excel reads a CSV file in the system's old code page, and garbles accents. */
 const BYTE_ORDER_MARK = '\ufeff';
 
-const SCOPE = { tool: TEXT, caller: TEXT, conversationId: TEXT, since: TIME, until: TIME };
+const SCOPE = { tool: TEXT, tenant: TEXT, caller: TEXT, conversationId: TEXT, since: TIME, until: TIME };
 const FILTER = { ...SCOPE, outcome: { enum: [...RECORD_OUTCOMES] }, kind: { enum: [...RECORD_KINDS] } };
+
+/** A visitor's own records must not be taken for those of the tenant that was asked for. */
+function refuseOtherTenant({ tenant }: { tenant?: string }, calls: Visit['calls']): Response | undefined {
+  const isOther = tenant !== undefined && calls.tenant !== undefined && tenant !== calls.tenant;
+  return isOther ? refusal(403, 'You can read only the records of your own tenant.') : undefined;
+}
 
 export const auditActions = {
   /** A page of records, newest first: the latest, or those `before`, `after` or `around` one `seq`. */
   records: action(
     { properties: { ...FILTER, before: COUNT, after: COUNT, around: COUNT }, required: [] },
-    async ({ before, after, around, ...filter }, { calls: { audit } }) => {
+    async ({ before, after, around, ...filter }, { calls }) => {
+      const refused = refuseOtherTenant(filter, calls);
+      if (refused) return refused;
+      const { audit } = calls;
       const size = around === undefined ? PAGE_SIZE : NEIGHBOURS;
       const from = around ?? after;
       const newer: AuditRecord[] = [];
@@ -36,16 +46,22 @@ export const auditActions = {
     },
   ),
 
-  activity: action({ properties: SCOPE, required: [] }, (filter, { calls }) => activityOf(calls.audit, filter)),
+  activity: action(
+    { properties: SCOPE, required: [] },
+    async (filter, { calls }) => refuseOtherTenant(filter, calls) ?? activityOf(calls.audit, filter),
+  ),
 
   export: action(
     { properties: { ...FILTER, format: { enum: ['csv', 'jsonl'] } }, required: ['format'] },
     async (filter, { calls }) => {
       const type = filter.format === 'csv' ? 'text/csv' : 'application/jsonl';
       const start = filter.format === 'csv' ? BYTE_ORDER_MARK : '';
-      return new Response(streamOf(start, calls.audit.export(filter)), {
-        headers: { 'content-type': `${type}; charset=utf-8` },
-      });
+      return (
+        refuseOtherTenant(filter, calls) ??
+        new Response(streamOf(start, calls.audit.export(filter)), {
+          headers: { 'content-type': `${type}; charset=utf-8` },
+        })
+      );
     },
   ),
 

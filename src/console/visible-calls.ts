@@ -4,7 +4,7 @@ import type { Caller } from '../tool/tool.ts';
 import type { Toolbox } from '../toolbox/types.ts';
 import { approvalFor, exportFor, recordFor } from './private-notes.ts';
 
-type Filter<Method extends keyof Audit> = Omit<NonNullable<Parameters<Audit[Method]>[0]>, 'tenant'>;
+type Filter<Method extends keyof Audit> = NonNullable<Parameters<Audit[Method]>[0]>;
 
 export type VisibleCalls = ReturnType<typeof visibleCalls>;
 
@@ -12,6 +12,7 @@ export type VisibleCalls = ReturnType<typeof visibleCalls>;
 export function visibleCalls(toolbox: Toolbox, user: Caller) {
   const tenant = tenantOf(user);
   const { approvals, interrupted, suspended, audit } = toolbox;
+  const scoped = <F extends { tenant?: string }>(filter: F): F => ({ ...filter, tenant: tenant ?? filter.tenant });
   return {
     tenant,
     waiting: async () => (await approvals.list({ tenant })).map((approval) => approvalFor(user.id, approval)),
@@ -26,12 +27,12 @@ export function visibleCalls(toolbox: Toolbox, user: Caller) {
       (await toolbox.disabled()).filter((each) => tenant === undefined || (each.tenant ?? tenant) === tenant),
     audit: {
       list: async (filter: Filter<'list'>) =>
-        (await audit.list({ ...filter, tenant })).map((record) => recordFor(user.id, record)),
+        (await audit.list(scoped(filter))).map((record) => recordFor(user.id, record)),
       async *records(filter: Filter<'records'>) {
-        for await (const record of audit.records({ ...filter, tenant })) yield recordFor(user.id, record);
+        for await (const record of audit.records(scoped(filter))) yield recordFor(user.id, record);
       },
-      export: (filter: Filter<'export'>) => exportFor(user.id, audit, { ...filter, tenant }),
-      stats: (filter: Filter<'stats'>) => audit.stats({ ...filter, tenant }),
+      export: (filter: Filter<'export'>) => exportFor(user.id, audit, scoped(filter)),
+      stats: (filter: Filter<'stats'>) => audit.stats(scoped(filter)),
     },
   };
 }

@@ -59,6 +59,7 @@ inBrowser('the page of interrupted writes', () => {
     delete faults.settle;
     await press(card, 'Record that it took effect');
     await reading(card.getByRole('status')).toMatch(/^You recorded that it took effect./);
+    expect(await card.innerText()).not.toContain('not on the record');
   });
 
   it('offers no finding while the handler runs, and shows its late result', async () => {
@@ -80,6 +81,8 @@ inBrowser('the page of interrupted writes', () => {
     await reading(card.locator('footer')).toContain('Its handler is still at work');
     end.resolve('Booked as 77');
     await readingAfterPoll(card).toMatch(/Succeeded.*Booked as 77/);
+    await press(card, 'It had no effect…');
+    await reading(card.locator('form')).toContain('The tool itself reported later that this write succeeded.');
   });
 
   it('reaches every write, by a button or by search', async () => {

@@ -1,6 +1,6 @@
 import { createConsole } from 'toolcrib/console';
 import { describe, expect, it } from 'vitest';
-import { follow, inBrowser, open, reading } from './browser.ts';
+import { field, follow, inBrowser, open, press, reading } from './browser.ts';
 import { storedShop } from './shop.ts';
 import { mount, request } from './site.ts';
 
@@ -53,7 +53,11 @@ describe('a visitor who has a tenant', () => {
     }
     expect(await ask('counts')).toEqual({ waiting: 1, interrupted: 1, suspended: 0 });
     expect(await ask('inbox', { query: 'A-1111' })).toMatchObject({ total: 0 });
-    expect(await read('records', { tenant: 'acme' })).toContain('unknown field');
+    for (const [action, input] of [['records'], ['activity'], ['export', { format: 'csv' }]]) {
+      expect(await read(action, { ...input, tenant: 'acme' })).toContain('only the records of your own tenant');
+      const filtered = await as({ user: { id: 'root' } }).read(action, { ...input, tenant: 'acme' });
+      expect([...new Set(filtered.match(/A-(\d)\1{3}/g))], action).toEqual(['A-1111']);
+    }
   });
 
   it("can neither decide on another tenant's call, nor learn that it exists", async () => {
@@ -112,5 +116,25 @@ inBrowser('the pages of a visitor who has a tenant', () => {
     await reading(page.locator('.outcome')).toBe('Asked for approval | Write started | Interrupted | Wrong arguments');
     await follow(page, 'All records');
     await reading(page.locator('main')).toMatch(/The chain is sound. Checked at.*3 calls/);
+  });
+});
+
+inBrowser('the pages of a visitor who has no tenant', () => {
+  it("keep one tenant's caller and conversation apart from another's of the same name", async () => {
+    const page = await open(await mount((await tenants()).toolbox), { user: 'dana' });
+    const card = page.getByRole('article').filter({ hasText: 'A-2222' });
+    const callers = page.locator('summary .caller');
+    const globex = Array(4).fill('ann for globex').join(' | ');
+    await follow(card, 'See the calls that led here');
+    await reading(callers).toBe(globex);
+    await page.goBack();
+    await follow(card, /^ann$/);
+    await reading(callers).toBe(globex);
+    await field(page, 'Tenant').fill('');
+    await press(page, 'Apply');
+    await reading(callers).toMatch(/^ann \|.*ann for globex.*ann for acme$/);
+    await page.locator('summary', { hasText: 'globex' }).first().click();
+    await follow(page.locator('details[open]'), 'talk');
+    await reading(callers).toBe(globex);
   });
 });

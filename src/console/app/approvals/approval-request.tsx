@@ -1,3 +1,4 @@
+import { tenantOf } from '../../../gate/caller.ts';
 import { TOOL_IS_OFF } from '../../card-words.ts';
 import { Origins } from '../origins.tsx';
 import { Facts } from '../parts.tsx';
@@ -42,7 +43,7 @@ export function ApprovalRequest({ approval, hints, asks, budgets, ...card }: Ans
             budgets.length > 0 && !erased && <CallBudgets key="budgets" budgets={budgets} />,
           ],
           ['Approvals so far', waitsFor && <Votes key="votes" approval={approval} />],
-          ['Conversation', conversationLink(conversationId)],
+          ['Conversation', conversationLink(conversationId, tenantOf(caller))],
         ]}
       />
     </>

@@ -1,6 +1,8 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useId, useRef } from 'preact/hooks';
 import { MAX_REASON } from '../../../gate/call/call.ts';
+import { tenantOf } from '../../../gate/caller.ts';
+import type { Caller } from '../../../tool/tool.ts';
 import { ERASED } from '../../card-words.ts';
 import type { enterGoesOn } from '../form/inputs.tsx';
 import { focus, useFocus } from '../hooks.ts';
@@ -54,17 +56,22 @@ export function CallArguments({ erased, ...props }: Parameters<typeof Arguments>
   return erased ? <p class="faint">{ERASED}</p> : <Arguments {...props} />;
 }
 
-export function AskedBy({ caller: { id, ...traits } }: { caller: { id: string; tenant?: unknown } }) {
+export function AskedBy({ caller }: { caller: Caller }) {
+  const { id, ...traits } = caller;
   return (
     <>
-      {id ? <a href={linkTo('audit', { caller: id })}>{id}</a> : <span class="token">erased</span>}
+      {id ? (
+        <a href={linkTo('audit', { caller: id, tenant: tenantOf(caller) })}>{id}</a>
+      ) : (
+        <span class="token">erased</span>
+      )}
       <small>{inBrief(traits)}</small>
     </>
   );
 }
 
-export const conversationLink = (id: string | undefined) =>
-  id && <a href={linkTo('conversation', { id })}>See the calls that led here</a>;
+export const conversationLink = (id: string | undefined, tenant: string | undefined) =>
+  id && <a href={linkTo('conversation', { id, tenant })}>See the calls that led here</a>;
 
 /** What became of the call. With `takesFocus`, it takes the focus from the button that it replaces. */
 export function Ending({

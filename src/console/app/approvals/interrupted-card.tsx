@@ -54,10 +54,14 @@ export function InterruptedCard({ visitor, ...card }: InterruptedCardData & { vi
         <DecisionForm
           label={`Record that it ${FINDINGS[finding]}`}
           {...{ task, ending }}
+          maybeSent={sent !== undefined}
           takesFocus={touched}
           onSubmit={() => settle(finding)}
           onCancel={() => open(undefined)}
         >
+          {finding === 'not_applied' && write.late?.status === 'ok' && (
+            <p class="notice bad">The tool itself reported later that this write succeeded.</p>
+          )}
           <ReasonField
             label="How do you know?"
             value={typed.reason}
@@ -114,7 +118,7 @@ function WriteFacts({ tool, caller, tenant, startedAt, handlerKey, reason, late 
             <p>
               The model was told: <span class="text">{reason}</span>
             </p>
-            <a href={linkTo('audit', { tool, caller, since: startedAt })}>See the records from then on</a>
+            <a href={linkTo('audit', { tool, tenant, caller, since: startedAt })}>See the records from then on</a>
           </>,
         ],
         [

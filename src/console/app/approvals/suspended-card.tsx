@@ -33,7 +33,7 @@ export function SuspendedCard({ call, ended = false }: SuspendedCardData) {
       <Facts
         facts={[
           ['Asked by', <AskedBy key="by" caller={{ id: caller, tenant }} />],
-          ['Conversation', conversationLink(conversationId)],
+          ['Conversation', conversationLink(conversationId, tenant)],
         ]}
       />
     </Card>

@@ -30,7 +30,7 @@ export function filterOf(
   params: Params,
   now: number,
 ): { filter: Filter; error?: undefined } | { filter?: undefined; error: string } {
-  const { tool, caller, conversationId, outcome, kind, span = '' } = params;
+  const { tool, tenant, caller, conversationId, outcome, kind, span = '' } = params;
   const times: { since?: string; until?: string } = {};
   for (const [end, label] of [
     ['since', 'From'],
@@ -45,7 +45,9 @@ export function filterOf(
   const recent = RECENT.get(span);
   if (recent && !times.since && !times.until) times.since = new Date(now - recent.ms).toISOString();
   // The server refuses an outcome or a kind that means nothing.
-  const given = Object.entries({ tool, caller, conversationId, outcome, kind, ...times }).filter(([, value]) => value);
+  const given = Object.entries({ tool, tenant, caller, conversationId, outcome, kind, ...times }).filter(
+    ([, value]) => value,
+  );
   return { filter: Object.fromEntries(given) };
 }
 

@@ -56,6 +56,7 @@ export function Filters({ typed, pending, applied, error, onType, onApply }: Pro
       >
         {select('Time', span, spans, (span) => onApply({ span, since: '', until: '' }))}
         {input('Tool', 'tool')}
+        {input('Tenant', 'tenant')}
         {input('Caller', 'caller')}
         {input('Conversation', 'conversationId')}
         {select('Outcome', typed.outcome ?? '', [['', 'Any'], ...outcomes], (outcome) => onApply({ outcome }))}

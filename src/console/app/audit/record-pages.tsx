@@ -12,11 +12,19 @@ const BackLink = () => (
 );
 
 export function ConversationPage({ params }: { params: Params }) {
-  const filter = { conversationId: params.id ?? '' };
+  const filter = { conversationId: params.id ?? '', tenant: params.tenant };
   return (
     <div class="stack">
       <BackLink />
-      <Heading title="Conversation" lead={<code>{params.id}</code>} />
+      <Heading
+        title="Conversation"
+        lead={
+          <>
+            <code>{params.id}</code>
+            {params.tenant && ` for ${params.tenant}`}
+          </>
+        }
+      />
       <Panel title="Timeline" aside={<Export filter={() => filter} />}>
         <RecordList filter={filter} sought={seqIn(params)} timeline>
           <Empty title="No record of this conversation">It has made no call yet, or the id is mistyped.</Empty>

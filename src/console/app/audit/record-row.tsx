@@ -39,13 +39,16 @@ export function RecordRow({ record, sought }: { record: AuditRecord; sought: boo
 }
 
 function Summary({ record }: { record: AuditRecord }) {
-  const { time, outcome, tool, caller, replayed } = record;
+  const { time, outcome, tool, caller, tenant, replayed } = record;
   return (
     <>
       <time dateTime={time}>{timeOf(time)}</time>
       <span class="outcome">{replayed ? <Badge tone="plain">Repeat</Badge> : <OutcomeBadge outcome={outcome} />}</span>
       <span class="name">{tool}</span>
-      <span class="caller">{caller}</span>
+      <span class="caller">
+        {caller}
+        {tenant !== undefined && <span class="faint"> for {tenant}</span>}
+      </span>
       <span class="gist">
         {record.erased && <span class="token">Erased</span>} {clip(gistOf(record), GIST_LENGTH)}
       </span>
@@ -68,10 +71,11 @@ function DamagedSummary({ record: { seq, time } }: { record: AuditRecord }) {
 }
 
 function Details({ record }: { record: AuditRecord }) {
-  const { tool, caller, args, editedArgs, argsLength, conversationId, durationMs, kind, expiresAt, attempts } = record;
+  const { tool, caller, tenant, args, editedArgs, argsLength, conversationId, durationMs, kind, expiresAt, attempts } =
+    record;
   const { origins = [] }: Notes = record.notes ?? {};
   const seq = String(record.seq);
-  const { id, ...traits } = record.callerDetails ?? {};
+  const { id, tenant: _, ...traits } = record.callerDetails ?? {};
   const text = (value?: string) => value && <span class="text">{value}</span>;
   const block = (value?: string) => value && <pre>{value}</pre>;
   const code = (value?: string) => value && <code>{value}</code>;
@@ -85,9 +89,13 @@ function Details({ record }: { record: AuditRecord }) {
         ['Erased', record.erased && <Erased key="erased" record={record} />],
         ['Removed', removalOf(record)],
         ['Tool', link(tool, linkTo('tool', { name: tool }))],
-        [kind === 'erasure' || kind === 'prune' ? 'Done by' : 'Caller', link(caller, linkTo('audit', { caller }))],
+        [
+          kind === 'erasure' || kind === 'prune' ? 'Done by' : 'Caller',
+          link(caller, linkTo('audit', { caller, tenant })),
+        ],
+        ['Tenant', tenant],
         ['About the caller', inBrief(traits)],
-        ['Conversation', link(conversationId, linkTo('conversation', { id: conversationId, seq }))],
+        ['Conversation', link(conversationId, linkTo('conversation', { id: conversationId, tenant, seq }))],
         ['Summary', text(record.summary)],
         ['Arguments', args ? <Arguments key="args" args={args} /> : unkept],
         ['Changed to', editedArgs && <Arguments key="edited" args={editedArgs} />],
