@@ -9,7 +9,7 @@ import { gateOf, type Toolbox } from '../toolbox/types.ts';
 import type { Visit } from './action.ts';
 import { budgetsOf, budgetsOfCall } from './budgets.ts';
 import { isOffered } from './card-list.ts';
-import { amountInWords, neededInWords, TOOL_IS_OFF, tracedInWords } from './card-words.ts';
+import { amountInWords, changedFields, neededInWords, TOOL_IS_OFF, tracedInWords } from './card-words.ts';
 import { toolNamed } from './catalog.ts';
 import { hintsOf } from './form.ts';
 import { descriptionOfRule } from './rule-descriptions.ts';
@@ -87,6 +87,7 @@ export async function searchedCards(waiting: Approval[], query: string, disabled
       Object.entries(hints).flatMap(([key, hint]) => (Object.hasOwn(args, key) ? hint : [])),
       origins.map((origin) => [tracedInWords(origin), originInWords(origin)]),
       votes.map(({ by, note }) => [by.id, note]),
+      changedFields(approval),
       waitsFor.map(neededInWords),
       budgetsOf(approval.tool, visit.toolbox).map(({ name, words }) => [name, words]),
       figures.get(approval)?.map((figure) => [figure, amountInWords(figure)]),

@@ -92,6 +92,7 @@ inBrowser("an approval's card", () => {
     await reading(fact('Targets')).toContain(`Traced notify "ap@acme.example": from an approver's edit.`);
     await reading(card).not.toContain(STRANGER);
     await reading(fact('Budget')).toContain('This call takes 700 more');
+    await reading(card).toContain('These are the ones that would run. What was changed: amount, notify.');
     await reading(fact('Approvals so far')).toMatch(/^dana approved just now. Private note: Less the discount Rule/);
 
     await toolbox.approvals.approve(approvalId, { by: SAM });

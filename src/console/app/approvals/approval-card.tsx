@@ -57,12 +57,14 @@ export function ApprovalCard({ visitor, ...card }: ApprovalCardData & { visitor:
   useEffect(() => {
     if (counted) setTyped({ reason: '' });
     if (closed) unstore(typedKey);
-    else if (counted && !task.doing) {
-      // A vote whose answer was lost has counted, and the call waits for others.
-      setAttempt(undefined);
-      task.dismiss();
-    }
-  }, [closed, counted, task.doing]);
+  }, [closed, counted]);
+  // A vote whose answer was lost has counted, and the call waits for others.
+  const votedUnanswered = counted && !closed && !task.doing;
+  useEffect(() => {
+    if (!votedUnanswered) return;
+    setAttempt(undefined);
+    task.dismiss();
+  }, [votedUnanswered]);
 
   function decide(decision: Attempt) {
     const sent = { ...decision, revision };

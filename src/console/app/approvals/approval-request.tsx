@@ -1,5 +1,5 @@
 import { tenantOf } from '../../../gate/caller.ts';
-import { TOOL_IS_OFF } from '../../card-words.ts';
+import { changedFields, TOOL_IS_OFF } from '../../card-words.ts';
 import { Origins } from '../origins.tsx';
 import { Facts } from '../parts.tsx';
 import type { Answer } from '../server.ts';
@@ -28,7 +28,12 @@ export function ApprovalRequest({ approval, hints, asks, budgets, ...card }: Ans
   return (
     <>
       <CallArguments args={edited ?? args} hints={hints} erased={erased} />
-      {edited && <p class="notice wait">An approver has changed the arguments. These are the ones that would run.</p>}
+      {edited && (
+        <p class="notice wait">
+          An approver has changed the arguments. These are the ones that would run. What was changed:{' '}
+          {changedFields(approval).join(', ')}.
+        </p>
+      )}
       {!waits && editedArgs && summary && (
         <p class="faint">These arguments were asked for. The heading describes the changed ones, below.</p>
       )}
