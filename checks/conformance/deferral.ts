@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { countTokens } from 'gpt-tokenizer';
-import { bindTools, compileTools, createToolbox } from 'toolcrib';
+import { bindTools, compileTools, createToolbox, parseTools } from 'toolcrib';
 import { servers } from './corpus.ts';
 
 /** What a deferred toolbox's list and one search cost, beside sending every tool. */
@@ -12,7 +12,7 @@ export async function checkDeferral(corpus) {
   const all = compileTools(published, 'anthropic');
   const usable = published.filter(({ name }) => all.wireNameOf(name));
   const handlers = Object.fromEntries(usable.map(({ name }) => [name, { effect: 'read', run() {} }]));
-  const toolbox = createToolbox({ tools: bindTools(usable, handlers), deferred: true });
+  const toolbox = createToolbox({ tools: bindTools(parseTools(usable), handlers), deferred: true });
 
   const everything = countTokens(JSON.stringify(all.tools));
   const list = countTokens(JSON.stringify(toolbox.for('anthropic').tools));

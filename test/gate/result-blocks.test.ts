@@ -110,7 +110,8 @@ describe("a library's output schema", () => {
       - kind: got an integer, expected a string",
         "The result fails its outputSchema:
       - id: Row 7 is broken.
-      - kind: Invalid input: expected string, received number",
+      - kind: Invalid input: expected string, received number
+      Return the form that the schema takes, before its transforms.",
         undefined,
         undefined,
       ]
