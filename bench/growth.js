@@ -25,7 +25,7 @@ write(
   'toolcrib.config.ts',
   `import { createToolbox, defineTool } from 'toolcrib';
    import { loadTools } from 'toolcrib/files';
-   export default createToolbox({ store: memoryStore(), tools: loadTools('tools.json').map((tool) => defineTool({ ...tool, run: () => 'done' })) });`,
+   export default createToolbox({ tools: loadTools('tools.json').map((tool) => defineTool({ ...tool, run: () => 'done' })) });`,
 );
 
 const definitionsOf = (count) =>
