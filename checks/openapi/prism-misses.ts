@@ -40,6 +40,10 @@ const CAUSES = {
     !hasType(miss, /json|form/) && message === 'Request body must be object',
   'Prism ignores discriminators, so that overlapping variants fail their oneOf': (miss, { code }) =>
     code === 'oneOf' && mentions(miss, 'discriminator'),
+  'the body fits more than one branch of a oneOf, which toolcrib leaves for the server to judge': (
+    { answer },
+    { location },
+  ) => location[0] === 'body' && answer.includes('"code":"oneOf"'),
   'Prism takes an empty form, or a JSON body such as 0 or null, for no body': ({ body }, { message }) =>
     message === 'Body parameter is required' && ['', '0', 'null', 'false'].includes(body),
   'Prism checks the format "url", which is no standard one': (_, { message }) => message.endsWith('format "url"'),
