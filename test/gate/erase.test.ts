@@ -221,6 +221,7 @@ onEveryStore((setUp) => {
     expect((await call('send', 'lost', ann)).status).toBe('pending');
     const [write] = await box.interrupted.list();
     expect(write).toMatchObject({ caller: '', args: {} });
+    expect((await box.interrupted.settle(write.id, { by: ann, applied: false })).code).toBe('not_allowed');
     expect(await box.interrupted.settle(write.id, { by: bob, applied: false })).toEqual({ ok: true });
     expect(send.runs).toHaveLength(2);
   });

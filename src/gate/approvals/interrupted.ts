@@ -3,7 +3,16 @@ import { PROCESS_STOPPED } from '../call/endings.ts';
 import { canReach, tenantOf } from '../caller.ts';
 import { checksOfRun } from '../checks/all-checks.ts';
 import { rowsOfChecks } from '../checks/check.ts';
-import { type Claim, callerOf, claimIn, claimRow, isUnderWay, isUnsettled, type Run } from '../claims/claim.ts';
+import {
+  type Claim,
+  callerHashOf,
+  callerOf,
+  claimIn,
+  claimRow,
+  isUnderWay,
+  isUnsettled,
+  type Run,
+} from '../claims/claim.ts';
 import { getClaim, listClaims, rowsOf, STARTED, SUSPENDED, saveClaim } from '../claims/storage.ts';
 import type { Reply } from '../outcome.ts';
 import type { GateState } from '../state.ts';
@@ -77,13 +86,19 @@ export async function findSettleable(gate: GateState, id: string, deciding: Deci
   const claim = ifSettleable(stored && canReach(by, callerOf(stored)) ? stored : undefined, id, gate.store().now());
   // A rule's function can't be asked about a tool that has gone, and the write must not stay in doubt for ever.
   if ('ok' in claim || (by.operator === true && !gate.registry.get(claim.tool))) return claim;
-  const why = await whyNotSettler(gate, claim, { by, context });
+  const judged = claim.callerHash === callerHashOf(by.id, claim) ? withCallerId(claim, by.id) : claim;
+  const why = await whyNotSettler(gate, judged, { by, context });
   if (!why) return claim;
   // No rule asked about such a write, so to name one would mislead.
-  if (!claim.approval && by.id === claim.caller) {
+  if (!claim.approval && by.id === judged.caller) {
     return refusal('not_allowed', "A caller can't settle their own write. Ask someone else to check it.");
   }
   return refusal('not_allowed', `Only someone who may approve this write may settle it. ${why}`);
+}
+
+/** An erasure must not let a caller settle their own write. */
+function withCallerId({ approval, ...claim }: Claim, id: string): Claim {
+  return { ...claim, caller: id, approval: approval && { ...approval, caller: { ...approval.caller, id } } };
 }
 
 function ifSettleable(claim: Claim | undefined, id: string, now: number): Unsettled | Refusal {

@@ -24,6 +24,8 @@ export interface Claim {
   byConnection?: true;
   /** Its content was erased, and so is whatever its run still reports. */
   erased?: true;
+  /** For an unsettled write whose `caller` was erased: enough to tell that caller when they come to settle it. */
+  callerHash?: string;
   approval?: StoredApproval;
   run?: Run;
 }
@@ -84,6 +86,8 @@ export function claimIdOf(callerId: string, tenant: string | undefined, key: str
   const parts = tenant === undefined ? [callerId, key] : [callerId, key, tenant];
   return sha256(JSON.stringify(parts)).slice(0, CLAIM_ID_LENGTH);
 }
+
+export const callerHashOf = (callerId: string, { id }: Claim) => claimIdOf(callerId, undefined, id);
 
 export const claimRow = (claimId: string) => `claim:${claimId}`;
 

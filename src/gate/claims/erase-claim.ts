@@ -3,7 +3,7 @@ import { decisionRecord } from '../approvals/decision-record.ts';
 import type { Erasing, RowEraser } from '../audit/row-eraser.ts';
 import { tenantOf } from '../caller.ts';
 import { isoTime } from '../time.ts';
-import { type Claim, claimIn, claimRow, isOpen, statusOf } from './claim.ts';
+import { type Claim, callerHashOf, claimIn, claimRow, isOpen, isUnsettled, statusOf } from './claim.ts';
 import { forgetWaiting } from './equal-calls.ts';
 import { withoutContent } from './erased-claim.ts';
 import { rowsOf, saveClaim } from './storage.ts';
@@ -64,6 +64,7 @@ function saveErased(transaction: Transaction, { gate, subject, by }: Erasing, cl
     conversationId: kept(claim.conversationId),
   };
   const erased = withoutContent({ ...claim, ...ids });
+  if (erased.caller !== claim.caller && isUnsettled(claim)) erased.callerHash = callerHashOf(claim.caller, claim);
   const { approval } = erased;
   if (approval?.decision) approval.decision.by = { id: subject.removeFrom(approval.decision.by.id) };
   // A tenant may be named after a person.

@@ -13,6 +13,7 @@ export function withoutContent(claim: Claim): Claim {
   return {
     ...{ id, digest, editedDigest, tool, effect, caller, tenant, key, conversationId, byConnection },
     erased: true,
+    callerHash: claim.callerHash,
     approval: approval && approvalWithoutContent(approval, claim),
     run: run && runWithoutContent(run),
   };
