@@ -1,87 +1,96 @@
 // Calls a second through `toolcrib serve`, with the SQLite audit, and through a bare proxy on the same SDK.
-// Usage, after a build: npx jiti bench/gateway.ts [stdio|http]
+// Usage, after a build: npx jiti bench/gateway.ts [stdio|http] [--runs 5] [--rounds 5] [--in-flight 64] [--against FOLDER]
+// FOLDER holds another build of toolcrib, with its node_modules, which then takes its turns beside this one.
 import assert from 'node:assert/strict';
-import { type ChildProcessByStdio, execFileSync, spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { Agent, request } from 'node:http';
+import { createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { createInterface } from 'node:readline';
-import type { Readable, Writable } from 'node:stream';
-import { json } from 'node:stream/consumers';
+import { basename, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
+import { CLIENTS, REVISION } from './gateway-clients.ts';
 
-const IN_FLIGHT = 64;
-const ROUNDS = 5;
-const CALLS = { stdio: 6400, http: 1920 };
+const { values: flags, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    runs: { type: 'string', default: '5' },
+    rounds: { type: 'string', default: '5' },
+    'in-flight': { type: 'string', default: '64' },
+    against: { type: 'string', multiple: true, default: [] },
+  },
+});
+const [RUNS, ROUNDS, IN_FLIGHT] = [Number(flags.runs), Number(flags.rounds), Number(flags['in-flight'])];
+/** A round is this many times as many calls as are in flight. */
+const CALLS_IN_A_ROW = { stdio: 100, http: 30 };
 const TOOLS = { read: 'get_order', write: 'change_order' };
-const REVISION = '2026-07-28';
 const _meta = { 'io.modelcontextprotocol/protocolVersion': REVISION, 'io.modelcontextprotocol/clientCapabilities': {} };
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
-const CLI = join(ROOT, 'dist/cli.js');
 
-type Proxy = ChildProcessByStdio<Writable, Readable, null>;
-type Message = { id: number; params: { name: string } };
-type Reply = { id: number; result?: { content: { text: string }[]; isError?: boolean } };
-type Send = (message: Message) => Promise<Reply>;
+type Transport = keyof typeof CLIENTS;
 
-/** The clients are as lean as the server behind, and the same for both proxies. */
-const CLIENTS = {
-  async stdio({ stdin, stdout }: Proxy): Promise<Send> {
-    const waiting = new Map<number, (reply: Reply) => void>();
-    createInterface({ input: stdout }).on('line', (line) => {
-      const reply: Reply = JSON.parse(line);
-      waiting.get(reply.id)?.(reply);
-      waiting.delete(reply.id);
-    });
-    return (message) =>
-      new Promise((resolve) => {
-        waiting.set(message.id, resolve);
-        stdin.write(`${JSON.stringify(message)}\n`);
-      });
-  },
+/** With no `cli`, it is the bare proxy. */
+interface Contender {
+  name: string;
+  root: string;
+  cli?: string;
+}
 
-  async http({ stdout }: Proxy): Promise<Send> {
-    const [url = ''] = /http:\S+/.exec(String(await once(stdout, 'data'))) ?? [];
-    const agent = new Agent({ keepAlive: true, timeout: 60_000 });
-    return async (message) => {
-      const headers = {
-        'content-type': 'application/json',
-        accept: 'application/json, text/event-stream',
-        'mcp-protocol-version': REVISION,
-        'mcp-method': 'tools/call',
-        'mcp-name': message.params.name,
-      };
-      const [response] = await once(
-        request(url, { method: 'POST', agent, headers }).end(JSON.stringify(message)),
-        'response',
-      );
-      return (await json(response)) as Reply;
-    };
-  },
-};
+const buildAt = (name: string, root: string): Contender => ({ name, root, cli: join(root, 'dist/cli.js') });
+const CONTENDERS: Contender[] = [
+  { name: 'bare proxy', root: ROOT },
+  buildAt('toolcrib', ROOT),
+  ...flags.against.map((folder) => buildAt(basename(folder), resolve(folder))),
+];
 
-/** Both proxies run in one folder, so that both load the very same SDK. */
-function makeFolder(): string {
+/** The bare proxy loads the very same SDK as this build. */
+function makeFolder(root: string): string {
   const folder = mkdtempSync(join(tmpdir(), 'toolcrib-gateway-'));
   cpSync(join(ROOT, 'bench/gateway'), folder, { recursive: true });
   writeFileSync(join(folder, 'package.json'), '{ "type": "module" }');
   mkdirSync(join(folder, 'node_modules'));
-  symlinkSync(ROOT, join(folder, 'node_modules/toolcrib'), 'junction');
+  symlinkSync(root, join(folder, 'node_modules/toolcrib'), 'junction');
   for (const scope of ['@modelcontextprotocol', '@hono']) {
-    symlinkSync(join(ROOT, 'node_modules', scope), join(folder, 'node_modules', scope), 'junction');
+    symlinkSync(join(root, 'node_modules', scope), join(folder, 'node_modules', scope), 'junction');
   }
   return folder;
 }
 
+function start({ name, root, cli }: Contender, transport: Transport) {
+  const cwd = makeFolder(root);
+  // On stdio, `toolcrib serve` is two processes, of which one only waits.
+  const processes: Socket[] = [];
+  const listener = createServer((socket) => processes.push(socket)).listen(join(cwd, 'cpu.sock'));
+  async function cpuMicroseconds(): Promise<number> {
+    const answers = await Promise.all(processes.map((socket) => socket.write('?') && once(socket, 'data')));
+    return answers.reduce((sum, answer) => sum + Number(answer), 0);
+  }
+
+  const args = [...(cli ? [cli, 'serve'] : ['bare.js']), ...(transport === 'http' ? ['--http', '0'] : [])];
+  const child = spawn(process.execPath, ['--import', './report-cpu.js', ...args], {
+    cwd,
+    stdio: ['pipe', 'pipe', 'inherit'],
+  });
+  const exit = once(child, 'exit');
+  async function stop(): Promise<void> {
+    child.kill();
+    await exit;
+    listener.close();
+    rmSync(cwd, { recursive: true, force: true });
+  }
+  return { name, cli, cwd, client: CLIENTS[transport](child), cpuMicroseconds, stop };
+}
+
 let lastId = 0;
 
-async function callsPerSecond(send: Send, name: string, calls: number): Promise<number> {
+async function round({ client, cpuMicroseconds }: ReturnType<typeof start>, name: string, callsInARow: number) {
+  const send = await client;
+  const cpuBefore = await cpuMicroseconds();
   const started = performance.now();
   const lane = async () => {
-    for (let i = 0; i < calls / IN_FLIGHT; i++) {
+    for (let i = 0; i < callsInARow; i++) {
       const id = ++lastId;
       const params = { name, arguments: { orderId: `A-${id}`, quantity: 2 }, _meta };
       const message = { jsonrpc: '2.0', id, method: 'tools/call', params };
@@ -90,58 +99,73 @@ async function callsPerSecond(send: Send, name: string, calls: number): Promise<
     }
   };
   await Promise.all(Array.from({ length: IN_FLIGHT }, lane));
-  return calls / ((performance.now() - started) / 1000);
+  const calls = callsInARow * IN_FLIGHT;
+  const rate = calls / ((performance.now() - started) / 1000);
+  return { rate, cpu: ((await cpuMicroseconds()) - cpuBefore) / calls };
 }
 
 const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] as number;
 
-async function compare(transport: keyof typeof CLIENTS, cwd: string) {
-  const flags = transport === 'http' ? ['--http', '0'] : [];
-  const proxies = [['bare.js'], [CLI, 'serve']].map((args) =>
-    spawn(process.execPath, [...args, ...flags], { cwd, stdio: ['pipe', 'pipe', 'inherit'] }),
-  );
-  const exits = proxies.map((proxy) => once(proxy, 'exit'));
-  const rows = [];
+/** Starts every proxy anew, and gives each one's medians over rounds in which they take turns. */
+async function run(transport: Transport) {
+  const proxies = CONTENDERS.map((contender) => start(contender, transport));
+  const figures = [];
   try {
-    const [bare, ours] = (await Promise.all(proxies.map(CLIENTS[transport]))) as [Send, Send];
-    for (const [effect, name] of Object.entries(TOOLS)) {
-      const rates: [bare: number, ours: number][] = [];
-      for (let round = 0; round <= ROUNDS; round++) {
-        rates.push([
-          await callsPerSecond(bare, name, CALLS[transport]),
-          await callsPerSecond(ours, name, CALLS[transport]),
-        ]);
+    for (const [call, tool] of Object.entries(TOOLS)) {
+      const samples = [];
+      // Round 0 warms up.
+      for (let i = 0; i <= ROUNDS; i++) {
+        let bareRate: number | undefined;
+        for (const proxy of proxies) {
+          const { rate, cpu } = await round(proxy, tool, CALLS_IN_A_ROW[transport]);
+          bareRate ??= rate;
+          if (i > 0) samples.push({ name: proxy.name, rate, cpu, share: (100 * rate) / bareRate });
+        }
       }
-      // The first round warms up.
-      const measured = rates.slice(1);
-      rows.push({
-        transport,
-        call: effect,
-        'bare proxy': Math.round(median(measured.map(([rate]) => rate))),
-        toolcrib: Math.round(median(measured.map(([, rate]) => rate))),
-        share: `${Math.round(100 * median(measured.map(([theirs, own]) => own / theirs)))}%`,
-      });
+      for (const { name } of proxies) {
+        const own = samples.filter((sample) => sample.name === name);
+        const middle = (figure: 'rate' | 'cpu' | 'share') => median(own.map((sample) => sample[figure]));
+        figures.push({ call, name, rate: middle('rate'), cpu: middle('cpu'), share: middle('share') });
+      }
     }
+    for (const { cli, cwd } of proxies) if (cli) checkRecord(cli, cwd, transport);
+    return figures;
   } finally {
-    for (const proxy of proxies) proxy.kill();
-    await Promise.all(exits);
+    await Promise.all(proxies.map(({ stop }) => stop()));
   }
+}
 
-  // A read has one record. A write has two: its intent and its end.
-  const audit = JSON.parse(String(execFileSync(process.execPath, [CLI, 'audit', 'verify', '--json'], { cwd })));
-  assert.deepEqual([audit.ok, audit.records], [true, 3 * (ROUNDS + 1) * CALLS[transport]]);
-  return rows;
+/** A read has one record. A write has two: its intent and its end. */
+function checkRecord(cli: string, cwd: string, transport: Transport): void {
+  const audit = JSON.parse(String(execFileSync(process.execPath, [cli, 'audit', 'verify', '--json'], { cwd })));
+  assert.deepEqual([audit.ok, audit.records], [true, 3 * (ROUNDS + 1) * CALLS_IN_A_ROW[transport] * IN_FLIGHT]);
+}
+
+function range(values: number[]): string {
+  const [low, high] = [Math.min(...values), Math.max(...values)].map(Math.round);
+  return low === high ? `${low}` : `${low} to ${high}`;
 }
 
 const rows = [];
 for (const transport of ['stdio', 'http'] as const) {
-  if (process.argv[2] && process.argv[2] !== transport) continue;
-  const folder = makeFolder();
-  try {
-    rows.push(...(await compare(transport, folder)));
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
+  if (positionals.length > 0 && !positionals.includes(transport)) continue;
+  const figures = [];
+  for (let i = 0; i < RUNS; i++) figures.push(...(await run(transport)));
+  for (const call of Object.keys(TOOLS)) {
+    for (const { name } of CONTENDERS) {
+      const own = figures.filter((each) => each.call === call && each.name === name);
+      rows.push({
+        transport,
+        call,
+        through: name,
+        'calls a second': range(own.map(({ rate }) => rate)),
+        '% of bare': range(own.map(({ share }) => share)),
+        'µs of CPU a call': range(own.map(({ cpu }) => cpu)),
+      });
+    }
   }
 }
-console.log(`Calls a second, ${IN_FLIGHT} in flight; the median of ${ROUNDS} alternating rounds.`);
+console.log(
+  `${IN_FLIGHT} calls in flight. The range of ${RUNS} runs, each the median of ${ROUNDS} alternating rounds.`,
+);
 console.table(rows);
