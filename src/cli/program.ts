@@ -37,7 +37,7 @@ const REGISTRARS = [
   registerConsole,
 ];
 
-const EPILOGUE = `
+export const EPILOGUE = `
 A source is a definitions file or an OpenAPI document (JSON or YAML), a config
 module, an MCP URL, an MCP client's config file, or "mcp:COMMAND ARGS".
 Exit codes: 0 fine, 1 findings or a refused call, 2 could not run.`;
