@@ -1,12 +1,25 @@
 import { fork } from 'node:child_process';
+import { resolve } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+
+const APIS = { Anthropic: 'anthropic', Responses: 'openai-responses', Chat: 'openai-chat' };
+
+/** The build of toolcrib in `folder`, as a contender on each of three APIs. */
+export const contendersOf = (build, folder) =>
+  Object.entries(APIS).map(([label, api]) => ({
+    name: `${build}, ${label}`,
+    file: 'toolcrib',
+    api,
+    build,
+    dist: resolve(folder, 'dist'),
+  }));
 
 /**
  * Each file in contenders/ exports `prepare(work)`, which gives a function from a prompt to the final text. One whose
  * library has approvals also exports `pause(work, prompt)`, which approves a call and gives a function that resumes.
  */
 export const CONTENDERS = [
-  { name: 'toolcrib, Anthropic', file: 'toolcrib', api: 'anthropic', ours: true },
-  { name: 'toolcrib, Responses', file: 'toolcrib', api: 'openai-responses', ours: true },
+  ...contendersOf('toolcrib', fileURLToPath(new URL('..', import.meta.url))),
   { name: 'AI SDK', file: 'ai-sdk', api: 'anthropic' },
   { name: 'OpenAI Agents', file: 'openai-agents', api: 'openai-responses' },
   { name: 'LangChain', file: 'langchain', api: 'openai-chat', validates: true },
@@ -20,7 +33,7 @@ export const CONTENDERS = [
  */
 export function startWorker(contender) {
   const child = fork(new URL('worker.js', import.meta.url), [JSON.stringify(contender)], {
-    env: { NODE_ENV: 'production' },
+    env: { NODE_ENV: 'production', TOOLCRIB_DIST: contender.dist && pathToFileURL(contender.dist).href },
     execArgv: [...process.execArgv, '--expose-gc'],
   });
   return {

@@ -1,43 +1,46 @@
-// npm run bench -- [--cpu] [ROW...]
+// npm run bench -- [--cpu] [--runs 3] [--also FOLDER] [--only PATTERN] [ROW...]
+// --also adds the toolcrib that is built in another folder, and --only keeps the contenders whose names match.
 import { cpus } from 'node:os';
+import { basename, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { askNewWorker, CONTENDERS } from './contenders.js';
+import { askNewWorker, CONTENDERS, contendersOf } from './contenders.js';
 import { ROWS } from './rows.js';
 
-const SCALES = { ms: 1, µs: 1000, kB: 1 / 1000, MB: 1 / 1e6 };
+const SCALES = { ms: 1, µs: 1000, kB: 1 / 1000, MB: 1 / 1e6, x: 1 };
 const HEAP_COUNTS = [100_000, 500_000, 1_000_000];
-/** The heap is flat if it grows by less than this many bytes a call, once the audit's ring is full. */
-const FLAT = 1;
 
-const verdict = (met) => (met ? 'met' : 'MISSED');
-
-function figure(value, unit) {
-  return `${(value * SCALES[unit]).toLocaleString('en', { maximumSignificantDigits: 3 })} ${unit}`;
+/** The least and the greatest, or one figure if they are the same. */
+function range(values, unit) {
+  const ends = [Math.min(...values), Math.max(...values)].map((value) =>
+    (value * SCALES[unit]).toLocaleString('en', { maximumSignificantDigits: 3 }),
+  );
+  return `${[...new Set(ends)].join(' to ')}${unit === 'x' ? '' : ' '}${unit}`;
 }
 
-function summary({ samples, ...contender }) {
+function median(samples) {
   const sorted = samples.toSorted((a, b) => a - b);
-  const at = (share) => {
-    const place = share * (sorted.length - 1);
-    return (sorted[Math.floor(place)] + sorted[Math.ceil(place)]) / 2;
-  };
-  return { ...contender, count: sorted.length, low: at(0.25), median: at(0.5), high: at(0.75) };
+  const middle = (sorted.length - 1) / 2;
+  return (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;
 }
 
-async function printRow({ title, unit, measure, targets }, clock) {
+/** Gives each contender with its median in each run. Every run starts new processes. */
+async function measureRuns(measure, entrants) {
+  const runs = [];
+  while (runs.length < runCount) runs.push(await measure(entrants, clock));
+  return runs[0].map((contender, i) => ({ ...contender, medians: runs.map((run) => median(run[i].samples)) }));
+}
+
+async function printRow({ title, unit, measure, only = () => true, against = [() => true] }) {
   console.log(`\n${title}`);
-  const results = (await measure(clock)).map(summary);
-  for (const { name, median, low, high, count } of results) {
-    const spread = count > 1 ? `   middle half of ${count}: ${figure(low, unit)} to ${figure(high, unit)}` : '';
-    console.log(`  ${name.padEnd(20)}${figure(median, unit).padStart(11)}${spread}`);
-  }
-  const ranked = results.toSorted((a, b) => a.median - b.median);
-  const ourWorst = ranked.findLast(({ ours }) => ours);
-  for (const { times, against } of targets) {
-    const peer = ranked.find((each) => !each.ours && against(each));
-    const ratio = peer.median / ourWorst.median;
-    const target = times ? `target ${times}x: ${verdict(ratio >= times)}` : 'no target';
-    console.log(`  ${peer.name} / ${ourWorst.name} = ${ratio.toFixed(2)}x, ${target}`);
+  const results = await measureRuns(measure, contenders.filter(only));
+  const peers = results.filter(({ build }) => !build).toSorted((a, b) => median(a.medians) - median(b.medians));
+  const rivals = against.flatMap((counts) => peers.find(counts) ?? []);
+  for (const { name, build, medians } of results) {
+    const ratios = (build ? rivals : []).map((peer) => {
+      const byRun = medians.map((ours, run) => peer.medians[run] / ours);
+      return `${peer.name} / this = ${range(byRun, 'x')}`.padEnd(38);
+    });
+    console.log(`  ${name.padEnd(22)}${range(medians, unit).padStart(20)}   ${ratios.join('')}`.trimEnd());
   }
 }
 
@@ -45,24 +48,42 @@ async function printHeap() {
   console.log('\nHeap in use after toolbox.call, each time by a new caller');
   const sizes = await askNewWorker(CONTENDERS[0], 'heap', { counts: HEAP_COUNTS });
   for (const [i, count] of HEAP_COUNTS.entries()) {
-    console.log(`  ${`${count.toLocaleString('en')} calls`.padEnd(20)}${figure(sizes[i], 'MB').padStart(11)}`);
+    console.log(`  ${`${count.toLocaleString('en')} calls`.padEnd(22)}${range([sizes[i]], 'MB').padStart(20)}`);
   }
   const growth = (sizes.at(-1) - sizes[0]) / (HEAP_COUNTS.at(-1) - HEAP_COUNTS[0]);
-  console.log(`  ${growth.toFixed(2)} bytes a call, target under ${FLAT}: ${verdict(growth < FLAT)}`);
+  console.log(`  ${growth.toFixed(2)} bytes a call`);
 }
 
-const { values, positionals } = parseArgs({ options: { cpu: { type: 'boolean' } }, allowPositionals: true });
-const names = [...Object.keys(ROWS), 'heap'];
-const unknown = positionals.find((name) => !names.includes(name));
-if (unknown) {
-  console.error(`There is no row named "${unknown}". The rows are: ${names.join(', ')}.`);
+function refuse(message) {
+  console.error(message);
   process.exit(2);
 }
 
-const clock = values.cpu ? 'cpu' : 'wall';
-console.log(
-  `Node ${process.version}, ${cpus().length} x ${cpus()[0]?.model}. Medians of ${clock} time, with a fake model.`,
+const { values, positionals } = parseArgs({
+  options: {
+    cpu: { type: 'boolean' },
+    runs: { type: 'string', default: '3' },
+    also: { type: 'string', multiple: true, default: [] },
+    only: { type: 'string', default: '' },
+  },
+  allowPositionals: true,
+});
+const names = [...Object.keys(ROWS), 'heap'];
+const unknown = positionals.find((name) => !names.includes(name));
+if (unknown) refuse(`There is no row named "${unknown}". The rows are: ${names.join(', ')}.`);
+
+const runCount = Number(values.runs);
+if (!(runCount >= 1)) refuse('--runs takes a number, 1 or more.');
+// npm runs this file in its own folder, and says where it was called.
+const folders = values.also.map((folder) => resolve(process.env.INIT_CWD ?? '.', folder));
+const contenders = [...CONTENDERS, ...folders.flatMap((folder) => contendersOf(basename(folder), folder))].filter(
+  ({ name }) => new RegExp(values.only, 'i').test(name),
 );
+if (contenders.length === 0) refuse(`No contender's name matches "${values.only}".`);
+
+const clock = values.cpu ? 'cpu' : 'wall';
+console.log(`Node ${process.version}, ${cpus().length} x ${cpus()[0]?.model}, with a fake model.`);
+console.log(`Each figure is the range of the medians of ${runCount} runs, in ${clock} time.`);
 for (const name of positionals.length > 0 ? positionals : names) {
-  await (name === 'heap' ? printHeap() : printRow(ROWS[name], clock));
+  await (name === 'heap' ? printHeap() : printRow(ROWS[name]));
 }

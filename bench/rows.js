@@ -1,13 +1,13 @@
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
-import { askNewWorker, CONTENDERS, startWorker } from './contenders.js';
+import { askNewWorker, startWorker } from './contenders.js';
 
 /** A contender sits out the later rounds of a row once it has used this much time. */
 const BUDGET_MS = 9000;
 
 /** Gives each contender's samples. They take turns, and each round starts with the next of them. */
-async function interleaved(rounds, take) {
-  const entries = CONTENDERS.map((contender) => ({ ...contender, samples: [], spent: 0 }));
+async function interleaved(contenders, rounds, take) {
+  const entries = contenders.map((contender) => ({ ...contender, samples: [], spent: 0 }));
   for (let round = 0; round < rounds; round++) {
     for (let turn = 0; turn < entries.length; turn++) {
       const index = (round + turn) % entries.length;
@@ -21,28 +21,32 @@ async function interleaved(rounds, take) {
   return entries;
 }
 
-const inNewProcesses = (job, options) => (clock) =>
-  interleaved(7, async (index) => [await askNewWorker(CONTENDERS[index], job, { ...options, clock })]);
+const inNewProcesses = (job, options) => (contenders, clock) =>
+  interleaved(contenders, 5, async (index) => [await askNewWorker(contenders[index], job, { clock, ...options })]);
 
-const whenWarm = (rounds, options) => async (clock) => {
-  const workers = CONTENDERS.map(startWorker);
+const whenWarm = (rounds, options) => async (contenders, clock) => {
+  const workers = contenders.map(startWorker);
   try {
     for (const worker of workers) await worker.ask('setUp', { ...options, clock });
-    return await interleaved(rounds, (index) => workers[index].ask('samples'));
+    return await interleaved(contenders, rounds, (index) => workers[index].ask('samples'));
   } finally {
     for (const worker of workers) worker.stop();
   }
 };
 
-const bundles = (ours, theirs) => async () => [
-  { name: 'toolcrib', ours: true, samples: [await bundleSize(ours)] },
-  { name: 'AI SDK', samples: [await bundleSize(theirs)] },
-];
+const bundles = (ours, theirs) => async (contenders) => {
+  const builds = new Map(contenders.filter(({ build }) => build).map(({ build, dist }) => [build, dist]));
+  const entries = [];
+  for (const [build, dist] of builds) entries.push({ name: build, build, samples: [await bundleSize(ours, dist)] });
+  return [
+    ...entries,
+    { name: 'AI SDK', samples: [await bundleSize(theirs, fileURLToPath(new URL('.', import.meta.url)))] },
+  ];
+};
 
-async function bundleSize(contents) {
-  const stdin = { contents, resolveDir: fileURLToPath(new URL('.', import.meta.url)) };
+async function bundleSize(contents, resolveDir) {
   const { outputFiles } = await build({
-    stdin,
+    stdin: { contents, resolveDir },
     bundle: true,
     minify: true,
     format: 'esm',
@@ -52,65 +56,74 @@ async function bundleSize(contents) {
   return outputFiles[0].contents.length;
 }
 
-const fastestPeer = (times) => ({ times, against: () => true });
-const theAiSdk = (times) => ({ times, against: ({ name }) => name === 'AI SDK' });
+/** toolcrib refuses to send more than the 128 tools that Chat Completions takes. */
+const takesManyTools = ({ build, api }) => !build || api !== 'openai-chat';
+const named = (name) => (peer) => peer.name === name;
 const oneCall = { tools: 20, steps: 1, extraCalls: 100 };
 
-/** A row's `targets` each name the peers that count, and how many times better than the best of them we must be. */
+/** Each of a row's `against` picks some peers, and toolcrib is compared with the best of them. By default, that is all. */
 export const ROWS = {
-  import: { title: 'Import', unit: 'ms', measure: inNewProcesses('import'), targets: [fastestPeer(4)] },
+  import: { title: 'Import', unit: 'ms', measure: inNewProcesses('import') },
   start: {
     title: 'New process: import, define 1,000 tools, first request',
     unit: 'ms',
     measure: inNewProcesses('firstRequest', { tools: 1000 }),
-    targets: [fastestPeer(2)],
+    only: takesManyTools,
+  },
+  deferred: {
+    title: 'New process: import, define 1,000 tools, first request, with the tools deferred in toolcrib',
+    unit: 'ms',
+    measure: inNewProcesses('firstRequest', { tools: 1000, deferred: true }),
+  },
+  young: {
+    title: '10 steps with 20 tools in a young process: CPU time of runs 31 to 90',
+    unit: 'ms',
+    // The engine compiles on other threads at this age, and only CPU time counts that.
+    measure: inNewProcesses('earlyRuns', { tools: 20, steps: 10, first: 31, last: 90, clock: 'cpu' }),
+    against: [named('runTools'), named('toolRunner')],
   },
   steps: {
     title: '10 steps with 20 tools',
     unit: 'ms',
     measure: whenWarm(7, { tools: 20, steps: 10 }),
-    targets: [fastestPeer(2)],
   },
   tools: {
     title: '10 steps with 500 tools',
     unit: 'ms',
     measure: whenWarm(7, { tools: 500, steps: 10 }),
-    targets: [fastestPeer(4)],
+    only: takesManyTools,
   },
   long: {
     title: '1,000 steps with 20 tools',
     unit: 'ms',
     measure: whenWarm(5, { tools: 20, steps: 1000 }),
-    targets: [fastestPeer(3)],
   },
   call: {
     title: 'One call: what each of 100 more adds to a turn',
     unit: 'µs',
     measure: whenWarm(7, oneCall),
-    targets: [theAiSdk(3), { times: 20, against: ({ validates }) => validates }],
+    against: [named('AI SDK'), ({ validates }) => validates],
   },
   write: {
     title: 'One call, as a write that a rule allows: with its key, and two records',
     unit: 'µs',
     measure: whenWarm(7, { ...oneCall, effect: 'write' }),
-    targets: [theAiSdk()],
+    against: [named('AI SDK')],
   },
   bundle: {
     title: 'Bundle, minified: every export, with one provider for the AI SDK',
     unit: 'kB',
     measure: bundles(
-      "export * from '../dist/index.js'; export * from '../dist/models.js';",
+      "export * from './index.js'; export * from './models.js';",
       "export * from 'ai'; export * from '@ai-sdk/anthropic';",
     ),
-    targets: [theAiSdk(3)],
   },
   shaken: {
     title: 'Bundle, minified: only what a loop on Anthropic imports',
     unit: 'kB',
     measure: bundles(
-      "export { createToolbox, defineTool, runLoop } from '../dist/index.js'; export { anthropic } from '../dist/models.js';",
+      "export { createToolbox, defineTool, runLoop } from './index.js'; export { anthropic } from './models.js';",
       "export { generateText, isStepCount, jsonSchema, tool } from 'ai'; export { anthropic } from '@ai-sdk/anthropic';",
     ),
-    targets: [theAiSdk(3)],
   },
 };

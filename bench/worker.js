@@ -5,7 +5,7 @@ import { tryCase } from './cases.js';
 import { fakeModel, script } from './fake-model.js';
 import { generateTools, resultOf } from './workload.js';
 
-const { file, api } = JSON.parse(process.argv[2]);
+const { file, api, build } = JSON.parse(process.argv[2]);
 const load = () => import(`./contenders/${file}.js`);
 
 globalThis.fetch = (url) => {
@@ -52,21 +52,29 @@ function conversation({ run, definitions, encode }, steps, width) {
     model.play(bodies);
     const took = await timed(clock, async () => assert.equal(await run('Go.'), 'Done.'));
     assert.deepEqual([handled.length, model.requests], [calls.length, steps + 1]);
-    if (!checkedInFull) checkWork(definitions, called);
+    if (!checkedInFull) checkWork(definitions.length, called);
     checkedInFull = true;
     return took;
   };
 }
 
 /** Every handler got its arguments, and the last request held every tool and every result. */
-function checkWork(definitions, called) {
+function checkWork(toolCount, called) {
   assert.deepEqual(
     handled,
     called.map(({ args }) => args),
   );
   const request = model.lastRequest.toString();
-  assert.equal(JSON.parse(request).tools.length, definitions.length);
+  assert.equal(JSON.parse(request).tools.length, toolCount);
   assert.equal(request.split('kettle').length - 1, called.length);
+}
+
+/** Defines the tools once, as a server would. */
+async function agentOf({ tools, steps, effect }) {
+  const { prepare, encoderFor } = await load();
+  const definitions = withHandlers(generateTools(tools));
+  const run = prepare({ api, definitions, fetch: model.fetch, maxSteps: Math.max(steps, 10) + 1, effect });
+  return { run, definitions, encode: encoderFor?.(generateTools(tools), api) ?? ((_, args) => args) };
 }
 
 let sample;
@@ -74,23 +82,29 @@ let sample;
 const jobs = {
   import: ({ clock }) => timed(clock, load),
 
-  async firstRequest({ clock, tools }) {
+  /** With `deferred`, toolcrib sends its two tools that search and call the rest. The peers still send them all. */
+  async firstRequest({ clock, tools, deferred }) {
     const definitions = withHandlers(generateTools(tools));
     model.play(script(api, ['Done.']));
     const took = await timed(clock, async () => {
       const { prepare } = await load();
-      assert.equal(await prepare({ api, definitions, fetch: model.fetch, maxSteps: 1 })('Go.'), 'Done.');
+      assert.equal(await prepare({ api, definitions, fetch: model.fetch, maxSteps: 1, deferred })('Go.'), 'Done.');
     });
-    checkWork(definitions, []);
+    checkWork(deferred && build ? 2 : tools, []);
     return took;
   },
 
-  /** Defines the tools once, as a server would, and warms up on short conversations. */
-  async setUp({ clock, tools, steps, extraCalls, effect }) {
-    const { prepare, encoderFor } = await load();
-    const definitions = withHandlers(generateTools(tools));
-    const run = prepare({ api, definitions, fetch: model.fetch, maxSteps: Math.max(steps, 10) + 1, effect });
-    const agent = { run, definitions, encode: encoderFor?.(generateTools(tools), api) ?? ((_, args) => args) };
+  /** The mean of the runs from `first` to `last`, counted from 1. */
+  async earlyRuns({ clock, steps, first, last, ...work }) {
+    const timeOne = conversation(await agentOf({ steps, ...work }), steps, 1);
+    const times = [];
+    while (times.length < last) times.push(await timeOne(clock));
+    return times.slice(first - 1).reduce((sum, time) => sum + time) / (last - first + 1);
+  },
+
+  /** Warms up on short conversations. */
+  async setUp({ clock, steps, extraCalls, ...work }) {
+    const agent = await agentOf({ steps, ...work });
     const narrow = conversation(agent, steps, 1);
     const wide = extraCalls && conversation(agent, steps, 1 + extraCalls);
     sample = wide ? async () => ((await wide(clock)) - (await narrow(clock))) / extraCalls : () => narrow(clock);

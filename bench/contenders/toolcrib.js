@@ -1,22 +1,31 @@
-import { compileTools, createToolbox, defineTool, memoryStore, runLoop } from '../../dist/index.js';
-import { anthropic, openaiResponses } from '../../dist/models.js';
+// The worker is told which build to measure.
+const dist = process.env.TOOLCRIB_DIST ?? '../../dist';
+const [{ compileTools, createToolbox, defineTool, memoryStore, runLoop }, models] = await Promise.all(
+  ['index', 'models'].map((entry) => import(`${dist}/${entry}.js`)),
+);
 
-export function toolboxOf(definitions, effect = 'read') {
+export function toolboxOf(definitions, effect = 'read', deferred = false) {
   const tools = definitions.map(({ name, description, inputSchema, run }) =>
     defineTool({ name, description, inputSchema, effect, run }),
   );
   return createToolbox({
-    store: memoryStore(),
+    // The root entry of 0.1.0 has no memoryStore, which is its default.
+    store: memoryStore?.(),
     tools,
+    deferred,
     rules: effect === 'write' ? [{ tools: '*', action: 'allow' }] : [],
   });
 }
 
-const modelOf = (api, fetch) =>
-  ({ anthropic, 'openai-responses': openaiResponses })[api]({ model: 'fake', apiKey: 'none', fetch });
+const MODELS = {
+  anthropic: models.anthropic,
+  'openai-responses': models.openaiResponses,
+  'openai-chat': models.openaiChat,
+};
+const modelOf = (api, fetch) => MODELS[api]({ model: 'fake', apiKey: 'none', fetch });
 
-export function prepare({ api, definitions, fetch, maxSteps, effect }) {
-  const toolbox = toolboxOf(definitions, effect);
+export function prepare({ api, definitions, fetch, maxSteps, effect, deferred }) {
+  const toolbox = toolboxOf(definitions, effect, deferred);
   const model = modelOf(api, fetch);
   return async (prompt) => (await runLoop({ model, toolbox, prompt, maxSteps })).text;
 }
