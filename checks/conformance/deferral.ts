@@ -1,3 +1,4 @@
+// Counts tokens with OpenAI's o200k tokenizer, on the published tools in Anthropic's form and the queries of `retrieval/`.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { countTokens } from 'gpt-tokenizer';

@@ -1,4 +1,8 @@
 // Edits real schemas at random, and checks that diff never calls a breaking edit compatible.
+//
+// Each published tool and hard schema gets ten edits. A judge that shares no code with diff makes up calls, adds the published
+// instances, and validates them before and after each edit. Each call that diff shows must be valid before the edit and not after.
+// Many edits add a keyword that diff can't reason about, often where it has no effect, which is why many stay undecided.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { diffTools } from 'toolcrib/review';

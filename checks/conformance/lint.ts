@@ -1,4 +1,10 @@
-// Lints real tools: how often each rule speaks, how long it takes, and how good the token estimate is.
+// Lints real tools: how often each rule speaks, how long it takes, and how good the token estimate is beside OpenAI's o200k tokenizer.
+//
+// Whether the findings are right is not checked here. For the figures in docs/measurements.md, up to 30 findings of each rule that
+// rests on a guess were read, and model-labelled as true of the tool or not. That was done for these tools, on which the rules were
+// tuned, and for the tools of BFCL and MetaTool, linted in the sets that they come in. Only `thin-description` and
+// `name-not-verb-noun` were adjusted after reading the latter. `similar-names`, `orders-to-model` and `hidden-characters` found
+// nothing in either.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';

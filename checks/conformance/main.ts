@@ -1,3 +1,14 @@
+// Checks toolcrib on published data: npm run conformance -- CORPUS [CHECK ...] [--verbose]
+//
+// CORPUS is a folder that is not part of this repository. It holds:
+//   tools/                    JSON files, each the `tools/list` result of one MCP server
+//   @HARD@a sample of JSONSchemaBench, with its instances
+//   json-schema-test-suite/   a copy of the official suite
+//   recordings/               responses of model APIs, from the test fixtures of vercel/ai and pydantic-ai
+//   airline/                  tau-bench's airline tools and recorded conversations
+//   retrieval/                `catalog.json` (a `tools/list` result) and `queries.jsonl` (lines of {"query", "expected": [names]}),
+//                             from BFCL's `multiple` and `live_multiple` with their tools pooled. `retrieval/metatool/` has
+//                             the same two files for a sample of MetaTool's ToolE.
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 

@@ -1,3 +1,5 @@
+// Reads recorded responses of the model APIs, and checks that toolcrib finds the calls and text, or the error, that the vendor's SDK
+// finds. Streams are also read a byte at a time, and split in two at every byte.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';

@@ -1,3 +1,13 @@
+// Compiles each published tool, and each hard schema with an object root, for all six APIs. For each it checks that the API would
+// accept the result, that valid arguments come back exactly from `encode` and `decode`, and that invalid ones are refused.
+//
+// No hosted API is asked. The judge of what an API accepts shares no code with the compiler, but follows the same documentation.
+// Instances are the benchmark's own and seeded samples, sorted into valid and invalid by @cfworker/json-schema. For a few schemas
+// there is no valid one to try. Strict schemas must also pass OpenAI's `toStrictJsonSchema` unchanged, and compile in xgrammar.
+//
+// Known misses: four published tools are broken (two have a `$ref` to nothing, one has an object for a `type`, and one accepts no
+// value), and one hard schema has an instance with an integer beyond 2^53. xgrammar 0.1.27 refuses some fractions that are within
+// their bounds, such as 0.5 for `minimum: 0`.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';

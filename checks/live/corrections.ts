@@ -1,4 +1,7 @@
 // Whether a model can act on our error texts. Each case starts from a wrong call that is made up for the model.
+//
+// SmolLM2-1.7B-Instruct added a missing string in 9 of 12 cases after `"query" is required, as a string`. After `query: missing,
+// expected a string` it sent "missing" as the query every time. It corrected 7 of 10 other mistakes.
 import { createToolbox, defineTool, type JsonObject, runLoop } from 'toolcrib';
 import { modelOf, type Server } from './server.ts';
 

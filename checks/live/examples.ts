@@ -1,3 +1,4 @@
+// Gives each example's toolbox two short prompts on each API, whole and streamed, and saves the conversation as JSON between them.
 import { type LoopOptions, memoryStore, runLoop } from 'toolcrib';
 import payables, { caller as clerk } from '../../examples/accounts-payable/toolcrib.config.ts';
 import { caller as analyst, toolboxOn } from '../../examples/fraud-review/toolcrib.config.ts';

@@ -1,4 +1,15 @@
-// Runs toolcrib against a real model server. See docs/live.md.
+// Runs toolcrib against a real model server. `--help` lists the options.
+//   npm run test:live -- http://127.0.0.1:8080 MODEL --llama-cpp --tasks --corrections
+//   npm run test:live -- http://127.0.0.1:11434 MODEL --corpus CORPUS
+//
+// The run fails if the server refuses a request that toolcrib wrote, or if a conversation throws. A model's wrong answer is counted,
+// and is no failure. If the server needs a key, set TOOLCRIB_API_KEY.
+//
+// Any model that calls tools will do. The published figures are for HuggingFaceTB/SmolLM2-1.7B-Instruct in Q4_K_M, which runs on
+// one CPU core. Put its GGUF file in smollm2/ as smollm2.gguf, beside the chat templates, and run one of these there:
+//   llama-server -m smollm2.gguf --alias smollm2 -c 8192 --jinja --chat-template-file tools.jinja
+//   ollama create smollm2 -f Modelfile    # with `ollama serve` running
+// A file that Ollama converted names the wrong pre-tokenizer, so give llama.cpp `--override-kv tokenizer.ggml.pre=str:smollm`.
 import { readFileSync } from 'node:fs';
 import { Command, Option } from 'commander';
 import { dialects } from 'toolcrib';

@@ -1,4 +1,12 @@
 // Real processes, real kills and real databases against the promise that a write runs at most once, on the record.
+//
+// `npm run stress` uses SQLite and a throwaway PostgreSQL server (Debian's package, which is installed if it is missing).
+// 1. Eight processes race on one budget, which they must reach exactly, and race to resume 1,000 approved writes.
+// 2. Processes are killed 200 times at random moments while one caller's data is erased again and again, and the server is crashed
+//    once. This fails if a write ran twice or without a record, if a result that was handed out is lost, or if the chain is broken.
+// 3. Servers that follow the record and resume 60 stored conversations are killed 100 times. This fails if a follower misses a
+//    record, or if a conversation forks or never ends.
+// It does not cut the power.
 import assert from 'node:assert/strict';
 import { execFile, fork } from 'node:child_process';
 import { once } from 'node:events';

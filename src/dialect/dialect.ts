@@ -195,7 +195,7 @@ const azure: Partial<Dialect> = {
 // It turns every schema into a grammar, strict or not, and its grammars have maps and free-form values.
 const llamaCpp: Partial<Dialect> = {
   ...lenient,
-  // Where its grammar lets a model leave a property out, the model makes up a value. See docs/live.md.
+  // Where its grammar lets a model leave a property out, the model makes up a value. See checks/live/run-tasks.ts.
   optional: false,
   keywords: ['const', 'additionalProperties', 'title', 'minLength', 'maxLength', 'format', ...COUNTS],
   formats: ['date-time', 'date', 'time', 'uuid'],

@@ -10,7 +10,7 @@ import { withBranch } from './union-schema.ts';
 import type { Walk, Wire } from './wire.ts';
 import { matches } from './wire-match.ts';
 
-/** This name, with no description, measured best. See docs/live.md. */
+/** This name, with no description, measured best. See checks/live/run-tasks.ts. */
 const FIELD_LIST = 'fields_to_change';
 
 /** An object on the wire, field by field. */

@@ -30,7 +30,7 @@ export function describeProblems(problems: readonly Problem[], { values = true }
 function describeField(field: string, problems: Problem[], values: boolean): string {
   const problem = problems.find(({ kind }) => kind === 'mismatch') ?? (problems[0] as Problem);
   if (problem.kind !== 'missing') return `${field && `${field}: `}${describeValue(problem, problems, values)}`;
-  // Not `field: missing`, which a model reads as the value to send. See docs/live.md.
+  // Not `field: missing`, which a model reads as the value to send. See checks/live/corrections.ts.
   const expected = alternatives(problem.types ?? [], problem.values ?? []);
   return `"${field}" is required${problem.because ? ` with ${problem.because}` : ''}${expected && `, as ${expected}`}`;
 }

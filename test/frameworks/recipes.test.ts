@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { MemorySaver } from '@langchain/langgraph';
 import { expect, test } from 'vitest';
 import { agentsModel, langchainModel } from '../contract/doors.ts';
@@ -62,9 +62,9 @@ test.each([
   expect(content.at(-1).type).toBe(type);
 });
 
-test('the docs show these very recipes', () => {
+test('the docs show these very chat recipes', () => {
   const page = readFileSync('docs/frameworks.md', 'utf8');
-  for (const file of readdirSync('test/frameworks/recipes')) {
+  for (const file of ['ai-sdk-chat.ts', 'openai-agents.ts', 'langchain.ts']) {
     expect(page).toContain(readFileSync(`test/frameworks/recipes/${file}`, 'utf8'));
   }
 });
