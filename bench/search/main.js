@@ -1,4 +1,10 @@
-// Recall and indexing time of toolbox.search. Usage: npm start -- CORPUS [--no-model]
+// Recall and indexing time of toolbox.search. After a build, and `npm --prefix bench/search ci`:
+//   npm --prefix bench/search start -- CORPUS [--no-model]
+// checks/conformance/main.ts describes CORPUS. --no-model skips the embedding model and its download.
+//
+// Recall at 5 is the share of a query's expected tools that are among the first five results, averaged over the queries. The weights
+// were chosen on every other query of each set, starting with the first. The rest are held out, though both halves ask for the same
+// tools. Indexing is timed on the published tools, and on ten copies of them.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';

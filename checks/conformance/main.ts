@@ -2,7 +2,7 @@
 //
 // CORPUS is a folder that is not part of this repository. It holds:
 //   tools/                    JSON files, each the `tools/list` result of one MCP server
-//   @HARD@a sample of JSONSchemaBench, with its instances
+//   schemas.jsonl             a sample of JSONSchemaBench, with its instances
 //   json-schema-test-suite/   a copy of the official suite
 //   recordings/               responses of model APIs, from the test fixtures of vercel/ai and pydantic-ai
 //   airline/                  tau-bench's airline tools and recorded conversations
