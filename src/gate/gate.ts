@@ -7,11 +7,12 @@ import { type BudgetShare, budgetShareOf } from './approvals/budgets.ts';
 import { approve, cancel, checkDecision, mayApprove } from './approvals/decisions.ts';
 import { findSettleable } from './approvals/interrupted.ts';
 import type { Approval, Decided, Deciding } from './approvals/types.ts';
+import type { Prepared } from './call/call.ts';
 import { decide, decideInTurn } from './call/decide.ts';
 import { lookUp } from './call/look-up.ts';
 import { askForApproval, hold, type Withdrawal, withdraw } from './call/operations.ts';
 import { takeCall } from './call/path.ts';
-import { type Prepared, prepare } from './call/prepare.ts';
+import { prepare } from './call/prepare.ts';
 import { ANONYMOUS } from './caller.ts';
 import { storedHashKey } from './claims/digest.ts';
 import { findClaim } from './claims/storage.ts';
@@ -147,12 +148,12 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
   }
 
   const gate: Gate = {
-    call: (call, options) => send(call, options, (prepared) => takeCall(state, prepared, decide)),
-    callInTurn: (call, options) => send(call, options, (prepared) => takeCall(state, prepared, decideInTurn)),
-    callOrRejoin: (call, options) => send(call, options, (prepared) => callOrRejoin(state, prepared)),
-    hold: (call, options) => send(call, options, (prepared) => hold(state, prepared)),
-    askForApproval: (call, options) => send(call, options, (prepared) => askForApproval(state, prepared)),
-    withdraw: (call, withdrawal, options) => send(call, options, (prepared) => withdraw(state, prepared, withdrawal)),
+    call: (call, options) => send(call, options, (prepared) => takeCall(prepared, decide)),
+    callInTurn: (call, options) => send(call, options, (prepared) => takeCall(prepared, decideInTurn)),
+    callOrRejoin: (call, options) => send(call, options, callOrRejoin),
+    hold: (call, options) => send(call, options, hold),
+    askForApproval: (call, options) => send(call, options, askForApproval),
+    withdraw: (call, withdrawal, options) => send(call, options, (prepared) => withdraw(prepared, withdrawal)),
     knows: async (key, caller = ANONYMOUS) => (await findClaim(state.store(), caller, key)).claim !== undefined,
     async cancelApproval(key, reason, caller = ANONYMOUS) {
       const { claim } = await findClaim(state.store(), caller, key);

@@ -104,6 +104,21 @@ export async function sleep(milliseconds: number, signal?: AbortSignal): Promise
   return end !== ABORTED;
 }
 
+/** Tries again after each of these pauses, until an attempt succeeds. */
+export async function retry<T>(attempt: () => T, pauses: readonly number[], onTimer?: typeof inBackground) {
+  for (const pause of pauses) {
+    try {
+      return await attempt();
+    } catch {
+      await new Promise((resolve) => {
+        const timer = setTimeout(resolve, pause);
+        onTimer?.(timer);
+      });
+    }
+  }
+  return attempt();
+}
+
 /** The wait after this many failures in a row: a tenth of a second, doubled each time, up to a minute. */
 export const growingWait = (failures: number) => Math.min(50 * 2 ** failures, 60_000);
 

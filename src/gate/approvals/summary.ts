@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../schema/json.ts';
 import { clip } from '../../schema/rule-text.ts';
 import type { Tool } from '../../tool/tool.ts';
-import { parseArguments } from '../call/input.ts';
+import { parseArguments } from '../call/arguments.ts';
 import type { GateState } from '../state.ts';
 import { within } from '../time.ts';
 

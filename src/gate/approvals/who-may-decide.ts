@@ -2,7 +2,7 @@
 
 import type { JsonObject } from '../../schema/json.ts';
 import type { Context, Tool } from '../../tool/tool.ts';
-import { parseArguments } from '../call/input.ts';
+import { parseArguments } from '../call/arguments.ts';
 import { type Claim, callerOf } from '../claims/claim.ts';
 import { pastCallsOf, readConversation } from '../history/conversation.ts';
 import { type AskedCall, type Candidate, whyNotApprover } from '../policy/approvers.ts';

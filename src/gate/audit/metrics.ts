@@ -1,6 +1,6 @@
 import type { Call, Ending } from '../call/call.ts';
-import { openTelemetry } from '../call/tracing.ts';
 import type { GateState } from '../state.ts';
+import { openTelemetry } from './tracing.ts';
 import { waitingIn } from './waiting.ts';
 
 type Attributes = Record<string, string | undefined>;
@@ -73,7 +73,7 @@ export function instrumentsFor(gate: GateState) {
   return found;
 }
 
-export function measure(gate: GateState, { tool }: Call, { reply, durationMs }: Ending): void {
+export function measure({ gate, tool }: Call, { reply, durationMs }: Ending): void {
   const found = instrumentsFor(gate);
   if (!found) return;
   // A name that the model made up would begin a new series each time.

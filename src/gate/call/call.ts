@@ -6,8 +6,8 @@ import type { Approval } from '../approvals/types.ts';
 import type { Reply } from '../outcome.ts';
 import type { Ruling } from '../policy/rules.ts';
 import type { Notes } from '../provenance/types.ts';
-import type { Masker } from '../results/mask.ts';
 import type { Secrets } from '../secrets/secrets.ts';
+import type { GateState } from '../state.ts';
 import type { GateOptions, ToolCall } from '../types.ts';
 
 /** The most characters that a record keeps of a name or an id, and of a reason or an error. */
@@ -19,6 +19,7 @@ export const MAX_LISTED = 20;
 
 /** One delivery of a call, valid or not. */
 export interface Call {
+  readonly gate: GateState;
   /** As it came, with any secrets. */
   readonly request: ToolCall;
   readonly options: GateOptions;
@@ -33,7 +34,6 @@ export interface Call {
   readonly name: string;
   readonly tool?: Tool;
   readonly secrets: Secrets;
-  readonly masker: Masker;
   /** The arguments without secrets. Missing if they could not be read well enough to find those. */
   readonly shownArgs?: JsonObject;
   readonly argsLength?: number;
@@ -47,7 +47,10 @@ export interface ValidCall extends Call {
   readonly shownArgs: JsonObject;
   /** Whether `args` has a secret field. */
   readonly hasSecrets: boolean;
+  readonly refusal?: undefined;
 }
+
+export type Prepared = ValidCall | (Call & { readonly refusal: Ending });
 
 /** What the gate had found out about a call when it decided. It goes on the record. */
 export interface Basis {
@@ -74,6 +77,6 @@ export interface Ending {
   readonly thrown?: { error: unknown; reference?: string };
   readonly replayed?: true;
   readonly durationMs?: number;
-  /** How often a read was tried, if more than once. */
+  /** How often a read was tried. */
   readonly attempts?: number;
 }

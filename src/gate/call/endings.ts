@@ -1,24 +1,22 @@
 // The endings that more than one stage can come to.
 import type { Checked } from '../../dialect/arguments.ts';
-import type { Caller, Effect, Tool } from '../../tool/tool.ts';
+import type { Effect } from '../../tool/tool.ts';
 import type { Claim } from '../claims/claim.ts';
 import type { Reply } from '../outcome.ts';
 import type { Ruling } from '../policy/rules.ts';
-import type { Registry } from '../registry.ts';
 import type { Basis, Call, Ending } from './call.ts';
 
 export const UNKNOWN_OUTCOME =
   'Its outcome is unknown: it may have taken effect. Do not repeat it: check first, or tell the user.';
 
-export const CANCELLED_BEFORE_START: Reply = { status: 'not_run', text: 'This call was cancelled before it started.' };
+export const ABORTED_EARLY: Reply = { status: 'not_run', text: 'This call was cancelled before it started.' };
 
 export const PROCESS_STOPPED: Reply = {
   status: 'interrupted',
   text: `This call started, and then its process stopped. ${UNKNOWN_OUTCOME}`,
 };
 
-/** The reply to a call that was aborted while its handler ran. */
-export function cancelledWhileRunning(effect: Effect): Reply {
+export function abortedWhileRunning(effect: Effect): Reply {
   return effect === 'write'
     ? { status: 'interrupted', text: `This call was interrupted while it ran. ${UNKNOWN_OUTCOME}` }
     : { status: 'failed', text: 'This call was cancelled while it ran.' };
@@ -49,35 +47,23 @@ export function notStarted({ tool, options }: Call, error: unknown): Ending {
 /** No result is handed out without its record. */
 export function withheld(effect: Effect | undefined, error: unknown, basis?: Basis): Ending {
   const { thrown, sentence } = unexpected(error);
-  return {
-    reply: wentWrong(effect, `The tool ran, but its outcome could not be recorded. ${sentence}`),
-    thrown,
-    basis,
-  };
+  const reply = wentWrong(effect, `The tool ran, but its outcome could not be recorded. ${sentence}`);
+  return { reply, thrown, basis };
 }
 
-export function denied(ruling: Ruling & { action: 'deny' }, basis?: Basis): Ending {
+export function denied(ruling: Ruling & { action: 'deny' }): Ending {
   const { thrown, sentence } = ruling.threw ? unexpected(ruling.threw.error) : {};
   const unknown = ruling.whyNoHistory && `Its rule needs the conversation so far, and ${ruling.whyNoHistory}.`;
   const why = thrown ? `Its permission could not be checked. ${sentence}` : (unknown ?? ruling.rule.reason);
   const text = `This call is not allowed. ${why ?? 'Do not try it again.'}`;
-  return {
-    reply: { status: 'denied', cause: 'rule', rule: ruling.rule.name, text },
-    thrown,
-    basis: { ...basis, ruling },
-  };
+  return { reply: { status: 'denied', cause: 'rule', rule: ruling.rule.name, text }, thrown, basis: { ruling } };
 }
 
 export type Fault = Pick<Checked & { ok: false }, 'fields' | 'error' | 'recordedError'>;
 
-export function invalid(
-  registry: Registry,
-  tool: Tool,
-  caller: Caller,
-  { fields, error, recordedError }: Fault,
-): Ending {
+export function invalid({ gate, name, caller }: Call, { fields, error, recordedError }: Fault): Ending {
   // An error about the arguments would describe a tool that this caller is not meant to see.
-  const rule = registry.hidingRule(tool.name, caller);
+  const rule = gate.registry.hidingRule(name, caller);
   if (rule) return denied({ action: 'deny', rule });
   return { reply: { status: 'invalid', fields, text: error }, recordedText: recordedError };
 }

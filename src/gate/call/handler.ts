@@ -1,14 +1,13 @@
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import type { Awaitable } from '../../store/store.ts';
-import type { Caller, Context, Progress, RunContext, Suspended } from '../../tool/tool.ts';
+import type { Progress, RunContext, Suspended } from '../../tool/tool.ts';
 import { forHandler } from '../approvals/votes.ts';
+import type { Lease } from '../claims/lease.ts';
+import type { Started } from '../claims/run.ts';
 import { notify } from '../notify.ts';
-import type { GateState } from '../state.ts';
+import type { HandlerEnd } from '../results/result.ts';
+import { ticketOf } from '../suspension/suspend.ts';
 import { type ABORTED, inBackground, isThenable, millisecondsOf, startTimer, type Timer } from '../time.ts';
-import type { ValidCall } from './call.ts';
-import type { Started } from './lease.ts';
-
-export type HandlerEnd = { threw: false; value: unknown } | { threw: true; error: unknown };
 
 export const TIMED_OUT = Symbol('timed out');
 
@@ -17,78 +16,25 @@ export type Stop = HandlerEnd | typeof TIMED_OUT | typeof ABORTED;
 
 const SUSPENDED = Object.freeze({}) as Suspended;
 
-interface HandlerInput {
-  readonly gate: GateState;
-  readonly call: ValidCall;
-  readonly started: Started;
-  readonly ticket: string;
-}
-
-/** Most handlers never look at their signal or their ticket, and to make one costs more than the rest of a call. */
-class LazyContext implements RunContext {
-  declare readonly signal: AbortSignal;
-  declare readonly ticket: string;
-  readonly caller: Caller;
-  readonly context: Context;
-  readonly key: string;
-  readonly approval: RunContext['approval'];
-  readonly progress: RunContext['progress'];
-  readonly suspend: RunContext['suspend'];
-  readonly #input: HandlerInput;
-  readonly #handler: HandlerRun;
-
-  // Own properties, so that `{ ...call }` keeps them. One getter for all, since a new one each time is slow to collect.
-  static readonly #signal = {
-    enumerable: true,
-    get(this: LazyContext) {
-      return this.#handler.signal;
-    },
-  };
-  static readonly #ticket = {
-    enumerable: true,
-    get(this: LazyContext) {
-      return this.#input.ticket;
-    },
-  };
-
-  constructor(input: HandlerInput, handler: HandlerRun) {
-    this.caller = input.call.caller;
-    this.context = input.call.options.context;
-    this.key = input.started.handlerKey;
-    this.approval = input.started.basis.approval && forHandler(input.started.basis.approval);
-    this.progress = (update) => tellProgress(input, update);
-    this.suspend = (options) => handler.suspend(options);
-    this.#input = input;
-    this.#handler = handler;
-    Object.defineProperty(this, 'signal', LazyContext.#signal);
-    Object.defineProperty(this, 'ticket', LazyContext.#ticket);
-  }
-}
-
-function tellProgress({ call, started }: HandlerInput, { message, ...update }: Progress): void {
-  const { options, masker } = call;
-  if (!options.onProgress) return;
-  const secrets = started.basis.secrets ?? call.secrets;
-  notify(options.onProgress, message ? { ...update, message: masker.apply(secrets.hideInText(message)) } : update);
-}
-
 /** One start of a handler. */
-export class HandlerRun {
+export class Handler {
+  readonly lease: Lease;
   /** How the handler ends, if it ever does. */
   readonly ended: Awaitable<HandlerEnd>;
   /** The same, unless its time runs out first. */
   readonly endedOrTimedOut: Awaitable<HandlerEnd | typeof TIMED_OUT>;
-  readonly #input: HandlerInput;
+  readonly attempts: number;
+  readonly #firstStartedAt: number;
   #controller: AbortController | undefined;
   #timer: Timer | undefined;
-  #suspension: { ticket: string; forMs: number } | undefined;
+  #suspendsForMs: number | undefined;
 
-  constructor(input: HandlerInput) {
-    const { call, started } = input;
-    const { timeoutMs } = started;
-    this.#input = input;
-    const context = new LazyContext(input, this);
-    const ended = callHandler(() => call.tool.run(started.input.args, context));
+  constructor(lease: Lease, previous?: Handler) {
+    const { call, input, timeoutMs } = lease.started;
+    this.lease = lease;
+    this.attempts = (previous?.attempts ?? 0) + 1;
+    this.#firstStartedAt = previous ? previous.#firstStartedAt : performance.now();
+    const ended = endOf(() => call.tool.run(input.args, new HandlerContext(this)));
     this.ended = ended;
     this.endedOrTimedOut = !isThenable(ended)
       ? ended
@@ -104,44 +50,94 @@ export class HandlerRun {
         });
   }
 
-  get signal(): AbortSignal {
-    return this.#abortController().signal;
+  get durationMs(): number {
+    return Math.round((performance.now() - this.#firstStartedAt) * 100) / 100;
+  }
+
+  get controller(): AbortController {
+    this.#controller ??= new AbortController();
+    return this.#controller;
   }
 
   suspend(options: Parameters<RunContext['suspend']>[0] = {}): Suspended {
     refuseUnknownFields(options, ['expiresIn'], 'suspend');
-    const forMs = millisecondsOf(options.expiresIn ?? this.#input.gate.approvalTtlMs, '`expiresIn`');
-    this.#suspension = { ticket: this.#input.ticket, forMs };
+    this.#suspendsForMs = millisecondsOf(
+      options.expiresIn ?? this.lease.started.call.gate.approvalTtlMs,
+      '`expiresIn`',
+    );
+    ticketOf(this.lease);
     return SUSPENDED;
   }
 
   /** For how long the call is suspended, if it is. A handler that forgot to return `suspend()` is not done either. */
   suspendsFor(stop: Stop): number | undefined {
     if (typeof stop === 'symbol' || stop.threw) return undefined;
-    return stop.value === SUSPENDED || stop.value === undefined ? this.#suspension?.forMs : undefined;
+    return stop.value === SUSPENDED || stop.value === undefined ? this.#suspendsForMs : undefined;
   }
 
   abort(reason: unknown): void {
     clearTimeout(this.#timer);
-    this.#abortController().abort(reason);
+    this.controller.abort(reason);
   }
 
   /** No one waits any more, so the timeout alone does not keep the process alive. */
   detach(): void {
     inBackground(this.#timer);
   }
+}
 
-  #abortController(): AbortController {
-    this.#controller ??= new AbortController();
-    return this.#controller;
+/** Most handlers never look at their signal or their ticket, and to make one costs more than the rest of a call. */
+class HandlerContext implements RunContext {
+  declare readonly signal: AbortSignal;
+  declare readonly ticket: string;
+  readonly caller;
+  readonly context;
+  readonly key;
+  readonly approval;
+  readonly progress: RunContext['progress'];
+  readonly suspend: RunContext['suspend'];
+  readonly #handler: Handler;
+
+  // Own properties, so that `{ ...call }` keeps them. One getter for all, since a new one each time is slow to collect.
+  static readonly #signal = {
+    enumerable: true,
+    get(this: HandlerContext) {
+      return this.#handler.controller.signal;
+    },
+  };
+  static readonly #ticket = {
+    enumerable: true,
+    get(this: HandlerContext) {
+      return ticketOf(this.#handler.lease);
+    },
+  };
+
+  constructor(handler: Handler) {
+    const { started } = handler.lease;
+    this.caller = started.call.caller;
+    this.context = started.call.options.context;
+    this.key = started.handlerKey;
+    this.approval = started.basis.approval && forHandler(started.basis.approval);
+    this.progress = (update) => tellProgress(started, update);
+    this.suspend = (options) => handler.suspend(options);
+    this.#handler = handler;
+    Object.defineProperty(this, 'signal', HandlerContext.#signal);
+    Object.defineProperty(this, 'ticket', HandlerContext.#ticket);
   }
+}
+
+function tellProgress({ call, basis }: Started, { message, ...update }: Progress): void {
+  const { gate, options } = call;
+  if (!options.onProgress) return;
+  const shown = message && gate.masker.apply((basis.secrets ?? call.secrets).hideInText(message));
+  notify(options.onProgress, shown ? { ...update, message: shown } : update);
 }
 
 // An error that is returned is taken as thrown, so that its text doesn't reach the model as a result.
 const returned = (value: unknown): HandlerEnd => (value instanceof Error ? threw(value) : { threw: false, value });
 const threw = (error: unknown): HandlerEnd => ({ threw: true, error });
 
-function callHandler(run: () => unknown): Awaitable<HandlerEnd> {
+function endOf(run: () => unknown): Awaitable<HandlerEnd> {
   try {
     const value = run();
     return isThenable(value) ? Promise.resolve(value).then(returned, threw) : returned(value);

@@ -2,13 +2,11 @@
 import { cancel } from '../approvals/decisions.ts';
 import { findClaim } from '../claims/storage.ts';
 import type { Outcome, PendingOutcome, Reply } from '../outcome.ts';
-import type { GateState } from '../state.ts';
 import { cancelSuspendedRead } from '../suspension/stored-call.ts';
-import type { Ending } from './call.ts';
+import type { Ending, Prepared } from './call.ts';
 import { type Decide, decideInTurn } from './decide.ts';
 import { notStarted } from './endings.ts';
 import { admit, takeCall } from './path.ts';
-import type { Prepared } from './prepare.ts';
 
 /** What a call is told when its door will not make it. */
 export interface Withdrawal {
@@ -16,15 +14,12 @@ export interface Withdrawal {
   text: string;
 }
 
-const HELD: Reply = {
-  status: 'not_run',
-  text: 'This call was not run, because another of its turn still waits.',
-};
+const HELD: Reply = { status: 'not_run', text: 'This call was not run, because another of its turn still waits.' };
 
 /** Decides as usual, but refuses with `reply` in place of the decisions of these types. */
 function refusing(reply: Reply, ...types: ('ask' | 'start')[]): Decide {
-  return async (gate, call, state) => {
-    const decision = await decideInTurn(gate, call, state);
+  return async (call, state) => {
+    const decision = await decideInTurn(call, state);
     if (decision.type !== 'ask' && decision.type !== 'start') {
       // A limit that is reached now says nothing of when the call comes back.
       const limited = decision.type === 'refuse' && decision.ending.reply.status === 'rate_limited';
@@ -36,28 +31,27 @@ function refusing(reply: Reply, ...types: ('ask' | 'start')[]): Decide {
 
 const decideToHold = refusing(HELD, 'start');
 
-export const hold = (gate: GateState, prepared: Prepared): Promise<Outcome> => takeCall(gate, prepared, decideToHold);
+export const hold = (call: Prepared): Promise<Outcome> => takeCall(call, decideToHold);
 
-export async function askForApproval(gate: GateState, prepared: Prepared): Promise<PendingOutcome | undefined> {
-  if (prepared.refusal || !gate.registry.mayPause(prepared.call.tool)) return undefined;
-  const committed = await admit(gate, prepared.call, decideToHold);
-  return committed.type === 'asked' ? ((await takeCall(gate, prepared, committed)) as PendingOutcome) : undefined;
+export async function askForApproval(call: Prepared): Promise<PendingOutcome | undefined> {
+  if (call.refusal || !call.gate.registry.mayPause(call.tool)) return undefined;
+  const committed = await admit(call, decideToHold);
+  return committed.type === 'asked' ? ((await takeCall(call, committed)) as PendingOutcome) : undefined;
 }
 
-export async function withdraw(gate: GateState, prepared: Prepared, withdrawal: Withdrawal): Promise<Outcome> {
-  const ending = await cancelFor(gate, prepared, withdrawal).catch((error) => notStarted(prepared.call, error));
-  if (!ending) return takeCall(gate, prepared, refusing(withdrawal, 'ask', 'start'));
-  return takeCall(gate, prepared.refusal ? { ...prepared, refusal: ending } : prepared, { type: 'refuse', ending });
+export async function withdraw(call: Prepared, withdrawal: Withdrawal): Promise<Outcome> {
+  const ending = await cancelFor(call, withdrawal).catch((error) => notStarted(call, error));
+  if (!ending) return takeCall(call, refusing(withdrawal, 'ask', 'start'));
+  return takeCall(call.refusal ? { ...call, refusal: ending } : call, { type: 'refuse', ending });
 }
 
 /** Cancels the call's unused approval. Gives no ending if its key has an outcome already, which the path will find. */
 async function cancelFor(
-  gate: GateState,
-  { call, refusal }: Prepared,
+  { gate, caller, options, refusal }: Prepared,
   withdrawal: Withdrawal,
 ): Promise<Ending | undefined> {
-  const { key } = call.options;
-  const claim = key === undefined ? undefined : (await findClaim(gate.store(), call.caller, key)).claim;
+  const { key } = options;
+  const claim = key === undefined ? undefined : (await findClaim(gate.store(), caller, key)).claim;
   if (!claim) return { reply: withdrawal, basis: refusal?.basis };
   await cancelSuspendedRead(gate, claim, 'This call was cancelled before its result arrived.');
   // A call that still waited is known not to have run, whatever the door feared.

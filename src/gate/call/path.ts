@@ -3,55 +3,52 @@
 //                                 └── state changed ─┘
 
 import { measure } from '../audit/metrics.ts';
+import { traced } from '../audit/tracing.ts';
+import { tell, verdictsOnCommitted, verdictsOnEnding, verdictsOnPrepared } from '../audit/verdicts.ts';
+import { tellChecksOfUnstarted } from '../checks/all-checks.ts';
+import { waitForRun } from '../claims/lease.ts';
 import { findClaim } from '../claims/storage.ts';
 import type { Outcome } from '../outcome.ts';
-import { keepIfUnrun } from '../provenance/unrun-calls.ts';
-import type { GateState } from '../state.ts';
 import { ABORTED, unlessAborted } from '../time.ts';
-import type { Call, Ending, ValidCall } from './call.ts';
+import type { Call, Ending, Prepared, ValidCall } from './call.ts';
 import { type Committed, commit, MissingStoreError } from './commit.ts';
 import type { Decide } from './decide.ts';
 import { notStarted, withEarlierWrite } from './endings.ts';
 import { finish, outcomeOf } from './finish.ts';
 import { load } from './load.ts';
-import type { Prepared } from './prepare.ts';
 import { run } from './run.ts';
-import { traced } from './tracing.ts';
-import { tell, verdictsOnCommitted, verdictsOnEnding, verdictsOnPrepared } from './verdicts.ts';
-import { waitForRun } from './wait.ts';
 
 /**
  * Takes a prepared call the rest of the way. Whatever happens, it ends in one record and one outcome.
  * `how` decides on it, or is what has been decided already.
  */
-export async function takeCall(gate: GateState, prepared: Prepared, how: Decide | Committed): Promise<Outcome> {
-  const { call } = prepared;
-  const ending = await traced(gate, call, async () => {
-    tell(call, verdictsOnPrepared, prepared);
-    if (prepared.refusal) return finish(gate, call, await mentionEarlierWrite(gate, call, prepared.refusal));
-    const committed = typeof how === 'function' ? await admit(gate, prepared.call, how) : how;
+export async function takeCall(call: Prepared, how: Decide | Committed): Promise<Outcome> {
+  const ending = await traced(call, async () => {
+    tell(call, verdictsOnPrepared, call.refusal);
+    const committed = await (call.refusal ? refuse(call) : typeof how === 'function' ? admit(call, how) : how);
     tell(call, verdictsOnCommitted, committed);
-    if (committed.type === 'started') return await run(gate, prepared.call, committed);
-    return committed.type === 'asked' ? committed.ending : finish(gate, call, committed.ending);
+    if (committed.type === 'started') return await run(committed);
+    const ending = committed.type === 'asked' ? committed.ending : await finish(call, committed.ending);
+    if (!ending.replayed) await tellChecksOfUnstarted(call);
+    return ending;
   });
-  if (gate.registry.policy.labels.size > 0) await keepIfUnrun(gate, call, ending);
-  measure(gate, call, ending);
+  measure(call, ending);
   tell(call, verdictsOnEnding, ending);
   return outcomeOf(call, ending);
 }
 
 /** Loads, decides and commits, until a decision holds. If any of that fails, the call is refused. */
-export async function admit(gate: GateState, call: ValidCall, decide: Decide): Promise<Committed> {
+export async function admit(call: ValidCall, decide: Decide): Promise<Committed> {
   const { signal } = call.options;
   try {
-    for (let state = await load(gate, call); ; state = await load(gate, call, state)) {
-      const decision = await decide(gate, call, state);
+    for (let state = await load(call); ; state = await load(call, state)) {
+      const decision = await decide(call, state);
       if (decision.type === 'wait') {
-        const waited = await unlessAborted(waitForRun(gate, decision.claimId, signal), signal);
+        const waited = await unlessAborted(waitForRun(call.gate, decision.claimId, signal), signal);
         if (waited === ABORTED) return { type: 'refuse', ending: decision.ifAborted };
         continue;
       }
-      const committed = await commit(gate, call, state, decision);
+      const committed = await commit(call, state, decision);
       if (committed) return committed;
     }
   } catch (error) {
@@ -60,11 +57,13 @@ export async function admit(gate: GateState, call: ValidCall, decide: Decide): P
   }
 }
 
-async function mentionEarlierWrite(gate: GateState, call: Call, refusal: Ending): Promise<Ending> {
-  const { caller, options } = call;
-  if (options.key === undefined) return refusal;
-  return findClaim(gate.store(), caller, options.key).then(
-    ({ claim }) => withEarlierWrite(refusal, claim),
-    (error) => notStarted(call, error),
-  );
+/** For a call that `prepare` has refused. Its key may have run before all the same. */
+async function refuse(call: Call & { refusal: Ending }): Promise<Committed> {
+  const { gate, caller, options, refusal } = call;
+  try {
+    const claim = options.key === undefined ? undefined : (await findClaim(gate.store(), caller, options.key)).claim;
+    return { type: 'refuse', ending: withEarlierWrite(refusal, claim) };
+  } catch (error) {
+    return { type: 'refuse', ending: notStarted(call, error) };
+  }
 }

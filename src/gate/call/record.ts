@@ -14,22 +14,18 @@ export function recordOf(call: Call, ending: Ending, kind: RecordKind, now: numb
   const { reply, basis, thrown } = ending;
   const secrets = basis?.secrets ?? call.secrets;
   // A call to a hidden tool is denied, though the model is told that there is no such tool.
-  const outcome =
-    reply.status === 'denied' && reply.cause !== 'rule'
-      ? reply.cause
-      : basis?.ruling?.action === 'deny'
-        ? 'denied'
-        : reply.status;
-  const entry = entryOf(call, basis, kind, outcome, now);
+  const status = basis?.ruling?.action === 'deny' ? 'denied' : reply.status;
+  const outcome = reply.status === 'denied' && reply.cause !== 'rule' ? reply.cause : status;
+  const entry = entryOf(call, kind, outcome, now, basis);
   if (reply.status === 'invalid') entry.fields = recordedFields(call, ending);
   if (reply.status === 'pending') entry.summary = reply.summary;
   if ('expiresAt' in reply) entry.expiresAt = reply.expiresAt;
-  if (ending.attempts) entry.attempts = ending.attempts;
+  if ((ending.attempts ?? 1) > 1) entry.attempts = ending.attempts;
   if (reply.status !== 'ok') entry.reason = clip(recordedText(call, ending), MAX_REASON);
   if (thrown?.reference) {
     entry.reference = thrown.reference;
     const description = hideUrlCredentials(secrets.hideInText(describeError(thrown.error)));
-    entry.error = clip(call.masker.apply(description), MAX_REASON);
+    entry.error = clip(call.gate.masker.apply(description), MAX_REASON);
   }
   if (reply.status === 'ok' && !ending.replayed) entry.result = recordedText(call, ending);
   entry.replayed = ending.replayed;
@@ -38,21 +34,21 @@ export function recordOf(call: Call, ending: Ending, kind: RecordKind, now: numb
 }
 
 /** The record that a write is about to start. */
-export const intentOf = (call: Call, basis: Basis, now: number) => entryOf(call, basis, 'intent', 'started', now);
+export const intentOf = (call: Call, basis: Basis, now: number) => entryOf(call, 'intent', 'started', now, basis);
 
 export function recordedText(call: Call, { reply, basis, recordedText, replayed, durationMs }: Ending): string {
   // A stored reply, and the text of a result, have had their secrets taken out already.
   if (replayed || reply.status === 'ok') return recordedText ?? reply.text;
   const text = (basis?.secrets ?? call.secrets).hideInText(recordedText ?? reply.text);
   // What came of a handler has been masked with its result.
-  return durationMs === undefined ? call.masker.apply(text) : text;
+  return durationMs === undefined ? call.gate.masker.apply(text) : text;
 }
 
 export function recordedFields(call: Call, { reply }: Ending): string[] | undefined {
   if (reply.status !== 'invalid') return undefined;
   return reply.fields
     .slice(0, MAX_LISTED)
-    .map((field) => clip(call.masker.apply(call.secrets.hideInText(field)), MAX_NAME));
+    .map((field) => clip(call.gate.masker.apply(call.secrets.hideInText(field)), MAX_NAME));
 }
 
 /** The name of the rule or check that decided. */
@@ -65,14 +61,9 @@ export function detailsOf(stored: Caller): JsonObject | undefined {
   return JSON.stringify(stored).length <= MAX_REASON ? stored : undefined;
 }
 
-function entryOf(
-  call: Call,
-  basis: Basis | undefined,
-  kind: RecordKind,
-  outcome: RecordOutcome,
-  now: number,
-): AuditEntry {
-  const { tool, caller, options, masker } = call;
+function entryOf(call: Call, kind: RecordKind, outcome: RecordOutcome, now: number, basis?: Basis): AuditEntry {
+  const { tool, caller, options } = call;
+  const { masker } = call.gate;
   const approval = basis?.approval;
   return {
     time: isoTime(now),

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from '../../schema/json.ts';
+import { equal, type Json, type JsonObject } from '../../schema/json.ts';
 import type { Awaitable, Transaction } from '../../store/store.ts';
 import type { Approval } from '../approvals/types.ts';
 import type { Ending, ValidCall } from '../call/call.ts';
@@ -93,4 +93,19 @@ export function objectionsOf(checks: readonly CallCheck[], given: Rows): Objecti
   // A transaction's own `get` is a method, and would fail in a check that destructures it.
   const rows: Rows = { now: given.now, get: (id) => given.get(id) };
   return checks.map((check) => check.verdict?.(rows)).filter((objection) => objection !== undefined);
+}
+
+/** Whether the checks say in this transaction what they said before. A call that only asks does not mind a limit. */
+export function checksStillHold(
+  transaction: Transaction,
+  { checks, objections }: { checks: readonly CallCheck[]; objections: readonly Objection[] },
+  onlyAsks: boolean,
+): boolean {
+  const names = (all: readonly Objection[]) =>
+    all.flatMap((each) =>
+      each.action === 'ask' ? each.rule.name : each.action === 'limit' && onlyAsks ? [] : each.name,
+    );
+  const current = objectionsOf(checks, transaction);
+  if (current.length + objections.length > 0 && !equal(names(current), names(objections))) return false;
+  return !checks.some((check) => check.isStale?.(transaction));
 }

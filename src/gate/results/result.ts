@@ -2,7 +2,6 @@ import type { Json } from '../../schema/json.ts';
 import type { Tool } from '../../tool/tool.ts';
 import type { Ending } from '../call/call.ts';
 import { unexpected, wentWrong } from '../call/endings.ts';
-import type { HandlerEnd } from '../call/handler.ts';
 import type { Reply } from '../outcome.ts';
 import { describeBlock, repeatData } from './blocks.ts';
 import { type ContentBlock, isToolContent, isToolError, ToolError } from './content.ts';
@@ -22,6 +21,8 @@ export interface Result {
   readonly applied?: boolean;
   readonly thrown?: Ending['thrown'];
 }
+
+export type HandlerEnd = { threw: false; value: unknown } | { threw: true; error: unknown };
 
 const NOTHING: Part = { type: 'text', text: 'Done. The tool returned nothing.' };
 

@@ -1,6 +1,10 @@
 import type { Awaitable } from '../../store/store.ts';
 import type { Tool } from '../../tool/tool.ts';
 import type { Approval } from '../approvals/types.ts';
+import type { Basis, Call, Ending } from '../call/call.ts';
+import type { Told } from '../checks/check.ts';
+import { toldOf } from '../history/told.ts';
+import type { Reply } from '../outcome.ts';
 import { withoutInjected } from '../policy/injection.ts';
 import type { Secrets } from '../secrets/secrets.ts';
 import { hideUrlCredentials } from '../secrets/url-credentials.ts';
@@ -8,6 +12,7 @@ import type { GateState } from '../state.ts';
 import { isThenable, within } from '../time.ts';
 import { checkOutput, parseOutput } from './check-output.ts';
 import { maskResult } from './mask-result.ts';
+import { repliesOf } from './replies.ts';
 import { type Result, render, unusableAfter } from './result.ts';
 
 interface TransformInput {
@@ -47,16 +52,47 @@ const tellOfEdit: Transform = (result, { approval, tool }) => {
 /** In this order. After them, `replies.ts` cuts what the model reads, and takes the secrets out of what is kept. */
 const TRANSFORMS: Transform[] = [parseOutput, checkOutput, present, hideCredentialsInError, tellOfEdit, maskResult];
 
-/** A transform that throws makes the result unusable, and the later ones get that. */
-export async function transform(first: Result, input: TransformInput): Promise<Result> {
+interface Ran {
+  tool: Tool;
+  /** As the handler got them. */
+  args: unknown;
+  basis: Basis;
+  durationMs: number;
+  attempts?: number;
+}
+
+export interface Concluded {
+  ending: Ending;
+  /** The reply for repeats of the key. */
+  kept(): Reply;
+  told(): Told;
+  applied: boolean | undefined;
+}
+
+/** Takes a result through the transforms, whether a handler gave it or a completion did. */
+export async function conclude(call: Call, first: Result, ran: Ran): Promise<Concluded> {
+  const { gate } = call;
+  const { tool, args, basis, durationMs, attempts } = ran;
+  const known = basis.secrets ?? call.secrets;
+  const input = { gate, tool, args, approval: basis.approval, secrets: known };
   let result = first;
-  for (const step of TRANSFORMS) {
+  for (const transform of TRANSFORMS) {
     try {
-      const next = step(result, input);
+      const next = transform(result, input);
       result = isThenable(next) ? await next : next;
     } catch (error) {
-      result = unusableAfter(input.tool, error, result.returned);
+      // The later transforms get that, so that it is masked too.
+      result = unusableAfter(tool, error, result.returned);
     }
   }
-  return result;
+
+  // A secret of which a mask took only a part must still be known by what is left of it.
+  const replies = repliesOf(result, tool, known.with(gate.masker.remainsOf(known.spellings)), gate.maxResultLength);
+  const { reply, secrets, recordedText } = replies;
+  const { thrown, applied } = result;
+  const withSecrets = secrets === call.secrets ? basis : { ...basis, secrets };
+  let forRepeats: Reply | undefined;
+  const kept = () => (forRepeats ??= replies.kept());
+  const ending = { reply, basis: withSecrets, recordedText, thrown, durationMs, attempts };
+  return { ending, kept, told: () => toldOf(kept(), result), applied };
 }

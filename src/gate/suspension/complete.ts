@@ -1,17 +1,17 @@
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import type { Transaction } from '../../store/store.ts';
 import type { Tool } from '../../tool/tool.ts';
-import { conclude } from '../call/conclude.ts';
+import { parseArguments } from '../call/arguments.ts';
 import { PROCESS_STOPPED } from '../call/endings.ts';
-import { parseArguments } from '../call/input.ts';
 import { recordOf } from '../call/record.ts';
-import { agreedOn, withReport } from '../call/report.ts';
 import { checksOfRun } from '../checks/all-checks.ts';
 import { rowsOfChecks } from '../checks/check.ts';
 import { type Claim, claimIn, claimRow, isUnderWay } from '../claims/claim.ts';
+import { agreedOn, withReport } from '../claims/run.ts';
 import { getClaim, rowsOf, saveClaim } from '../claims/storage.ts';
 import type { Reply } from '../outcome.ts';
 import { failure, type Result, resultOf } from '../results/result.ts';
+import { conclude } from '../results/transforms.ts';
 import type { GateState } from '../state.ts';
 import { sleep } from '../time.ts';
 import { neverCompleted } from './replies.ts';
@@ -126,7 +126,7 @@ async function endRun(
   const whole = resultOf(tool, endOfAnswer(answer));
   const isKept = !seen.erased && (confidential || !run.hasSecrets);
   const startedAt = Date.parse(run.startedAt);
-  const { ending, kept, told, applied } = await conclude(gate, call, isKept ? whole : withoutContent(whole), {
+  const { ending, kept, told, applied } = await conclude(call, isKept ? whole : withoutContent(whole), {
     // What is not kept needs neither checking nor shaping.
     tool: isKept ? tool : { ...tool, outputSchema: undefined, present: undefined },
     args: parsed.ok ? parsed.args : args,

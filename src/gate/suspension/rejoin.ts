@@ -1,34 +1,28 @@
 // An MCP client has no keys. It comes back for a suspended call as it does for an approved one: with an equal call.
 import { sha256 } from '../../tool/sha256.ts';
-import type { ValidCall } from '../call/call.ts';
+import type { Prepared, ValidCall } from '../call/call.ts';
 import { decide } from '../call/decide.ts';
 import { notStarted } from '../call/endings.ts';
 import { takeCall } from '../call/path.ts';
-import type { Prepared } from '../call/prepare.ts';
 import { tenantOf } from '../caller.ts';
 import { digestOf } from '../claims/digest.ts';
 import type { Outcome } from '../outcome.ts';
-import type { GateState } from '../state.ts';
 import { hasSuspended } from './suspending-tools.ts';
 
-export async function callOrRejoin(gate: GateState, prepared: Prepared): Promise<Outcome> {
-  if (prepared.refusal) return takeCall(gate, prepared, decide);
-  const { call } = prepared;
+export async function callOrRejoin(call: Prepared): Promise<Outcome> {
+  if (call.refusal) return takeCall(call, decide);
+  const { gate } = call;
   const store = gate.store();
   let earlier: string | undefined;
   try {
     const mayRejoin = call.tool.effect === 'write' || (await hasSuspended(store, call.name));
-    const row = mayRejoin ? await store.get(await rowOf(gate, call)) : undefined;
+    const row = mayRejoin ? await store.get(await rowOf(call)) : undefined;
     earlier = row && JSON.parse(row.value);
   } catch (error) {
-    return takeCall(gate, prepared, { type: 'refuse', ending: notStarted(prepared.call, error) });
+    return takeCall(call, { type: 'refuse', ending: notStarted(call, error) });
   }
   const key = call.options.key ?? earlier;
-  const outcome = await takeCall(
-    gate,
-    key ? { call: { ...call, key, options: { ...call.options, key } } } : prepared,
-    decide,
-  );
+  const outcome = await takeCall(key ? { ...call, key, options: { ...call.options, key } } : call, decide);
 
   const begun = outcome.status === 'running' && outcome.key !== earlier;
   const collected = outcome.key === earlier && ['ok', 'failed', 'interrupted'].includes(outcome.status);
@@ -39,7 +33,7 @@ export async function callOrRejoin(gate: GateState, prepared: Prepared): Promise
       ? { value: JSON.stringify(outcome.key), expiresAt: Date.parse(outcome.expiresAt) + extraMs }
       : undefined;
     // The outcome must be told even if this fails. An equal write then asks.
-    await rowOf(gate, call)
+    await rowOf(call)
       .then((row) => store.transact([row], (transaction) => transaction.set(row, value)))
       .catch(() => {});
   }
@@ -47,7 +41,7 @@ export async function callOrRejoin(gate: GateState, prepared: Prepared): Promise
 }
 
 /** The row that holds the key of this caller's equal call, until its outcome has been collected. */
-async function rowOf(gate: GateState, { caller, name, args, hasSecrets }: ValidCall): Promise<string> {
+async function rowOf({ gate, caller, name, args, hasSecrets }: ValidCall): Promise<string> {
   const digest = digestOf(caller.id, name, args, hasSecrets ? await gate.hashKey() : undefined);
   return `uncollected:${sha256(JSON.stringify([digest, tenantOf(caller)]))}`;
 }

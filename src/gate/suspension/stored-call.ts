@@ -22,6 +22,7 @@ export function callOf(gate: GateState, claim: StartedClaim, spellings?: readonl
   const { caller = callerOf(claim), callId, turnId } = run.suspended ?? {};
   const tool = gate.registry.get(name);
   return {
+    gate,
     request: { name },
     options: { turnId },
     caller,
@@ -32,7 +33,6 @@ export function callOf(gate: GateState, claim: StartedClaim, spellings?: readonl
     name,
     tool,
     secrets: new Secrets(tool, spellings),
-    masker: gate.masker,
     shownArgs: approval?.args ?? run.args,
   };
 }

@@ -4,12 +4,20 @@ import { sha256 } from '../../tool/sha256.ts';
 import { decrypt, encrypt } from '../encryption.ts';
 import { isToolContent, isToolError, type ToolContent, ToolError, toolContent } from '../results/content.ts';
 import { describeError } from '../results/describe-error.ts';
+import type { HandlerEnd } from '../results/result.ts';
 import { toJson } from '../results/to-json.ts';
 
+export interface Ticket {
+  /** What completes the call if it is suspended. */
+  text: string;
+  /** Its hash, which is the id of the stored run. */
+  runId: string;
+}
+
 /** `claimedAt` is given if the claim is being stored only now, so that whoever misses it knows to wait a moment. */
-export function newTicket(claimId: string, claimedAt?: number): { ticket: string; runId: string } {
+export function newTicket(claimId: string, claimedAt?: number): Ticket {
   const secret = crypto.randomUUID() + (claimedAt === undefined ? '' : `.${Math.round(claimedAt)}`);
-  return { ticket: `${claimId}.${secret}`, runId: hashOf(secret) };
+  return { text: `${claimId}.${secret}`, runId: hashOf(secret) };
 }
 
 export function readTicket(ticket: unknown): { claimId: string; runId: string; claimedAt: number } | undefined {
@@ -52,7 +60,7 @@ export function answerOfError(error: unknown): Answer {
 }
 
 /** The answer as if the handler itself had ended with it. */
-export function endOfAnswer(answer: Answer): { threw: false; value: unknown } | { threw: true; error: unknown } {
+export function endOfAnswer(answer: Answer): HandlerEnd {
   switch (answer.type) {
     case 'value':
       return { threw: false, value: answer.value };

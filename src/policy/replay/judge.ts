@@ -1,5 +1,5 @@
 import { checkArguments } from '../../dialect/arguments.ts';
-import { parseArguments } from '../../gate/call/input.ts';
+import { parseArguments } from '../../gate/call/arguments.ts';
 import { budgets } from '../../gate/checks/budgets.ts';
 import { type CallCheck, objectionsOf, type Rows } from '../../gate/checks/check.ts';
 import { rateLimits } from '../../gate/checks/rate-limits.ts';

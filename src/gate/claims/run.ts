@@ -1,8 +1,41 @@
-// How the end of a handler, or the completion of a ticket, changes the stored run.
-import type { Ended } from '../checks/check.ts';
-import type { Run } from '../claims/claim.ts';
+// The run of a claim: what is stored when a handler starts, and how its end, or the completion of its ticket, changes that.
+import type { Basis, ValidCall } from '../call/call.ts';
+import { UNKNOWN_OUTCOME } from '../call/endings.ts';
+import type { CallCheck, Ended, RunCheck } from '../checks/check.ts';
 import type { Reply } from '../outcome.ts';
-import { UNKNOWN_OUTCOME } from './endings.ts';
+import type { RuleInput } from '../policy/types.ts';
+import type { Ticket } from '../suspension/ticket.ts';
+import { isoTime } from '../time.ts';
+import type { Claim, Run } from './claim.ts';
+
+/** A call whose handler may start, and what it holds in the store while that runs. */
+export interface Started {
+  readonly type: 'started';
+  readonly call: ValidCall;
+  readonly input: RuleInput;
+  readonly basis: Basis;
+  readonly checks: readonly RunCheck[];
+  readonly claim: Claim | undefined;
+  readonly ticket: Ticket | undefined;
+  readonly handlerKey: string;
+  readonly startedAt: number;
+  readonly timeoutMs: number;
+  readonly leaseMs: number;
+}
+
+export function newRun(started: Started, checks: readonly CallCheck[] = []): Run {
+  const { call, basis, ticket, handlerKey, startedAt, leaseMs } = started;
+  const receipts = checks.map(({ receipt }) => receipt).filter((receipt) => receipt !== undefined);
+  return {
+    id: (ticket as Ticket).runId,
+    startedAt: isoTime(startedAt),
+    args: call.gate.masker.apply(basis.approval?.editedArgs ?? call.shownArgs),
+    hasSecrets: (basis.secrets ?? call.secrets).found || undefined,
+    handlerKey,
+    leaseUntil: startedAt + leaseMs,
+    receipts: receipts.length > 0 ? receipts : undefined,
+  };
+}
 
 /** What a process has to say of its run: that it ended or timed out, and after a timeout, how it really ended. */
 export interface Report {

@@ -1,6 +1,5 @@
-import type { GateState } from '../state.ts';
-import type { Call, Ending } from './call.ts';
-import { decidingRule } from './record.ts';
+import type { Call, Ending } from '../call/call.ts';
+import { decidingRule } from '../call/record.ts';
 
 type Attributes = Record<string, string | boolean | undefined>;
 
@@ -22,7 +21,8 @@ export const openTelemetry = (): { trace?: { getTracer(name: string): Tracer }; 
 const STATUS_ERROR = 2;
 
 /** Wraps a call in a span, by the GenAI conventions, if there is a tracer. */
-export function traced({ tracing }: GateState, call: Call, work: () => Promise<Ending>): Promise<Ending> {
+export function traced(call: Call, work: () => Promise<Ending>): Promise<Ending> {
+  const { tracing, masker } = call.gate;
   const tracer = tracing ? openTelemetry()?.trace?.getTracer('toolcrib') : undefined;
   if (!tracer) return work();
 
@@ -33,8 +33,7 @@ export function traced({ tracing }: GateState, call: Call, work: () => Promise<E
     'gen_ai.tool.name': name,
     'gen_ai.tool.description': tool?.description,
     'gen_ai.tool.call.id': call.callId,
-    'gen_ai.tool.call.arguments':
-      tracing === 'arguments' ? JSON.stringify(call.masker.apply(call.shownArgs)) : undefined,
+    'gen_ai.tool.call.arguments': tracing === 'arguments' ? JSON.stringify(masker.apply(call.shownArgs)) : undefined,
     'gen_ai.conversation.id': call.conversationId,
     'toolcrib.effect': tool?.effect,
   };

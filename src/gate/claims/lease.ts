@@ -1,0 +1,126 @@
+import type { AuditEntry } from '../../store/record.ts';
+import type { Awaitable, Transaction } from '../../store/store.ts';
+import { rowsOfChecks } from '../checks/check.ts';
+import type { GateState } from '../state.ts';
+import { inBackground, sleep, type Timer } from '../time.ts';
+import { type Claim, claimIn, claimRow, isUnderWay, type Run } from './claim.ts';
+import { recordingNoContent } from './erased-claim.ts';
+import { agreedOn, type Report, type Started, withReport } from './run.ts';
+import { getClaim, rowsOf, saveClaim } from './storage.ts';
+
+/** A handler that ignores its timeout may never end, and its write must be settled some time. */
+const MAX_OVERTIME_MS = 600_000;
+
+/** Is given the stored run, if that is still this one. What it returns is stored in the claim. */
+type Change = (transaction: Transaction, run: Run | undefined, erased?: true) => Partial<Claim> | undefined;
+
+/** Tells other processes that a handler is alive, and stores how it ends. Most reads hold nothing, and only end. */
+export class Lease {
+  started: Started;
+  /** The end of the lease as the checks last heard it. They are not renewed after a timeout. */
+  checksUntil: number;
+  /** Nobody waits for the handler any more. */
+  isOver = false;
+  #timer: Timer | undefined;
+  /** A change that has not reached the store yet. The next one must not overtake it. */
+  #underWay: Promise<unknown> | undefined;
+  #timedOutAt: number | undefined;
+  #wakeRepeats: (() => void) | undefined;
+
+  constructor(started: Started) {
+    const { call, claim, checks, startedAt, leaseMs } = started;
+    this.started = started;
+    this.checksUntil = startedAt + leaseMs;
+    if (claim || checks.length > 0) this.#keepRenewing();
+    if (claim) call.gate.running.set(claim.id, new Promise<void>((wake) => (this.#wakeRepeats = wake)));
+  }
+
+  /** Takes on the claim that `storing` gives, for a read that started without one. */
+  addClaim(storing: Promise<Claim | undefined>): void {
+    this.#keepRenewing();
+    this.#waitFor(storing.then((claim) => (this.started = { ...this.started, claim })));
+  }
+
+  /** Stops the renewals. Wait for the answer before the last change. */
+  stopRenewing(): Promise<unknown> | undefined {
+    clearInterval(this.#timer);
+    return this.#underWay;
+  }
+
+  /** Settles the key, tells the checks and writes the record, all at once. It may be tried again. */
+  async report(report: Report, record?: (now: number) => AuditEntry): Promise<void> {
+    const { number, applied, notRun, stillRunning, told } = report;
+    const { call, basis, checks, startedAt } = this.started;
+    const isWrite = call.tool.effect === 'write';
+    if (stillRunning) this.#timedOutAt ??= performance.now();
+    if (!stillRunning || !isWrite) this.stopRenewing();
+    if (this.#underWay) await this.#underWay;
+    return this.change((transaction, run, erased) => {
+      // An earlier try went through, though its answer was lost.
+      if ((run?.reports ?? 0) >= number || run?.suspended || (notRun && isWrite && !run)) return undefined;
+      const agreed = run ? agreedOn(run, applied) : applied;
+      const ended = { startedAt, leaseUntil: this.checksUntil, applied: agreed, told: erased ? undefined : told };
+      if (!stillRunning) for (const check of checks) check.end?.(transaction, ended);
+      if (record) transaction.record(record(transaction.now));
+      // What a timeout, a person, a completion or an erasure has made of the key stands.
+      if (!run || !notRun || run.end || run.completed || erased)
+        return run && { run: withReport(run, report, isWrite) };
+      // The stored approval was masked when it was used, so this gives back the one under which the call was decided.
+      return { run: undefined, approval: basis.approval && { ...basis.approval, status: 'approved' } };
+    });
+  }
+
+  /** Lets the repeats in this process look at the store again. */
+  release(): void {
+    const { call, claim } = this.started;
+    if (this.#wakeRepeats && claim) call.gate.running.delete(claim.id);
+    this.#wakeRepeats?.();
+  }
+
+  change(change: Change): Awaitable<void> {
+    const { call, claim: held, checks, ticket } = this.started;
+    return call.gate.store().transact([...rowsOf(held), ...rowsOfChecks(checks)], (transaction) => {
+      const stored = held && claimIn(transaction.get(claimRow(held.id)));
+      const own = stored?.run?.id === ticket?.runId ? stored : undefined;
+      const changed = change(own?.erased ? recordingNoContent(transaction, own) : transaction, own?.run, own?.erased);
+      if (own && changed) saveClaim(transaction, Object.assign(own, changed), call.gate);
+    });
+  }
+
+  #keepRenewing(): void {
+    this.#timer ??= setInterval(() => this.#underWay ?? this.#waitFor(this.#renew()), this.started.leaseMs / 3);
+    inBackground(this.#timer);
+  }
+
+  /** If renewals keep failing, the lease lapses and others take the write for interrupted. That is the safe side. */
+  #waitFor(work: Promise<unknown>): void {
+    const all = Promise.allSettled([this.#underWay, work]).then(() => {
+      if (this.#underWay === all) this.#underWay = undefined;
+    });
+    this.#underWay = all;
+  }
+
+  async #renew(): Promise<void> {
+    const { checks, leaseMs } = this.started;
+    const timedOutAt = this.#timedOutAt;
+    if (timedOutAt !== undefined && performance.now() - timedOutAt > MAX_OVERTIME_MS) this.stopRenewing();
+    let leaseUntil = 0;
+    await this.change((transaction, run) => {
+      leaseUntil = transaction.now + leaseMs;
+      if (timedOutAt === undefined)
+        for (const check of checks) check.renew?.(transaction, this.checksUntil, leaseUntil);
+      return run && { run: { ...run, leaseUntil } };
+    });
+    if (timedOutAt === undefined) this.checksUntil = leaseUntil;
+  }
+}
+
+/** Waits until a run has ended or is suspended, or its lease has lapsed. */
+export async function waitForRun(gate: GateState, claimId: string, signal: AbortSignal | undefined): Promise<unknown> {
+  const here = gate.running.get(claimId);
+  if (here) return here;
+  for (let pause = 5; ; pause = Math.min(2 * pause, 250)) {
+    const run = (await sleep(pause, signal)) ? (await getClaim(gate.store(), claimId))?.run : undefined;
+    if (!run || run.suspended || !isUnderWay(run, gate.store().now())) return undefined;
+  }
+}
