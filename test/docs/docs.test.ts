@@ -26,8 +26,6 @@ import { PAGES, read } from './pages.ts';
 const KINDS = /^((ts|js)( no-run)?|text( output)?|console|sh|yaml|json|markdown)$/;
 const isCode = ({ language }) => language === 'ts' || language === 'js';
 const isData = ({ language }) => language === 'yaml' || language === 'json';
-// Until the last of the old pages is rewritten.
-const isOld = ({ kind, code }) => kind === 'ts fragment' || kind === '' || /^(aliases|provenance|rules):/.test(code);
 
 /** A folder with toolcrib and the other packages that the blocks import. */
 function folderFor(blocks) {
@@ -86,7 +84,7 @@ async function unknownWords(line) {
 
 describe.each(PAGES.filter((page) => !page.startsWith('docs/reference/')))('%s', (page) => {
   const markdown = read(page);
-  const blocks = blocksOf(markdown).filter((block) => !isOld(block));
+  const blocks = blocksOf(markdown);
 
   test('has only blocks of a kind that is checked', () => {
     expect(blocks.filter(({ kind }) => !KINDS.test(kind))).toEqual([]);
