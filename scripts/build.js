@@ -1,6 +1,7 @@
 import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import * as esbuild from 'esbuild';
 import { build } from 'rolldown';
+import { lazyPatterns } from './lazy-patterns.js';
 
 const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const installed = Object.keys({ ...dependencies, ...peerDependencies });
@@ -21,6 +22,7 @@ const { output } = await build({
       CONSOLE_STYLE: await forBrowser('src/console/app/styles/main.css'),
     },
   },
+  plugins: [lazyPatterns],
   checks: { ineffectiveDynamicImport: false, pluginTimings: false },
   output: {
     dir: 'dist',

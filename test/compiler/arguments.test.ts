@@ -170,3 +170,14 @@ describe('parsing', () => {
     expect([19.99, 19.995].map((value) => one({ type: 'number', multipleOf: 0.01 }, value).ok)).toEqual([true, false]);
   });
 });
+
+test.each([
+  ['bücher.example', true],
+  ['例え.テスト', true],
+  ['\u0301accent.example', false],
+  ['a\u2024b.example', false],
+])('an international host name is checked: %s', (host, ok) => {
+  const inputSchema = { type: 'object', properties: { host: { type: 'string', format: 'idn-hostname' } } };
+  const compiled = compileTools([{ name: 'ping', inputSchema }], 'anthropic');
+  expect(compiled.decode({ name: 'ping', arguments: { host } }).ok).toBe(ok);
+});
