@@ -70,17 +70,18 @@ export abstract class LineTransport implements Transport {
   /** Tells whether the line was a message. The SDK checks the rest of its form, and throws on one that nests too deep. */
   #deliver(line: string): boolean {
     try {
-      const messages: unknown[] = [JSON.parse(line)].flat();
+      const parsed: unknown = JSON.parse(line);
+      const messages = Array.isArray(parsed) ? parsed : [parsed];
       if (messages.length === 0 || !messages.every(isMessage)) return false;
-      for (const message of messages) this.receive(message, line);
+      this.receive(messages, line);
       return true;
     } catch {
       return false;
     }
   }
 
-  /** Passes a message on to `onmessage`. `line` is the text that it was parsed from. */
-  protected abstract receive(message: JsonObject, line: string): void;
+  /** Passes messages on to `onmessage`. `line` is the text that they were parsed from. */
+  protected abstract receive(messages: JsonObject[], line: string): void;
 
   async send(message: JSONRPCMessage): Promise<void> {
     const line = `${JSON.stringify(message)}\n`;

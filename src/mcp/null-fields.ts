@@ -19,9 +19,10 @@ export function dropNullFields(value: unknown, depth = 0): void {
   if (depth > MAX_DEPTH) return;
   if (Array.isArray(value)) for (const item of value) dropNullFields(item, depth + 1);
   else if (isObject(value)) {
-    for (const [field, inner] of Object.entries(value)) {
+    for (const field in value) {
+      const inner = value[field];
       if (inner === null && !NULLABLE.has(field)) delete value[field];
-      else if (!TOOL_DATA.has(field)) dropNullFields(inner, depth + 1);
+      else if (typeof inner === 'object' && !TOOL_DATA.has(field)) dropNullFields(inner, depth + 1);
     }
   }
 }

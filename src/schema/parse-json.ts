@@ -41,6 +41,19 @@ export function parseJson(text: string): Reading {
   return { ok: false, reason: `ambiguous JSON: the key ${repeatedKey(text)} appears twice in one object` };
 }
 
+/** Whether `text`, which `JSON.parse` read as `parsed`, has a key twice in one object. It may have any size and depth. */
+export function repeatsKey(text: string, parsed: unknown): boolean {
+  let keys = 0;
+  for (const open = [parsed]; open.length > 0; ) {
+    const value = open.pop();
+    if (typeof value !== 'object' || value === null) continue;
+    const parts = Object.values(value);
+    if (!Array.isArray(value)) keys += parts.length;
+    for (const part of parts) if (typeof part === 'object') open.push(part);
+  }
+  return keys !== colonsIn(text);
+}
+
 /** A copy of a value that someone else parsed, under the same checks. */
 export function copyJson(value: unknown): Reading {
   // The digits are gone, so only a number that JSON itself writes with an exponent can pass for a quantity.

@@ -152,6 +152,20 @@ test('a repeated key is refused, not resolved', async () => {
   expect(await (await mount().post(body)).text()).toContain('appears twice');
 });
 
+test.each([
+  ['a number too large to carry', '12345678901234567890'],
+  ['more text than arguments may have', JSON.stringify('x'.repeat(1_100_000))],
+  ['a value nested deeper than arguments may be', '['.repeat(100) + ']'.repeat(100)],
+])('a repeated key is refused in a message that also holds %s', async (_, extra) => {
+  const status = async (args) => {
+    const params = `{"name":"add","arguments":${args},"_meta":{"extra":${extra}}}`;
+    const { post, toolbox } = mount();
+    await (await post(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":${params}}`)).text();
+    return (await toolbox.audit.list())[0].outcome;
+  };
+  expect([await status('{"a":1,"b":2}'), await status('{"a":1,"b":2,"a":3}')]).toEqual(['ok', 'invalid']);
+});
+
 describe('sessions', () => {
   const start = async (post) => ({ 'mcp-session-id': (await post(HELLO)).headers.get('mcp-session-id') });
 

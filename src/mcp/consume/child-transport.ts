@@ -64,9 +64,11 @@ export class ChildTransport extends LineTransport {
     unref(child);
   }
 
-  protected receive(message: JsonObject): void {
-    const repaired = repairMessage(message, this.log);
-    if (repaired) this.onmessage?.(repaired);
+  protected receive(messages: JsonObject[]): void {
+    for (const message of messages) {
+      const repaired = repairMessage(message, this.log);
+      if (repaired) this.onmessage?.(repaired);
+    }
   }
 
   async close(): Promise<void> {

@@ -4,10 +4,9 @@ import type { Caller } from '../../tool/tool.ts';
 import type { Toolbox } from '../../toolbox/types.ts';
 import { messageOf } from '../common.ts';
 import { type GuardOptions, isLoopback, listen, readBody, refusal, refuseForeign } from '../http-guard.ts';
-import { dropNullFields } from '../null-fields.ts';
+import { prepareMessages } from './client-messages.ts';
 import { METADATA_PATH, type OAuthServerOptions, resourceServer } from './oauth.ts';
 import { HANDLER_OPTIONS, readServeOptions, type ServeOptions } from './options.ts';
-import { wrapArguments } from './sent-arguments.ts';
 import { announceChanges, serverFor } from './server.ts';
 import { Sessions } from './sessions.ts';
 
@@ -101,8 +100,7 @@ async function readMessage(request: Request): Promise<unknown> {
   if (text instanceof Response) return text;
   try {
     const message: unknown = JSON.parse(text);
-    dropNullFields(message);
-    wrapArguments(message, text);
+    prepareMessages([message].flat(), text);
     return message;
   } catch {
     const error = { code: -32700, message: 'Parse error: the body is not JSON' };

@@ -14,9 +14,9 @@ import type { GateOptions } from '../../gate/types.ts';
 import type { Caller } from '../../tool/tool.ts';
 import { messageOf, STATUS_KEY } from '../common.ts';
 import { hold, questionFor, takeAnswer } from './approval.ts';
+import { unwrapArguments } from './client-messages.ts';
 import type { McpCall, ServeSettings } from './options.ts';
 import { reporterFor } from './progress.ts';
-import { unwrapArguments } from './sent-arguments.ts';
 
 const COME_BACK = 'Repeat this call with the same arguments to get its result. The work will not start again.';
 

@@ -6,10 +6,9 @@ import type { Caller } from '../../tool/tool.ts';
 import type { Toolbox } from '../../toolbox/types.ts';
 import type { Log } from '../common.ts';
 import { LineTransport } from '../line-transport.ts';
-import { dropNullFields } from '../null-fields.ts';
+import { prepareMessages } from './client-messages.ts';
 import { readServeOptions, type ServeOptions } from './options.ts';
 import { claimStdio, type Pipes } from './pipes.ts';
-import { wrapArguments } from './sent-arguments.ts';
 import { announceChanges, serverFor } from './server.ts';
 
 /** How long the requests under way may take once the input has ended, as it does at once in a shell's pipe. */
@@ -72,15 +71,17 @@ class PipesTransport extends LineTransport {
     output.on('error', () => this.close());
   }
 
-  protected receive(received: JsonObject, line: string): void {
-    dropNullFields(received);
-    const message = received as JSONRPCMessage;
+  protected receive(messages: JsonObject[], line: string): void {
+    prepareMessages(messages, line);
+    for (const message of messages) this.#passOn(message as JSONRPCMessage);
+  }
+
+  #passOn(message: JSONRPCMessage): void {
     if ('method' in message && 'id' in message) {
       const { id, method } = message;
       // The SDK would leave it unanswered.
       if (!isJSONRPCRequest(message)) return void this.send({ jsonrpc: '2.0', id, error: MALFORMED });
       if (method !== 'subscriptions/listen') this.#unanswered.add(id);
-      wrapArguments(message, line);
     } else if ('method' in message && message.method === 'notifications/cancelled') {
       this.#unanswered.delete(message.params?.requestId);
     }
