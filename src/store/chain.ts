@@ -1,4 +1,3 @@
-import { bytesToHex } from '@noble/hashes/utils';
 import { canonical, type Json, type JsonObject } from '../schema/json.ts';
 import type { AuditEntry, AuditRecord, Checkpoint } from './record.ts';
 
@@ -44,19 +43,36 @@ export function impersonalPart(entry: AuditEntry): AuditEntry {
 }
 
 const SALT_DIGITS = 24;
+const HEX_DIGITS = new TextEncoder().encode('0123456789abcdef');
 let randomDigits = '';
+let digitsUsed = 0;
 
-/** Random bytes are drawn for many salts at once, since a draw costs as much as a hash. */
+/** Random digits are drawn for many salts at once, since a draw costs as much as a hash. */
 function newSalt(): string {
-  if (randomDigits === '') randomDigits = bytesToHex(crypto.getRandomValues(new Uint8Array(SALT_DIGITS * 128)));
-  const salt = randomDigits.slice(0, SALT_DIGITS);
-  randomDigits = randomDigits.slice(SALT_DIGITS);
-  return salt;
+  if (digitsUsed === randomDigits.length) {
+    const bytes = crypto.getRandomValues(new Uint8Array(SALT_DIGITS * 512));
+    for (let i = 0; i < bytes.length; i++) bytes[i] = HEX_DIGITS[(bytes[i] as number) % 16] as number;
+    randomDigits = new TextDecoder().decode(bytes);
+    digitsUsed = 0;
+  }
+  digitsUsed += SALT_DIGITS;
+  return randomDigits.slice(digitsUsed - SALT_DIGITS, digitsUsed);
 }
 
 type Body = JsonObject & Pick<AuditRecord, 'salts' | 'erased'>;
 
 const saltedDigest = (salt: string | undefined, json: string, sha256: Hasher) => sha256(`${salt}\n${json}`);
+
+/** What comes before a field's value in JSON. Records have few names, and a damaged store can't make this grow. */
+const prefixes = new Map<string, string>();
+
+function prefixOf(field: string): string {
+  const known = prefixes.get(field);
+  if (known) return known;
+  const prefix = `,${JSON.stringify(field)}:`;
+  if (prefixes.size < 100) prefixes.set(field, prefix);
+  return prefix;
+}
 
 /**
  * A body as canonical JSON, and its digest. That covers the fields that have no salt, and a salted digest of each other
@@ -64,19 +80,26 @@ const saltedDigest = (salt: string | undefined, json: string, sha256: Hasher) =>
  */
 function encode(body: Body, sha256: Hasher): Sealed {
   const { salts = {}, erased } = body;
-  let [all, plain, digests] = ['', '', ''];
+  let [beforeSalts, saltsJson, afterSalts, plain, digests] = ['', '', '', '', ''];
   for (const field of Object.keys(erased ? { ...erased, ...body } : body).sort()) {
-    const name = `,${JSON.stringify(field)}:`;
+    if (field === 'salts') continue;
+    const prefix = prefixOf(field);
     if (!Object.hasOwn(body, field)) {
-      digests += name + JSON.stringify(erased?.[field]);
+      digests += prefix + JSON.stringify(erased?.[field]);
       continue;
     }
     const json = canonical(body[field] as Json);
-    all += name + json;
-    if (Object.hasOwn(salts, field)) digests += `${name}"${saltedDigest(salts[field], json, sha256)}"`;
-    else if (field !== 'salts' && field !== 'erased') plain += name + json;
+    if (field < 'salts') beforeSalts += prefix + json;
+    else afterSalts += prefix + json;
+    if (Object.hasOwn(salts, field)) {
+      saltsJson += `${prefix}"${salts[field]}"`;
+      digests += `${prefix}"${saltedDigest(salts[field], json, sha256)}"`;
+    } else if (field !== 'erased') plain += prefix + json;
   }
-  return { body: `{${all.slice(1)}}`, digest: sha256(`[{${plain.slice(1)}},{${digests.slice(1)}}]`) };
+  return {
+    body: `{${`${beforeSalts},"salts":{${saltsJson.slice(1)}}${afterSalts}`.slice(1)}}`,
+    digest: sha256(`[{${plain.slice(1)}},{${digests.slice(1)}}]`),
+  };
 }
 
 export function seal(entry: AuditEntry, sha256: Hasher): Sealed {

@@ -9,10 +9,13 @@ import { busy, type SqliteConnection } from './sqlite-connection.ts';
 /** A file up to this size is rewritten in a fraction of a second. */
 const SMALL_FILE_BYTES = 32_000_000;
 
+/** CROSS JOIN keeps the order of the tables, so each id is looked up in the index. */
+const SELECT_ROWS = `SELECT state.id, list, expires_at, state.value
+  FROM json_each(?) AS wanted CROSS JOIN toolcrib_state AS state ON state.id = wanted.value`;
+
 export function sqliteDriver(connection: SqliteConnection): Driver {
   const { run, whenFree, checkFiles, rollBack } = connection;
-  const read = (ids: readonly string[]) =>
-    ids.flatMap((id) => run<StateRow>('SELECT id, list, expires_at, value FROM toolcrib_state WHERE id = ?', [id]));
+  const read = (ids: readonly string[]) => (ids.length === 0 ? [] : run<StateRow>(SELECT_ROWS, [JSON.stringify(ids)]));
 
   function commit(): void {
     run('COMMIT');

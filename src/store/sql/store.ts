@@ -1,17 +1,16 @@
-import { setImmediate } from 'node:timers/promises';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import { erase } from '../erase.ts';
 import { prune } from '../prune.ts';
 import { FOLLOWERS, type Row, type Store, type Transaction } from '../store.ts';
-import { unexpired } from '../transaction.ts';
 import { verify } from '../verify.ts';
-import { fromColumn, rowOf, type StateRow, toColumn } from './columns.ts';
+import { fromColumn, rowOf, type StateRow } from './columns.ts';
 import { CommitQueue, sweep } from './commit-queue.ts';
 import type { Driver, Query } from './driver.ts';
 import { sqlLog } from './log.ts';
 import { readPages, type Table } from './pages.ts';
 import { readRecords } from './records.ts';
 import { migrate } from './schema.ts';
+import { sharedReads } from './shared-reads.ts';
 import { readStats } from './tallies.ts';
 import { Watcher } from './watcher.ts';
 
@@ -59,7 +58,6 @@ export function sqlStore(name: string, connect: () => Promise<Driver>, options: 
   const watcher = new Watcher();
   const queue = new CommitQueue(connection, batchSize, (lastSeq) => watcher.waiters.announce(lastSeq));
   const log = sqlLog(open, query, now);
-  const read = sharedReads(open);
 
   function transact<T>(ids: readonly string[], change: (transaction: Transaction) => T): Promise<T> {
     return closed ? refuseClosed() : (queue.add({ ids, change }) as Promise<T>);
@@ -74,9 +72,8 @@ export function sqlStore(name: string, connect: () => Promise<Driver>, options: 
 
   return {
     now,
-    // A commit of nothing: only taking a turn to write shows that the store is not locked.
-    ready: () => transact([], () => {}),
-    get: async (id) => unexpired(await read(id), now()),
+    ready: () => (closed ? refuseClosed() : queue.ready()),
+    get: sharedReads(open, now),
     list,
     async *scan() {
       const driver = await open();
@@ -101,27 +98,5 @@ export function sqlStore(name: string, connect: () => Promise<Driver>, options: 
       await queue.idle();
       await (await opening?.catch(() => undefined))?.close();
     },
-  };
-}
-
-const MAX_SHARED_READS = 256;
-
-/** Makes one query of the reads that are asked for in one turn of the event loop. */
-function sharedReads(open: () => Promise<Driver>): (id: string) => Promise<Row | undefined> {
-  let next: { ids: string[]; rows: Promise<Map<string, StateRow>> } | undefined;
-  async function readSoon(ids: string[]): Promise<Map<string, StateRow>> {
-    await setImmediate();
-    if (next?.ids === ids) next = undefined;
-    return new Map((await (await open()).read(ids)).map((row) => [row.id, row]));
-  }
-  return async (id) => {
-    if (!next || next.ids.length === MAX_SHARED_READS) {
-      const ids: string[] = [];
-      next = { ids, rows: readSoon(ids) };
-    }
-    const column = toColumn(id);
-    next.ids.push(column);
-    const row = (await next.rows).get(column);
-    return row && rowOf(row);
   };
 }
