@@ -177,7 +177,5 @@ test.each([
   ['\u0301accent.example', false],
   ['a\u2024b.example', false],
 ])('an international host name is checked: %s', (host, ok) => {
-  const inputSchema = { type: 'object', properties: { host: { type: 'string', format: 'idn-hostname' } } };
-  const compiled = compileTools([{ name: 'ping', inputSchema }], 'anthropic');
-  expect(compiled.decode({ name: 'ping', arguments: { host } }).ok).toBe(ok);
+  expect(one({ type: 'string', format: 'idn-hostname' }, host).ok).toBe(ok);
 });
