@@ -2,13 +2,11 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SyntaxKind } from 'typescript/ast';
 import type { Symbol as TsSymbol } from 'typescript/sync';
-import { hasTag, ROOT, type Source, summaryOf } from './compiler.ts';
+import { ROOT, type Source, summaryOf } from './compiler.ts';
+import { MAIN_RESULTS, OPAQUE, OPTIONS, PLAIN_OPTIONS, PREFERRED_HOMES } from './detail.ts';
 import { blocks, code, groupBy, page, table } from './markdown.ts';
 import { type Field, inPageOrder, isValue, type Section, sectionOf } from './sections.ts';
 import { typePrinter } from './type-text.ts';
-
-/** The types whose fields a user writes, so that each needs a doc comment. */
-const OPTIONS = /Options$|Filter$|Server$|^(ToolSpec|ToolDefinition|Handler|Binding|Rule|Limit|Injection|Label)$/;
 
 const LEGEND = 'A `?` marks what is optional. Your editor shows more about each name.';
 
@@ -29,7 +27,7 @@ export function apiPages(source: Source): { pages: Record<string, string>; undoc
     const text = page(
       code(specifier),
       specifier === 'toolcrib' && LEGEND,
-      values.length > 4 && values.map((symbol) => `[${symbol.name}](#${symbol.name.toLowerCase()})`).join(', '),
+      values.length > 8 && values.map((symbol) => `[${symbol.name}](#${symbol.name.toLowerCase()})`).join(', '),
       ...grouped.map((symbol) => blocks(`${isValue(symbol) ? '##' : '###'} ${symbol.name}`, write(symbol))),
       others.length > 0 && '## Types',
       ...others.map((symbol) => blocks(`### ${symbol.name}`, write(symbol))),
@@ -62,28 +60,39 @@ function undocumentedIn({ symbol, node, fields }: Section): string[] {
 function sectionWriter(source: Source, sections: Map<TsSymbol, Section>, pageName: string) {
   const address = ({ page, anchor }: Section) => `${page === pageName ? '' : page}#${anchor}`;
   const link = (section: Section) => `[${section.symbol.name}](${address(section)})`;
-  const { print, signature } = typePrinter(source, (symbol) => sections.has(symbol) && address(sections.get(symbol)));
+  const { print, parameters, result } = typePrinter(source, (symbol) => sections.has(symbol) && address(sections.get(symbol)));
   const nameOf = ({ name, optional }: Field) => code(optional ? `${name}?` : name);
 
-  /** A field that several types share is described once: by the type that declares it, or else by the nearest. */
+  /** A field that several types share is described once. */
   function homeOf({ node }: Field): Section {
     const holders = [...sections.values()].filter(({ fields }) => fields.some((field) => field.node === node));
-    const inFile = holders.filter((holder) => holder.node.getSourceFile() === node.getSourceFile());
     return (
-      inFile.find((holder) => holder.node.pos <= node.pos && node.end <= holder.node.end) ?? inFile[0] ?? holders[0]
+      holders.find(({ symbol }) => PREFERRED_HOMES.includes(symbol.name)) ??
+      holders.find((holder) => holder.node === node.parent) ??
+      holders[0]
     );
   }
 
-  function fieldRow(field: Field): string[] {
+  function fieldRow(field: Field, { symbol }: Section): string[] {
     const { node } = field;
-    const type = isMethod(field) ? signature(node) : print(node.parameters ? node : node.type);
-    return [nameOf(field), type, summaryOf(node)];
+    const callable = node.parameters ? node : node.type.parameters && node.type;
+    const isDescribed = (OPTIONS.test(symbol.name) && !PLAIN_OPTIONS.test(symbol.name)) || MAIN_RESULTS.test(symbol.name);
+    return [
+      nameOf(field) + (callable ? parameters(callable) : ''),
+      callable ? result(callable) : print(node.type),
+      isDescribed || isMethod(field) ? summaryOf(node) : '',
+    ];
   }
 
-  function variantRow([first, ...rest]: Field[]): string[] {
-    const isTag = /^('|true|false)/.test(print(first.node.type));
-    const tag = isTag ? `${code(first.name)}: ${print(first.node.type)}` : nameOf(first);
-    return [tag, rest.map(nameOf).join(', '), summaryOf(first.node)];
+  /** The members of a union, by the field that tells them apart. */
+  function variantTable({ variants }: Section): string {
+    const tag = variants[0]?.[0].name;
+    const rows = variants.map(([first, ...rest]) =>
+      variants.every(([{ name }]) => name === tag)
+        ? [print(first.node.type), rest.map(nameOf).join(', '), summaryOf(first.node)]
+        : ['', [first, ...rest].map(nameOf).join(', '), ''],
+    );
+    return table([code(tag), 'Fields', 'Meaning'], rows);
   }
 
   function fieldTables(section: Section): string {
@@ -96,16 +105,16 @@ function sectionWriter(source: Source, sections: Map<TsSymbol, Section>, pageNam
           : `${fields.map(nameOf).join(', ')} of ${link(home)}`,
       );
     return blocks(
-      table(['Field', 'Type', 'Meaning'], byHome.get(section)?.map(fieldRow) ?? []),
+      table(['Field', 'Type', 'Meaning'], byHome.get(section)?.map((field) => fieldRow(field, section)) ?? []),
       shared.length > 0 && `${byHome.has(section) ? 'Also' : 'Has'} ${shared.join('; ')}.`,
-      table(['Case', 'Fields', 'Meaning'], section.variants.map(variantRow)),
+      variantTable(section),
     );
   }
 
   function definition({ symbol, node }: Section): string {
     const callable = node.parameters ? node : node.initializer?.parameters && node.initializer;
-    if (callable) return `**${symbol.name}**${signature(callable)}`;
-    if (!node.type || node.type.kind === SyntaxKind.ConditionalType || hasTag(node, '@unlisted')) return '';
+    if (callable) return `**${symbol.name}**${parameters(callable, { named: true })}: ${result(callable)}`;
+    if (isValue(symbol) || !node.type || node.type.kind === SyntaxKind.ConditionalType || OPAQUE.has(symbol.name)) return '';
     return print(node.type);
   }
 

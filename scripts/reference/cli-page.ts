@@ -14,7 +14,7 @@ function meaningOf({ description, argChoices, defaultValue, mandatory }: Option)
   const hasDefault = ['string', 'number'].includes(typeof defaultValue);
   return [
     sentence(description),
-    argChoices && `Takes ${argChoices.map(code).join(', ')}.`,
+    argChoices && `${argChoices.map(code).join(', ')}.`,
     hasDefault && `Default: ${code(defaultValue)}.`,
     mandatory && 'Required.',
   ]
@@ -42,7 +42,7 @@ export function cliPage(): string {
       ...command.registeredArguments.flatMap((argument) =>
         argument.description ? [[code(argument.name()), sentence(argument.description)]] : [],
       ),
-      ...(byHome.get(command) ?? []).map((option) => [code(option.flags), meaningOf(option)]),
+      ...(byHome.get(command) ?? []).map((option) => [code(option.flags.replace(' <', '=<')), meaningOf(option)]),
     ];
     return blocks(table(['Argument', 'Meaning'], rows), shared.length > 0 && `Takes ${shared.join('; ')}.`);
   }
@@ -51,7 +51,7 @@ export function cliPage(): string {
     const operands = command.usage().replace(/\[(options|command)\] ?/g, '');
     return blocks(
       `${command.parent === program ? '##' : '###'} ${pathOf(command)}`,
-      `${operands && `${code(`${pathOf(command)} ${operands.trim()}`)}: `}${sentence(command.description())}`,
+      `${operands && `${code(operands.trim())}: `}${sentence(command.description())}`,
       flagsOf(command),
     );
   }

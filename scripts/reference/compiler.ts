@@ -39,5 +39,4 @@ export function summaryOf(node: Node): string {
   return paragraph.replace(/\s+/g, ' ').trim();
 }
 
-/** `@internal` leaves a field out of the reference, and `@unlisted` all the fields of a type. */
-export const hasTag = (node: Node, tag: '@internal' | '@unlisted') => commentOf(node).includes(tag);
+export const isInternal = (node: Node) => commentOf(node).includes('@internal');

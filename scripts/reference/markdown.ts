@@ -5,7 +5,7 @@ export const anchorOf = (heading: string) => heading.toLowerCase().replaceAll(' 
 export const blocks = (...parts: (string | false | undefined)[]) => parts.filter(Boolean).join('\n\n');
 
 export const page = (title: string, ...parts: (string | false | undefined)[]) =>
-  `${blocks(`# ${title}`, '<!-- Generated: npm run docs:reference -->', ...parts)}\n`;
+  `${blocks(`# ${title}`, '<!--generated-->', ...parts)}\n`;
 
 /** A table without the columns that are empty in every row, or nothing if there are no rows. */
 export function table(header: string[], rows: string[][]): string {

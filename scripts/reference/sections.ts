@@ -1,6 +1,7 @@
 import { type Node, SyntaxKind } from 'typescript/ast';
 import { SymbolFlags, type Symbol as TsSymbol, type Type } from 'typescript/sync';
-import { declarationOf, hasTag, isOurs, type Source } from './compiler.ts';
+import { declarationOf, isInternal, isOurs, type Source } from './compiler.ts';
+import { OPAQUE } from './detail.ts';
 import { anchorOf } from './markdown.ts';
 
 export interface Field {
@@ -55,12 +56,14 @@ export function sectionOf(source: Source, symbol: TsSymbol, page: string, earlie
   // Markdown numbers the second of two headings that differ only in case.
   const isSecond = earlier.some((other) => other.page === page && other.anchor === anchorOf(symbol.name));
   const section = { symbol, node, page, anchor: anchorOf(symbol.name) + (isSecond ? '-1' : '') };
-  if (isValue(symbol) || hasTag(node, '@unlisted')) return { ...section, fields: [], variants: [] };
+  if (isValue(symbol) || OPAQUE.has(symbol.name)) return { ...section, fields: [], variants: [] };
 
   const type = source.checker.getDeclaredTypeOfSymbol(symbol);
   const members = (type.isUnionType() ? type.getTypes() : [type]).map((member) => fieldsOf(source, member));
   if (members.some((fields) => !fields.length) || isUnionOfNames(node)) return { ...section, fields: [], variants: [] };
-  const isCommon = ({ node }: Field) => members.every((fields) => fields.some((field) => field.node === node));
+  // A member may narrow a common field, as a pending outcome does its `approvalId`.
+  const isCommon = ({ node }: Field) =>
+    members.filter((fields) => fields.some((field) => field.node === node)).length > Math.max(members.length - 2, members.length / 2);
   const variants = members.map((fields) => fields.filter((field) => !isCommon(field))).filter((own) => own.length);
   return {
     ...section,
@@ -71,7 +74,7 @@ export function sectionOf(source: Source, symbol: TsSymbol, page: string, earlie
 
 const isUnionOfNames = ({ type }: Node) => type?.kind === SyntaxKind.UnionType && type.types.every((t) => t.typeName);
 
-function fieldsOf({ checker }: Source, type: Type): Field[] {
+export function fieldsOf({ checker }: Source, type: Type): Field[] {
   return checker
     .getPropertiesOfType(type)
     .filter(isOurs)
@@ -82,5 +85,5 @@ function fieldsOf({ checker }: Source, type: Type): Field[] {
       node: symbol.declarations.at(symbol.flags & SymbolFlags.Method ? -1 : 0).resolve(),
     }))
     .filter(({ node }) => node.type && node.name.kind !== SyntaxKind.ComputedPropertyName)
-    .filter(({ node }) => !hasTag(node, '@internal') && !/^(undefined|never)$/.test(node.type.getText()));
+    .filter(({ node }) => !isInternal(node) && !/^(undefined|never)$/.test(node.type.getText()));
 }

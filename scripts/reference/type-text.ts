@@ -1,15 +1,17 @@
 import { type Node, SyntaxKind } from 'typescript/ast';
 import { SymbolFlags, type Symbol as TsSymbol } from 'typescript/sync';
 import { declarationOf, isOurs, type Source } from './compiler.ts';
+import { fieldsOf } from './sections.ts';
+
+/** A type that has no section is spelt out in place only if it has at most this many fields or members. */
+const MAX_SPELT_OUT = 7;
 
 /**
  * Prints types as the source writes them, in Markdown, without the generics that only serve inference.
- * `linkTo` gives the address of a type's section. An alias that has none is replaced by what it stands for.
+ * `linkTo` gives the address of a type's section, if it has one.
  */
 export function typePrinter(source: Source, linkTo: (symbol: TsSymbol) => string | undefined) {
-  const list = (nodes: readonly Node[], separator: string) => nodes.map(print).join(separator);
-  const nameOf = (node: Node) => `${node.name.getText()}${isOptional(node) ? '?' : ''}`;
-  const arrayOf = (item: string) => (/ [|&=]/.test(item.replace(/\{.*\}/, '')) ? `(${item})[]` : `${item}[]`);
+  const { checker } = source;
 
   function print(node: Node | undefined): string {
     switch (node?.kind) {
@@ -18,25 +20,23 @@ export function typePrinter(source: Source, linkTo: (symbol: TsSymbol) => string
       case SyntaxKind.TypeReference:
         return reference(node);
       case SyntaxKind.UnionType:
-        return [...new Set(node.types.map(print))].join(' | ');
+        return union(node.types.map((member) => (member.type?.parameters ? `(${print(member)})` : print(member))));
       case SyntaxKind.IntersectionType:
-        return list(node.types, ' & ');
+        return [...new Set(node.types.map(print))].join(' & ').replaceAll('} & {', ', ');
       case SyntaxKind.ArrayType:
         return arrayOf(print(node.elementType));
       case SyntaxKind.MappedType:
-        return node.typeParameter.constraint.operator ? arrayOf(print(node.type)) : evaluated(node);
+        // Mapping over a type parameter that is a list gives a list.
+        return node.readonlyToken ? arrayOf(print(node.type)) : `Record\\<string,${print(node.type)}>`;
       case SyntaxKind.ParenthesizedType:
-        return print(node.type);
       case SyntaxKind.TypeOperator:
-        return node.operator === SyntaxKind.ReadonlyKeyword ? print(node.type) : evaluated(node);
+        return print(node.type);
       case SyntaxKind.TypeLiteral:
-        return node.members.every((member) => member.name) ? `{${node.members.map(nameOf).join(', ')}}` : 'object';
+        return fieldNames(node) ?? 'object';
       case SyntaxKind.FunctionType:
-      case SyntaxKind.MethodSignature:
-        return `(${node.parameters.map(callbackParameter).join(', ')}) => ${print(node.type)}`;
+        return `${parameters(node)} => ${result(node)}`;
       case SyntaxKind.IndexedAccessType:
-      case SyntaxKind.TypeQuery:
-        return evaluated(node);
+        return literals(node) ?? (node.objectType.kind === SyntaxKind.MappedType ? print(node.objectType.type) : 'object');
       default:
         return escaped(node.getText());
     }
@@ -45,51 +45,61 @@ export function typePrinter(source: Source, linkTo: (symbol: TsSymbol) => string
   function reference(node: Node): string {
     const symbol = source.symbolAt(node.typeName);
     const declaration = declarationOf(symbol);
-    if (symbol.flags & SymbolFlags.TypeParameter) return print(declaration.constraint) || symbol.name;
-    if (!isOurs(symbol)) {
-      if (/^(Omit|Pick|Exclude|Readonly|Partial)$/.test(symbol.name)) return print(node.typeArguments[0]);
-      return symbol.name + (node.typeArguments ? `\\<${list(node.typeArguments, ', ')}>` : '');
-    }
-    const link = linkTo(symbol);
-    if (link) return `[${symbol.name}](${link})`;
-    return declaration.type && !declaration.typeParameters ? print(declaration.type) : symbol.name;
+    const given = (node.typeArguments ?? []).map(print);
+    if (symbol.flags & SymbolFlags.TypeParameter) return print(declaration.constraint ?? declaration.defaultType) || symbol.name;
+    if (linkTo(symbol)) return `[${symbol.name}](${linkTo(symbol)})`;
+    if (symbol.name === 'Exclude') return literals(node) ?? given[0];
+    if (/^(Omit|Pick|Readonly|Partial|OptionsParameter|Maybe)$/.test(symbol.name)) return given[0];
+    if (symbol.name === 'Awaitable' || !isOurs(symbol)) return symbol.name + (given.length ? `\\<${given.join(',')}>` : '');
+    if (declaration.type?.kind === SyntaxKind.IndexedAccessType) return literals(node) ?? symbol.name;
+    if (!declaration.type) return fieldNames(node) ?? symbol.name;
+    const isLong = declaration.type.types?.length > MAX_SPELT_OUT;
+    const isRecursive = new RegExp(`\\b${symbol.name}\\b`).test(declaration.type.getText());
+    return isLong || isRecursive ? symbol.name : print(declaration.type);
   }
 
-  /** A type that the source computes, such as `(typeof APIS)[number]`. */
-  function evaluated(node: Node): string {
-    const type = source.checker.getTypeFromTypeNode(node);
-    const members = type.isUnionType() ? type.getTypes() : [type];
-    const text = members.map((each) => source.checker.typeToString(each)).join(' | ');
-    return escaped(
-      text
-        .replaceAll('"', "'")
-        .replace('false | true', 'boolean')
-        .replace(/undefined \| /, ''),
-    );
+  function fieldNames(node: Node): string | undefined {
+    const fields = fieldsOf(source, checker.getTypeFromTypeNode(node));
+    if (!fields.length || fields.length > MAX_SPELT_OUT) return undefined;
+    return `{${fields.map(({ name, optional }) => (optional ? `${name}?` : name)).join(', ')}}`;
   }
 
-  /** A parameter whose type has a section needs no name beside it. */
-  function callbackParameter(node: Node): string {
-    const type = print(node.type);
-    return type.startsWith('[') ? type : nameOf(node);
+  /** The members of a union of strings that the source computes, such as `(typeof APIS)[number]`. */
+  function literals(node: Node): string | undefined {
+    const type = checker.getTypeFromTypeNode(node);
+    const values = type.isUnionType() ? type.getTypes().map((member) => member.value) : [undefined];
+    const isShown = values.length <= MAX_SPELT_OUT || node.parent.kind === SyntaxKind.TypeAliasDeclaration;
+    return isShown && values.every(Boolean) ? union(values.map((value) => `'${value}'`)) : undefined;
   }
 
-  function parameter(node: Node): string {
-    const isOptions = node.type?.typeName?.getText() === 'OptionsParameter';
-    const name = node.name.kind === SyntaxKind.Identifier ? node.name.getText() : 'options';
-    const type = print(isOptions ? node.type.typeArguments[0] : node.type);
-    return `${name}${isOptions || isOptional(node) ? '?' : ''}${type && `: ${type}`}`;
+  /** Without `named`, a parameter is given by its type if that has a section or fields, and otherwise by its name. */
+  function parameters(callable: Node, { named = false } = {}): string {
+    const each = (node: Node) => {
+      const isOptions = node.type?.typeName?.getText() === 'OptionsParameter';
+      const mark = isOptions || node.questionToken || node.initializer ? '?' : '';
+      const name = node.name.kind === SyntaxKind.Identifier ? node.name.getText() : 'value';
+      const type = print(node.type);
+      if (named && type) return `${name}${mark}: ${type}`;
+      return (/^[[{]/.test(type) ? type : name) + mark;
+    };
+    return `(${callable.parameters.map(each).join(', ')})`;
   }
 
-  function signature(node: Node): string {
-    const returned = source.checker.getReturnTypeOfSignature(source.checker.getSignatureFromDeclaration(node));
-    const result = node.type ? print(node.type) : escaped(source.checker.typeToString(returned));
-    return `(${node.parameters.map(parameter).join(', ')}): ${result}`;
+  function result(callable: Node): string {
+    if (callable.type) return print(callable.type);
+    return escaped(checker.typeToString(checker.getReturnTypeOfSignature(checker.getSignatureFromDeclaration(callable))));
   }
 
-  return { print, signature };
+  return { print, parameters, result };
 }
 
-const isOptional = (node: Node) => Boolean(node.questionToken ?? node.postfixToken ?? node.initializer);
+/** `T | Promise<T>` is written `Awaitable<T>`. A long list of strings gets spaces, so that it can wrap. */
+function union(members: string[]): string {
+  const plain = [...new Set(members.filter((member) => !/^Promise(Like)?\\</.test(member)))];
+  const text = plain.join(plain.length > 3 && plain.every((member) => member.startsWith("'")) ? ', ' : '|');
+  return members.some((member) => !plain.includes(member)) ? `Awaitable\\<${text}>` : text;
+}
+
+const arrayOf = (item: string) => (/[|&=]|', /.test(item.replace(/\{.*\}/, '')) ? `(${item})[]` : `${item}[]`);
 
 const escaped = (text: string) => text.replace(/\s+/g, ' ').replace(/[<`*]/g, '\\$&');
