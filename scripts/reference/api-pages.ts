@@ -50,17 +50,23 @@ function entryPoints() {
 
 const isMethod = ({ node, optional }: Field) => node.kind === SyntaxKind.MethodSignature && !optional;
 
+const hasMeanings = ({ symbol: { name }, fields }: Section) =>
+  (OPTIONS.test(name) && !PLAIN_OPTIONS.test(name)) || MAIN_RESULTS.test(name) || fields.some(isMethod);
+
 function undocumentedIn({ symbol, node, fields }: Section): string[] {
   if (isValue(symbol)) return summaryOf(node) ? [] : [symbol.name];
   return fields
-    .filter((field) => (OPTIONS.test(symbol.name) || isMethod(field)) && !summaryOf(field.node))
+    .filter((field) => (OPTIONS.test(symbol.name) || isMethod(field)) && !field.summary)
     .map((field) => `${symbol.name}.${field.name}`);
 }
 
 function sectionWriter(source: Source, sections: Map<TsSymbol, Section>, pageName: string) {
   const address = ({ page, anchor }: Section) => `${page === pageName ? '' : page}#${anchor}`;
   const link = (section: Section) => `[${section.symbol.name}](${address(section)})`;
-  const { print, parameters, result } = typePrinter(source, (symbol) => sections.has(symbol) && address(sections.get(symbol)));
+  const { print, parameters, result } = typePrinter(
+    source,
+    (symbol) => sections.has(symbol) && address(sections.get(symbol)),
+  );
   const nameOf = ({ name, optional }: Field) => code(optional ? `${name}?` : name);
 
   /** A field that several types share is described once. */
@@ -73,14 +79,13 @@ function sectionWriter(source: Source, sections: Map<TsSymbol, Section>, pageNam
     );
   }
 
-  function fieldRow(field: Field, { symbol }: Section): string[] {
+  function fieldRow(field: Field, section: Section): string[] {
     const { node } = field;
     const callable = node.parameters ? node : node.type.parameters && node.type;
-    const isDescribed = (OPTIONS.test(symbol.name) && !PLAIN_OPTIONS.test(symbol.name)) || MAIN_RESULTS.test(symbol.name);
     return [
       nameOf(field) + (callable ? parameters(callable) : ''),
       callable ? result(callable) : print(node.type),
-      isDescribed || isMethod(field) ? summaryOf(node) : '',
+      hasMeanings(section) ? field.summary : '',
     ];
   }
 
@@ -89,7 +94,7 @@ function sectionWriter(source: Source, sections: Map<TsSymbol, Section>, pageNam
     const tag = variants[0]?.[0].name;
     const rows = variants.map(([first, ...rest]) =>
       variants.every(([{ name }]) => name === tag)
-        ? [print(first.node.type), rest.map(nameOf).join(', '), summaryOf(first.node)]
+        ? [print(first.node.type), rest.map(nameOf).join(', '), first.summary]
         : ['', [first, ...rest].map(nameOf).join(', '), ''],
     );
     return table([code(tag), 'Fields', 'Meaning'], rows);
@@ -114,7 +119,8 @@ function sectionWriter(source: Source, sections: Map<TsSymbol, Section>, pageNam
   function definition({ symbol, node }: Section): string {
     const callable = node.parameters ? node : node.initializer?.parameters && node.initializer;
     if (callable) return `**${symbol.name}**${parameters(callable, { named: true })}: ${result(callable)}`;
-    if (isValue(symbol) || !node.type || node.type.kind === SyntaxKind.ConditionalType || OPAQUE.has(symbol.name)) return '';
+    if (isValue(symbol) || !node.type || node.type.kind === SyntaxKind.ConditionalType || OPAQUE.has(symbol.name))
+      return '';
     return print(node.type);
   }
 

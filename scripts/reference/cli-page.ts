@@ -14,7 +14,7 @@ function meaningOf({ description, argChoices, defaultValue, mandatory }: Option)
   const hasDefault = ['string', 'number'].includes(typeof defaultValue);
   return [
     sentence(description),
-    argChoices && `${argChoices.map(code).join(', ')}.`,
+    argChoices && `Takes ${argChoices.map(code).join(', ')}.`,
     hasDefault && `Default: ${code(defaultValue)}.`,
     mandatory && 'Required.',
   ]
@@ -44,14 +44,14 @@ export function cliPage(): string {
       ),
       ...(byHome.get(command) ?? []).map((option) => [code(option.flags.replace(' <', '=<')), meaningOf(option)]),
     ];
-    return blocks(table(['Argument', 'Meaning'], rows), shared.length > 0 && `Takes ${shared.join('; ')}.`);
+    return blocks(table(['Argument', 'Meaning'], rows), shared.length > 0 && `It also takes ${shared.join('; ')}.`);
   }
 
   function sectionOf(command: Command): string {
     const operands = command.usage().replace(/\[(options|command)\] ?/g, '');
     return blocks(
       `${command.parent === program ? '##' : '###'} ${pathOf(command)}`,
-      `${operands && `${code(operands.trim())}: `}${sentence(command.description())}`,
+      `${operands && `${code(`${command.name()} ${operands.trim()}`)}: `}${sentence(command.description())}`,
       flagsOf(command),
     );
   }

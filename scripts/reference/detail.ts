@@ -4,7 +4,7 @@
 export const OPTIONS = /Options$|Filter$|Server$|^(ToolSpec|Rule|Limit|Injection|Label|Visitor)$/;
 
 /** Their fields are listed with their meanings, as those of options and of objects with methods are. */
-export const MAIN_RESULTS = /^(Outcome|ToolError)$/;
+export const MAIN_RESULTS = /^(Outcome|LoopResult|RuleInput|ToolError)$/;
 
 /** Their fields only narrow a list, or are said by their names, so the meanings are left to the editor. */
 export const PLAIN_OPTIONS = /Filter$|^(AskOptions|StoredConversationOptions)$/;
@@ -27,4 +27,4 @@ export const OPAQUE = new Set([
 ]);
 
 /** A field that several types share is described under one of these, if it has it. */
-export const PREFERRED_HOMES = ['ToolSpec', 'CallOptions', 'Rule', 'ModelOptions', 'StdioServer'];
+export const PREFERRED_HOMES = ['ToolSpec', 'CallOptions', 'Rule', 'ModelOptions', 'StdioServer', 'Caller'];

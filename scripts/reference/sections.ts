@@ -1,6 +1,6 @@
 import { type Node, SyntaxKind } from 'typescript/ast';
 import { SymbolFlags, type Symbol as TsSymbol, type Type } from 'typescript/sync';
-import { declarationOf, isInternal, isOurs, type Source } from './compiler.ts';
+import { declarationOf, isInternal, isOurs, type Source, summaryOf } from './compiler.ts';
 import { OPAQUE } from './detail.ts';
 import { anchorOf } from './markdown.ts';
 
@@ -8,6 +8,7 @@ export interface Field {
   name: string;
   optional: boolean;
   node: Node;
+  summary: string;
 }
 
 /** One exported name, on the first page that exports it. */
@@ -63,7 +64,8 @@ export function sectionOf(source: Source, symbol: TsSymbol, page: string, earlie
   if (members.some((fields) => !fields.length) || isUnionOfNames(node)) return { ...section, fields: [], variants: [] };
   // A member may narrow a common field, as a pending outcome does its `approvalId`.
   const isCommon = ({ node }: Field) =>
-    members.filter((fields) => fields.some((field) => field.node === node)).length > Math.max(members.length - 2, members.length / 2);
+    members.filter((fields) => fields.some((field) => field.node === node)).length >
+    Math.max(members.length - 2, members.length / 2);
   const variants = members.map((fields) => fields.filter((field) => !isCommon(field))).filter((own) => own.length);
   return {
     ...section,
@@ -81,7 +83,8 @@ export function fieldsOf({ checker }: Source, type: Type): Field[] {
     .map((symbol) => ({
       name: symbol.name,
       optional: Boolean(symbol.flags & SymbolFlags.Optional),
-      // Of overloads, the last is the most general.
+      summary: summaryOf(declarationOf(symbol)),
+      // Of overloads, the first has the comment and the last is the most general.
       node: symbol.declarations.at(symbol.flags & SymbolFlags.Method ? -1 : 0).resolve(),
     }))
     .filter(({ node }) => node.type && node.name.kind !== SyntaxKind.ComputedPropertyName)

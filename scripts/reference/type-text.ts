@@ -20,9 +20,9 @@ export function typePrinter(source: Source, linkTo: (symbol: TsSymbol) => string
       case SyntaxKind.TypeReference:
         return reference(node);
       case SyntaxKind.UnionType:
-        return union(node.types.map((member) => (member.type?.parameters ? `(${print(member)})` : print(member))));
+        return union(node.types.map(print));
       case SyntaxKind.IntersectionType:
-        return [...new Set(node.types.map(print))].join(' & ').replaceAll('} & {', ', ');
+        return intersection(node.types.map(print));
       case SyntaxKind.ArrayType:
         return arrayOf(print(node.elementType));
       case SyntaxKind.MappedType:
@@ -34,9 +34,12 @@ export function typePrinter(source: Source, linkTo: (symbol: TsSymbol) => string
       case SyntaxKind.TypeLiteral:
         return fieldNames(node) ?? 'object';
       case SyntaxKind.FunctionType:
+      case SyntaxKind.MethodSignature:
         return `${parameters(node)} => ${result(node)}`;
       case SyntaxKind.IndexedAccessType:
-        return literals(node) ?? (node.objectType.kind === SyntaxKind.MappedType ? print(node.objectType.type) : 'object');
+        return indexed(node);
+      case SyntaxKind.TypeQuery:
+        return String(checker.getTypeFromTypeNode(node).value ?? node.getText());
       default:
         return escaped(node.getText());
     }
@@ -46,16 +49,30 @@ export function typePrinter(source: Source, linkTo: (symbol: TsSymbol) => string
     const symbol = source.symbolAt(node.typeName);
     const declaration = declarationOf(symbol);
     const given = (node.typeArguments ?? []).map(print);
-    if (symbol.flags & SymbolFlags.TypeParameter) return print(declaration.constraint ?? declaration.defaultType) || symbol.name;
+    if (symbol.flags & SymbolFlags.TypeParameter)
+      return print(declaration.constraint ?? declaration.defaultType) || symbol.name;
     if (linkTo(symbol)) return `[${symbol.name}](${linkTo(symbol)})`;
     if (symbol.name === 'Exclude') return literals(node) ?? given[0];
     if (/^(Omit|Pick|Readonly|Partial|OptionsParameter|Maybe)$/.test(symbol.name)) return given[0];
-    if (symbol.name === 'Awaitable' || !isOurs(symbol)) return symbol.name + (given.length ? `\\<${given.join(',')}>` : '');
+    if (symbol.name === 'Awaitable' || !isOurs(symbol))
+      return symbol.name + (given.length ? `\\<${given.join(',')}>` : '');
     if (declaration.type?.kind === SyntaxKind.IndexedAccessType) return literals(node) ?? symbol.name;
     if (!declaration.type) return fieldNames(node) ?? symbol.name;
     const isLong = declaration.type.types?.length > MAX_SPELT_OUT;
     const isRecursive = new RegExp(`\\b${symbol.name}\\b`).test(declaration.type.getText());
     return isLong || isRecursive ? symbol.name : print(declaration.type);
+  }
+
+  function indexed(node: Node): string {
+    if (node.objectType.kind === SyntaxKind.MappedType) return print(node.objectType.type);
+    const owner = checker.getTypeFromTypeNode(node.objectType);
+    const field = fieldsOf(source, owner).find(({ name }) => name === node.indexType.literal?.text);
+    return (
+      literals(node) ??
+      (field && !owner.isUnionType()
+        ? print(field.node.parameters ? field.node : field.node.type)
+        : escaped(node.getText()))
+    );
   }
 
   function fieldNames(node: Node): string | undefined {
@@ -87,18 +104,27 @@ export function typePrinter(source: Source, linkTo: (symbol: TsSymbol) => string
 
   function result(callable: Node): string {
     if (callable.type) return print(callable.type);
-    return escaped(checker.typeToString(checker.getReturnTypeOfSignature(checker.getSignatureFromDeclaration(callable))));
+    return escaped(
+      checker.typeToString(checker.getReturnTypeOfSignature(checker.getSignatureFromDeclaration(callable))),
+    );
   }
 
   return { print, parameters, result };
 }
 
-/** `T | Promise<T>` is written `Awaitable<T>`. A long list of strings gets spaces, so that it can wrap. */
+/** `T | Promise<T>` is written `Awaitable<T>`, and a long list of strings has commas, so that it can wrap. */
 function union(members: string[]): string {
-  const plain = [...new Set(members.filter((member) => !/^Promise(Like)?\\</.test(member)))];
-  const text = plain.join(plain.length > 3 && plain.every((member) => member.startsWith("'")) ? ', ' : '|');
-  return members.some((member) => !plain.includes(member)) ? `Awaitable\\<${text}>` : text;
+  const isPromise = (member: string) => /^Promise(Like)?\\</.test(member);
+  const plain = members
+    .filter((member) => !isPromise(member))
+    .map((member) => (/^\([^'|]*\) => /.test(member) ? `(${member})` : member));
+  const isLongList = plain.every((member) => member.startsWith("'")) && plain.join().split(',').length > 3;
+  const text = plain.join(isLongList ? ', ' : '|');
+  return members.some(isPromise) ? `Awaitable\\<${text}>` : text;
 }
+
+const intersection = (members: string[]) =>
+  [...new Set(members.filter((member) => member !== 'unknown'))].join(' & ').replaceAll('} & {', ', ');
 
 const arrayOf = (item: string) => (/[|&=]|', /.test(item.replace(/\{.*\}/, '')) ? `(${item})[]` : `${item}[]`);
 

@@ -20,24 +20,40 @@ import { type Resumed, resume, turnAfter } from './resume.ts';
 type GatedTool = Tool<unknown, GatedOutput>;
 type Approve = (input: unknown, options: { toolCallId: string }) => Promise<ToolApprovalStatus>;
 
-/** To be spread into the options of `generateText`, `streamText` or an agent. */
+/** Options to spread into `generateText`, `streamText` or an agent. */
 export interface GatedSettings {
   model: LanguageModel;
   tools: Record<string, GatedTool>;
   toolApproval: Record<string, Approve>;
 }
 
-/** A toolbox as the AI SDK sees it, for one caller in one conversation. */
+/** One caller's tools in one conversation. */
 export interface GatedTools {
-  /** For `convertToModelMessages`. */
+  /** Goes to `convertToModelMessages`. */
   tools: GatedSettings['tools'];
-  /** The model, wrapped so that the gate sees each of its responses, with the tools and the way to pause. */
+  /**
+   * Wraps the model, and adds the tools.
+   *
+   * The gate then sees each of the model's responses, and can pause a call.
+   */
   settingsFor(model: LanguageModel): GatedSettings;
-  /** Call it on the history before each request. It finds the calls that wait, and runs those that no longer do. */
+  /**
+   * Runs decided calls. Call it before each request.
+   *
+   * Give it the history. It finds the calls that wait, and runs those that no longer do.
+   *
+   * The status is `paused` while an approval is undecided or a suspended call is not completed. If the client answered
+   * `approved: false`, the approval is cancelled, on the record. `approved: true` counts only if the rules accept the
+   * caller as approver.
+   */
   resume(messages: readonly ModelMessage[], options?: ResumeOptions): Promise<Resumed>;
 }
 
-/** Offers a toolbox to the AI SDK, compiled for the API behind its model. Every call goes through the gate. */
+/**
+ * Offers a toolbox to the AI SDK.
+ *
+ * The tools are compiled for `api`, the API behind its model. Every call goes through the gate.
+ */
 export function gatedTools(toolbox: Toolbox, api: Api, options: GatedOptions): GatedTools {
   const conversation = openConversation(toolbox, api, options, 'gatedTools');
   const { entries } = conversation.options.compiledList;

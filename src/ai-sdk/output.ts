@@ -4,7 +4,11 @@ import type { FrameworkCall } from '../frameworks/history.ts';
 import type { Outcome } from '../gate/outcome.ts';
 import { replyOf } from '../toolbox/turn-calls.ts';
 
-/** What the SDK stores and sends to the browser for a call: its status, and only what the model may read. */
+/**
+ * What the SDK stores and shows of a call.
+ *
+ * It is sent to the browser too, so it has the status and only what the model may read.
+ */
 export type GatedOutput = Reply & { status: Outcome['status'] };
 
 export const outputOf = (outcome: Outcome): GatedOutput => ({ status: outcome.status, ...replyOf(outcome) });

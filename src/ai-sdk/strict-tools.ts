@@ -13,7 +13,11 @@ const READ_INPUT = Symbol.for('toolcrib.readInput');
 type ReadInput<Input = unknown> = (written: unknown) => Promise<Input>;
 type Rewritten<Input> = { [READ_INPUT]?: ReadInput<Input> };
 
-/** The same tools. The SDK now holds a call's input as the model wrote it, so its type is `unknown`: see `inputOf`. */
+/**
+ * The same tools, with inputs of unknown type.
+ *
+ * The SDK now holds a call's input as the model wrote it: see `inputOf`.
+ */
 export type StrictTools<Tools extends ToolSet> = {
   [Name in keyof Tools]: Tools[Name] extends { execute: object }
     ? Tools[Name] extends Tool<infer Input, infer Output, infer Context>
@@ -23,8 +27,10 @@ export type StrictTools<Tools extends ToolSet> = {
 };
 
 /**
- * Compiles an app's own AI SDK tools for one API, and keeps their names and other settings. There is no gate.
- * Provider tools, tools with no `execute` and tools whose schema can't be read stay as they are.
+ * Compiles your own AI SDK tools for one API, without a gate.
+ *
+ * It keeps their names and other settings. Provider tools, tools with no `execute` and tools whose schema can't be read
+ * stay as they are.
  */
 export function strictTools<Tools extends ToolSet>(
   tools: Tools,
@@ -43,7 +49,11 @@ export function strictTools<Tools extends ToolSet>(
   return { ...tools, ...Object.fromEntries(rewritten) };
 }
 
-/** A call's input as the tool's own `execute` gets it, for `toolApproval` and others who read a call. */
+/**
+ * Decodes a call's input, for `toolApproval` and the like.
+ *
+ * It gives the input as the tool's own `execute` gets it.
+ */
 export async function inputOf<Input>(tool: Rewritten<Input> & object, input: unknown): Promise<Input> {
   return tool[READ_INPUT] ? tool[READ_INPUT](input) : (input as Input);
 }

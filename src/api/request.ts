@@ -1,7 +1,7 @@
 import type { JsonObject } from '../schema/json.ts';
 import type { IsTool } from './turn.ts';
 
-/** Whether the model may, must or must not call a tool, or which one it must call. */
+/** Whether the model must call a tool, and which. */
 export type ToolChoice = 'auto' | 'none' | 'required' | { name: string };
 
 /** All of a request but its messages. A named `toolChoice` holds the wire name. */

@@ -34,7 +34,11 @@ export type Stop =
   /** The server gave up. The turn stays out of the history. */
   | 'failed';
 
-/** Token counts. `inputTokens` includes those read from a cache or written to one. */
+/**
+ * Token counts.
+ *
+ * `inputTokens` includes those read from a cache or written to one.
+ */
 export interface Usage {
   inputTokens: number;
   outputTokens: number;

@@ -8,21 +8,40 @@ import type { VisibleCalls } from './visible-calls.ts';
 
 export const PERMISSIONS = ['approve', 'settle', 'try', 'disable'] as const;
 
-/** What a visitor may do beyond reading: decide on approvals, settle interrupted writes, make calls, switch tools off and on. */
+/**
+ * What a visitor may do beyond reading.
+ *
+ * `approve` covers editing and rejecting too. `settle` is for interrupted writes, `try` for making calls, and `disable`
+ * for switching tools off and on.
+ */
 export type Permission = (typeof PERMISSIONS)[number];
 
 /** Someone who has signed in. */
 export interface Visitor {
   /**
-   * Goes on the record with each decision, and is the `by` that a rule's `approver` is asked about.
-   * With a `tenant`, the visitor reaches only that tenant's calls.
+   * Is who decides. A `tenant` confines them to it.
+   *
+   * Its `id` goes on the record with each decision, and the whole object is the `by` that a rule's `approver` is asked
+   * about.
    */
   user: Approver;
-  /** Left out, the visitor can only read. */
+  /**
+   * Grants permissions (default none).
+   *
+   * With none, the visitor can only read.
+   */
   may?: readonly Permission[];
-  /** Whose calls the visitor's tries are. `user` by default, and always in the tenant of `user`. */
+  /**
+   * Makes their trial calls (default `user`).
+   *
+   * It is always in the tenant of `user`. If it is not `user`, the visitor can approve the calls that they try.
+   */
   caller?: Caller;
-  /** For the rules and handlers that a decision or a try reaches. */
+  /**
+   * Goes to rules and handlers.
+   *
+   * Rules get it on a decision, and both get it on a try.
+   */
   context?: Context;
 }
 

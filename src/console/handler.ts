@@ -15,23 +15,34 @@ import { MEDIA_TYPE } from './protocol.ts';
 import { visibleCalls } from './visible-calls.ts';
 
 export interface ConsoleOptions extends GuardOptions {
+  /** Is the toolbox to show. */
   toolbox: Toolbox;
   /**
-   * Says who sent a request, or nothing to refuse it. It is asked on every request for data.
-   * Under `listener` it also gets Node's request, with whatever your middleware has put on it.
+   * Gives a request's visitor, or nothing to refuse it.
+   *
+   * It is asked on every request for data. Under `listener` it also gets Node's request, with whatever your middleware
+   * has put on it.
    */
   authenticate(request: Request, incoming?: IncomingMessage): Awaitable<Visitor | null | undefined>;
 }
 
-/** The console as one route. It takes no notice of the path, so it works wherever it is mounted. */
+/**
+ * The console as one route.
+ *
+ * It takes no notice of the path, so it works wherever it is mounted.
+ */
 export interface ConsoleHandler {
-  /** For Hono, Next.js and other servers built on `Request` and `Response`. */
+  /**
+   * Suits Hono and Next.js.
+   *
+   * So it does any server that is built on `Request` and `Response`.
+   */
   fetch(request: Request): Promise<Response>;
-  /** For `node:http` and Express. */
+  /** Suits `node:http` and Express. */
   listener(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void>;
 }
 
-/** Makes the web console of a toolbox, to be mounted behind your own login. */
+/** Makes the web console, to mount behind your own login. */
 export function createConsole(options: ConsoleOptions): ConsoleHandler {
   if (typeof options?.authenticate !== 'function') {
     throw new TypeError('createConsole needs `authenticate`: a function from a request to { user: { id } }.');

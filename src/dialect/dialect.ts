@@ -1,7 +1,11 @@
 import type { PatternFeature } from '../schema/pattern-syntax.ts';
 import type { Api } from './entry.ts';
 
-/** One API's rules for tools. Override any of them for a compatible server. */
+/**
+ * One API's rules for tools.
+ *
+ * Override any of them for a compatible server.
+ */
 export interface Dialect {
   /** Tools are marked strict. */
   strict: boolean;
@@ -212,7 +216,11 @@ export function asInVersion1(dialect: Dialect): Dialect {
   return isLlamaCpp ? { ...dialect, optional: true } : dialect;
 }
 
-/** Each API's own table, and overrides to pass as `dialect` for compatible servers. */
+/**
+ * Holds each API's schema rules, and overrides for compatible servers.
+ *
+ * Pass an override as `dialect`.
+ */
 export const dialects = {
   anthropic,
   'openai-responses': openai,

@@ -10,14 +10,22 @@ const MAX_MEGABYTES = 64;
 /** The most bytes of heap that parsing takes for each comma, colon, dash or opening bracket. */
 const HEAP_PER_MARK = { json: 200, yaml: 550 };
 
-/** A place in a file. Lines and columns count from 1. */
+/**
+ * A place in a file.
+ *
+ * Lines and columns count from 1.
+ */
 export interface Position {
   file: string;
   line: number;
   column: number;
 }
 
-/** A fault at a place in a file. The message starts with `file:line:column`. */
+/**
+ * A fault at a place in a file.
+ *
+ * The message starts with `file:line:column`.
+ */
 export class FileError extends Error {
   override name = 'FileError';
   readonly position: Position;
@@ -30,7 +38,11 @@ export class FileError extends Error {
 
 export interface DataFile {
   value: Json;
-  /** Where the value at `path` is written; if it isn't, where the nearest value around it is. */
+  /**
+   * Locates a value.
+   *
+   * If none is written at `path`, it locates the nearest value around it.
+   */
   positionOf(path: Path): Position;
 }
 
@@ -38,7 +50,11 @@ function formatPosition({ file, line, column }: Position): string {
   return `${file}:${line}:${column}`;
 }
 
-/** Reads a `.json` or `.jsonc` file as JSON with comments, and any other as YAML. */
+/**
+ * Reads JSON or YAML, with positions.
+ *
+ * A `.json` or `.jsonc` file is read as JSON with comments, and any other as YAML.
+ */
 export function readDataFile(location: string | URL): DataFile {
   const file = typeof location === 'string' ? location : fileURLToPath(location);
   const text = readText(file);

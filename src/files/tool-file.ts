@@ -5,21 +5,31 @@ import { type DataFile, FileError, type Position, readDataFile } from './data-fi
 
 export interface ToolFile {
   definitions: ParsedDefinition[];
-  /** The providers' own tools in the file, such as `web_search`. They have no definition. */
+  /**
+   * Names the providers' own tools.
+   *
+   * `web_search` is one. They have no definition.
+   */
   builtIns: string[];
   /**
-   * Where one of `definitions` is written, or a part of it. `pointer` is a JSON Pointer into the definition as parsed,
-   * whatever the file's layout: `/description`, `/inputSchema/properties/orderId`.
+   * Locates part of a definition.
+   *
+   * `definition` is one of `definitions`. `pointer` is a JSON Pointer into it as parsed, whatever the file's layout:
+   * `/description`, `/inputSchema/properties/orderId`.
    */
   positionOf(definition: ToolDefinition, pointer?: string): Position;
 }
 
-/** Reads the tool definitions in a JSON or YAML file, in any layout that `parseTools` knows. */
+/**
+ * Reads tool definitions from JSON or YAML.
+ *
+ * It is synchronous, and takes any layout that `parseTools` knows.
+ */
 export function loadTools(path: string | URL): ParsedDefinition[] {
   return readToolFile(path).definitions;
 }
 
-/** `loadTools`, with positions. */
+/** Reads tool definitions, with their positions in the file. */
 export function readToolFile(path: string | URL): ToolFile {
   return toolFileOf(readDataFile(path));
 }

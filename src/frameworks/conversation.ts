@@ -14,9 +14,17 @@ import { asWritten } from './arguments.ts';
 import type { FrameworkCall } from './history.ts';
 
 export interface GatedOptions extends Omit<ForOptions, 'caller' | 'model'>, TrustedTexts, CallerOption, ContextOption {
-  /** New for each conversation, and the same on each of its requests: the `id` of a chat, or a random one. */
+  /**
+   * Names the conversation, on each of its requests.
+   *
+   * It must be new for each conversation: the `id` of a chat, or a random one.
+   */
   conversationId: string;
-  /** Hears each whole outcome, with the result and any error, which the framework is not given. */
+  /**
+   * Hears each whole outcome.
+   *
+   * That has the result and any error. The framework gets only what the model may read.
+   */
   onOutcome?(outcome: Outcome): void;
 }
 

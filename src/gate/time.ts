@@ -1,6 +1,10 @@
 import type { Awaitable } from '../store/store.ts';
 
-/** Milliseconds, or text such as `'500ms'`, `'30s'`, `'5m'`, `'2h'` or `'7d'`. */
+/**
+ * Milliseconds, or text such as `'30s'`, `'5m'`, `'2h'` or `'7d'`.
+ *
+ * `'500ms'` works too.
+ */
 export type Duration = number | string;
 
 const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };

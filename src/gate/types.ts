@@ -15,24 +15,54 @@ export interface ToolCall {
 
 /** The texts in which a labelled call's targets are looked for. They are not stored, so give them each time. */
 export interface TrustedTexts {
-  /** All that the user has written in this conversation. By default, the user's messages, where those are known. */
+  /**
+   * Gives provenance all that the user has written.
+   *
+   * By default it is the user's messages in this conversation, where those are known. `toolbox.call` knows none, so
+   * give them on every call.
+   */
   userMessages?: readonly string[];
-  /** Text of your own, such as a system prompt that holds nothing from outside. */
+  /**
+   * Gives provenance text of your own.
+   *
+   * An example is a system prompt that holds nothing from outside.
+   */
   trustedText?: string;
 }
 
 /** The options of a call, other than who makes it. */
 export interface CallSettings extends TrustedTexts {
-  /** Names one logical call of this caller. Its handler starts once, and repeats get the same outcome. */
+  /**
+   * Names one logical call, which then starts at most once.
+   *
+   * Repeats by the same caller get the same outcome.
+   */
   key?: string;
-  /** Cancels a read. A write that has started goes on, and the call returns `interrupted`. */
+  /**
+   * Cancels a read. A started write goes on.
+   *
+   * The call of such a write returns `interrupted`.
+   */
   signal?: AbortSignal;
-  /** The conversation that the call belongs to. A call with no key joins only the approvals of its own. */
+  /**
+   * Names the call's conversation.
+   *
+   * A call with no key joins only the approvals of its own conversation.
+   */
   conversationId?: string;
-  /** Shared by the calls that the model made in one turn. */
+  /** Groups the calls of one model turn. */
   turnId?: string;
+  /**
+   * Hears the handler's progress.
+   *
+   * An error in the listener is ignored.
+   */
   onProgress?(update: Progress): void;
-  /** Hears what each step of the gate made of the call. */
+  /**
+   * Hears each step of the gate.
+   *
+   * It is given JSON without secrets. An error in the listener is ignored.
+   */
   onVerdict?(verdict: Verdict): void;
 }
 
@@ -70,8 +100,10 @@ export interface ResumePoint {
 }
 
 /**
- * What one step made of a call: plain JSON, with no secret and no developer-only error.
- * A step with nothing to do says nothing. The last verdict of every call is that of `record`.
+ * What one step of the gate made of a call.
+ *
+ * It is plain JSON, with no secret and no developer-only error. A step with nothing to do says nothing. The last
+ * verdict of every call is that of `record`.
  */
 export type Verdict = { tool: string } & StepVerdict;
 

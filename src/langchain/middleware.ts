@@ -37,7 +37,11 @@ export interface GateInterrupt {
 
 const declaredTools = new WeakMap<readonly Entry[], ReturnType<typeof declaredTool>[]>();
 
-/** Offers a toolbox to `createAgent`, compiled for the API behind its model. List it first among the middleware. */
+/**
+ * Offers a toolbox to `createAgent`. List it first among the middleware.
+ *
+ * The tools are compiled for `api`, the API behind its model.
+ */
 export function gateMiddleware(toolbox: Toolbox, api: Api, options: GatedOptions): AgentMiddleware {
   const conversation = openConversation(toolbox, api, options, 'gateMiddleware');
   const { entries } = conversation.options.compiledList;

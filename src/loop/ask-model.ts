@@ -11,12 +11,21 @@ import { requestTurn } from './request-turn.ts';
 import { ToolList } from './tool-list.ts';
 
 export interface AskOptions {
+  /** Is the model to ask. */
   model: Model;
-  /** Pass the same array each time, and it is compiled once. */
+  /**
+   * Lists the tools to offer.
+   *
+   * Pass the same array each time, and it is compiled once.
+   */
   tools: readonly ToolDefinition[];
+  /** Is the user's message. */
   prompt: string;
+  /** Is the system prompt. */
   system?: string;
+  /** Forces or forbids a call (default `'auto'`). */
   toolChoice?: ToolChoice;
+  /** Cancels the request. */
   signal?: AbortSignal;
 }
 
@@ -33,7 +42,11 @@ export interface Asked {
   usage: Usage;
 }
 
-/** Asks a model once and gives its calls. Nothing runs, so definitions are enough. An abort throws its reason. */
+/**
+ * Asks a model once, and runs none of its calls.
+ *
+ * Definitions are enough, since nothing runs. An abort throws its reason.
+ */
 export async function askModel(options: AskOptions): Promise<Asked> {
   refuseUnknownFields(options, ['model', 'tools', 'prompt', 'system', 'toolChoice', 'signal'], 'askModel');
   const { model, tools, prompt, system, toolChoice = 'auto', signal } = options;

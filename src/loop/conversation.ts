@@ -11,7 +11,11 @@ import type { Pinned } from './tool-list.ts';
 
 const VERSION = 1;
 
-/** All that is needed to go on, as plain JSON. It holds secrets and results in full: keep it on the server. */
+/**
+ * A conversation as plain JSON. It holds secrets, so keep it on the server.
+ *
+ * It has all that is needed to go on, with results in full.
+ */
 export interface Conversation extends Partial<Pinned> {
   version: typeof VERSION;
   /** The `conversationId` of its audit records and approvals. */

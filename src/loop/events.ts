@@ -4,11 +4,26 @@ import type { JsonObject, Path } from '../schema/json.ts';
 import type { Status } from '../store/record.ts';
 import type { Progress } from '../tool/tool.ts';
 
+/**
+ * Why a run ended.
+ *
+ * - `done`: the model replied without a call, or gave its final answer. A resume gives the same text, and asks no
+ *   model.
+ * - `paused`: a call waits for approval, or is suspended. A resume goes on if it has been decided or completed.
+ * - `max_steps`: the step limit was reached, the model went in circles, or three turns in a row were unreadable.
+ * - `cut_off`: the output or context limit was reached, or the stop reason is unknown.
+ * - `refused`: the model or a filter refused. After this or `cut_off`, a resume tells the model to continue.
+ * - `aborted`: the signal was aborted.
+ */
 export type LoopStatus = 'done' | 'paused' | 'max_steps' | 'cut_off' | 'refused' | 'aborted';
 
 type Decision = Extract<Verdict, { step: 'rules' | 'approval' | 'limits' }>;
 
-/** Plain JSON with no secret and no developer-only error. The events of one call share an `id`, also after a resume. */
+/**
+ * What `onEvent` hears, as JSON without secrets.
+ *
+ * It holds no developer-only error. The events of one call share an `id`, also after a resume.
+ */
 export type LoopEvent =
   /** The model is about to be asked. The first step of a run is 1. */
   | { type: 'step'; step: number }

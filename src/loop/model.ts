@@ -5,11 +5,19 @@ import type { JsonObject } from '../schema/json.ts';
 import type { Compiled, CompileOptions } from '../toolbox/compile-tools.ts';
 
 export interface ModelSettings {
-  /** Where a compatible server's schema rules differ from the API's, such as `dialects.llamaCpp`. */
+  /**
+   * Overrides the API's schema rules.
+   *
+   * Use it for a compatible server, as in `dialects.llamaCpp`.
+   */
   dialect?: CompileOptions['dialect'];
-  /** How often a request is sent again after a passing failure. 3 by default. */
+  /** Caps retries after passing failures (default 3). */
   maxRetries?: number;
-  /** How long the server may send nothing of the response. `'5m'` by default. */
+  /**
+   * Bounds the server's silence (default `'5m'`).
+   *
+   * After it, the request is retried.
+   */
   idleTimeout?: Duration;
 }
 
@@ -34,13 +42,21 @@ export interface ModelRequest {
   compiled: Compiled<Api>;
 }
 
-/** Made by the functions of `toolcrib/models`, or by `scriptedModel`. */
+/** A model from `toolcrib/models` or `scriptedModel`. */
 export interface Model extends ModelSettings {
   api: Api;
   id: string;
-  /** At most this many tools are strict. */
+  /**
+   * At most this many tools are strict.
+   *
+   * @internal
+   */
   maxStrict?: number;
-  /** Makes one attempt. Gives the API's whole response, or throws a `ModelError`. */
+  /**
+   * Makes one attempt. Gives the API's whole response, or throws a `ModelError`.
+   *
+   * @internal
+   */
   send(request: ModelRequest): Promise<unknown>;
 }
 
@@ -50,7 +66,11 @@ export interface Model extends ModelSettings {
  */
 export type FailureKind = 'transient' | 'mistake' | 'too_strict' | 'fatal';
 
-/** A request to a model failed. The message never holds the API key. */
+/**
+ * A request to a model failed.
+ *
+ * The message never holds the API key.
+ */
 export class ModelError extends Error {
   override name = 'ModelError';
   readonly kind: FailureKind;

@@ -7,7 +7,8 @@ import { runStored } from './stored.ts';
 import type { LoopOptions, LoopResult } from './types.ts';
 
 /**
- * Asks a model, takes its calls through the gate and sends back the results, until it is done or must stop.
+ * Runs a model and its calls until it is done or must stop.
+ *
  * Misuse throws a `TypeError` before anything happens; any later failure throws a `LoopError`.
  */
 export async function runLoop<const Output extends SchemaInput | undefined = undefined>(

@@ -4,16 +4,28 @@ import type { JsonObject } from '../schema/json.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import type { Model, ModelRequest } from './model.ts';
 
-/** A call by the author's names. Arguments given as text are sent as they are, to test what a bad call leads to. */
+/**
+ * A call by the author's names.
+ *
+ * Arguments given as text are sent as they are, to test what a bad call leads to.
+ */
 export interface ScriptedCall {
   name: string;
   arguments?: object | string;
 }
 
-/** A string is a final reply. `stop` plays a reply that was cut off or refused. */
+/**
+ * One turn. A string is a final reply.
+ *
+ * `stop` plays a reply that was cut off or refused, so that no call runs.
+ */
 export type ScriptedTurn = string | { text?: string; calls?: ScriptedCall[]; stop?: 'cut_off' | 'refused' };
 
-/** What the model was sent. `messages` and `tools` are in Anthropic's format. */
+/**
+ * What the model was sent.
+ *
+ * `messages` and `tools` are in Anthropic's format.
+ */
 export interface ScriptedRequest {
   system: string | undefined;
   messages: JsonObject[];
@@ -70,8 +82,10 @@ function wireCall({ compiled }: ModelRequest, { name, arguments: args = {} }: Sc
 }
 
 /**
- * A model that plays the turns it is given, in order, or asks one function for each turn. Its calls go through the real
- * compiler and gate. It needs no key and no network.
+ * Makes a model that plays the turns you give it.
+ *
+ * It plays them in order, or asks one function for each turn. Its calls go through the real compiler and gate. It needs
+ * no key and no network.
  */
 export function scriptedModel(script: readonly (ScriptedTurn | Player)[] | Player): ScriptedModel {
   if (typeof script !== 'function') script.forEach(checkTurn);

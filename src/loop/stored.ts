@@ -69,17 +69,28 @@ async function withoutRun({ onEvent }: LoopOptions, conversation: Conversation, 
 }
 
 export interface StoredConversationOptions extends CallerOption {
+  /** Is the toolbox whose store keeps the conversation. */
   toolbox: Toolbox;
+  /** Is the id that `runLoop` was given. */
   conversationId: string;
 }
 
-/** This caller's conversation as it was last saved, if the store has it. It holds secrets: keep it on the server. */
+/**
+ * Reads a stored conversation.
+ *
+ * It gives this caller's conversation as it was last saved, if the store has it. That holds secrets: keep it on the
+ * server.
+ */
 export async function getStoredConversation(options: StoredConversationOptions): Promise<Conversation | undefined> {
   const { toolbox, conversationId, caller = ANONYMOUS } = checked(options, 'getStoredConversation');
   return ((await gateOf(toolbox).conversations.read(conversationId, caller)) as Saved | undefined)?.conversation;
 }
 
-/** Tells whether there was one. Its records and approvals stay: to remove those too, use `audit.erase`. */
+/**
+ * Deletes a stored conversation.
+ *
+ * It tells whether there was one. Its records and approvals stay: to remove those too, use `audit.erase`.
+ */
 export async function deleteStoredConversation(options: StoredConversationOptions): Promise<boolean> {
   const { toolbox, conversationId, caller = ANONYMOUS } = checked(options, 'deleteStoredConversation');
   return gateOf(toolbox).conversations.delete(conversationId, caller);

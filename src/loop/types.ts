@@ -13,31 +13,75 @@ export interface LoopOptions<Output extends SchemaInput | undefined = SchemaInpu
   extends CallerOption,
     TrustedTexts,
     ContextOption {
+  /** Is the model to ask. */
   model: Model;
+  /** Runs the calls. */
   toolbox: Toolbox;
-  /** The user's next message. */
+  /**
+   * Is the user's next message.
+   *
+   * It may be left out when there is a conversation to resume.
+   */
   prompt?: string;
-  /** What a prompt does to the calls that wait: `'cancel'` them, which is the default, or `'keep'` them waiting. */
+  /** Says what a prompt does to waiting calls (default `'cancel'`). */
   whileWaiting?: 'cancel' | 'keep';
-  /** The toolbox's store keeps the conversation, under `caller` and `conversationId`, and one run at a time has it. */
+  /**
+   * Keeps the conversation in the toolbox's store.
+   *
+   * It is kept under `caller` and `conversationId`, and one run at a time has it.
+   */
   stored?: boolean;
-  /** From an earlier result or checkpoint. It is not changed. */
+  /**
+   * Resumes from a result, error or checkpoint.
+   *
+   * The value that you pass is not changed.
+   */
   conversation?: Conversation;
-  /** The id of a new conversation, on its records and approvals. Random by default. */
+  /**
+   * Names a new conversation (random by default).
+   *
+   * The id goes on its records and approvals.
+   */
   conversationId?: string;
-  /** A conversation keeps it. */
+  /**
+   * Is the system prompt, which the conversation keeps.
+   *
+   * Claude's thinking is bound to it, so don't change it midway.
+   */
   system?: string;
-  /** The most model turns in this run. 20 by default. */
+  /**
+   * Caps the model's turns in this run (default 20).
+   *
+   * The last turn's calls still run.
+   */
   maxSteps?: number;
-  /** `'auto'` by default. `'required'` and a named tool hold for the first turn after a prompt, `'none'` for all. */
+  /**
+   * Forces or forbids a call (default `'auto'`).
+   *
+   * `'required'` and a named tool hold for the first turn after a prompt, and `'none'` for all turns.
+   */
   toolChoice?: ToolChoice;
-  /** The schema of a typed final answer. */
+  /** Asks for a final answer that fits this schema. */
   output?: Output;
+  /** Streams text and arguments to `onEvent`. */
   stream?: boolean;
+  /**
+   * Ends the run.
+   *
+   * A write that has started goes on, and a resume tells how it ended.
+   */
   signal?: AbortSignal;
-  /** It is not awaited. If it throws or rejects, the run ends with that error once the turn's calls are done. */
+  /**
+   * Hears each event.
+   *
+   * It is not awaited. If it throws or rejects, the run ends with that error once the turn's calls are done.
+   */
   onEvent?(event: LoopEvent): unknown;
-  /** Awaited before each turn's writes. Resume from what it was given, and a crash repeats no write. */
+  /**
+   * Saves the conversation before each turn's writes.
+   *
+   * It is awaited. Resume from what it was given, and a crash repeats no write.
+   */
   onCheckpoint?(conversation: Conversation): unknown;
 }
 
@@ -53,24 +97,37 @@ export const noUsage = (): Usage => ({ inputTokens: 0, outputTokens: 0, cacheRea
 export interface RunState {
   /** Can always be resumed. */
   conversation: Conversation;
-  /** Of this run's calls, in the order asked. */
+  /**
+   * Lists this run's calls.
+   *
+   * They are in the order asked.
+   */
   outcomes: Outcome[];
-  /** Summed over this run. */
+  /** Sums this run's tokens. */
   usage: Usage;
 }
 
 export type LoopResult<Output = undefined> = RunState & {
-  /** The text of the model's last turn. */
+  /**
+   * Is the model's last text.
+   *
+   * It is that of the last turn.
+   */
   text: string;
+  /** Lists the calls that wait for approval. */
   pending: Pending[];
-  /** How many turns the model took in this run. */
+  /** Counts this run's model turns. */
   steps: number;
 } & (
     | { status: 'done'; output: Output; reason?: undefined }
     | { status: Exclude<LoopStatus, 'done'>; output?: undefined /** Why, for the developer. */; reason: string }
   );
 
-/** A run could not go on. `cause` is what was thrown, and `conversation` can be resumed. */
+/**
+ * A run could not go on.
+ *
+ * `cause` is what was thrown, and `conversation` can be resumed.
+ */
 export class LoopError extends Error implements RunState {
   override name = 'LoopError';
   /** The HTTP status, if an API refused a request. */

@@ -6,9 +6,17 @@ import { getRequestListener } from '@hono/node-server';
 export type FetchHandler = (request: Request) => Response | Promise<Response>;
 
 export interface GuardOptions {
-  /** The names, without a port, under which this server is reached besides loopback. `'any'` turns that check off. */
+  /**
+   * Lists the server's names besides loopback.
+   *
+   * Give them without a port. `'any'` turns that check off.
+   */
   allowedHosts?: readonly string[] | 'any';
-  /** The origins of other sites whose pages may call, such as `https://app.example.com`. */
+  /**
+   * Lists other sites whose pages may call.
+   *
+   * Each is an origin, such as `https://app.example.com`.
+   */
   allowedOrigins?: readonly string[];
 }
 

@@ -18,7 +18,7 @@ import type { Toolbox } from '../toolbox/types.ts';
 import { callOf, historyOf } from './history.ts';
 import { watchedModel } from './model.ts';
 
-/** To be spread into the options of an `Agent`. */
+/** Options to spread into an `Agent`. */
 export interface GatedSettings {
   model: Model;
   tools: FunctionTool[];
@@ -33,18 +33,28 @@ export interface Resumed {
 /** A `RunState`, whatever its context and its agent. */
 type AnyState = Pick<RunState<unknown, Agent>, 'getInterruptions' | 'history'>;
 
-/** A toolbox as the OpenAI Agents SDK sees it, for one caller in one conversation. */
+/** One caller's tools in one conversation. */
 export interface GatedTools {
-  /** The model, wrapped so that the gate sees each of its responses, and the tools. */
+  /**
+   * Wraps the model, and adds the tools.
+   *
+   * The gate then sees each of the model's responses.
+   */
   settingsFor(model: Model | string): GatedSettings;
   /**
-   * Call it on the input before each run. For a state, it finds the calls that wait, and runs those that no longer do.
-   * Any other input is a new message, which cancels the approvals that the conversation waited for.
+   * Runs decided calls. Call it before each run.
+   *
+   * Give it the input of the run. For a state, it finds the calls that wait, and runs those that no longer do. Any
+   * other input is a new message, which cancels the approvals that the conversation waited for.
    */
   resume(input: string | readonly AgentInputItem[] | AnyState, options?: ResumeOptions): Promise<Resumed>;
 }
 
-/** Offers a toolbox to the OpenAI Agents SDK, compiled for the API behind its model. Every call goes through the gate. */
+/**
+ * Offers a toolbox to the OpenAI Agents SDK.
+ *
+ * The tools are compiled for `api`, the API behind its model. Every call goes through the gate.
+ */
 export function gatedTools(toolbox: Toolbox, api: Api, options: GatedOptions): GatedTools {
   const conversation = openConversation(toolbox, api, options, 'gatedTools');
   /** The turn of each call that the SDK has yet to invoke or pause on. */

@@ -12,11 +12,19 @@ import { credentialsOf, type IsCredential } from './parameters.ts';
 import { searchTextOf } from './search-text.ts';
 
 export interface DefinitionOptions {
-  /** The operations to make tools of. All, by default. */
+  /** Selects operations (default all). */
   include?: OperationFilter;
-  /** Operations that change nothing, though their method is not GET or HEAD. */
+  /**
+   * Marks reads besides GET and HEAD.
+   *
+   * All other operations are writes.
+   */
   reads?: OperationFilter;
-  /** Goes before each name, to keep the tools of two documents apart. */
+  /**
+   * Precedes each name.
+   *
+   * It keeps the tools of two documents apart, and is at most 24 letters, digits, `_` or `-`.
+   */
   prefix?: string;
 }
 

@@ -10,19 +10,35 @@ import { type DefinitionOptions, readDefinitions } from './definitions.ts';
 import { ApiDocument } from './document.ts';
 
 export interface OpenapiOptions extends DefinitionOptions {
-  /** Where every request goes, with any base path: `https://api.example.com/v1`. The document's servers are not used. */
+  /**
+   * Receives every request. Include any base path.
+   *
+   * An example is `https://api.example.com/v1`. The document's `servers`, `host` and `basePath` are not used.
+   */
   baseURL: string | URL;
-  /** Added to each request, such as `Authorization`. A function gets the handler's second argument, and the `tool`. */
+  /**
+   * Go with each request.
+   *
+   * `Authorization` belongs here. A function gets the handler's second argument and the `tool`, and may be async.
+   */
   headers?: RequestValues;
-  /** The same for the query, where an API takes its key there. */
+  /**
+   * Goes with each request.
+   *
+   * Use it where an API takes its key in the query. It has the same forms as `headers`.
+   */
   query?: RequestValues;
-  /** Sends the requests in place of the global `fetch`. */
+  /** Replaces the global `fetch`. */
   fetch?: Api['fetch'];
-  /** How long a call may take: milliseconds, or a duration such as `'30s'`. */
+  /**
+   * Replaces the toolbox's `timeout`.
+   *
+   * It is in milliseconds, or a duration such as `'30s'`.
+   */
   timeout?: number | string;
 }
 
-/** A list of tools that also tells a toolbox which operations were set aside, and why. */
+/** The tools, and the operations that were set aside. */
 export type OpenapiTools = Tool[] & ToolSource;
 
 const OPTIONS: Record<keyof OpenapiOptions, true> = {
@@ -37,8 +53,9 @@ const OPTIONS: Record<keyof OpenapiOptions, true> = {
 };
 
 /**
- * Makes a tool of each operation in a Swagger 2.0 or OpenAPI 3 document, which is given as a value or as the path of a
- * JSON or YAML file.
+ * Makes a tool of each operation in an API description.
+ *
+ * The document is Swagger 2.0 or OpenAPI 3. Give it as a value, or as the path of a JSON or YAML file.
  */
 export async function openapiTools(source: string | URL | object, options: OpenapiOptions): Promise<OpenapiTools> {
   refuseUnknownFields(options ?? {}, Object.keys(OPTIONS), 'openapiTools');

@@ -21,7 +21,7 @@ export interface OperationInfo {
   tags: string[];
 }
 
-/** Names or globs, which match a tool's name or its `operationId`; or a function. */
+/** Names, `operationId`s or globs, or a function. */
 export type OperationFilter = string | readonly string[] | ((operation: OperationInfo) => boolean);
 
 export interface Operation {

@@ -11,18 +11,26 @@ import { readSections } from './sections.ts';
 import { checkDocument, fileSource, type Source, valueSource } from './source.ts';
 
 export interface PolicyOptions {
-  /** Functions that expressions may call. Each is given the values in the expression, then the `context`, and may be async. */
+  /**
+   * May be called by expressions.
+   *
+   * Each is given the values in the expression, then the `context`, and may be async.
+   */
   functions?: PolicyFunctions;
 }
 
 let schema: Schema | undefined;
 
-/** Reads a YAML or JSON file, for the toolbox's `policy`. A fault is thrown with its file, line and column. */
+/**
+ * Reads a YAML or JSON policy file.
+ *
+ * Pass the result as the toolbox's `policy`. A fault is thrown with its file, line and column.
+ */
 export function loadPolicy(file: string | URL, options: PolicyOptions = {}): PolicyFile {
   return policyOf(fileSource(file), options);
 }
 
-/** The same for a policy that is given as a value. */
+/** Reads a policy that is given as a value. */
 export function parsePolicy(value: unknown, options: PolicyOptions = {}): PolicyFile {
   const copy = copyJson(value);
   if (!copy.ok || !isObject(copy.value)) {

@@ -47,7 +47,11 @@ const ASKING = {
   expiresIn: duration('How long the approval lives.'),
 };
 
-/** The JSON Schema of a policy file. The package has it as `toolcrib/policy.schema.json`, for editors. */
+/**
+ * Is the JSON Schema of a policy file.
+ *
+ * The package has it as `toolcrib/policy.schema.json`, for editors.
+ */
 export const POLICY_SCHEMA: JsonObject = {
   $schema: 'http://json-schema.org/draft-07/schema#',
   title: 'A toolcrib policy',

@@ -1,4 +1,8 @@
-/** The type of the values of a JSON Schema literal. What it can't follow is `unknown`. */
+/**
+ * The type of the values of a JSON Schema literal.
+ *
+ * What it can't follow is `unknown`.
+ */
 export type FromSchema<S, Root = S> = (S extends { nullable: true } ? null : never) | Infer<S, Root>;
 
 type Infer<S, Root> = S extends false

@@ -1,4 +1,5 @@
 export type Json = null | boolean | number | string | Json[] | JsonObject;
+/** An object of JSON values. */
 export interface JsonObject {
   [key: string]: Json;
 }

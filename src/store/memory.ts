@@ -10,13 +10,21 @@ import { Draft, unexpired } from './transaction.ts';
 import { verify } from './verify.ts';
 
 export interface MemoryStoreOptions {
-  /** How many audit records are kept. 10,000 by default. */
+  /**
+   * Caps audit records (default 10,000).
+   *
+   * The oldest are dropped, and counted.
+   */
   maxRecords?: number;
-  /** How many keys, approvals and counters are kept. 100,000 by default. */
+  /**
+   * Caps keys, approvals and counters (default 100,000).
+   *
+   * Old results go first. After that, a call that needs a row is `not_run`.
+   */
   maxRows?: number;
 }
 
-/** A bounded store in this process. Its guarantees end with the process. */
+/** Makes a bounded store that ends with the process. */
 export function memoryStore(options: MemoryStoreOptions = {}): Store {
   refuseUnknownFields(options, ['maxRecords', 'maxRows'], 'memoryStore');
   const { maxRecords = 10_000, maxRows = 100_000 } = options;

@@ -5,7 +5,11 @@ import type { Store } from './store.ts';
 
 export type { PostgresPool };
 
-/** A store for many machines, in the pool's current schema. The pool stays yours: `close` does not end it. */
+/**
+ * Makes a store for many machines.
+ *
+ * It uses the pool's current schema. The pool stays yours: `close` does not end it.
+ */
 export function postgresStore(pool: PostgresPool, options: SqlStoreOptions = {}): Store {
   if (typeof pool?.connect !== 'function') throw new TypeError("postgresStore needs a pool: new Pool(...) from 'pg'.");
   return sqlStore('postgresStore', () => postgresDriver(pool), options);

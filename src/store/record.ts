@@ -50,6 +50,17 @@ export type RecordKind = (typeof RECORD_KINDS)[number];
 export interface AuditEntry {
   /** ISO 8601, in UTC. */
   time: string;
+  /**
+   * Says what the record is of, and so which values `outcome` has.
+   *
+   * - `call`: one delivery of a call ended. Its status, or `rejected` or `expired` where an approval denied it.
+   * - `intent`: a write is about to start. `started`.
+   * - `decision`: a person decided on an approval, settled a write or switched a tool, or an approval expired.
+   *   `approved`, `rejected`, `cancelled`, `expired`, `applied`, `not_applied`, `refused`, `disabled` or `enabled`.
+   * - `completion`: a suspended call ended. Its status, or `expired` or `cancelled`.
+   * - `late`: a call ended after its caller was told otherwise. Its status.
+   * - `erasure`, `prune`: someone erased or pruned. `erased` or `pruned`.
+   */
   kind: RecordKind;
   outcome: RecordOutcome;
   /** The caller's id. */
@@ -59,6 +70,7 @@ export interface AuditEntry {
   callerDetails?: JsonObject;
   tool: string;
   key: string;
+  /** Identifies the version of the tool. */
   fingerprint?: string;
   effect?: Effect;
   /** The tool's label, such as `ENRICHMENT`. */
@@ -74,6 +86,16 @@ export interface AuditEntry {
   editedArgs?: JsonObject;
   /** All that is kept of arguments that did not parse, or that named no known tool. */
   argsLength?: number;
+  /**
+   * Lists the repairs that were made to the arguments. `kind` is one of these:
+   *
+   * - `blank`: empty text for the arguments was read as `{}`.
+   * - `fenced`: the object was in a Markdown fence.
+   * - `python-literal`: `"True"` or `"['a']"` stood where no string is allowed, or the arguments were a Python dict.
+   * - `json-in-string`: `"[1,2]"`, `"5"` or `"true"` stood where no string is allowed.
+   * - `null-for-optional`: `null` for an optional field that can't be null was read as absent.
+   * - `enum-case`: a string matched exactly one member but for case.
+   */
   repairs?: { path: string; kind: string }[];
   /** The fields that were wrong. */
   fields?: string[];
@@ -112,16 +134,28 @@ export interface AuditEntry {
   pruned?: Checkpoint;
 }
 
-/** A place in the chain. Keep one outside the store, to find out later whether records were cut off or rewritten. */
+/**
+ * A place in the chain.
+ *
+ * Keep one outside the store, to find out later whether records were cut off or rewritten.
+ */
 export interface Checkpoint {
   seq: number;
   hash: string;
 }
 
-/** An entry in its place in the chain. `seq` counts from 1, and `prev` is the hash of the record before. */
+/**
+ * One entry of the record.
+ *
+ * `seq` counts from 1, and `prev` is the hash of the record before.
+ */
 export interface AuditRecord extends AuditEntry, Checkpoint {
   prev: string;
-  /** The salt of each field that can be erased. A record of 0.1.0 has none. */
+  /**
+   * The salt of each field that can be erased. A record of 0.1.0 has none.
+   *
+   * @internal
+   */
   salts?: Record<string, string>;
   /** The fields that were blanked, each with the digest that stands for it in the hash. */
   erased?: Record<string, string>;
@@ -146,12 +180,17 @@ export interface Erasure {
 export type Time = Date | number | string;
 
 export interface AuditFilter {
+  /** Matches the caller's id. */
   caller?: string;
-  /** A record that has no tenant matches none. */
+  /** Matches the tenant. A record that has none never matches. */
   tenant?: string;
+  /** Matches the tool's name. */
   tool?: string;
+  /** Matches a call's status, or a step such as `started` or `approved`. */
   outcome?: RecordOutcome;
+  /** Matches the kind of record. */
   kind?: RecordKind;
+  /** Matches the call's conversation. */
   conversationId?: string;
   /** From this time on. */
   since?: Time;
@@ -185,10 +224,13 @@ export type Verification = {
 export interface StatsFilter {
   /** The length of a period, in UTC. `'hour'` by default. */
   by?: 'minute' | 'hour' | 'day';
+  /** Counts only this tool's calls. */
   tool?: string;
+  /** Counts only this tenant's calls. */
   tenant?: string;
   /** Whole periods are counted: each that reaches into this span. */
   since?: Time;
+  /** Ends the span that `since` starts. */
   until?: Time;
 }
 

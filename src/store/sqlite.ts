@@ -4,7 +4,11 @@ import { sqliteDriver } from './sql/sqlite-driver.ts';
 import { type SqlStoreOptions, sqlStore } from './sql/store.ts';
 import type { Store } from './store.ts';
 
-/** A store in one file, for any number of processes on one machine. The file and its folders are made on first use. */
+/**
+ * Makes a store for the processes of one machine.
+ *
+ * It is one file, for any number of processes. The file and its folders are made on first use.
+ */
 export function sqliteStore(path: string, options: SqlStoreOptions = {}): Store {
   if (typeof path !== 'string' || path === '') {
     throw new TypeError("sqliteStore needs the path of a file, such as 'crib.db'.");

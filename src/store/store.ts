@@ -75,8 +75,10 @@ export interface Pruned {
 export const FOLLOWERS = 'followers';
 
 /**
- * Where the gate keeps its state and its record. A store knows nothing of approvals or limits:
- * it makes changes atomic and durable, so the logic of the gate is the same on every store.
+ * Where the gate keeps its state and its record.
+ *
+ * A store knows nothing of approvals or limits: it makes changes atomic and durable, so the logic of the gate is the
+ * same on every store.
  */
 export interface Store {
   /** The store's clock, in milliseconds since 1970. On PostgreSQL it is the database's, once any operation has ended. */

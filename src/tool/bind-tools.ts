@@ -5,7 +5,11 @@ import { DEFINITION_FIELDS, HANDLER_FIELDS, refuseUnknownToolFields, TOOL_FIELDS
 import { secretNameFault } from './secret-names.ts';
 import type { Effect, Handler, Tool, ToolDefinition } from './tool.ts';
 
-/** The code for one definition. `effect` may be left out if the definition states it. */
+/**
+ * The code for one definition.
+ *
+ * `effect` may be left out if the definition states it.
+ */
 export interface Binding<Args = unknown> extends Handler<Args> {
   effect?: Effect;
 }
@@ -14,8 +18,10 @@ export interface Binding<Args = unknown> extends Handler<Args> {
 type OrUntyped<Args> = unknown extends Args ? Record<string, any> : Args;
 
 /**
- * Joins definitions to their handlers by name. Throws if a name is on one side only. To type the arguments, annotate
- * each `run`, or name them all: `bindTools<{ get_order: { orderId: string } }>(...)`.
+ * Joins definitions to their handlers by name.
+ *
+ * It throws if a name is on one side only. To type the arguments, annotate each `run`, or name them all: `bindTools<{
+ * get_order: { orderId: string } }>(...)`.
  */
 export function bindTools<ArgsByName>(
   definitions: Iterable<ToolDefinition>,

@@ -13,16 +13,39 @@ export interface ToolSpec<Name extends string, Input, Result, Output = unknown>
   extends Omit<ToolDefinition, 'inputSchema' | 'outputSchema' | 'examples'>,
     Omit<Handler<ArgsOf<Input>, Result>, 'present'>,
     Pick<Handler<ArgsOf<Input>, ParsedResult<Output, Result>>, 'present'> {
+  /**
+   * Names the tool for the model and for rules.
+   *
+   * A name that an API refuses is changed on the wire only.
+   */
   name: Name;
-  /** A read changes nothing. A write needs approval unless a rule allows it, and runs at most once per key. */
+  /**
+   * Says whether the tool changes anything.
+   *
+   * A read changes nothing. A write needs approval unless a rule allows it, and runs at most once per key.
+   */
   effect: Effect;
+  /**
+   * Describes the arguments, in any form of `SchemaInput`.
+   *
+   * That is a JSON Schema, a Standard Schema, or the shorthand `{ orderId: 'string' }` for required parameters.
+   */
   inputSchema: Input;
-  /** A result that breaks it is a failure of the tool. */
+  /** Describes the result, and fails one that doesn't fit. */
   outputSchema?: Output & SchemaInput;
+  /**
+   * Shows the model valid arguments.
+   *
+   * They are checked, encoded, and sent to Anthropic, the one API that takes them.
+   */
   examples?: readonly object[];
 }
 
-/** Defines a tool, with the handler's types inferred from its schemas. Throws if the definition is broken. */
+/**
+ * Defines a tool, and throws if the definition is broken.
+ *
+ * The handler's types are inferred from the schemas.
+ */
 export function defineTool<
   const Name extends string,
   const Input extends SchemaInput,

@@ -73,9 +73,14 @@ const ENVELOPE_KEYS = ['function', 'toolSpec'];
 const BUILT_IN_KEY = /^(google|code_?execution|url_?context|file_?search|computer_?use|retrieval|systemTool)/i;
 
 /**
- * Reads tool definitions in any common layout: Anthropic, OpenAI, MCP, Gemini, Bedrock, or keyed by name; alone, in a
- * list or under `tools`. A provider's own tools, such as `web_search`, are left out.
- * Throws if the layout is unknown. Schemas are not checked here.
+ * Reads tool definitions in any API's layout.
+ *
+ * The layouts are those of Anthropic, OpenAI, MCP, Gemini and Bedrock, or keyed by name; alone, in a list or under
+ * `tools`. `inputSchema` may be spelt `input_schema`, `parameters` or `parametersJsonSchema`; `outputSchema` may be
+ * spelt `output_schema` or `responseJsonSchema`; and `examples` may be spelt `input_examples`.
+ *
+ * A provider's own tools, such as `web_search`, are left out. It throws if the layout is unknown. Schemas are not
+ * checked here.
  */
 export function parseTools(value: unknown): ParsedDefinition[] {
   return findTools(value).flatMap((found) => ('definition' in found ? found.definition : []));

@@ -15,44 +15,94 @@ export interface Register {}
 // biome-ignore lint/suspicious/noExplicitAny: until `Register` names a type, programs use these values freely
 type Unregistered = any;
 
-/** Who asks. `id` and, if there is one, `tenant` are the identity. */
+/** Who asks. Its `id` and any `tenant` identify it. */
 export type Caller = Register extends { caller: infer C }
   ? C & { id: string }
   : { id: string; [field: string]: Unregistered };
 
-/** Per-request handles, such as a database connection. Never stored. */
+/**
+ * Per-request handles, such as a database connection.
+ *
+ * Never stored.
+ */
 export type Context = Register extends { context: infer C } ? C : Unregistered;
 
 /** `{ id: 'anonymous' }` by default. It can't be left out once `Register` declares it. */
-export type CallerOption = Register extends { caller: unknown } ? { caller: Caller } : { caller?: Caller };
+export type CallerOption = Register extends { caller: unknown }
+  ? { caller: Caller }
+  : {
+      /**
+       * Says who asks (default `{ id: 'anonymous' }`).
+       *
+       * Take it from your own authentication. A model is not sent the tools that rules hide from this caller.
+       */
+      caller?: Caller;
+    };
 
 /** It can't be left out once `Register` declares it, unless its type admits `undefined`. */
-export type ContextOption = undefined extends Context ? { context?: Context } : { context: Context };
+export type ContextOption = undefined extends Context
+  ? {
+      /**
+       * Goes to rules and handlers, and is never stored.
+       *
+       * It holds the handles of this request, such as a database connection.
+       */
+      context?: Context;
+    }
+  : { context: Context };
 
 /** A last parameter that may be left out only if none of its fields is required. */
 export type OptionsParameter<Options> = Partial<Options> extends Options ? [options?: Options] : [options: Options];
 
 export type Effect = 'read' | 'write';
 
-/** A tool as data: all that a reviewer or a model can know of it. */
+/**
+ * A tool as data, without its handler.
+ *
+ * It is all that a reviewer or a model can know of the tool.
+ */
 export interface ToolDefinition {
   name: string;
-  /** Empty if the author wrote none. */
+  /**
+   * Tells the model what the tool does, and when to use it.
+   *
+   * In a definition that was read from data, it is empty if the author wrote none.
+   */
   description: string;
   inputSchema: JsonObject;
   outputSchema?: JsonObject;
   effect?: Effect;
-  /** `false` sends the tool non-strict on every API. */
+  /**
+   * Sends the tool non-strict, if `false`.
+   *
+   * This holds on every API, and the tool's calls are still checked.
+   */
   strict?: boolean;
   /** Valid arguments, sent to the APIs that take examples. */
   examples?: JsonObject[];
-  /** Names of fields that hold secrets, beyond those that the schema marks. */
+  /**
+   * Names more fields to keep off the record.
+   *
+   * Fields that the schema marks with `writeOnly` or `format: "password"` are secret already.
+   */
   secrets?: string[];
-  /** A label for the record and the trace, such as `ENRICHMENT`. */
+  /**
+   * Labels the tool in the record and the trace.
+   *
+   * An example is `ENRICHMENT`.
+   */
   stage?: string;
-  /** In a deferred toolbox, the model has this tool from the start. */
+  /**
+   * Exempts the tool from `deferred`.
+   *
+   * The model has it from the start.
+   */
   alwaysLoaded?: boolean;
-  /** The request that an OpenAPI tool makes, such as `DELETE /orders/{id}`. It is part of the fingerprint. */
+  /**
+   * The request that an OpenAPI tool makes, such as `DELETE /orders/{id}`. It is part of the fingerprint.
+   *
+   * @internal
+   */
   httpOperation?: string;
 }
 
@@ -60,17 +110,37 @@ export interface ToolDefinition {
 export interface RunContext {
   caller: Caller;
   context: Context;
-  /** Aborted on a timeout and, for a read, when the call is cancelled. */
+  /** Aborts on a timeout, or when a read is cancelled. */
   signal: AbortSignal;
-  /** The same for every delivery of one logical call. Pass it on as an idempotency key. */
+  /**
+   * Serves as an idempotency key.
+   *
+   * It is the same for every delivery of one logical call, so pass it on to your backend.
+   */
   key: string;
-  /** Set if the call was approved: by these people, as JSON without secrets, in the order of their votes. */
+  /**
+   * Says who approved the call, if anyone.
+   *
+   * The people are JSON without secrets, in the order of their votes.
+   */
   approval?: { approvalId: string; by: Caller[] };
-  /** Reports progress to whoever waits, such as an MCP client. */
+  /**
+   * Reports progress.
+   *
+   * It goes to whoever waits, such as an MCP client.
+   */
   progress(update: Progress): void;
-  /** Hand it to whoever ends the work of a call that you `suspend`. It is a secret: whoever has it decides the result. */
+  /**
+   * Completes a suspended call. Keep it secret.
+   *
+   * Hand it to whoever ends the work of a call that you `suspend`. Whoever has it decides the result.
+   */
   readonly ticket: string;
-  /** Return this, and the call is `running` until `toolbox.complete(ticket, ...)`. It expires after `approvalTtl` by default. */
+  /**
+   * Return this to end the call later, with `toolbox.complete`.
+   *
+   * The call is `running` until then. It expires after `approvalTtl` by default.
+   */
   suspend(options?: { expiresIn?: number | string }): Suspended;
 }
 
@@ -89,14 +159,35 @@ export interface Progress {
 
 /** The code behind a definition. */
 export interface Handler<Args = unknown, Result = unknown> {
+  /**
+   * Handles a valid, allowed call.
+   *
+   * Throw a `ToolError` to tell the model why it failed. The text of any other error is kept from the model.
+   */
   run(args: Args, call: RunContext): Result | Suspended | Promise<Result | Suspended>;
-  /** Shapes what the model reads. The outcome and the record keep the whole result. */
+  /**
+   * Shapes what the model reads.
+   *
+   * The outcome and the record keep the whole result.
+   */
   present?(result: Result, args: Args): unknown;
-  /** One line in words for whoever approves a call, shown beside its arguments. Secrets and masks hide parts of those. */
+  /**
+   * Describes a call in one line, for its approver.
+   *
+   * The line is shown beside the arguments, of which secrets and masks hide parts. It is cut at 300 characters.
+   */
   summary?(args: Args): string | Promise<string>;
-  /** For a read: how many more times it is tried after an unexpected error or a timeout. None by default. */
+  /**
+   * Retries a read after an unexpected error or timeout (default 0).
+   *
+   * It may be at most 10, and each try has the whole `timeout`. A write can have none.
+   */
   retries?: number;
-  /** How long the handler may take: milliseconds, or a duration such as `'30s'`. */
+  /**
+   * Replaces the toolbox's `timeout`.
+   *
+   * It is in milliseconds, or a duration such as `'30s'`. After it, a read is `failed` and a write `interrupted`.
+   */
   timeout?: number | string;
 }
 
@@ -104,11 +195,19 @@ export interface Handler<Args = unknown, Result = unknown> {
 export type Parsed =
   { ok: true; value: unknown } | { ok: false; issues: { path: (string | number)[]; message: string }[] };
 
-/** A definition joined to its handler. Made by `defineTool`, `bindTools` or `mcpTools`. */
+/**
+ * A definition joined to its handler.
+ *
+ * Made by `defineTool`, `bindTools` or `mcpTools`.
+ */
 export interface Tool<Name extends string = string, Args = unknown> extends ToolDefinition, Handler<Args> {
   name: Name;
   effect: Effect;
-  /** The Standard Schema's own parse, if the input was given as one. */
+  /**
+   * The Standard Schema's own parse, if the input was given as one.
+   *
+   * @internal
+   */
   parse?(args: Json): Parsed | Promise<Parsed>;
 }
 
@@ -118,12 +217,25 @@ export interface SetAside {
   reason: string;
 }
 
-/** Tools whose list can change while the program runs, such as those of MCP servers. Iterates over the usable ones. */
+/**
+ * Tools whose list can change.
+ *
+ * Those of MCP servers are such a source. It iterates over the usable ones.
+ */
 export interface ToolSource extends Iterable<Tool> {
   readonly setAside: readonly SetAside[];
-  /** Whether a tool with this name or glob could come from a server whose list is not known at present. */
+  /**
+   * Whether a tool with this name or glob could come from a server whose list is not known at present.
+   *
+   * @internal
+   */
   mayOffer(nameOrGlob: string): boolean;
-  /** Calls `listener` after each change of the list. Returns a function that ends this. */
+  /**
+   * Reports changes of the list.
+   *
+   * It returns a function that ends the subscription.
+   */
   subscribe(listener: () => void): () => void;
+  /** Ends its connections. */
   close(): Promise<void>;
 }

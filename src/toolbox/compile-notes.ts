@@ -3,11 +3,33 @@ import { checkExamples, schemaOf } from '../tool/schemas.ts';
 import type { ToolDefinition } from '../tool/tool.ts';
 import type { CompiledTool } from './plan-strictness.ts';
 
-/** Something that was rewritten, sent non-strict or set aside, and why. */
+/**
+ * Something that the compiler changed, and why.
+ *
+ * It was rewritten, sent non-strict or set aside.
+ */
 export interface Note {
   tool: string;
   /** A JSON Pointer into the tool's input schema. */
   pointer: string;
+  /**
+   * Says what was done, where the API needs it. The rewrites of a schema are these:
+   *
+   * - `closed`: an object that is silent on other keys got `additionalProperties: false`.
+   * - `optional-as-null`: an optional property became required and nullable, and `null` decodes to absent.
+   * - `null-spelled`: the same for one that may be `null`, which stays if the list `fields_to_change` names the
+   *   field.
+   * - `map-as-pairs`: a typed map became a list of `{ key, value }`; beside listed properties, in `other_fields`.
+   * - `tuple-as-object`: a tuple became an object with `item_1`, `item_2` and so on, and `more_items`.
+   * - `one-of`: `oneOf` became `anyOf`.
+   * - `merged`, `inlined`: `allOf`, or `$ref` with other keywords, became one schema.
+   * - `wrapped`: a union at the root was put in a field `input`.
+   * - `tagged`: branches that would look alike were put in `option_1`, `option_2` and so on.
+   * - `described`: a bound, format, pattern, default, `not` or `if` went into the description, and is checked here.
+   * - `renamed`: a name, key or enum member that the API refuses was renamed.
+   * - `json-text`: an untyped value, a free-form object, or recursion or depth past the API's limit became JSON text.
+   * - `left-open`: such recursion or depth became an open value, with its structure in the description.
+   */
   code: RewriteCode | 'set-aside' | 'not-strict' | 'quirk' | 'keyword-dropped' | 'example-dropped';
   message: string;
 }

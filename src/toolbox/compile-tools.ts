@@ -22,29 +22,60 @@ import { type CompiledTool, type CompileResult, nonStrict, planStrictness, rewri
 export type { Note };
 
 export interface CompileOptions {
-  /** Overrides of the API's rules, for a compatible server. */
+  /** Overrides the API's schema rules, for a compatible server. */
   dialect?: Partial<Dialect>;
-  /** The tools to make strict first, when the API can't take them all. */
+  /**
+   * Names the tools to make strict first.
+   *
+   * It matters when the API can't take them all as strict.
+   */
   prefer?: readonly string[];
-  /** At most this many tools are strict. */
+  /** Caps the number of strict tools. */
   maxStrict?: number;
-  /** Repeats an earlier compile: only its tools, under the same names, and as strict as they were. */
+  /**
+   * Repeats the choices of an earlier compile.
+   *
+   * Only its tools are sent, under the same names, and as strict as they were.
+   */
   plan?: Plan;
 }
 
-/** The choices of one compile that depend on the whole set, or on the release. Plain JSON. With no `version`, it is 1. */
+/**
+ * The choices of one compile, as JSON.
+ *
+ * They are those that depend on the whole set, or on the release. With no `version`, it is 1.
+ */
 export type Plan = { name: string; wireName?: string; strict: boolean; nullable?: number[]; version?: number }[];
 
 export interface Compiled<A extends Api = Api> extends CompiledList {
-  /** The `tools` of a request to this API. */
+  /** Goes in a request to this API. */
   tools: WireTools[A];
-  /** The same, for any framework. */
+  /** Holds the same for any framework. */
   entries: Entry[];
+  /**
+   * Says what was changed, and why.
+   *
+   * That is, what was rewritten, sent non-strict or set aside.
+   */
   notes: Note[];
+  /**
+   * Repeats this compile, as the option `plan`.
+   *
+   * It holds the choices that depend on the whole set or the release.
+   */
   plan: Plan;
-  /** The call as the model would write it. Throws if the tool is unknown or `args` are not valid. */
+  /**
+   * Gives the call as the model would write it.
+   *
+   * It throws if the tool is unknown or `args` are not valid.
+   */
   encode(name: string, args: unknown): { name: string; arguments: JsonObject };
-  /** The model's call in the author's terms, validated. `arguments` is an object or JSON text. */
+  /**
+   * Repairs and validates the model's call.
+   *
+   * The result is in the author's terms, and an `error` is in the names that the model saw. `arguments` is an object or
+   * JSON text.
+   */
   decode(call: {
     name: string;
     arguments?: unknown;
@@ -74,7 +105,11 @@ const LABELS = [
 ];
 const FIELDS = [...TOOL_FIELDS, ...LABELS, 'output_schema'];
 
-/** Rewrites definitions into one API's form. A broken definition is set aside with a note, and the rest compile. */
+/**
+ * Rewrites definitions into one API's form.
+ *
+ * A broken definition is set aside with a note, and the rest compile.
+ */
 export function compileTools<A extends Api>(
   definitions: Iterable<CompileInput>,
   api: A,

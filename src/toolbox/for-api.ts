@@ -21,27 +21,54 @@ import type { CompileOptions } from './compile-tools.ts';
 import { isWrite, needsKeys, pendingOf, replyOf, sendInOrder, withdrawalFor } from './turn-calls.ts';
 
 export interface ForOptions extends Omit<CompileOptions, 'plan'> {
-  /** Leaves out the tools that this caller may never use, and is the default caller of `answer`. */
+  /**
+   * Hides the tools that this caller may never use.
+   *
+   * It is also the default caller of `answer`.
+   */
   caller?: Caller;
-  /** Names the conversation, for the record and for approvals. By default, each result of `for` has an id of its own. */
+  /**
+   * Names the conversation (random by default).
+   *
+   * The id goes on the record and on approvals. By default, each result of `for` has its own.
+   */
   conversationId?: string;
-  /** The model's id, so that the tools and results suit it. Needed on Bedrock, whose responses don't name it. */
+  /**
+   * Gives the model's id, which Bedrock needs.
+   *
+   * The tools and results then suit that model. Bedrock's responses don't name it.
+   */
   model?: string;
 }
 
 export interface AnswerOptions extends Omit<CallSettings, 'turnId'>, ContextOption {
-  /** By default, the one that was given to `for`. */
+  /** Replaces the caller given to `for`. */
   caller?: Caller;
-  /** Names this turn, so that repeating it runs nothing twice. By default the response's id. */
+  /**
+   * Names this turn (by default, the response's id).
+   *
+   * Repeating a turn runs nothing twice.
+   */
   key?: string;
-  /** The messages so far: for a server that repeats call ids from turn to turn, for rules that read `history`, and for the user's words. */
+  /**
+   * Gives the messages so far.
+   *
+   * They are needed for a server that repeats call ids from turn to turn, for rules that read `history`, and for the
+   * user's words.
+   */
   history?: readonly unknown[];
 }
 
 export interface Answer<Message> {
   /**
-   * `continue`: add `messages` and ask the model again. `done`: it called nothing. `paused`: repeat `answer` with the
-   * same response once `pending` is decided, and no outcome is `running`. `cut_off`, `refused`: no call ran. `retry`: send the same request again.
+   * Says what to do next.
+   *
+   * - `continue`: add `messages`, and ask the model again.
+   * - `done`: the model called nothing, so show `text`.
+   * - `paused`: keep the response. Once `pending` is decided and no outcome is `running`, call `answer` with it
+   *   again.
+   * - `cut_off`, `refused`: no call ran. Stop, or go on with a message.
+   * - `retry`: send the same request again.
    */
   status: 'continue' | 'done' | 'paused' | 'cut_off' | 'refused' | 'retry';
   /** The model's turn, then the results. Empty on `paused` and `retry`. */
@@ -51,10 +78,15 @@ export interface Answer<Message> {
   pending: Pending[];
 }
 
-/** A toolbox as one API sees it. Keep the same one for a whole conversation. */
+/**
+ * A toolbox as one API sees it.
+ *
+ * Keep the same one for a whole conversation.
+ */
 export interface ApiTools<A extends Api, Who = unknown> {
+  /** Goes in each request. */
   tools: WireTools[A];
-  /** Takes the calls of a response through the gate. */
+  /** Takes a response's calls through the gate. */
   answer<Response extends object>(
     response: Response,
     ...options: OptionsParameter<AnswerOptions & Who>

@@ -47,7 +47,7 @@ const OPTIONS: Record<keyof ToolboxOptions, true> = {
 
 const CALL_FIELDS = ['name', 'arguments', 'id'];
 
-/** Puts tools behind one gate: every call is checked, ruled on, limited and recorded. */
+/** Puts tools behind a gate that checks and records every call. */
 export function createToolbox<T extends Tools, const Patterns extends readonly ToolPattern[] = readonly ToolPattern[]>(
   options: ToolboxOptions<T, Patterns>,
 ): Toolbox {

@@ -40,87 +40,190 @@ type ArgsOf<T extends Tools, Name> = Name extends readonly (infer Each)[]
     : UnknownArgs;
 
 export interface ToolboxOptions<T extends Tools = Tools, Patterns extends readonly unknown[] = readonly ToolPattern[]> {
-  /** Tools, a source of tools such as `mcpTools(...)`, or a list of both. */
+  /**
+   * Takes tools, sources of tools, or both.
+   *
+   * `await mcpTools(...)` is such a source.
+   */
   tools: T;
+  /**
+   * Allow, deny or ask about calls.
+   *
+   * With no rule that matches, a read runs and a write asks for approval.
+   */
   rules?: { readonly [I in keyof Patterns]: Rule<ArgsOf<T, Patterns[I]>, Patterns[I]> };
+  /** Cap rates, concurrency and amounts. */
   limits?: readonly Limit[];
+  /** Fills in arguments that the model must not choose. */
   inject?: readonly Injection[];
-  /** For each tool, the arguments that say where it acts, and the fields of its result that can be trusted. */
+  /**
+   * Labels each tool's targets and trusted results.
+   *
+   * A label names the arguments that say where the tool acts, and the fields of its result that can be trusted.
+   */
   provenance?: Labels;
-  /** More rules, limits, injections and labels, from `loadPolicy` in `toolcrib/policy`. */
+  /**
+   * Adds a policy file.
+   *
+   * It comes from `loadPolicy` in `toolcrib/policy`, and may have rules, limits, injections and labels.
+   */
   policy?: PolicyFile;
-  /** Where keys, approvals and the record are kept. Only a toolbox that neither writes nor asks may leave it out. */
+  /**
+   * Keeps keys, approvals and the record. Writes and approvals require it.
+   *
+   * A toolbox that neither writes nor asks may leave it out, and then uses memory.
+   */
   store?: Store;
-  /** How long a rule may take, and a handler that has no `timeout` of its own. `'30s'` by default. */
+  /**
+   * Bounds each rule and handler (default `'30s'`).
+   *
+   * A tool's own `timeout` replaces it for that handler.
+   */
   timeout?: Duration;
-  /** The most characters of a result that the model reads. 50,000 by default. */
+  /**
+   * Caps the characters of a result that the model reads (default 50,000).
+   *
+   * A longer result is cut, and the model is told.
+   */
   maxResultLength?: number;
-  /** How long an approval lives, from the moment it is asked for. `'7d'` by default. */
+  /**
+   * Sets how long an approval lives (default `'7d'`).
+   *
+   * The time counts from the moment that it is asked for.
+   */
   approvalTtl?: Duration;
-  /** How long a key is remembered. `'30d'` by default. */
+  /**
+   * Sets how long a key is remembered (default `'30d'`).
+   *
+   * It must be longer than any approval lives. The key of an interrupted write is kept until the write is settled.
+   */
   keyTtl?: Duration;
-  /** How long a stored conversation is kept after its last run. `'30d'` by default. */
+  /**
+   * Sets how long an idle stored conversation is kept (default `'30d'`).
+   *
+   * The time counts from its last run.
+   */
   conversationTtl?: Duration;
   /**
-   * The key under which secrets are hashed and stored conversations are encrypted. By default a random one, which is
-   * kept in the store and does only for hashing.
+   * Hashes secrets and encrypts stored conversations.
+   *
+   * It is random text of at least 16 characters. The default is a random key, which is kept in the store and serves
+   * only for hashing.
    */
   hashKey?: string;
-  /** Text to take out of results, errors and progress, and out of the arguments on the record, such as `cardNumbers`. */
+  /**
+   * Removes text from results, errors and the record.
+   *
+   * It also applies to progress, and to the arguments on the record. `cardNumbers` is one such mask.
+   */
   mask?: readonly Mask[];
-  /** Spans are made if OpenTelemetry is set up. `'arguments'` adds the arguments, without secrets; `false` makes none. */
+  /**
+   * Makes OpenTelemetry spans (default `true`).
+   *
+   * Spans are made only if OpenTelemetry is set up. `'arguments'` adds the arguments, without secrets.
+   */
   tracing?: boolean | 'arguments';
-  /** With an embedding function, `search` ranks by meaning as well as by words. */
+  /** Lets `search` rank by meaning too. */
   embed?: Embed;
-  /** A model gets only the tools marked `alwaysLoaded`, and a fixed pair with which to find and call the rest. */
+  /**
+   * Makes the model search for tools that aren't `alwaysLoaded`.
+   *
+   * It is sent a fixed pair of tools with which to find and call the rest. This is off by default.
+   */
   deferred?: boolean;
 }
 
 /** A set of tools behind one gate. */
 export interface Toolbox {
-  /** Takes one call through the gate. Expected failures are returned, not thrown. */
+  /**
+   * Takes one call through the gate.
+   *
+   * Expected failures are returned, not thrown.
+   */
   call(call: ToolCall, ...options: OptionsParameter<CallOptions>): Promise<Outcome>;
-  /** The tools in one API's form, and a way to answer its responses: for your own loop. */
+  /**
+   * Serves your own loop on one API.
+   *
+   * It gives the tools in that API's form, and a way to answer its responses.
+   */
   for<A extends Api>(api: A, options: ForOptions & { caller: Caller }): ApiTools<A>;
   for<A extends Api>(api: A, options?: ForOptions): ApiTools<A, CallerOption>;
   /**
-   * The tools that a model is sent now: the same array until something changes. Unless `all` is set, it leaves out
-   * those that a rule hides from `caller` or from everyone, and those that are deferred.
+   * Lists the tools that a model is sent now.
+   *
+   * It is the same array until something changes. Unless `all` is set, it leaves out those that a rule hides from
+   * `caller` or from everyone, and those that are deferred.
    */
   tools(options?: { caller?: Caller; all?: boolean }): readonly Tool[];
-  /** The tools that match `query` best, best first: at most `limit`, 5 by default, and none hidden from `caller`. */
+  /**
+   * Finds the best matches (5 by default).
+   *
+   * The best comes first, and none is hidden from `caller`.
+   */
   search(query: string, options?: { limit?: number; caller?: Caller }): Promise<Tool[]>;
-  /** Calls `listener` after each change of the tool list. Returns a function that ends this. */
+  /**
+   * Reports changes of the tool list.
+   *
+   * It returns a function that ends the subscription.
+   */
   subscribe(listener: () => void): () => void;
-  /** Tools that are known by name but can't be used. */
+  /** Lists tools that can't be used, and why. */
   readonly setAside: readonly SetAside[];
   readonly rules: readonly NamedRule[];
   readonly limits: readonly NamedLimit[];
   readonly inject: readonly NamedInjection[];
-  /** The rules and limits that name this tool, and its label. */
+  /** Gives one tool's rules, limits and label. */
   policyOf(name: string): Policy;
-  /** Refuses the tool's calls, in every process on the store, until `enable`. The model is told that this is temporary. */
+  /**
+   * Refuses the tool's calls in every process.
+   *
+   * It holds for all processes on the store, until `enable`. The model is told that this is temporary.
+   */
   disable(tool: string, how: Switching): Promise<void>;
+  /** Undoes `disable`. */
   enable(tool: string, how: Switching): Promise<void>;
-  /** Oldest first. */
+  /**
+   * Lists the disabled tools.
+   *
+   * The oldest comes first.
+   */
   disabled(): Promise<DisabledTool[]>;
-  /** How much is in use of the limit with this name, which must have a `sum`. */
+  /**
+   * Tells how much of a budget is used.
+   *
+   * `name` is that of a limit with a `sum`. `whose` is `{ caller }`, `{ caller, conversationId }` or `{ per }`, as the
+   * limit's `per` needs. Without it, the answer is about the fullest allowance.
+   */
   budgetUse(name: string, whose?: Whose): Promise<BudgetUse>;
   readonly approvals: Approvals;
   readonly interrupted: Interrupted;
-  /** Ends a call whose handler returned `call.suspend()`, in any process. A ticket is used once. */
+  /**
+   * Ends a suspended call, from any process.
+   *
+   * The ticket is that of a handler which returned `call.suspend()`. It is used once.
+   */
   complete(ticket: string, completion: Completion): Promise<Completed>;
   readonly suspended: SuspendedCalls;
   readonly audit: Audit;
   /**
-   * Gives `handler` each record, in order and at least once, from a cursor that is kept under `name`. One follower of a
-   * name is active at a time, across processes, and the others stand by. It resolves when it is stopped.
+   * Delivers each record, in order and at least once.
+   *
+   * Its cursor is kept under `name`. One follower of a name is active at a time, across processes, and the others stand
+   * by. It resolves when it is stopped.
    */
   follow(name: string, handler: FollowHandler, options?: FollowOptions): Promise<void>;
   readonly followers: Followers;
-  /** Gives the calls under way up to `wait` (`'3s'` by default) to end, then closes the sources and the store. */
+  /**
+   * Waits for calls (default `'3s'`), then closes sources and store.
+   *
+   * A write that has not ended by then becomes `interrupted`.
+   */
   close(options?: { wait?: Duration }): Promise<void>;
-  /** For toolcrib's own loop, servers and adapters. It may change in any release. */
+  /**
+   * For toolcrib's own loop, servers and adapters. It may change in any release.
+   *
+   * @internal
+   */
   readonly gate: Gate;
 }
 

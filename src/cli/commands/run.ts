@@ -9,7 +9,7 @@ export function registerRun(program: Command, session: Session): void {
     .argument('[prompt]', 'what to ask; optional with --resume')
     .addOption(callerOption())
     .option('--system <text>', 'the system prompt')
-    .option('--max-steps <count>', 'the most requests to the model', parseCount)
+    .option('--max-steps <count>', 'the most requests to the model (default: 20)', parseCount)
     .option('--resume <file>', 'go on with a run that stopped')
     .action(async (prompt: string | undefined, options: RunOptions) => {
       if (!prompt && !options.resume) throw new Error('Give a prompt, or a stopped run with --resume.');

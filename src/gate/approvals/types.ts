@@ -58,9 +58,13 @@ export interface ApprovalFilter {
   status?: ApprovalStatus | 'all';
   /** A caller's id. */
   caller?: string;
+  /** Matches the caller's tenant. */
   tenant?: string;
+  /** Matches the tool's name. */
   tool?: string;
+  /** Matches the call's conversation. */
   conversationId?: string;
+  /** Keeps only this many of the oldest. All are given by default. */
   limit?: number;
 }
 
@@ -91,14 +95,27 @@ export interface Approving extends Deciding, Noted {
   revision?: number;
 }
 
-/** An id may come straight from an outcome. If it is missing, it is not found. */
+/**
+ * The calls that have asked for approval.
+ *
+ * An id may come straight from an outcome. If it is missing, it is not found.
+ */
 export interface Approvals {
-  /** Oldest first. */
+  /** Lists approvals, oldest first (by default, the pending). */
   list(filter?: ApprovalFilter): Promise<Approval[]>;
+  /** Finds one approval. */
   get(approvalId: string | undefined): Promise<Approval | undefined>;
-  /** Records a vote. Once every rule has enough, the call runs when its owner repeats it. */
+  /**
+   * Records a vote. `args` edits the call.
+   *
+   * Once every rule has enough votes, the call runs when its owner repeats it.
+   */
   approve(approvalId: string | undefined, decision: Approving): Promise<Decided>;
-  /** Open to those who may approve, to the caller and to the operator. The model is told `reason`. */
+  /**
+   * Rejects the call, and tells the model `reason`.
+   *
+   * It is open to those who may approve, to the caller and to the operator.
+   */
   reject(approvalId: string | undefined, decision: Deciding & Noted & { reason?: string }): Promise<Decided>;
 }
 
@@ -127,11 +144,16 @@ export interface InterruptedWrite {
 }
 
 export interface Interrupted {
-  /** Oldest first. */
+  /**
+   * Lists writes of unknown outcome.
+   *
+   * The oldest comes first.
+   */
   list(filter?: { tenant?: string }): Promise<InterruptedWrite[]>;
   /**
-   * Records whether the write took effect. Its key never runs again, and equal writes stop asking.
-   * Whoever may approve the write may settle it.
+   * Records whether the write took effect.
+   *
+   * Its key never runs again, and equal writes stop asking. Whoever may approve the write may settle it.
    */
   settle(id: string, finding: Deciding & { applied: boolean; reason?: string }): Promise<{ ok: true } | Refusal>;
 }

@@ -18,16 +18,44 @@ import type { EraseTarget } from './subject.ts';
 import { type Waiting, waitingIn } from './waiting.ts';
 
 export interface Audit {
-  /** One page, newest first: 100 records unless `limit` says otherwise. */
+  /**
+   * Gives a page, newest first (100 by default).
+   *
+   * For the next page, pass the last `seq` as `before`.
+   */
   list(filter?: AuditFilter & { limit?: number }): Promise<AuditRecord[]>;
-  /** Every record that matches, oldest first unless `newestFirst` is set, in flat memory. */
+  /**
+   * Streams every match, oldest first.
+   *
+   * With `newestFirst`, the order is reversed. Memory use stays flat.
+   */
   records(filter?: AuditFilter & { newestFirst?: boolean }): AsyncIterable<AuditRecord>;
-  /** The same as lines of text, each with its line ending. JSON Lines by default. */
+  /**
+   * Streams lines of `'jsonl'` (default) or `'csv'`.
+   *
+   * Each line has its line ending.
+   */
   export(filter?: AuditFilter & { format?: 'jsonl' | 'csv' }): AsyncIterable<string>;
+  /**
+   * Counts calls and their faults.
+   *
+   * It gives the calls per period by outcome, and the tools and fields that are most often wrong.
+   */
   stats(filter?: StatsFilter): Promise<AuditStats & { waiting: Waiting }>;
-  /** Walks the whole chain. With a `checkpoint` from an earlier run, it also finds a cut tail or a rewritten chain. */
+  /**
+   * Checks the whole chain.
+   *
+   * With a `checkpoint` from an earlier run, it also finds a cut tail or a rewritten chain.
+   */
   verify(options?: { checkpoint?: Checkpoint }): Promise<Verification>;
-  /** Removes the data of a caller or a conversation, or all that holds a text. The chain still verifies. */
+  /**
+   * Removes personal data. The chain still verifies.
+   *
+   * - `{ caller }` removes the content and the ids of that caller's calls.
+   * - `{ conversationId }` does the same for one conversation.
+   * - `{ containing }` removes the content of each call that holds the text, in any case, also in JSON or a URL. Its
+   *   other ids stay.
+   */
   erase(target: EraseTarget, options: EraseOptions): Promise<Erased>;
   /** Drops the records before a time. */
   prune(which: { before: Time }, options: PruneOptions): Promise<Pruned>;

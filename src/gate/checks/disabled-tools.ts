@@ -9,7 +9,11 @@ import type { GateState } from '../state.ts';
 import { isoTime, NEVER } from '../time.ts';
 import type { Check, Objection, Rows } from './check.ts';
 
-/** A tool that someone has switched off. Who did, and why, is on the record. */
+/**
+ * A tool that someone has switched off.
+ *
+ * Who did, and why, is on the record.
+ */
 export interface DisabledTool {
   tool: string;
   /** Set if it is off only for this tenant. */

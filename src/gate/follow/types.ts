@@ -1,18 +1,42 @@
 import type { AuditFilter, AuditRecord } from '../../store/record.ts';
 
-/** If it throws, it gets the same record again. `signal` is aborted when the follower stops or loses its place. */
+/**
+ * Handles one record. If it throws, it gets that record again.
+ *
+ * `signal` is aborted when the follower stops or loses its place.
+ */
 export type FollowHandler = (record: AuditRecord, delivery: { signal: AbortSignal }) => unknown;
 
 export interface FollowOptions {
-  /** Ends the following, once the record under way is handled. So does closing the toolbox. */
+  /**
+   * Ends the following.
+   *
+   * The record under way is handled first. Closing the toolbox ends it too.
+   */
   signal?: AbortSignal;
-  /** Only the records that match are handled. The cursor passes the others. */
+  /**
+   * Selects the records to handle.
+   *
+   * The cursor passes the others.
+   */
   filter?: Omit<AuditFilter, 'after' | 'before'>;
-  /** Return once every record has been handled, as a cron job needs. */
+  /**
+   * Returns once every record is handled.
+   *
+   * A cron job needs this. If the store fails, it throws.
+   */
   untilIdle?: boolean;
-  /** Where a name that is new starts: after this `seq`. By default, at the first record. */
+  /**
+   * Starts a new name after this `seq` (default 0).
+   *
+   * It may be at most the last record's.
+   */
   after?: number;
-  /** Hears each failure of the handler or the store. By default they go to `console.error`. */
+  /**
+   * Hears failures (default `console.error`).
+   *
+   * They are those of the handler and of the store.
+   */
   onError?(error: unknown): void;
 }
 
@@ -31,8 +55,12 @@ export interface Follower {
 }
 
 export interface Followers {
-  /** By name. */
+  /** Lists the followers by name. */
   list(): Promise<Follower[]>;
-  /** Forgets a cursor, so that it no longer holds back `audit.prune`. Tells whether there was one. */
+  /**
+   * Forgets a follower's cursor.
+   *
+   * It then no longer holds back `audit.prune`. This tells whether there was one.
+   */
   remove(name: string): Promise<boolean>;
 }

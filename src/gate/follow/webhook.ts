@@ -6,18 +6,28 @@ import { anySignal, type Duration, millisecondsOf, startTimer } from '../time.ts
 import type { FollowHandler } from './types.ts';
 
 export interface WebhookOptions {
+  /** Receives the posts. */
   url: string | URL;
-  /** `whsec_` and then 24 or more random bytes in base64. Give a list while you replace one secret by another. */
+  /**
+   * Is `whsec_` and 24 or more random bytes in base64.
+   *
+   * Give a list while you replace one secret by another.
+   */
   secret: string | readonly string[];
-  /** How long the receiver may take. `'15s'` by default. */
+  /** Bounds each post (default `'15s'`). */
   timeout?: Duration;
+  /** Replaces the global `fetch`. */
   fetch?: typeof fetch;
 }
 
 const MIN_SECRET_BYTES = 24;
 const BASE64 = /^([a-z\d+/]{4})*([a-z\d+/]{2}(==)?|[a-z\d+/]{3}=?)?$/i;
 
-/** A handler for `toolbox.follow` that posts each record, signed as Standard Webhooks describes. */
+/**
+ * Makes a follower's handler that posts each record, signed.
+ *
+ * Pass it to `toolbox.follow`. The signature is as Standard Webhooks describes.
+ */
 export function webhook(options: WebhookOptions): FollowHandler {
   refuseUnknownFields(options, ['url', 'secret', 'timeout', 'fetch'], 'webhook');
   const { url, secret, timeout = '15s', fetch: send = fetch } = options;

@@ -7,13 +7,21 @@ import type { Duration } from '../time.ts';
 /** A tool's name, a glob such as `search_*`, or a list of them. */
 export type ToolPattern = string | readonly string[];
 
-/** Who decides on an approval. The person at the CLI or the local console has `operator: true`. */
+/**
+ * Who decides on an approval.
+ *
+ * The person at the CLI or the local console has `operator: true`.
+ */
 export type Approver = Caller & { operator?: boolean };
 
 /** The arguments of a rule over tools whose types are not known. Check a field's type before you compare it. */
 export type UnknownArgs = Readonly<Record<string, unknown>>;
 
-/** An earlier call of the conversation, as JSON without secrets. `result` is `null` if there is none. */
+/**
+ * An earlier call of the conversation.
+ *
+ * It is JSON without secrets. `result` is `null` if there is none.
+ */
 export interface PastCall {
   readonly tool: string;
   readonly args: Readonly<JsonObject>;
@@ -22,11 +30,23 @@ export interface PastCall {
 
 /** What came before a call in its conversation, oldest first. A rule gets the parts that it names in `uses`. */
 export interface PastCalls {
-  /** The calls that ended `ok`, and whose results the model had been given when it wrote this one. */
+  /**
+   * Lists the `ok` calls whose results the model had seen.
+   *
+   * Those are the results that it had been given when it wrote this call. Use it for "only after".
+   */
   history: readonly PastCall[];
-  /** The other writes that have started and may have taken effect, on any branch and in this turn too. */
+  /**
+   * Lists other writes that may have taken effect.
+   *
+   * They have started, on any branch of the conversation and in this turn too. Use it for "never twice".
+   */
   writes: readonly PastCall[];
-  /** Set if the two are not known. A rule that uses them then denies, without being asked. */
+  /**
+   * Is set if those two are unknown.
+   *
+   * A rule that uses them then denies, without being asked.
+   */
   whyNoHistory?: string;
 }
 
@@ -36,13 +56,17 @@ export type Use = (typeof USES)[number];
 /** What a rule is asked about. */
 export interface RuleInput<Args = UnknownArgs> extends PastCalls {
   tool: Tool;
-  /** Valid, and as the handler would get them. */
+  /** Are valid, and as the handler would get them. */
   args: Args;
   caller: Caller;
   context: Context;
-  /** By the store's clock. */
+  /** Comes from the store's clock. */
   now: Date;
-  /** Where each target of the call came from. Empty unless the tool's label has `targets`. */
+  /**
+   * Says where each target came from.
+   *
+   * It is empty unless the tool's label has `targets`.
+   */
   origins: readonly Origin[];
 }
 
@@ -52,77 +76,152 @@ export type ApproverTest<Args = UnknownArgs> =
 
 /** Where a policy file has a rule, a limit or an injection. */
 interface Written {
+  /** @internal */
   position?: { file: string; line: number; column: number };
 }
 
 /** Who must agree to a call that asks. */
 export interface Asking<Args = UnknownArgs> {
-  /** Who may approve. By default, anyone but the caller. Of a list, any one will do. */
+  /**
+   * Says who may approve (by default, anyone but the caller).
+   *
+   * `'caller'` lets the caller confirm their own call. A function is given the call and `by`, and is asked about
+   * everyone else. Of a list, any one will do.
+   */
   approver?: ApproverTest<Args> | readonly ApproverTest<Args>[];
-  /** How many different people must. 1 by default. */
+  /** Sets how many people must approve (default 1). */
   approvals?: number;
-  /** How long the approval lives, if not the toolbox's `approvalTtl`. */
+  /** Replaces the toolbox's `approvalTtl`. */
   expiresIn?: Duration;
 }
 
-/** `deny` beats `ask`, and `ask` beats `allow`. With no rule that matches, a read runs and a write asks. */
+/** `deny` beats `ask`, which beats `allow`. By default, reads run and writes ask. */
 export interface Rule<Args = UnknownArgs, Tools = ToolPattern> extends Asking<Args>, Written {
-  /** For the record. By default, the rule's place in the list. */
+  /** Names it on the record (by default, its position). */
   name?: string;
-  /** For the manifest. */
+  /** Explains it in the manifest. */
   description?: string;
+  /**
+   * Selects tools by name or glob.
+   *
+   * Only names give `args` a type.
+   */
   tools: Tools;
+  /** Decides the calls that match. */
   action: 'allow' | 'ask' | 'deny';
-  /** Whom the rule is for. A `deny` with no `when` hides its tools from them. */
+  /**
+   * Selects callers.
+   *
+   * A `deny` with no `when` hides its tools from them.
+   */
   callers?(caller: Caller): Awaitable<boolean>;
-  /** Which calls the rule is for. If it throws, or gives anything but a boolean, the call is denied. */
+  /**
+   * Selects calls. If it throws, the call is denied.
+   *
+   * So it is if this gives anything but a boolean.
+   */
   when?(call: RuleInput<Args>): Awaitable<boolean>;
-  /** What its functions read of the conversation. */
+  /** Requests earlier calls for its functions. */
   uses?: readonly Use[];
-  /** Told to the model by a `deny`, and to the approver by an `ask`. */
+  /** Tells the model (`deny`) or the approver (`ask`) why. */
   reason?: string;
 }
 
-/** At most `max` in any span of `every`, at most `concurrent` calls at once, or both. The tools share the allowance. */
+/**
+ * A rate limit, a cap on concurrency, or a budget.
+ *
+ * It has `max` with `every`, or `concurrent`, or both.
+ */
 export interface Limit extends Asking, Written {
-  /** For the record and the model, and the name under which its use is stored. By default, made from the other fields. */
+  /**
+   * Names its counters (by default, made from its fields).
+   *
+   * The record and the model are given the name too.
+   */
   name?: string;
-  /** For the manifest. */
+  /** Explains it in the manifest. */
   description?: string;
+  /**
+   * Selects the tools that share the allowance.
+   *
+   * It is a name, a glob such as `search_*`, or a list of them.
+   */
   tools: ToolPattern;
-  /** The amount that a call takes, which must be a number and not negative. Without it, `max` counts calls. */
+  /**
+   * Gives a call's amount, which makes `max` a budget.
+   *
+   * The amount must be a number, and not negative. Without `sum`, `max` counts calls.
+   */
   sum?(call: RuleInput): unknown;
+  /** Caps the calls started, or their `sum`, in `every`. */
   max?: number;
+  /** Sets the sliding window. */
   every?: Duration;
+  /**
+   * Caps the calls that run at once.
+   *
+   * One more is refused, not queued.
+   */
   concurrent?: number;
-  /** Who shares one allowance: each caller by default, or the calls for which a function gives the same text or number. */
+  /**
+   * Says who shares an allowance (default `'caller'`).
+   *
+   * With a function, the calls for which it gives the same text or number share one.
+   */
   per?: 'caller' | 'all' | 'conversation' | ((caller: Caller, call: RuleInput) => unknown);
-  /** What its functions read of the conversation. */
+  /** Requests earlier calls, as in a rule. */
   uses?: readonly Use[];
-  /** A call that finds the limit full asks for approval, in place of being refused. */
+  /**
+   * Asks for approval when the limit is full.
+   *
+   * By default such a call is refused. `approver`, `approvals` and `expiresIn` apply only with this.
+   */
   else?: 'ask';
 }
 
-/** Arguments that the model is not sent, and that the gate fills in for each of these tools that declares them. */
+/**
+ * Arguments that the gate fills in.
+ *
+ * The model is not sent them. They are filled in for each of these tools that declares them.
+ */
 export interface Injection extends Written {
+  /** Names it on the record. */
   name?: string;
+  /** Explains it in the manifest. */
   description?: string;
+  /** Selects tools by name or glob. */
   tools: ToolPattern;
-  /** Each function is given the call with the model's own arguments. If it gives no value, the call is denied. */
+  /**
+   * Computes each argument. A missing value denies the call.
+   *
+   * Each function is given the call with the model's own arguments.
+   */
   args: Readonly<Record<string, (call: Omit<RuleInput, keyof PastCalls | 'origins'>) => unknown>>;
 }
 
-/** What provenance knows of one tool. Each key is a path, and its value a word of your own for a kind of value. */
+/**
+ * What provenance knows of one tool.
+ *
+ * Each key of `targets` and `vouches` is a path, and its value a word of your own for a kind of value.
+ */
 export interface Label extends Written, Pick<Asking, 'approver'> {
-  /** The arguments that say where the action goes, or what it acts on. */
+  /** Maps the arguments that say where it acts to kinds of value. */
   targets?: Readonly<Record<string, string>>;
-  /** The fields of the result that outsiders can't set. */
+  /**
+   * Maps the result's fields that outsiders can't set to kinds.
+   *
+   * All else in every result is untrusted.
+   */
   vouches?: Readonly<Record<string, string>>;
-  /** Only what the user wrote traces a target. */
+  /**
+   * Trusts only what the user wrote.
+   *
+   * Neither a result, an earlier approval nor `trustedText` then traces this tool's targets.
+   */
   userOnly?: boolean;
 }
 
-/** By the tool's name. */
+/** Labels by the tool's name. */
 export type Labels = Readonly<Record<string, Label>>;
 
 export type NamedRule = Readonly<Rule & { name: string }>;

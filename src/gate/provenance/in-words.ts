@@ -1,6 +1,10 @@
 import type { Origin } from './types.ts';
 
-/** One origin as a sentence, for an approver. The value is the model's text, so escape it for where it is shown. */
+/**
+ * Describes an origin to an approver.
+ *
+ * The value is the model's text, so escape it for where it is shown.
+ */
 export function originInWords(origin: Origin): string {
   const { path, value, kind, traced, from } = origin;
   const what = kind === undefined ? `${JSON.stringify(value)} in ${path}` : `${path} ${JSON.stringify(value)}`;

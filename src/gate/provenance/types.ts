@@ -1,4 +1,17 @@
-/** Where the value of one target, or one link or address in a call's other text, came from. */
+/**
+ * Where one target of a call came from.
+ *
+ * A link or an address in the call's other text has an origin too. `from` is one of these:
+ *
+ * - `edit`: it is new in an approver's edit of this call. Traced.
+ * - `injection`: the gate filled it in. Traced.
+ * - `user`: it is a whole token, of three characters or more, of what the user wrote. Traced.
+ * - `trusted_text`: it is such a token of `trustedText`. Traced, unless the label has `userOnly`.
+ * - `field`: it is in a field that vouches for its kind, of a result that the model had been given. The same.
+ * - `approval`: it is in an approved call of this tool that has started in this conversation. The same.
+ * - `text`: it is anywhere else in a result. Not traced.
+ * - `nowhere`: it is in none of these. Not traced.
+ */
 export type Origin = {
   /** Its place in the arguments, such as `to[0]`. */
   path: string;

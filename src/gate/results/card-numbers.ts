@@ -13,8 +13,10 @@ const CANDIDATE = new RegExp(String.raw`${NO_CARD}|(\d[\d -]{12}[\d -]*)`, 'gi')
 const CANDIDATE_IN_URL = new RegExp(String.raw`${NO_CARD}|([\d%][\d%+-]{12}[\d%+-]*)`, 'gi');
 
 /**
- * A mask for payment card numbers: 13 to 19 digits that pass the Luhn check, with or without spaces or dashes.
- * A number that begins with 0 or 1, as a timestamp does, is left alone.
+ * Masks payment card numbers.
+ *
+ * It finds 13 to 19 digits that pass the Luhn check, with or without spaces or dashes. A number that begins with 0 or
+ * 1, as a timestamp does, is left alone.
  */
 export function cardNumbers(text: string): string {
   const masked = maskCards(text, CANDIDATE);

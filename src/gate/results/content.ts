@@ -1,6 +1,10 @@
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 
-/** A part of a result, in the shape that MCP gives it. `data` and `blob` are base64. */
+/**
+ * A part of a result, in the shape that MCP gives it.
+ *
+ * `data` and `blob` are base64.
+ */
 export type ContentBlock =
   | { type: 'text'; text: string }
   | { type: 'image' | 'audio'; data: string; mimeType: string }
@@ -18,8 +22,10 @@ export interface ToolContent {
 }
 
 /**
- * Lets a handler return images and other blocks. `data` is the structured result, which `outputSchema` describes;
- * the model reads it too, unless a text block already says the same.
+ * Lets a handler return images and other blocks.
+ *
+ * `data` is the structured result, which `outputSchema` describes. The model reads it too, unless a text block already
+ * says the same.
  */
 export function toolContent(blocks: readonly ContentBlock[], data?: unknown): ToolContent {
   return Object.defineProperty({ blocks, data }, CONTENT, { value: true });
@@ -29,12 +35,24 @@ export function isToolContent(value: unknown): value is ToolContent {
   return typeof value === 'object' && value !== null && CONTENT in value;
 }
 
-/** A refusal whose message is meant for the model. From a write, it also says that nothing was changed. */
+/**
+ * A failure whose message the model reads. From a write, it means that nothing changed.
+ *
+ * Say what to try next.
+ */
 export class ToolError extends Error {
   override name = 'ToolError';
-  /** The write may have taken effect all the same, so it ends as `interrupted`. */
+  /**
+   * Ends a write as `interrupted`.
+   *
+   * Set it when the write may have taken effect all the same.
+   */
   readonly mayHaveApplied: boolean;
-  /** Nothing was sent or accepted, so the call ends as `not_run` and spends neither its key nor its approval. */
+  /**
+   * Ends the call as `not_run`.
+   *
+   * Set it when nothing was sent or accepted. The call then spends neither its key nor its approval.
+   */
   readonly notRun: boolean;
 
   constructor(message?: string, options: ErrorOptions & { mayHaveApplied?: boolean; notRun?: boolean } = {}) {

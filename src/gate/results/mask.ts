@@ -5,7 +5,11 @@ import { renameKeys } from '../secrets/secrets.ts';
 /** What stands where a mask matched. */
 export const MASKED = '[masked]';
 
-/** A pattern, each match of which is replaced, or a function that gives the text as it may be shown. */
+/**
+ * A pattern to hide, or a function that rewrites text.
+ *
+ * Each match of a pattern is replaced. A function gives the text as it may be shown.
+ */
 export type Mask = RegExp | ((text: string) => string);
 
 /** A toolbox's masks, applied in order to each text, number and key of a value. */

@@ -1,6 +1,11 @@
 import type { JsonObject } from '../../schema/json.ts';
 
-/** How the work of a suspended call ended. An `error` that is text counts as a `ToolError`, and any other as thrown. */
+/**
+ * How a suspended call ended.
+ *
+ * A `result` is taken as JSON, and passes the `outputSchema`, `present` and the masks. An `error` that is text counts
+ * as a `ToolError`: the model reads it, and a write had no effect. Any other counts as thrown.
+ */
 export type Completion = { result: unknown; error?: undefined } | { error: unknown; result?: undefined };
 
 export type Completed =
@@ -30,6 +35,6 @@ export interface SuspendedCall {
 }
 
 export interface SuspendedCalls {
-  /** Oldest first. */
+  /** Lists them, oldest first. */
   list(filter?: { tenant?: string }): Promise<SuspendedCall[]>;
 }

@@ -10,27 +10,49 @@ import { type Model, ModelError, type ModelRequest, type ModelSettings, SETTINGS
 import { brokenResponse, failureOf } from './failure.ts';
 import { checkBody, withBody } from './request-body.ts';
 
-/** What we use of `BedrockRuntime` from `@aws-sdk/client-bedrock-runtime`. */
+/**
+ * The AWS SDK's `BedrockRuntime`.
+ *
+ * This is what toolcrib uses of that class, from `@aws-sdk/client-bedrock-runtime`.
+ */
 export interface BedrockClient {
   converse(input: never, options: { abortSignal: AbortSignal }): Promise<object>;
   converseStream(input: never, options: { abortSignal: AbortSignal }): Promise<{ stream?: AsyncIterable<object> }>;
 }
 
 export interface BedrockOptions extends ModelSettings {
+  /** Is the model's id. */
   model: string;
-  /** It brings the region and the credentials, and retries a refused request by its own settings. */
+  /**
+   * Brings the region and credentials.
+   *
+   * It retries a refused request by its own settings.
+   */
   client: BedrockClient;
-  /** The API's own request fields, such as `inferenceConfig`. */
+  /** Adds request fields, such as `inferenceConfig`. */
   body?: object;
-  /** Whether to mark cache points. By default for the models known to take them: Claude from 4 on. */
+  /**
+   * Marks cache points (by default, from Claude 4 on).
+   *
+   * Set it for an id that hides its family.
+   */
   cache?: boolean;
-  /** Whether to send strict tools. By default for the versions of Claude known to take them. */
+  /**
+   * Sends strict tools (by default, where known to work).
+   *
+   * Some versions of Claude take them. Set it for an id that hides its family.
+   */
   strict?: boolean;
 }
 
 const OPTIONS = ['model', 'client', 'body', 'cache', 'strict', ...SETTINGS];
 
-/** Bedrock's Converse API, through your AWS client. */
+/**
+ * Calls Bedrock's Converse API.
+ *
+ * It has no `'none'` tool choice, so the loop refuses the calls instead. The output limit suits the model's family, and
+ * is 4,096 for an unknown one.
+ */
 export function bedrock(options: BedrockOptions): Model {
   refuseUnknownFields(options, OPTIONS, 'The bedrock model');
   const { model, client, dialect, maxRetries, idleTimeout, cache = /claude-(?!3-|v2|instant)/.test(model) } = options;

@@ -1,11 +1,25 @@
 import { type Variables, variable } from './environment.ts';
 
 export interface ConnectionOptions {
-  /** By default from the vendor's environment variable, which is sent only to the server that it is meant for. */
+  /**
+   * Replaces the vendor's environment variable.
+   *
+   * That variable is sent only to the server that it is meant for.
+   */
   apiKey?: string;
-  /** By default from the vendor's environment variable, or else the vendor's own. */
+  /**
+   * Names another server.
+   *
+   * By default it comes from the vendor's environment variable, or else is the vendor's own.
+   */
   baseURL?: string;
+  /**
+   * Replaces the global `fetch`.
+   *
+   * Redirects are not followed.
+   */
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
+  /** Go with every request. */
   headers?: Record<string, string>;
 }
 

@@ -11,8 +11,13 @@ import { type ResponseForm, responseReader } from './read-response.ts';
 import { checkBody, openingOf, requestText, withBody } from './request-body.ts';
 
 export interface ModelOptions extends ModelSettings, ConnectionOptions {
+  /** Is the model's id. */
   model: string;
-  /** The API's own request fields, such as `max_tokens`. */
+  /**
+   * Adds request fields, such as `max_tokens`.
+   *
+   * Objects are merged with toolcrib's, and `tools` (a server's own) and `include` are added to its lists.
+   */
   body?: object;
 }
 

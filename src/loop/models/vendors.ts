@@ -18,7 +18,16 @@ import { jsonLines, serverSentEvents } from './response-body.ts';
 const keyHeader = (name: string, value: string | undefined): Record<string, string> => (value ? { [name]: value } : {});
 const bearer = (apiKey: string | undefined) => keyHeader('authorization', apiKey && `Bearer ${apiKey}`);
 
-/** Anthropic's Messages API. `cache: false` leaves out the marks for prompt caching. */
+/**
+ * Calls Anthropic's Messages API.
+ *
+ * `cache: false` leaves out the marks for prompt caching. They end the tools, the system prompt and the history, and
+ * `body: { cache_control: { ttl: '1h' } }` lengthens all three. `max_tokens` is 32,000 from Claude 3.7 on, and at most
+ * 8,192 for other models.
+ *
+ * It reads `ANTHROPIC_API_KEY`, `ANTHROPIC_BASE_URL`, `ANTHROPIC_AUTH_TOKEN` and `ANTHROPIC_CUSTOM_HEADERS`. The
+ * default `baseURL` is `https://api.anthropic.com`.
+ */
 export function anthropic(options: ModelOptions & { cache?: boolean }): Model {
   const endpoint: Endpoint = {
     api: 'anthropic',
@@ -50,7 +59,15 @@ function withSilentCut(response: JsonObject, { max_output_tokens: limit }: JsonO
   return { ...response, status: 'incomplete', incomplete_details: { reason: 'max_output_tokens' } };
 }
 
-/** OpenAI's Responses API. */
+/**
+ * Calls OpenAI's Responses API.
+ *
+ * The whole history is sent each time, with `store: false` and encrypted reasoning. A `background` job needs `stream`,
+ * and is not retried.
+ *
+ * It reads `OPENAI_API_KEY`, `OPENAI_BASE_URL`, `OPENAI_ORG_ID`, `OPENAI_PROJECT_ID` and `OPENAI_CUSTOM_HEADERS`. The
+ * default `baseURL` is `https://api.openai.com/v1`.
+ */
 export function openaiResponses(options: ModelOptions): Model {
   const endpoint: Endpoint = {
     ...openai,
@@ -66,7 +83,11 @@ export function openaiResponses(options: ModelOptions): Model {
   return asObject(options.body as JsonObject).background ? { ...model, maxRetries: options.maxRetries ?? 0 } : model;
 }
 
-/** OpenAI's Chat Completions API, and by `baseURL` any server that speaks it. */
+/**
+ * Calls OpenAI's Chat Completions API, or a compatible server.
+ *
+ * Images in a result follow in a user message. It reads the same variables as `openaiResponses`.
+ */
 export function openaiChat(options: ModelOptions): Model {
   const endpoint: Endpoint = {
     ...openai,
@@ -85,7 +106,15 @@ function withFinishReason(response: JsonObject): JsonObject {
   return candidate ? { ...response, candidates: [{ finishReason: 'STOP', ...candidate }, ...others] } : response;
 }
 
-/** Gemini's generateContent API. */
+/**
+ * Calls Gemini's generateContent API.
+ *
+ * Calls are held to their schemas with the `VALIDATED` mode, unless a tool has `strict: false` and `body` has no
+ * built-in tool.
+ *
+ * It reads `GEMINI_API_KEY`, or else `GOOGLE_API_KEY`, and `GOOGLE_GEMINI_BASE_URL`. The default `baseURL` is
+ * `https://generativelanguage.googleapis.com`.
+ */
 export function gemini(options: ModelOptions): Model {
   const endpoint: Endpoint = {
     api: 'gemini',
@@ -107,7 +136,14 @@ export function gemini(options: ModelOptions): Model {
   return httpModel(endpoint, options);
 }
 
-/** Ollama's own chat API. */
+/**
+ * Calls Ollama's own chat API.
+ *
+ * It can't force a call, so `'required'` and a named tool choice throw. Its default context is small: raise
+ * `options.num_ctx` in `body`.
+ *
+ * It reads `OLLAMA_HOST`, and `OLLAMA_API_KEY` for ollama.com only. The default `baseURL` is `http://127.0.0.1:11434`.
+ */
 export function ollama(options: ModelOptions): Model {
   const endpoint: Endpoint = {
     api: 'ollama',

@@ -7,17 +7,33 @@ import { openTokenStore, type TokenStore } from './oauth/token-store.ts';
 import type { McpTools } from './source.ts';
 
 export interface McpToolsOptions {
-  /** A file that pins each server's definitions when it first answers. A tool that differs from it is set aside. */
+  /**
+   * Names a file that pins the definitions.
+   *
+   * Each server is pinned when it first answers. A tool that differs from the file is set aside.
+   */
   lock?: string | URL;
-  /** How long to wait for the servers' lists. `'15s'` by default. The tools of a slower server join later. */
+  /**
+   * Bounds the wait for the lists (default `'15s'`).
+   *
+   * The tools of a slower server join later.
+   */
   wait?: Duration;
-  /** Where OAuth logins are kept: a folder, or a store of your own. By default, a folder of the system's user. */
+  /**
+   * Keeps OAuth logins (by default, in the user's folder).
+   *
+   * It is a folder, or a store of your own. The default belongs to the system's user.
+   */
   tokens?: string | URL | TokenStore;
-  /** Takes warnings, and what the servers print. By default they go to standard error. */
+  /** Takes warnings and servers' output (default: standard error). */
   log?: Log;
 }
 
-/** Connects to MCP servers, and makes tools of theirs. A server that is down is reported, and tried again. */
+/**
+ * Connects to MCP servers, and gives their tools.
+ *
+ * A server that is down is reported, and tried again.
+ */
 export async function mcpTools(servers: McpServers, options: McpToolsOptions = {}): Promise<McpTools> {
   refuseUnknownFields(options, ['lock', 'wait', 'tokens', 'log'], 'The second argument of mcpTools');
   const log = safeLog(options.log);

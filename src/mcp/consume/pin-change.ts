@@ -7,7 +7,11 @@ import { sha256 } from '../../tool/sha256.ts';
 import type { ListedTool } from './list.ts';
 import type { Pins } from './lock.ts';
 
-/** A tool, or a server's instructions, that is not what the lock file says. */
+/**
+ * A definition that differs from the lock file.
+ *
+ * It is that of a tool, or a server's instructions.
+ */
 export interface PinChange {
   /** Names this very definition: if the server changes it again, the id no longer fits. */
   id: string;

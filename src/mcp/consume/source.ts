@@ -10,21 +10,41 @@ import type { TokenStore } from './oauth/token-store.ts';
 import type { PinChange } from './pin-change.ts';
 import { ServerTools } from './server-tools.ts';
 
-/** The tools of some MCP servers. Give it to `createToolbox`, which then follows its changes and closes it. */
+/**
+ * The tools of some MCP servers.
+ *
+ * Give it to `createToolbox`, which then follows its changes and closes it.
+ */
 export interface McpTools extends ToolSource {
-  /** The path of the lock file, if there is one. */
+  /** Is the lock file's path. */
   readonly lock: string | undefined;
-  /** The servers that can't be reached at present, and why. */
+  /** Lists the servers that can't be reached, and why. */
   readonly unavailable: readonly SetAside[];
-  /** The servers' advice for a model, each with the names of the tools that it is about. */
+  /**
+   * Holds the servers' advice for a model.
+   *
+   * Each has the names of the tools that it is about.
+   */
   readonly instructions: readonly { server: string; prefix: string; text: string; tools: readonly string[] }[];
-  /** The tools and instructions that are set aside because they differ from the lock file. */
+  /**
+   * Lists what differs from the lock file.
+   *
+   * These tools and instructions are set aside.
+   */
   readonly changes: readonly PinChange[];
-  /** The titles, annotations and instructions that are not passed on because the lock file has none. The tools work. */
+  /**
+   * Lists texts that are withheld until pinned.
+   *
+   * They are titles, annotations and instructions that the lock file doesn't have. The tools work.
+   */
   readonly unpinned: readonly PinChange[];
-  /** Writes these `changes` or `unpinned` to the lock file, which puts them to use. Throws for any other id. */
+  /**
+   * Pins these `changes` or `unpinned`.
+   *
+   * They are written to the lock file, which puts them to use. It throws for any other id.
+   */
   accept(...ids: string[]): void;
-  /** OAuth logins to the servers. */
+  /** Manages OAuth logins. */
   readonly logins: McpLogins;
 }
 

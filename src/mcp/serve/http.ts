@@ -16,22 +16,38 @@ const PATH = '/mcp';
 type Authenticated = Caller | Response | null | undefined | false;
 
 export interface HandlerOptions extends ServeOptions, GuardOptions {
-  /** Says who makes a request, from its headers. Nothing means 401, and a `Response` is sent as it is. */
+  /**
+   * Gives a request's caller, or nothing for a 401.
+   *
+   * A `Response` is sent as it is.
+   */
   authenticate?(request: Request): Authenticated | Promise<Authenticated>;
-  /** In place of `authenticate`: takes the access tokens of an authorization server. */
+  /** Takes OAuth access tokens, in place of `authenticate`. */
   oauth?: OAuthServerOptions;
-  /** `false` keeps no sessions for clients on the 2025 revisions, so that any machine can take any request. */
+  /**
+   * Keeps no sessions, if `false`.
+   *
+   * Any machine can then take any request. Only clients on the 2025 revisions have sessions.
+   */
   sessions?: boolean;
 }
 
 export interface McpHandler {
-  /** Answers on whatever path it is mounted. */
+  /** Answers on any path. */
   fetch(request: Request): Promise<Response>;
-  /** Ends sessions and streams. The toolbox stays open. */
+  /**
+   * Ends sessions and streams.
+   *
+   * The toolbox stays open.
+   */
   close(): Promise<void>;
 }
 
-/** A toolbox as an MCP endpoint for your own server: a function from `Request` to `Response`. */
+/**
+ * Makes an MCP endpoint to mount in your own server.
+ *
+ * It is a function from `Request` to `Response`.
+ */
 export function mcpHandler(toolbox: Toolbox, options: HandlerOptions): McpHandler {
   const settings = readServeOptions(toolbox, options ?? {}, HANDLER_OPTIONS);
   const oauth = options?.oauth && resourceServer(options.oauth);
@@ -109,19 +125,32 @@ async function readMessage(request: Request): Promise<unknown> {
 }
 
 export interface HttpOptions extends Omit<HandlerOptions, 'oauth'> {
-  /** `resource` is by default the URL that the server listens at, which will do only on loopback. */
+  /**
+   * Takes OAuth access tokens.
+   *
+   * `resource` is by default the URL that the server listens at, which will do only on loopback.
+   */
   oauth?: Omit<OAuthServerOptions, 'resource'> & Partial<Pick<OAuthServerOptions, 'resource'>>;
-  /** 0 takes any free one. */
+  /** Sets the port. 0 takes any. */
   port: number;
-  /** `127.0.0.1` by default. Any address but loopback needs `authenticate` or `oauth`. */
+  /**
+   * Sets the address (default `127.0.0.1`).
+   *
+   * Any address but loopback needs `authenticate` or `oauth`.
+   */
   host?: string;
-  /** Without `authenticate` or `oauth`, who every request is from. `{ id: 'local' }` by default. */
+  /** Is the caller without authentication (default `{ id: 'local' }`). */
   caller?: Caller;
 }
 
 export interface HttpServing {
-  /** Such as `http://127.0.0.1:3000/mcp`. */
+  /**
+   * Is the endpoint.
+   *
+   * An example is `http://127.0.0.1:3000/mcp`.
+   */
   url: string;
+  /** Stops the server. */
   close(): Promise<void>;
 }
 

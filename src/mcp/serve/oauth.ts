@@ -17,17 +17,33 @@ export const METADATA_PATH = '/.well-known/oauth-protected-resource';
 type Maybe<T> = T | null | undefined | false;
 
 export interface OAuthServerOptions {
-  /** The URL of the authorization server, exactly as its tokens give it in `iss`. */
+  /**
+   * Is the authorization server, exactly as in `iss`.
+   *
+   * Its published keys check each JWT.
+   */
   issuer: string;
-  /** The URL at which clients reach this server, such as `https://tools.example.com/mcp`. */
+  /**
+   * Is the URL at which clients reach this server.
+   *
+   * An example is `https://tools.example.com/mcp`. Its host is allowed without `allowedHosts`.
+   */
   resource: string | URL;
-  /** What a token's `aud` must hold, if the authorization server has another name for `resource`. */
+  /** Is what `aud` must hold (default `resource`). */
   audience?: string;
-  /** A token must have all of these. */
+  /** Must all be in a token. */
   scopes?: readonly string[];
-  /** Makes the caller of a valid token. Nothing means 403. By default `{ id: claims.sub, scopes }`. */
+  /**
+   * Makes the caller (default `{ id: sub, scopes }`).
+   *
+   * It is given the claims of a valid token. Nothing means 403.
+   */
   caller?(claims: TokenClaims): Maybe<Caller> | Promise<Maybe<Caller>>;
-  /** For tokens that are not JWTs: gives the claims of a valid one, as introspection does. They are checked here too. */
+  /**
+   * Gives the claims of a token that is no JWT.
+   *
+   * Token introspection is one way. The claims are checked here too.
+   */
   verify?(token: string): Maybe<TokenClaims> | Promise<Maybe<TokenClaims>>;
 }
 

@@ -22,23 +22,45 @@ export interface McpCall {
 }
 
 export interface ServeOptions {
-  /** How the server introduces itself. */
+  /** Names the server (default `toolcrib`). */
   name?: string;
+  /** Is its version (default: toolcrib's). */
   version?: string;
-  /** Advice for the client's model on the tools as a whole. */
+  /**
+   * Advises the client's model.
+   *
+   * The advice is on the tools as a whole.
+   */
   instructions?: string;
-  /** Lists schemas that this API accepts, and decodes the calls. */
+  /**
+   * Compiles the schemas for this API.
+   *
+   * The calls are decoded to the author's schema.
+   */
   for?: Api;
+  /** Overrides that API's rules. */
   dialect?: Partial<Dialect>;
-  /** How long a call waits for someone to decide on it, or `0`. `'45s'` by default, as clients give up after 60. */
+  /**
+   * Sets how long a call waits for approval (default `'45s'`).
+   *
+   * It also covers the wait for a suspended call. `0` answers at once. Clients give up after 60 seconds.
+   */
   hold?: Duration;
-  /** Whether a caller may confirm their own call under a rule that names no `approver`. By default, only on stdio. */
+  /**
+   * Lets callers confirm their own calls (by default, on stdio).
+   *
+   * It applies under a rule that names no `approver`.
+   */
   confirm?: boolean;
-  /** Makes the `context` of a call. */
+  /** Makes each call's `context`. */
   context?(call: McpCall): Context | Promise<Context>;
-  /** Hears of each call that is left waiting for someone other than the client's user. */
+  /**
+   * Hears of calls left waiting.
+   *
+   * They wait for someone other than the client's user.
+   */
   onPending?(pending: Pending): void;
-  /** Takes warnings. By default they go to standard error. */
+  /** Takes warnings (default: standard error). */
   log?: Log;
 }
 

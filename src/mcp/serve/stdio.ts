@@ -16,17 +16,26 @@ const DRAIN_MS = 2000;
 const MALFORMED = { code: ProtocolErrorCode.InvalidRequest, message: 'This is not a well-formed request.' };
 
 export interface StdioOptions extends ServeOptions {
-  /** Who runs the client. `{ id: 'local' }` by default. */
+  /** Is the caller (default `{ id: 'local' }`). */
   caller?: Caller;
 }
 
 export interface StdioServing {
-  /** Resolves once the client has gone, or `close` was called. */
+  /**
+   * Resolves when the client has gone.
+   *
+   * It also does once `close` is called.
+   */
   closed: Promise<void>;
+  /** Stops serving. */
   close(): Promise<void>;
 }
 
-/** Serves a toolbox on standard input and output. From then on, all else that is printed goes to standard error. */
+/**
+ * Serves a toolbox on standard input and output.
+ *
+ * From then on, all else that is printed goes to standard error.
+ */
 export function serveStdio(toolbox: Toolbox, options: StdioOptions = {}): StdioServing {
   return servePipes(toolbox, options, claimStdio);
 }

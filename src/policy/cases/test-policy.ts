@@ -10,7 +10,7 @@ import { type PolicyVerdict, rehearsalOf, scratchStore, verdictOf } from '../reh
 import { fileSource } from '../source.ts';
 import { type Case, readCases, type Step } from './read-cases.ts';
 
-/** The first step of a case that did not get what it must. */
+/** The first step of a case that failed. */
 export interface CaseFailure extends Partial<Position> {
   /** From 1. */
   step: number;
@@ -30,7 +30,21 @@ export interface PolicyTestReport {
   unreached: { rules: string[]; limits: string[] };
 }
 
-/** Takes the calls of a YAML or JSON file through a copy of the gate. No handler runs, and the store is not touched. */
+/**
+ * Checks the verdicts on a file of cases. No handler runs.
+ *
+ * The calls of the YAML or JSON file go through a copy of the gate, so the store is not touched. A step has these
+ * fields besides its call:
+ *
+ * - `caller`: a name from `callers`, an object, or an id if there is no `callers`. By default it is the option
+ *   `caller`.
+ * - `user`: what the user writes before this call, for provenance.
+ * - `expect`: `allow`, `ask`, `deny`, `limit` or `invalid`. A step without it must be allowed.
+ * - `rule`: the rule or limit that must decide.
+ * - `result`, `error`: what the handler is taken to return, or the `ToolError` that it is taken to throw.
+ * - `approvers`: people who approve if the call asks. `expect` is then about the call when it is repeated.
+ * - `after`: the time before this step, such as `25h`. `now`, on the file or a case, is when its calls start.
+ */
 export async function testPolicy(
   toolbox: Toolbox,
   file: string | URL,

@@ -6,7 +6,11 @@ import { narrowing } from './narrowing.ts';
 import { fieldIn, isMap, OPERATORS } from './operators.ts';
 import { callsAny, ExpressionError, type Node, type NodeOf, nodesIn, operandsOf, textOf } from './tree.ts';
 
-/** The user's own. Each is given the values in the expression, and then the call's `context`. */
+/**
+ * Your own functions for expressions.
+ *
+ * Each is given the values in the expression, and then the call's `context`.
+ */
 export type PolicyFunctions = Readonly<Record<string, (...values: never[]) => unknown>>;
 
 /** What an expression is asked about: a value for each name that it may use. */

@@ -16,10 +16,15 @@ import { addToReport, emptyReport, type ReplayReport } from './report.ts';
 import { Unknowns, WHY } from './unknowns.ts';
 
 export interface ReplayOptions {
-  /** Only the calls from this time on are judged. Earlier ones still count towards history and limits. */
+  /**
+   * Skips earlier calls.
+   *
+   * They still count towards history and limits.
+   */
   since?: Time;
+  /** Skips later calls. */
   until?: Time;
-  /** In records. */
+  /** Hears progress, in records. */
   onProgress?(progress: Progress): void;
 }
 
@@ -27,8 +32,9 @@ export interface ReplayOptions {
 const MAX_REMEMBERED = 50_000;
 
 /**
- * What the toolbox would have said of its recorded calls, with `policy` in place of its file. Rules in code stay.
- * No handler runs, and nothing is written.
+ * Judges the recorded calls by another policy file.
+ *
+ * `policy` takes the place of the toolbox's file, and rules in code stay. No handler runs, and nothing is written.
  */
 export async function replayPolicy(
   toolbox: Toolbox,

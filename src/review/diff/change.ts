@@ -5,6 +5,17 @@ import { groupBy } from '../group-by.ts';
 
 /** The most severe first. */
 export const CHANGE_KINDS = ['breaking', 'undecided', 'power', 'steering', 'compatible'] as const;
+/**
+ * How a change affects callers.
+ *
+ * - `breaking`: a call that was valid no longer is, a tool was removed, or its results changed in a way that breaks a
+ *   reader.
+ * - `undecided`: neither a broken call nor a proof was found. Treat it as breaking until you have read it.
+ * - `power`: a tool is new, its effect changed, a field is no longer a secret, or an OpenAPI tool has another method
+ *   or path.
+ * - `steering`: words that the model reads changed: a description, title, default, example or unchecked format.
+ * - `compatible`: by proof, the change refuses no call that was valid.
+ */
 export type ChangeKind = (typeof CHANGE_KINDS)[number];
 
 /** One difference between two versions of a tool. */
@@ -26,7 +37,11 @@ export type Difference = Omit<Change, 'tool'>;
 
 const MAX_WITNESS_SHOWN = 400;
 
-/** Changes as lines for a person, by tool. Hidden characters are spelt out, and changed words are never cut. */
+/**
+ * Turns changes into lines for a person.
+ *
+ * They are grouped by tool. Hidden characters are spelt out, and changed words are never cut.
+ */
 export function formatChanges(changes: readonly Change[]): string[] {
   return [...groupBy(changes, ({ tool }) => tool)]
     .flatMap(([tool, own]) => [tool, ...own.flatMap(linesOf)])

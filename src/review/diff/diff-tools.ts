@@ -10,13 +10,21 @@ import { CHANGE_KINDS, type Change, type Difference } from './change.ts';
 import { diffResults } from './results.ts';
 
 export interface DiffOptions {
-  /** One side is an MCP server's list, so what MCP can't carry, such as `examples` and `secrets`, is not compared. */
+  /**
+   * Ignores what MCP can't carry.
+   *
+   * Set it when one side is an MCP server's list, which has no `examples` or `secrets`.
+   */
   overMcp?: boolean;
 }
 
 const SETTINGS = ['strict', 'secrets', 'stage', 'alwaysLoaded'] as const;
 
-/** Every difference in meaning between two sets of definitions, by tool, the most severe first. Layout and order are ignored. */
+/**
+ * Finds every difference in meaning between two sets of definitions.
+ *
+ * They come by tool, the most severe first. Layout and order are ignored.
+ */
 export function diffTools(
   before: Iterable<ParsedDefinition>,
   after: Iterable<ParsedDefinition>,

@@ -5,7 +5,11 @@ import { isBfcl, readBfcl } from './bfcl.ts';
 import { patternFault } from './match.ts';
 import type { Aliases, EvalSuite, ExpectedCall } from './suite.ts';
 
-/** Reads a YAML or JSON file of cases, or a BFCL file, whose `answers` are by default in `possible_answer/` beside it. */
+/**
+ * Reads a YAML, JSON or BFCL file of cases.
+ *
+ * A BFCL file's `answers` are by default in `possible_answer/` beside it.
+ */
 export function loadCases(path: string, options: { answers?: string } = {}): EvalSuite {
   refuseUnknownFields(options, ['answers'], 'loadCases');
   const text = readText(path);

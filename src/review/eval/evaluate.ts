@@ -11,21 +11,35 @@ const MAX_FAILURES_IN_A_ROW = 5;
 const OPTIONS = ['cases', 'aliases', 'model', 'tools', 'forceCall', 'repeats', 'concurrency', 'signal', 'onProgress'];
 
 export interface EvalOptions extends EvalSuite {
+  /** Is the model to ask. */
   model: Model;
-  /** Offered with every case that has no tools of its own. No handler runs. */
+  /**
+   * Are offered in cases that have none.
+   *
+   * No handler runs.
+   */
   tools?: Iterable<ToolDefinition>;
-  /** Makes the model call some tool, and leaves out the cases that expect no call. */
+  /** Forces a call, and skips cases that expect none. */
   forceCall?: boolean;
-  /** How often each case is asked. Once, by default. */
+  /** Repeats each case (default 1). */
   repeats?: number;
-  /** How many requests are under way at once. 4 by default. */
+  /** Caps simultaneous requests (default 4). */
   concurrency?: number;
-  /** Ends the run early. What was measured so far is still reported. */
+  /**
+   * Ends the run early.
+   *
+   * What was measured so far is still reported.
+   */
   signal?: AbortSignal;
+  /** Hears of each answer. */
   onProgress?(done: number, total: number): void;
 }
 
-/** Asks a model each case and scores its calls. Throws if a case could never pass, or if the model never answers. */
+/**
+ * Asks a model each case and scores its calls.
+ *
+ * Throws if a case could never pass, or if the model never answers.
+ */
 export async function evaluate(options: EvalOptions): Promise<EvalReport> {
   refuseUnknownFields(options, OPTIONS, 'evaluate');
   const { model, repeats = 1, concurrency = 4, forceCall, signal, onProgress } = options;

@@ -82,7 +82,11 @@ export interface EvalComparison {
   p: number;
 }
 
-/** Compares two runs of the same cases, case by case. */
+/**
+ * Compares two runs of the same cases.
+ *
+ * It goes case by case.
+ */
 export function compareEvals(first: EvalReport, second: EvalReport): EvalComparison {
   if (first.cases.length !== second.cases.length)
     throw new TypeError('Only two runs of the same cases can be compared.');

@@ -5,6 +5,15 @@ import { matches, mismatchedKeys } from './match.ts';
 import type { ExpectedCall } from './suite.ts';
 
 export const VERDICTS = ['right', 'missed_call', 'false_call', 'wrong_tool', 'wrong_arguments', 'no_answer'] as const;
+/**
+ * How an answer was scored.
+ *
+ * - `missed_call`: an expected call is missing, and there is no other in its place.
+ * - `false_call`: a call was not expected, and none is missing.
+ * - `wrong_tool`: another tool was called in place of the expected one.
+ * - `wrong_arguments`: the right tools got invalid or other arguments, or the server could not read the call.
+ * - `no_answer`: the request failed, or the reply was cut off. It counts against accuracy.
+ */
 export type Verdict = (typeof VERDICTS)[number];
 
 /** One answer of the model to one case. */

@@ -3,7 +3,15 @@ import type { ToolDefinition } from '../../tool/tool.ts';
 
 export interface ExpectedCall {
   tool: string;
-  /** The arguments that matter. A value may be a matcher, such as `{ $contains: 'tejo' }`. */
+  /**
+   * Gives the arguments that matter. A value may be a matcher:
+   *
+   * - `{ $oneOf: [a, b] }` passes any of these values or matchers.
+   * - `{ $contains: 'tejo' }` passes text that contains this, in any case.
+   * - `{ $like: 'New York' }` passes the same text, but for case, spaces and the signs `,._-^`, slash and star.
+   * - `{ $absent: true }` passes if the value is left out. With `false`, any value passes.
+   * - `$only: true`, beside the keys of an object, allows no other key.
+   */
   args?: JsonObject;
 }
 
@@ -18,10 +26,16 @@ export interface EvalCase {
   tools?: readonly ToolDefinition[];
 }
 
-/** What an expected tool and its arguments are called in a set of definitions that doesn't have the tool's name. */
+/**
+ * Other names for expected tools and arguments.
+ *
+ * They are used for a set of definitions that doesn't have the tool's name.
+ */
 export type Aliases = Record<string, { tool: string; args?: Record<string, string> }>;
 
 export interface EvalSuite {
+  /** Lists the prompts, each with the calls that it should lead to. */
   cases: EvalCase[];
+  /** Translates the expected calls for a set of definitions with other names. */
   aliases?: Aliases;
 }

@@ -24,23 +24,31 @@ import { checkPromptInjection } from './prompt-injection.ts';
 import { checkProse } from './prose.ts';
 
 export interface LintOptions {
-  /** Rules to turn off: `'vague-name'` for every tool, or `'vague-name:legacy_*'` for a name or glob. */
+  /**
+   * Turns rules off, as `'vague-name'` or `'vague-name:legacy_*'`.
+   *
+   * The first form is for every tool, and the second for a name or glob.
+   */
   off?: readonly string[];
-  /** The APIs to check against. All, by default. */
+  /** Selects the APIs to check (default all). */
   apis?: readonly Api[];
-  /** Overrides of their rules, for a compatible server. */
+  /** Overrides their rules. */
   dialect?: Partial<Dialect>;
-  /** Tools of the same source that have no usable definition. */
+  /** Adds the tools that have no usable definition. */
   setAside?: readonly SetAside[];
-  /** The toolbox that has these tools. Its rules, limits and labels are checked too. */
+  /** Has its rules, limits and labels checked too. */
   toolbox?: Pick<Toolbox, 'policyOf'>;
-  /** Gives findings their file and line. `readToolFile` returns one. */
+  /** Locates findings. `readToolFile` returns one. */
   positionOf?(definition: ToolDefinition, pointer?: string): Position;
 }
 
 const CHECKS = [checkPromptInjection, checkName, checkDescription, checkParameters, checkProse];
 
-/** What could mislead a model, or a reviewer, in a set of definitions. In the tools' order, the gravest first. */
+/**
+ * Finds what could mislead a model or a reviewer.
+ *
+ * The findings are in the tools' order, the gravest first.
+ */
 export function lintTools(definitions: Iterable<ParsedDefinition>, options: LintOptions = {}): Finding[] {
   const steps = lintInSteps(definitions, options);
   for (;;) {

@@ -16,7 +16,11 @@ import {
 
 const MANIFEST_VERSION = 1;
 
-/** All that an agent can do. Plain JSON, and the same on every machine and in every run. */
+/**
+ * All that an agent can do.
+ *
+ * Plain JSON, and the same on every machine and in every run.
+ */
 export interface Manifest {
   version: typeof MANIFEST_VERSION;
   /** Why it may not be the whole answer. Empty if it is. */
@@ -46,7 +50,11 @@ const BARE =
   'These are definitions alone. The rules, limits and approvals of the program that uses them are not known.';
 export const SERVER_DOWN = "A server's list of tools could not be read, so the agent may have more tools than these.";
 
-/** The manifest of a toolbox, with tools that a rule hides included, or of bare definitions. */
+/**
+ * Lists all that a toolbox or its definitions can do.
+ *
+ * Tools that a rule hides are included.
+ */
 export function manifestOf(source: Toolbox | Iterable<ToolDefinition>, setAside: readonly SetAside[] = []): Manifest {
   const toolbox = isToolbox(source) ? source : undefined;
   const definitions = isToolbox(source) ? source.tools({ all: true }) : source;

@@ -10,7 +10,11 @@ const PRECEDENCE =
   'A rule that refuses a call beats one that asks for approval, which beats one that allows it. Where no rule ' +
   'applies, a tool that only reads runs, and one that makes changes waits until someone other than the caller approves.';
 
-/** A manifest as a document. Text from a definition stays text: it can't add a heading, a link or HTML. */
+/**
+ * Writes a manifest as a document.
+ *
+ * Text from a definition stays text: it can't add a heading, a link or HTML.
+ */
 export function manifestMarkdown({ tools, setAside, caveats }: Manifest): string {
   const writes = tools.filter(({ effect }) => effect === 'write').length;
   const overview = tools.map(({ name, effect, approval }) => [

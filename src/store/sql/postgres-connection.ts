@@ -11,7 +11,11 @@ export interface Connection extends ErrorSource {
   release(destroy?: boolean): void;
 }
 
-/** What the store needs of a `Pool` from the `pg` package. */
+/**
+ * A `Pool` from `pg`.
+ *
+ * This is what the store needs of one.
+ */
 export interface PostgresPool extends ErrorSource {
   connect(): Promise<Connection>;
   options?: { max?: number };

@@ -15,7 +15,11 @@ import { readStats } from './tallies.ts';
 import { Watcher } from './watcher.ts';
 
 export interface SqlStoreOptions {
-  /** The most changes that share one commit. 256 by default. Each waits for its commit, so durability is the same. */
+  /**
+   * Caps the changes in one commit (default 256).
+   *
+   * Each change waits for its commit, so durability is the same.
+   */
   batchSize?: number;
 }
 

@@ -10,57 +10,127 @@ import { withOurSpellings } from './spellings.ts';
 
 /** The fields of any server's entry. */
 interface CommonFields {
-  /** The server's own names, or globs, of the tools that change nothing. The others are writes. */
+  /**
+   * Names the tools that change nothing. The others are writes.
+   *
+   * Give the server's own names, or globs.
+   */
   reads?: readonly string[];
-  /** Also takes the server's word for which tools are reads (`readOnlyHint`). */
+  /** Believes the server's `readOnlyHint` too. */
   trusted?: boolean;
-  /** The server's own names, or globs, of the only tools to take. */
+  /**
+   * Names the only tools to take.
+   *
+   * Give the server's own names, or globs.
+   */
   includeTools?: readonly string[];
-  /** The server's own names, or globs, of tools to leave out. */
+  /**
+   * Names tools to leave out.
+   *
+   * Give the server's own names, or globs.
+   */
   excludeTools?: readonly string[];
-  /** Put before each tool's name. By default the server's name and `__`, or nothing if it has no name. */
+  /**
+   * Precedes each tool's name (default `NAME__`).
+   *
+   * A server with no name has no prefix. If two servers offer one name, `mcpTools` throws and names both.
+   */
   prefix?: string;
-  /** How long a call may take, such as `'2m'`, if not the toolbox's `timeout`. */
+  /**
+   * Replaces the toolbox's `timeout`.
+   *
+   * It is a duration such as `'2m'`.
+   */
   timeout?: string;
-  /** Names of arguments that hold secrets, beyond the well-known ones and those that a schema marks. */
+  /**
+   * Names more arguments to keep off the record.
+   *
+   * Well-known names, and those that a schema marks, are secret already.
+   */
   secrets?: string[];
-  /** The `_meta` of each call: a way to tell the server who asks. */
+  /**
+   * Gives each call's `_meta`.
+   *
+   * This is a way to tell the server who asks.
+   */
   meta?(call: RunContext): Record<string, unknown>;
+  /**
+   * Leaves the server alone.
+   *
+   * Rules may still name its tools.
+   */
   disabled?: boolean;
 }
 
 export interface StdioServer extends CommonFields {
+  /** Picks the transport. */
   type?: 'stdio';
+  /** Starts the server, without a shell. */
   command: string;
+  /** Go to the command. */
   args?: readonly string[];
-  /** All of the server's environment, but for `PATH` and `HOME`. */
+  /**
+   * Is its whole environment, besides `PATH` and `HOME`.
+   *
+   * On Windows, it gets the system's own variables in place of those two.
+   */
   env?: Record<string, string | undefined>;
+  /** Sets its working folder. */
   cwd?: string;
 }
 
 export interface HttpServer extends CommonFields {
-  /** `'sse'` is the HTTP transport of 2024. */
+  /**
+   * Picks the transport.
+   *
+   * `'sse'` is the HTTP transport of 2024.
+   */
   type?: 'http' | 'streamable-http' | 'sse';
+  /** Is the server's endpoint. */
   url: string | URL;
+  /** Go with every request. */
   headers?: Record<string, string>;
-  /** Not needed for `toolcrib login` to a server that registers its clients itself. `false` never uses a login. */
+  /**
+   * Says how to log in.
+   *
+   * Not needed for `toolcrib login` to a server that registers its clients itself. `false` never uses a login.
+   */
   oauth?: OAuthClientOptions | false;
 }
 
 export interface OAuthClientOptions {
-  /** With `'client_credentials'` the program logs in as itself, and no person is needed. */
+  /**
+   * Logs in a person (default) or the program itself.
+   *
+   * With `'client_credentials'` no person is needed, and the tokens are kept only in memory.
+   */
   grant?: 'authorization_code' | 'client_credentials';
-  /** The URL of the authorization server. A secret or a key is sent to no other. */
+  /**
+   * Names the authorization server. A secret or key requires it.
+   *
+   * It is a URL. The secret or key is sent to no other server.
+   */
   issuer?: string;
-  /** As registered there, or the URL of a client metadata document. Without one, a client is registered at each login. */
+  /**
+   * Names the client (by default, one is registered).
+   *
+   * It is the id that you registered, or the URL of a client metadata document. Without one, a client is registered at
+   * each login.
+   */
   clientId?: string;
+  /** Is the client's secret. */
   clientSecret?: string;
-  /** In place of a secret: a PKCS #8 key in PEM, which signs with `algorithm`, `'RS256'` by default. */
+  /** Replaces the secret with a PKCS #8 key in PEM. */
   privateKey?: string;
+  /** Signs with that key (default `'RS256'`). */
   algorithm?: string;
-  /** With spaces between. By default, what the server asks for. */
+  /** Lists scopes, with spaces (by default, the server's). */
   scope?: string;
-  /** Each call goes with its caller's own login. The program's login only reads the list of tools. */
+  /**
+   * Sends each call with its caller's own login.
+   *
+   * The program's login only reads the list of tools.
+   */
   perCaller?: boolean;
 }
 

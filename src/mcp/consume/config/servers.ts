@@ -6,7 +6,12 @@ import { type Log, messageOf, UNNAMED } from '../../common.ts';
 import { type McpServerEntry, readEntry } from './entry.ts';
 import { isDisabled } from './spellings.ts';
 
-/** One server, named servers as desktop clients list them, or the path of a file with such a list. */
+/**
+ * One server, named servers, or the path of a file that lists them.
+ *
+ * Named servers are written as desktop clients list them, and their tools are called `NAME__tool`. A single server's
+ * tools keep their own names.
+ */
 export type McpServers = McpServerEntry | { mcpServers: Record<string, McpServerEntry> } | string | URL;
 
 export interface NamedServer {

@@ -8,16 +8,29 @@ interface Whose {
   caller?: Caller;
 }
 
-/** OAuth logins to MCP servers. `server` is the name of one, and `'default'` for a server that was given alone. */
+/**
+ * OAuth logins to MCP servers.
+ *
+ * `server` is the name of one, and `'default'` for a server that was given alone.
+ */
 export interface McpLogins {
-  /** The names of the servers that can be logged in to. */
+  /** Names the servers that take a login. */
   readonly servers: readonly string[];
-  /** Gives the address to send the person to. They come back to `redirectUrl`. */
+  /**
+   * Gives the address to send the person to.
+   *
+   * They come back to `redirectUrl`.
+   */
   start(server: string, options: Whose & { redirectUrl: string | URL }): Promise<string>;
-  /** Takes the address at which the person came back. `caller` must be the one who started. */
+  /**
+   * Takes the address at which they came back.
+   *
+   * `caller` must be the one who started.
+   */
   finish(server: string, options: Whose & { url: string | URL }): Promise<void>;
+  /** Tells whether there is a login. */
   has(server: string, options?: Whose): Promise<boolean>;
-  /** Forgets the tokens. It does not revoke them. */
+  /** Forgets the tokens, without revoking them. */
   remove(server: string, options?: Whose): Promise<void>;
 }
 

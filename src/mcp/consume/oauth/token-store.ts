@@ -8,12 +8,23 @@ import { fileURLToPath } from 'node:url';
 const STALE_LOCK_MS = 30_000;
 const LOCK_POLL_MS = 25;
 
-/** Where OAuth logins are kept. A key is 64 hex digits, and a value is text that holds tokens. A `Map` will do. */
+/**
+ * Where OAuth logins are kept. A `Map` will do.
+ *
+ * A key is 64 hex digits, and a value is text that holds tokens.
+ */
 export interface TokenStore {
+  /** Reads a login. */
   get(key: string): string | null | undefined | Promise<string | null | undefined>;
+  /** Saves one. */
   set(key: string, value: string): unknown;
+  /** Removes one. */
   delete(key: string): unknown;
-  /** Runs `work` in one process at a time. Many servers end a login whose refresh token is used twice. */
+  /**
+   * Runs `work` in one process at a time.
+   *
+   * Many servers end a login whose refresh token is used twice.
+   */
   lock?<T>(key: string, work: () => Promise<T>): Promise<T>;
 }
 
