@@ -62,7 +62,7 @@ async function prepareRequest(route: Route, args: JsonObject, call: RunContext) 
   const isSetByUser = setBy(userHeaders, userQuery);
   const isReserved: IsCredential = (location, key) =>
     location !== 'path' && (api.isCredential(location, key) || isSetByUser(location, key));
-  const { path, query, headers, cookies, body } = writeRequest(document, endpoint, args, isReserved);
+  const { path, query, headers, cookies, body } = writeRequest(document, endpoint, args, isReserved, route.isWrite);
 
   headers.set('accept', acceptHeaderOf(document, operation));
   if (endpoint.idempotencyHeader) headers.set(endpoint.idempotencyHeader.toLowerCase(), call.key);

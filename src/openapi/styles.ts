@@ -101,6 +101,17 @@ export function toPairs(name: string, value: Json, style: Style, encode: Encode 
   return [pair(name, value)];
 }
 
+/** Whether a query or a form would leave out a part of this value. They have no way to say `null`, or an empty list. */
+export function losesPart(value: Json, style: Style): boolean {
+  if (typeof value !== 'object' || value === null) return value === null;
+  const parts = Object.values(value);
+  if (style.name === 'deepObject') return parts.length === 0 || parts.some((part) => losesPart(part, style));
+  return parts.includes(null) || (style.explode && parts.length === 0);
+}
+
+export const LOST_PART =
+  "holds null or an empty list or object, which can't be sent here. Give a value, or leave it out";
+
 export function joinPairs(pairs: readonly Pair[]): string {
   return pairs.map(({ key, value }) => `${encodeComponent(key)}=${value}`).join('&');
 }

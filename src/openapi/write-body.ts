@@ -7,6 +7,8 @@ import {
   encodeComponent,
   itemsOf,
   joinPairs,
+  LOST_PART,
+  losesPart,
   type Pair,
   readStyle,
   refuseTakenKeys,
@@ -42,6 +44,17 @@ export function writeBody(document: ApiDocument, body: Body, value: Json): Writt
       const text = textOf(value);
       return { contentType, content: fileSchemaOf(document, body.schema) ? readFile(text).content : text };
     }
+  }
+}
+
+/** For a request in which a missing field means "leave it as it is", so that dropping one would undo the call. */
+export function refuseLostFields({ format, encoding }: Body, value: Json): void {
+  if ((format !== 'form' && format !== 'multipart') || !isObject(value)) return;
+  for (const [name, field] of Object.entries(value)) {
+    const declared = objectOr(own(encoding, name));
+    // With no style, an object goes whole as JSON.
+    if (isObject(field) && !hasStyle(declared)) continue;
+    if (losesPart(field, readStyle(declared, 'form'))) throw new UnsendableValue(`field "${name}" ${LOST_PART}`);
   }
 }
 

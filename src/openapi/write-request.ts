@@ -7,6 +7,8 @@ import {
   type Encode,
   encodeComponent,
   joinPairs,
+  LOST_PART,
+  losesPart,
   type Pair,
   refuseTakenKeys,
   textOf,
@@ -14,7 +16,7 @@ import {
   toText,
   UnsendableValue,
 } from './styles.ts';
-import { formPairs, type WrittenBody, writeBody } from './write-body.ts';
+import { formPairs, refuseLostFields, type WrittenBody, writeBody } from './write-body.ts';
 
 /** A request as the model's arguments make it. Names of headers are in lower case. */
 export interface WrittenRequest {
@@ -30,9 +32,10 @@ export interface WrittenRequest {
 /** Throws an `UnsendableValue`, which names the argument, if a value can't be carried faithfully. */
 export function writeRequest(
   document: ApiDocument,
-  { template, parameters, body }: Endpoint,
+  { method, template, parameters, body }: Endpoint,
   args: JsonObject,
   isCredential: IsCredential,
+  isWrite: boolean,
 ): WrittenRequest {
   const [pathTemplate = '', ...fixedQuery] = template.split('?');
   const fixedKeys = new URLSearchParams(fixedQuery.join('?'));
@@ -46,6 +49,8 @@ export function writeRequest(
   function add(parameter: Parameter, given: Json): void {
     const { name, location, style, content, required } = parameter;
     const value = content ? (formatOf(content.mediaType) === 'json' ? JSON.stringify(given) : textOf(given)) : given;
+    // Without its filter, `DELETE /items?ids=` would delete every item.
+    if (isWrite && location === 'query' && losesPart(value, style)) throw new UnsendableValue(LOST_PART);
     const checked = (pairs: Pair[], where: Location) => {
       if (required && !pairs.length)
         throw new UnsendableValue("is required, and an empty list or object can't be sent");
@@ -76,7 +81,10 @@ export function writeRequest(
   request.query.unshift(fill(fixedQuery.join('?'), inPath));
 
   const content = own(args, BODY_ARGUMENT);
-  if (body && content !== undefined) request.body = naming(BODY_ARGUMENT, () => writeBody(document, body, content));
+  if (body && content !== undefined) {
+    if (method === 'PATCH') naming(BODY_ARGUMENT, () => refuseLostFields(body, content));
+    request.body = naming(BODY_ARGUMENT, () => writeBody(document, body, content));
+  }
   return request;
 }
 
