@@ -50,7 +50,8 @@ export abstract class LineTransport implements Transport {
   abstract start(): Promise<void>;
   abstract close(): Promise<void>;
 
-  protected attach(input: Readable, output: Pick<Writable, 'write'>): void {
+  /** `redact` sees each line before it is parsed or reported. */
+  protected attach(input: Readable, output: Pick<Writable, 'write'>, redact = (line: string) => line): void {
     this.#output = output;
     readLines(input, MAX_MESSAGE, (line, cut) => {
       if (cut) {
@@ -60,9 +61,10 @@ export abstract class LineTransport implements Transport {
         return;
       }
       // `trim` also removes a byte order mark.
-      if (!this.#deliver(line.trim()) && ++this.#skipped <= MAX_REPORTS) {
+      const text = redact(line.trim());
+      if (!this.#deliver(text) && ++this.#skipped <= MAX_REPORTS) {
         const last = this.#skipped === MAX_REPORTS ? ' (no more will be reported)' : '';
-        this.log(`Skipped a line that is not JSON-RPC${last}: ${clip(line.trim(), 200)}`);
+        this.log(`Skipped a line that is not JSON-RPC${last}: ${clip(text, 200)}`);
       }
     });
   }

@@ -1,5 +1,6 @@
 import { type ContentBlock, isToolContent, ToolError, toolContent } from '../gate/results/content.ts';
 import type { JsonObject } from '../schema/json.ts';
+import { parseKeepingDigits } from '../schema/long-integers.ts';
 import { clip } from '../schema/rule-text.ts';
 import { essenceOf, formatOf } from './media-types.ts';
 
@@ -116,15 +117,9 @@ function decode(bytes: Uint8Array, headers: Headers): string {
   }
 }
 
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/gi;
-
-/** An integer that a JavaScript number would round, such as a 64-bit id, becomes a string of its digits. */
 function parseOrKeep(text: string): unknown {
   try {
-    const value: unknown = JSON.parse(text);
-    if (!/\d{16}/.test(text)) return value;
-    const isRounded = (token: string) => /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token));
-    return JSON.parse(text.replace(STRING_OR_NUMBER, (token) => (isRounded(token) ? `"${token}"` : token)));
+    return parseKeepingDigits(text);
   } catch {
     return text;
   }

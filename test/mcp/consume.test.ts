@@ -246,15 +246,10 @@ describe('results', () => {
     expect((await call('a')).status).toBe('failed');
   });
 
-  test('a null in a field that may be left out is no failure, and a number that may be rounded is pointed out', async () => {
-    const content = [{ type: 'text', text: 'Sent.' }];
-    const replies = [
-      { result: { content, structuredContent: null, isError: null } },
-      { result: { content, structuredContent: { ids: [2 ** 60] } } },
-    ];
+  test('a null in a field that may be left out is no failure', async () => {
+    const replies = [{ result: { content: [text('Sent.')], structuredContent: null, isError: null } }];
     const { call } = await gateway(mockServer({ tools: [listed('look')], replies }, { reads: ['*'] }).entry);
     expect(await call('look')).toMatchObject({ status: 'ok', text: 'Sent.' });
-    expect((await call('look')).text).toContain('may have lost their last digits');
   });
 
   test('`meta` tells the server who asks, and `secrets` stay off the record', async () => {

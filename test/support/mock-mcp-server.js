@@ -45,6 +45,7 @@ for await (const line of createInterface({ input: process.stdin })) {
     if (reply.ask) console.log(reply.ask);
     if (reply.before) send({ method: reply.before });
     if (reply.flood) console.log('x'.repeat(reply.flood));
+    else if (reply.raw) console.log(`{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":${reply.raw}}`);
     else if (reply !== 'hang') send({ id, result: reply.result, error: reply.error });
   } else send({ id, error: { code: -32601, message: 'Method not found' } });
 }

@@ -6,6 +6,7 @@ import type { JsonObject } from '../../schema/json.ts';
 import type { Log } from '../common.ts';
 import { LineTransport, readLines } from '../line-transport.ts';
 import type { StdioServer } from './config/entry.ts';
+import { startupCredentialHider } from './echoed-credentials.ts';
 import { repairMessage } from './repair-message.ts';
 
 const WINDOWS = process.platform === 'win32';
@@ -52,8 +53,11 @@ export class ChildTransport extends LineTransport {
       setTimeout(() => destroyPipes(child), GRACE_MS).unref();
     });
     this.#closed = new Promise<void>((resolve) => child.once('close', resolve)).then(() => this.onclose?.());
-    this.attach(child.stdout, child.stdin);
-    readLines(child.stderr, MAX_LOG_LINE, (line) => this.log(stripVTControlCharacters(line).trimEnd()));
+    const hideCredentials = startupCredentialHider(this.#server);
+    this.attach(child.stdout, child.stdin, hideCredentials);
+    readLines(child.stderr, MAX_LOG_LINE, (line) =>
+      this.log(hideCredentials(stripVTControlCharacters(line)).trimEnd()),
+    );
 
     try {
       await once(child, 'spawn');
@@ -64,9 +68,9 @@ export class ChildTransport extends LineTransport {
     unref(child);
   }
 
-  protected receive(messages: JsonObject[]): void {
+  protected receive(messages: JsonObject[], line: string): void {
     for (const message of messages) {
-      const repaired = repairMessage(message, this.log);
+      const repaired = repairMessage(message, line, this.log);
       if (repaired) this.onmessage?.(repaired);
     }
   }

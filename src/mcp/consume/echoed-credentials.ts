@@ -1,5 +1,8 @@
 import { isSecretField } from '../../gate/secrets/fields.ts';
 import { hiderOf } from '../../gate/secrets/secrets.ts';
+import type { StdioServer } from './config/entry.ts';
+
+type Entry = [name: string, value: string];
 
 /** A shorter value could be an ordinary word of a result. */
 const MIN_LENGTH = 16;
@@ -7,7 +10,26 @@ const MIN_LENGTH = 16;
 /** Takes the credentials of a request out of its answer. Servers echo them, as in "Invalid refresh token: ...". */
 export function credentialHider(url: string | URL, init: RequestInit | undefined): (text: string) => string {
   const form = init?.body instanceof URLSearchParams ? init.body : [];
-  const credentials = [...new Headers(init?.headers), ...new URL(url).searchParams, ...form]
+  return hiderFor([...new Headers(init?.headers), ...new URL(url).searchParams, ...form]);
+}
+
+/** The same for a started server, which gets its credentials in variables and arguments. */
+export function startupCredentialHider({ env = {}, args = [] }: StdioServer): (text: string) => string {
+  const variables = Object.entries(env).map(([name, value = '']): Entry => [name, value]);
+  // `--api-key=VALUE`, `API_KEY=VALUE`, `Authorization: Bearer VALUE` or `--api-key VALUE`.
+  const flags = args.flatMap((arg, i): Entry[] => {
+    const [, name = '', value = ''] = /^([\w-]+)[=:](.*)$/s.exec(arg) ?? [];
+    const before = args[i - 1];
+    return [[name, value], ...(before?.startsWith('-') ? [[before, arg] as Entry] : [])];
+  });
+  const passwords = [...variables.map(([, value]) => value), ...args].map(
+    (value): Entry => ['password', /:\/\/[^\s:/]*:([^\s/]+)@/.exec(value)?.[1] ?? ''],
+  );
+  return hiderFor([...variables, ...flags, ...passwords]);
+}
+
+function hiderFor(entries: readonly Entry[]): (text: string) => string {
+  const credentials = entries
     // The scheme before a token, such as `Bearer`, is no part of it.
     .flatMap(([name, value]) => (isSecretField(undefined, name) ? value.slice(value.lastIndexOf(' ') + 1) : []))
     .filter((credential) => credential.length >= MIN_LENGTH);

@@ -54,7 +54,7 @@ function repairAll(text: string, log: Log, requestId?: () => number | undefined)
     return [JSON.parse(text)].flat().flatMap((message: Json) => {
       if (!isObject(message)) throw new TypeError('Not a message.');
       if (message.method == null) message.id ??= requestId?.() ?? null;
-      return repairMessage(message, log) ?? [];
+      return repairMessage(message, text, log) ?? [];
     });
   } catch {
     log(`Skipped a message that is not JSON-RPC: ${clip(text, 200)}`);

@@ -2,12 +2,15 @@ import type { CallToolResult } from '@modelcontextprotocol/client';
 import { describeBlock, repeatData } from '../../gate/results/blocks.ts';
 import { type ContentBlock, ToolError, toolContent } from '../../gate/results/content.ts';
 import { isObject, type Json } from '../../schema/json.ts';
+import { parseKeepingDigits } from '../../schema/long-integers.ts';
 import { problemsOf } from '../../schema/problems.ts';
+import type { Schema } from '../../schema/schema.ts';
 import { outputSchemaOf } from '../../tool/schemas.ts';
 import type { ToolDefinition } from '../../tool/tool.ts';
 import { STATUS_KEY } from '../common.ts';
 import { withoutAbsentNulls } from './absent-nulls.ts';
 import { describeQuestions } from './questions.ts';
+import { EXACT_DATA } from './repair-message.ts';
 import type { CallState } from './send-call.ts';
 
 const ROUNDED = `Numbers beyond ±${Number.MAX_SAFE_INTEGER} in the structured copy of this result may have lost their last digits.`;
@@ -43,10 +46,15 @@ export function resultOf(
   }
   const given = (result.structuredContent as Json | undefined) ?? dataInText(blocks, definition);
   const schema = outputSchemaOf(definition);
-  const data = schema && given !== undefined ? withoutAbsentNulls(given, schema) : given;
-  if (mayBeRounded(data)) blocks.push({ type: 'text', text: ROUNDED });
-  else if (data !== given) {
-    // The model would otherwise read the data twice, with its nulls and without.
+  const exactText = result[EXACT_DATA];
+  const exact = typeof exactText === 'string' ? exactData(exactText, schema) : undefined;
+  const data = exact ?? (schema && given !== undefined ? withoutAbsentNulls(given, schema) : given);
+  if (mayBeRounded(data)) {
+    // The model reads a copy in text in place of the data, and so gets every digit.
+    if (typeof exactText === 'string' && !repeatData(blocks, given)) blocks.push({ type: 'text', text: exactText });
+    blocks.push({ type: 'text', text: ROUNDED });
+  } else if (data !== given) {
+    // The model would otherwise read the data twice: as it was sent, and as it is now.
     const copy = blocks.findIndex((block) => repeatData([block], given));
     if (copy >= 0) blocks[copy] = { type: 'text', text: JSON.stringify(data) };
   }
@@ -54,6 +62,14 @@ export function resultOf(
   const [only] = blocks;
   const plain = data === undefined && blocks.length === 1 && only?.type === 'text';
   return plain ? only.text : toolContent(blocks, data);
+}
+
+/** The data with each long integer as a string of its digits, unless the schema insists on a number there. */
+function exactData(text: string, schema: Schema | undefined): Json | undefined {
+  const parsed = parseKeepingDigits(text);
+  if (!schema) return parsed;
+  const data = withoutAbsentNulls(parsed, schema);
+  return problemsOf(schema, data).length === 0 ? data : undefined;
 }
 
 /** Some servers declare an `outputSchema`, and send the JSON only as text. */
