@@ -298,6 +298,13 @@ onEveryStore((setUp) => {
     expect([send.runs.length, (await box.audit.verify()).ok]).toEqual([1, true]);
   });
 
+  test('what is pruned is gone from the files too', async () => {
+    const { box, call, content } = await office();
+    await call('look', EMAIL, ann);
+    await box.audit.prune({ before: Date.now() + DAY }, { by });
+    expect(await content()).not.toContain(EMAIL);
+  });
+
   test('statistics tell how long the oldest call has waited', async () => {
     const { box, call } = await office();
     await call('refund', 'expires', ann);
@@ -326,6 +333,9 @@ onStores(['sqlite', 'postgres'], (setUp, name) => {
       const { checkpoint } = await fillAsOf010(database);
       const store = database.store();
       const bank = openBank(toolcrib, store);
+      // It may be any tenant's.
+      expect(await bank.audit.erase(target, { by: { ...by, tenant: 'acme' } })).toMatchObject({ records: 0, calls: 0 });
+      await bank.call({ name: 'none' }, { caller: { id: 'bob', tenant: 'acme' } });
       expect(await bank.audit.erase(target, { by })).toMatchObject({
         records: 5,
         calls: 3,
@@ -347,6 +357,13 @@ test.each([
   [(audit) => audit.erase({}, { by }), 'one of `caller`'],
   [(audit) => audit.erase({ caller: undefined }, { by }), 'one of `caller`'],
   [(audit) => audit.erase({ caller: 'a', containing: 'text' }, { by }), 'one of `caller`'],
+  [(audit) => audit.erase({ caller: '' }, { by }), 'one of `caller`'],
+  [(audit) => audit.erase({ caller: { id: 'a', tenant: {} } }, { by }), '`caller.tenant` keeps'],
+  [(audit) => audit.erase({ caller: 'a', tenant: 7 }, { by }), '`tenant` is text'],
+  [(audit) => audit.erase({ caller: 'a' }, { by, compact: 'yes' }), '`compact` is true or false'],
+  [(audit) => audit.prune(undefined, { by }), 'with `before`'],
+  [(audit) => audit.prune({ before: null }, { by }), 'with `before`'],
+  [(audit) => audit.prune({ before: 0, tenant: 'acme' }, { by }), 'The prune has the unknown field'],
   [(audit) => audit.erase({ containing: ' a ' }, { by }), 'at least 3 characters'],
   [(audit) => audit.erase({ callerId: 'a' }, { by }), 'Did you mean "caller"?'],
   [(audit) => audit.erase({ caller: 'a' }), '`by` must be'],

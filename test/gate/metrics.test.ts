@@ -38,6 +38,11 @@ test("a user's meter gets calls, their durations, and the calls that wait", asyn
     'toolcrib.waiting.calls': [[1]],
     'toolcrib.waiting.oldest_age': [[90]],
   });
+  const [{ metrics: found }] = (await reader.collect()).resourceMetrics.scopeMetrics;
+  expect(found.map(({ descriptor }) => descriptor.unit).sort()).toEqual(['s', 's', '{call}', '{call}']);
+  const { buckets, max } = found.find(({ descriptor }) => descriptor.name.endsWith('duration')).dataPoints[0].value;
+  const slowest = Math.max(...(await early.audit.list()).map(({ durationMs = 0 }) => durationMs));
+  expect([buckets.boundaries[0], max]).toEqual([0.001, slowest / 1000]);
   await early.close();
   expect((await collect())['toolcrib.waiting.calls']).toEqual([[1]]);
   await late.close();

@@ -7,8 +7,8 @@ import {
   runLoop,
 } from 'toolcrib';
 import { scriptedModel } from 'toolcrib/testing';
-import { expect, onTestFinished, test } from 'vitest';
-import { collect, DAY, flaky, latch, onEveryStore, spyTool, travel } from '../support/stores.ts';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { collect, DAY, fakeTimers, flaky, latch, onEveryStore, spyTool, travel } from '../support/stores.ts';
 
 const ann = { id: 'ann', tenant: 'acme' };
 const SUE = { by: { id: 'sue' } };
@@ -210,4 +210,61 @@ test.each([
   const { pending } = await run(start(), { prompt: 'Refund me.' });
   expect((await run(await change(start), {}, ['Sorry.'])).status).toBe('done');
   expect(await start().approvals.get(pending[0].approvalId)).toMatchObject({ status: 'cancelled' });
+});
+
+test.each([undefined, '', 7])('the conversation %j can be neither read nor deleted', async (conversationId) => {
+  for (const use of [getStoredConversation, deleteStoredConversation]) {
+    await expect(async () => use({ toolbox: inMemory().start(), conversationId })).rejects.toThrow('`conversationId`');
+  }
+});
+
+test('a deletion tells whether there was one', async () => {
+  const toolbox = inMemory().start();
+  await run(toolbox, { prompt: 'Hello.' }, ['Hi.']);
+  const remove = () => deleteStoredConversation({ toolbox, ...CHAT });
+  expect([await remove(), await remove()]).toEqual([true, false]);
+});
+
+test('one in a newer format is refused, and is not left locked', async () => {
+  const store = memoryStore();
+  const toolbox = inMemory(store).start();
+  await run(toolbox, { prompt: 'Hello.' }, ['Hi.']);
+  const [id, row] = (await collect(store.scan())).find(([each]) => each.startsWith('conversation:'));
+  const save = (value) => store.transact([id], (transaction) => transaction.set(id, { ...row, value }));
+  await save(row.value.replace('"version":1', '"version":2'));
+  await expect(run(toolbox)).rejects.toThrow('has format 2, and this toolcrib reads 1');
+  await save(row.value);
+  fakeTimers();
+  expect((await run(toolbox)).text).toBe('Hi.');
+});
+
+test('a slow run keeps its conversation for as long as it takes, and holds up no other', async () => {
+  fakeTimers();
+  const toolbox = inMemory().start();
+  const [asked, answer] = [latch(), latch()];
+  const first = run(toolbox, { prompt: 'a' }, () => asked.resolve() ?? answer);
+  await asked;
+  expect((await run(toolbox, { conversationId: 'chat-8', prompt: 'Hello.' }, ['Hi.'])).text).toBe('Hi.');
+  const second = run(toolbox, { prompt: 'b' }, ['B.']);
+  await vi.advanceTimersByTimeAsync(25_000);
+  answer.resolve('A.');
+  expect((await first).text).toBe('A.');
+  await vi.advanceTimersByTimeAsync(200);
+  expect([(await second).conversation.messages.length, vi.getTimerCount()]).toEqual([4, 0]);
+});
+
+test('a resume that waited for a run that died goes on, and does not repeat the stop before it', async () => {
+  fakeTimers();
+  const store = memoryStore();
+  const { start } = inMemory(store);
+  await run(start(), { prompt: 'Write.' }, [{ text: 'Half', stop: 'cut_off' }]);
+  await vi.advanceTimersByTimeAsync(1000);
+  const [dying, asked] = [flaky(store), latch()];
+  const transact = (ids, change) => (ids.length > 1 ? (asked.resolve() ?? latch()) : dying.transact(ids, change));
+  run(start({ store: { ...store, transact } }), {}, ['Never.']);
+  await asked;
+  dying.down = true;
+  const resumed = run(start(), {}, ['The rest.']);
+  await vi.advanceTimersByTimeAsync(11_000);
+  expect((await resumed).text).toBe('The rest.');
 });

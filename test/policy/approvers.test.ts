@@ -137,3 +137,22 @@ test.each([
 ])('%j is refused at start-up', (more, message) => {
   expect(() => createToolbox({ tools: shopTools(), rules: [{ ...TWO, ...more }] })).toThrow(message);
 });
+
+test('an approval and its record say who is still needed, and each vote keeps its note', async () => {
+  const { box, vote, approval } = await waiting([askOf('finance'), askOf('risk')]);
+  expect((await approval()).waitsFor.map(({ rule }) => rule)).toEqual(['finance', 'risk']);
+  await vote(as('fay', 'finance'), undefined, { note: 'Checked.' });
+  expect((await box.audit.list())[0].waitsFor).toEqual(['risk']);
+  const { approvalId } = await approval();
+  expect((await box.approvals.approve(approvalId, as('fay', 'finance'))).message).toMatch(/^fay has approved this/);
+  await vote(as('rita', 'risk'));
+  const { votes, waitsFor } = await approval();
+  expect([votes[0].note, 'note' in votes[1], waitsFor]).toEqual(['Checked.', false, []]);
+});
+
+test('an approval that needs one person never lists who is needed', async () => {
+  const { vote, approval } = await waiting([askOf('finance')]);
+  const before = await approval();
+  await vote(as('fay', 'finance'));
+  expect([before.waitsFor, (await approval()).waitsFor]).toEqual([undefined, undefined]);
+});

@@ -210,3 +210,85 @@ test.each([
 ])('%j is refused at start-up', (limit, message) => {
   expect(() => inMemory(shop(limit))).toThrow(message);
 });
+
+const bob = { id: 'bob' };
+
+test.each([
+  ['all', {}, 30, 1, undefined],
+  ['caller', { caller: ann }, 10, 2, '{ caller }'],
+  ['conversation', chat, 10, 2, '{ caller, conversationId }'],
+  [async ({ id }) => id, { per: 'ann' }, 10, 2, '{ per }'],
+])('per %s, the use of the allowance %j is %i', async (per, whose, amount, inUse, needs) => {
+  const options = shop({ per });
+  const limits = [{ ...DAILY, name: 'other', max: 50 }, ...options.limits, { ...DAILY, name: 'count', sum: undefined }];
+  const box = inMemory({ ...options, limits });
+  await box.call(refund(10), chat);
+  await box.call(refund(20), { ...chat, caller: bob });
+  expect(await box.budgetUse('daily', whose)).toEqual({ max: 100, used: amount, inUse: 1 });
+  expect((await box.budgetUse('daily')).inUse).toBe(inUse);
+  if (needs) await expect(used(box, { conversationId: 'chat-1' })).rejects.toThrow(`is named by ${needs}`);
+  await expect(box.budgetUse('count')).rejects.toThrow('no limit "count" with a `sum`');
+  travel(DAY);
+  expect(await box.budgetUse('daily', whose)).toEqual({ max: 100, used: 0, inUse: 0 });
+});
+
+test.each([
+  [{ sum: () => '5' }, 'needs its amount to be a number'],
+  [{ sum: () => Number.POSITIVE_INFINITY }, 'needs its amount to be a number'],
+  [{ per: 'conversation' }, 'the call has no `conversationId`'],
+])('under %o the model is told that it %s', async (limit, why) => {
+  expect((await inMemory(shop(limit)).call(refund())).text).toContain(why);
+});
+
+test('a limit that works out its amount slowly holds beside one that does so at once', async () => {
+  const slow = { ...DAILY, name: 'slow', max: 15, sum: async ({ args }) => args.amount };
+  const box = inMemory({ ...shop(), limits: [DAILY, slow] });
+  expect(await inTurn(box, [refund(10), refund(6)])).toEqual(['ok', 'rate_limited']);
+});
+
+test('an amount too small to count is rounded up', async () => {
+  const box = inMemory(shop({ max: 2e-18 }));
+  expect(await inTurn(box, [refund(1e-19), refund(9e-19), refund(1e-30)])).toEqual(['ok', 'ok', 'rate_limited']);
+});
+
+test('amounts taken close together leave the window with the last of them, and later ones later', async () => {
+  fakeTimers();
+  vi.setSystemTime('2027-01-01T00:00:00Z');
+  const box = inMemory(shop());
+  for (const [amount, thenWait] of [
+    [1, 60_000],
+    [2, DAY / 2],
+    [4, DAY / 2 - 1],
+  ]) {
+    await box.call(refund(amount));
+    travel(thenWait);
+  }
+  const before = await used(box);
+  travel(1);
+  expect([before, await used(box)]).toEqual([7, 4]);
+});
+
+test('a clock that goes back frees no amount early', async () => {
+  const box = inMemory(shop());
+  await box.call(refund(60));
+  travel(-DAY / 2);
+  await box.call(refund(30));
+  travel(1.25 * DAY);
+  expect(await used(box)).toBe(60);
+});
+
+test.each([
+  ['within', DAY / 4],
+  ['after', DAY],
+])('an amount that comes back %s its window is not taken off another', async (_, wait) => {
+  const box = inMemory(shop());
+  await box.call(refund(1));
+  travel(DAY / 4);
+  await box.call(refund(30, 'lost'));
+  travel(wait);
+  await box.call(refund(20));
+  const [{ id }] = await box.interrupted.list();
+  await box.interrupted.settle(id, { by: sue, applied: false });
+  travel(DAY * 0.6);
+  expect(await used(box)).toBe(20);
+});

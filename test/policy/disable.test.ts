@@ -1,6 +1,6 @@
-import { createToolbox } from 'toolcrib';
+import { createToolbox, memoryStore } from 'toolcrib';
 import { expect, test } from 'vitest';
-import { collect, onEveryStore } from '../support/stores.ts';
+import { collect, onEveryStore, travel } from '../support/stores.ts';
 import { ALLOW, getOrder, refund, shopTools } from './shop.ts';
 
 const by = { id: 'ops' };
@@ -57,5 +57,52 @@ test('someone with a tenant switches a tool only for that tenant', async () => {
 test('a wrong name, or nobody, is refused', async () => {
   const box = createToolbox({ tools: shopTools() });
   await expect(box.disable('refnud', { by })).rejects.toThrow('Did you mean "refund"?');
+  for (const name of ['*', 'zzzzzzzz', undefined]) await expect(box.disable(name, { by })).rejects.toThrow('one tool.');
+  await expect(box.enable('refnud', { by })).rejects.toThrow('Did you mean "refund"?');
   await expect(box.disable('refund')).rejects.toThrow('`by` must be an object');
+});
+
+test('each tool and each tenant has a switch of its own, and the list is oldest first', async () => {
+  const box = createToolbox({ tools: shopTools() });
+  const of = (tenant) => ({ by: { ...by, tenant } });
+  const off = async () => (await box.disabled()).map(({ tool, tenant }) => `${tool} ${tenant}`);
+  for (const [tool, tenant] of [
+    ['refund', 'acme'],
+    ['refund', 'globex'],
+    ['get_order', undefined],
+    ['get_order', 'acme'],
+    ['refund', 'acme'],
+  ]) {
+    travel(1000);
+    await box.disable(tool, of(tenant));
+  }
+  expect(await off()).toEqual(['refund globex', 'get_order undefined', 'get_order acme', 'refund acme']);
+  await box.enable('refund', of('acme'));
+  await box.enable('get_order', { by });
+  expect(await off()).toEqual(['refund globex']);
+});
+
+test('a tool that has gone can be enabled, once, and not disabled', async () => {
+  const store = memoryStore();
+  await createToolbox({ tools: shopTools(), store }).disable('refund', { by });
+  const box = createToolbox({ tools: [], store });
+  await expect(box.disable('refund', { by })).rejects.toThrow('There is no tool');
+  await box.enable('refund', { by });
+  await expect(box.enable('refund', { by })).rejects.toThrow('There is no tool');
+});
+
+test('a source’s tool can be disabled before the source offers it', async () => {
+  const source = Object.assign([], { setAside: [], subscribe: () => () => {}, mayOffer: (name) => /^crm_/.test(name) });
+  const box = createToolbox({ tools: [source] });
+  await box.disable('crm_delete', { by });
+  expect(await box.disabled()).toMatchObject([{ tool: 'crm_delete' }]);
+  for (const name of ['crm_*', 'erp_delete']) await expect(box.disable(name, { by })).rejects.toThrow('no tool');
+});
+
+test('a call over its limit is told that the tool is off, and not to wait for the limit', async () => {
+  const limits = [{ tools: 'refund', max: 1, every: '1d' }];
+  const box = createToolbox({ tools: shopTools(), rules: [ALLOW], limits, store: memoryStore() });
+  await box.call(refund());
+  await box.disable('refund', { by });
+  expect((await box.call(refund())).status).toBe('not_run');
 });

@@ -100,3 +100,26 @@ test('a misspelt field, or one that is injected twice, is an error at start-up',
   expect(() => bank({ inject: [{ tools: '*', args: { acount: () => 1 } }] })).toThrow('none of its tools has');
   expect(() => bank({ inject: [...INJECT, ...INJECT] })).toThrow('injected twice');
 });
+
+const LOOSE = { type: 'object', properties: { account: {}, accounts: { type: 'number' } } };
+const LISTED = { type: 'object', properties: { account: { type: 'array', items: { type: 'string' } } } };
+
+test.each([
+  [LOOSE, undefined, 'no value to inject as "account"'],
+  [LOOSE, null, 'no value to inject as "account"'],
+  [LOOSE, '', 'no value to inject as "account"'],
+  [LISTED, [7], 'An injected value does not fit the schema'],
+  [SCHEMA, 'XY-1', 'An injected value does not fit the schema'],
+])('with %j, to inject %j denies the call, and the developer is told why', async (inputSchema, account, why) => {
+  const call = { name: 'pay', arguments: inputSchema === SCHEMA ? { amount: 5 } : {} };
+  const { status, error } = await bank({ inputSchema }).box.call(call, { caller: { id: 'ann', account } });
+  expect([status, error.message]).toEqual(['denied', expect.stringContaining(why)]);
+});
+
+test.each([
+  ['AC-1', 'invalid'],
+  ['XY-1', 'denied'],
+])('arguments that are too many once %j is injected are %s', async (account, status) => {
+  const { box } = bank({ inputSchema: { ...SCHEMA, maxProperties: 1 } });
+  expect((await box.call(pay(), { caller: { id: 'ann', account } })).status).toBe(status);
+});

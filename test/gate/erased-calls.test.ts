@@ -1,0 +1,142 @@
+// Which calls an erasure reaches, and what it leaves of each.
+
+import { memoryStore, runLoop, ToolError } from 'toolcrib';
+import { scriptedModel } from 'toolcrib/testing';
+import { expect, test, vi } from 'vitest';
+import { collect, fakeTimers, latch } from '../support/stores.ts';
+import { ALLOW, ann, approved, crash, lastRecord, mine, racing, small, sue } from './small-toolbox.ts';
+
+const by = { id: 'dpo' };
+const inputSchema = { to: 'string' };
+const payTo = (to) => ({ name: 'pay', arguments: { to } });
+const ZED = payTo('zed');
+const eraseZed = (box) => box.audit.erase({ containing: 'zed' }, { by });
+const rowsOf = async (store) => JSON.stringify(await collect(store.scan()));
+
+test.each([
+  ['Zed', 'zed', 1],
+  [' Zed Lee ', 'Zed Lee', 1],
+  ['Zoë', String.raw`{"name":"Zo\u00eb"}`, 1],
+  [String.raw`corp\zed`, String.raw`corp\zed`, 1],
+  [String.raw`\\corp`, String.raw`\corp`, 1],
+  ['Zoë', 'Zoe', 0],
+  ['read', 'a shop', 0],
+])('an erasure of %j, where a call had %j, finds %i', async (containing, to, records) => {
+  const { box } = small({ effect: 'read', inputSchema });
+  await box.call(payTo(to));
+  expect((await box.audit.erase({ containing }, { by })).records).toBe(records);
+});
+
+test.each([
+  [{ caller: 'al' }, by, { reason: '[erased] has also left.' }],
+  [{ caller: 'al', tenant: 'acme' }, { ...by, tenant: 'acme' }, { tenant: 'acme' }],
+  [{ containing: 'acme' }, { ...by, tenant: 'acme' }, { tenant: undefined }],
+])('the record of erasing %j, by %j, has %j', async (target, eraser, expected) => {
+  const { box } = small();
+  await box.audit.erase(target, { by: eraser, reason: 'AL has also left.' });
+  expect({ tenant: undefined, ...(await lastRecord(box)) }).toMatchObject(expected);
+});
+
+test('only the calls of the id itself make an erasure ask for the tenant', async () => {
+  const { box } = small({ effect: 'read', inputSchema });
+  await box.audit.prune({ before: 0 }, { by: ann });
+  await box.audit.erase({ caller: 'bob' }, { by: ann });
+  for (const caller of [{ ...ann, tenant: 'acme' }, sue]) await box.call(ZED, { caller });
+  const erase = () => box.audit.erase({ caller: 'ann' }, { by, dryRun: true });
+  await expect(erase()).resolves.toMatchObject({ calls: 0 });
+  await box.call(ZED, { caller: ann });
+  await expect(erase()).rejects.toThrow('such as "acme" and null');
+});
+
+test('a removal tells of its progress, and goes on if the listener throws', async () => {
+  const { box } = small({ effect: 'read', inputSchema });
+  await box.call(ZED);
+  const totals = [];
+  const onProgress = ({ total }) => {
+    throw new Error(`Listener ${totals.push(total)}.`);
+  };
+  expect((await box.audit.erase({ containing: 'zed' }, { by, onProgress })).records).toBe(1);
+  expect((await box.audit.prune({ before: Date.now() + 1000 }, { by, onProgress })).records).toBe(2);
+  expect([totals[0], totals.at(-1)]).toEqual([1, 2]);
+});
+
+test('an erasure of text that cannot search a conversation changes nothing, however many calls it has found', async () => {
+  const { box, open } = small({ inputSchema });
+  for (let i = 0; i < 101; i++) await box.call(payTo(`zed ${i}`));
+  const toolbox = open({ hashKey: 'k'.repeat(32) });
+  await runLoop({ toolbox, model: scriptedModel(['Hi.']), conversationId: 'chat', stored: true, prompt: 'Hi.' });
+  await expect(eraseZed(box)).rejects.toThrow('must search the stored conversations');
+  expect(await box.approvals.list()).toHaveLength(101);
+  // It need not open what is another tenant's.
+  expect((await box.audit.erase({ containing: 'zed', tenant: 'acme' }, { by })).calls).toBe(0);
+});
+
+test('a damaged row is left out of a list, and stops an erasure', async () => {
+  const { box, store } = small({ inputSchema });
+  await box.call(ZED);
+  const damaged = { value: '{', expiresAt: Date.now() + 60_000, list: 'pending' };
+  await store.transact(['claim:x'], (transaction) => transaction.set('claim:x', damaged));
+  expect(await box.approvals.list()).toHaveLength(1);
+  await expect(eraseZed(box)).rejects.toThrow('The row claim:x is damaged');
+});
+
+test('an erasure of text keeps the ids of an approval, unless they hold the text', async () => {
+  const { box, store } = small({ inputSchema });
+  const caller = { ...ann, tenant: 'acme' };
+  const kept = await box.call(ZED, { caller, key: 'k', conversationId: 'chat' });
+  const named = await box.call(payTo('a shop'), { caller: { ...ann, tenant: 'zed-ltd' }, key: 'zed-1' });
+  const rejected = await box.call(payTo('a baker'), mine);
+  await box.approvals.reject(rejected.approvalId, { by: { id: 'zed' } });
+  await eraseZed(box);
+  expect(
+    await Promise.all([kept, named, rejected].map(({ approvalId }) => box.approvals.get(approvalId))),
+  ).toMatchObject([
+    { caller, key: 'k', conversationId: 'chat', erased: true, status: 'cancelled', decision: { by } },
+    { caller: ann, key: '' },
+    { status: 'rejected', decision: { by: { id: '[erased]' } } },
+  ]);
+  expect(await rowsOf(store)).not.toContain('zed');
+  expect(JSON.stringify(await box.audit.list())).not.toContain('zed');
+});
+
+test.each([
+  ['ok', () => 'Paid.', 'succeeded'],
+  ['failed', () => new ToolError('No funds.'), 'failed'],
+  ['interrupted', crash, 'may have taken effect, so do not repeat it'],
+])('a repeat of an erased write that was %s is told so', async (status, run, how) => {
+  const { box } = small({ inputSchema, run }, { rules: [ALLOW] });
+  await box.call(ZED, mine);
+  await eraseZed(box);
+  const text = `This call ran earlier, and ${how}. Its result has been erased.`;
+  expect(await box.call(ZED, mine)).toMatchObject({ status, text });
+});
+
+test('whoever settles an erased write still sees how it ended late', async () => {
+  fakeTimers();
+  const end = latch();
+  const { box } = small({ inputSchema, timeout: 1000, run: () => end }, { rules: [ALLOW] });
+  await Promise.all([box.call(ZED, mine), vi.advanceTimersByTimeAsync(1000)]);
+  end.resolve('Paid zed.');
+  await vi.advanceTimersByTimeAsync(0);
+  await eraseZed(box);
+  const late = { status: 'ok', text: expect.stringContaining('erased') };
+  expect(await box.interrupted.list()).toMatchObject([{ erased: true, late }]);
+});
+
+test('a write that is erased while it runs frees its place, and its record keeps who made it', async () => {
+  const run = async ({ to }) => to === 'zed' && (await eraseZed(box));
+  const { box } = small({ inputSchema, run }, { rules: [ALLOW], limits: [{ tools: 'pay', concurrent: 2 }] });
+  const caller = { ...ann, tenant: 'acme' };
+  await box.call(ZED, { caller, key: 'k' });
+  expect(await lastRecord(box)).toMatchObject({ outcome: 'ok', caller: 'ann', tenant: 'acme', key: 'k' });
+  const both = await Promise.all(['a', 'b'].map((to) => box.call(payTo(to), { caller })));
+  expect(both).toMatchObject([{ status: 'ok' }, { status: 'ok' }]);
+});
+
+test('an edited call that starts while it is being erased is erased all the same', async () => {
+  const store = memoryStore();
+  const { box, open } = small({ inputSchema }, { store });
+  await approved(box, mine, { args: { to: 'zed two' } }, ZED);
+  await eraseZed(open({ store: racing(store, () => box.call(ZED, mine)) }));
+  expect(await rowsOf(store)).not.toContain('zed');
+});
