@@ -1,4 +1,5 @@
 import type { Awaitable } from '../store/store.ts';
+import { rememberLast } from './remember-last.ts';
 
 /**
  * Milliseconds, or text such as `'30s'`, `'5m'`, `'2h'` or `'7d'`.
@@ -18,10 +19,14 @@ export const NEVER = Number.MAX_SAFE_INTEGER;
 /** How long after its last sign of life a process is taken to be at work. */
 export const LEASE_MS = 10_000;
 
+const parseDuration = rememberLast((text: string) => {
+  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/.exec(text) ?? [];
+  return Number(amount) * (UNITS[unit] ?? 0);
+});
+
 /** `what` names the setting, for the error. */
 export function millisecondsOf(duration: Duration, what: string): number {
-  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/.exec(String(duration)) ?? [];
-  const milliseconds = typeof duration === 'number' ? duration : Number(amount) * (UNITS[unit] ?? 0);
+  const milliseconds = typeof duration === 'number' ? duration : parseDuration(String(duration));
   if (milliseconds > 0) return Math.ceil(Math.min(milliseconds, CENTURY));
   throw new TypeError(
     `${what} is ${JSON.stringify(duration)}. Give milliseconds above 0, or text such as '30s' or '7d'.`,
@@ -36,15 +41,7 @@ export function inWords(milliseconds: number): string {
   return `${count} ${unit}${count === 1 ? '' : 's'}`;
 }
 
-let lastTime = Number.NaN;
-let lastText = '';
-
-/** ISO 8601. Many calls share a millisecond, and formatting is slow. */
-export function isoTime(time: number): string {
-  if (time !== lastTime) lastText = new Date(time).toISOString();
-  lastTime = time;
-  return lastText;
-}
+export const isoTime = rememberLast((time: number) => new Date(time).toISOString());
 
 export function isThenable<T>(value: Awaitable<T>): value is Promise<T> {
   return typeof (value as Promise<T> | undefined)?.then === 'function';

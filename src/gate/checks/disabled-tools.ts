@@ -5,6 +5,7 @@ import type { Row } from '../../store/store.ts';
 import type { Caller } from '../../tool/tool.ts';
 import { MAX_REASON } from '../call/call.ts';
 import { checkIdentity, tenantOf } from '../caller.ts';
+import { rememberLast } from '../remember-last.ts';
 import type { GateState } from '../state.ts';
 import { isoTime, NEVER } from '../time.ts';
 import type { Check, Objection, Rows } from './check.ts';
@@ -30,7 +31,7 @@ export interface Switching {
 }
 
 const LIST = 'disabled';
-const rowOf = (tool: string) => `disabled:${tool}`;
+const rowOf = rememberLast((tool: string) => `disabled:${tool}`);
 const entriesIn = (row: Row | undefined): DisabledTool[] => (row ? JSON.parse(row.value) : []);
 
 const DISABLED: Objection = {

@@ -1,5 +1,6 @@
 import type { Transaction } from '../../store/store.ts';
 import type { RowEraser } from '../audit/row-eraser.ts';
+import { rememberLast } from '../remember-last.ts';
 import { millisecondsOf } from '../time.ts';
 import { counterRow, groupOf, hashedRow, limitCheck, whenFull } from './allowance.ts';
 import type { Rows } from './check.ts';
@@ -9,6 +10,9 @@ type Starts = [time: number, count: number][];
 
 const OLDER = 'limit:';
 const movedRow = (olderRow: string) => hashedRow('moved-limit', olderRow);
+
+/** 0.1.0 counted for every tenant together. That row, and the one to which an erasure moves it, are only read. */
+const olderRows = rememberLast((counter: string) => [movedRow(OLDER + counter), OLDER + counter]);
 
 /** 0.1.0 had the caller in a counter's id. The count moves to an id that names nobody, so no limit is reset. */
 export const olderCounterEraser: RowEraser = {
@@ -31,9 +35,7 @@ export const rateLimits = limitCheck(
     const { name, max = 0, every = 0 } = limit;
     const windowMs = millisecondsOf(every, 'every');
     const row = counterRow('starts', limit, holder);
-    // 0.1.0 counted for every tenant together. That row, and the one to which an erasure moves it, are only read.
-    const olderRow = OLDER + JSON.stringify([name, holder[0]]);
-    const all = [row, movedRow(olderRow), olderRow];
+    const all = [row, ...olderRows(JSON.stringify([name, holder[0]]))];
     return {
       rows: all,
       verdict(rows) {
@@ -61,8 +63,9 @@ function countStart(transaction: Transaction, row: string, windowMs: number): vo
   transaction.set(row, { value: JSON.stringify({ starts }), expiresAt: time + windowMs });
 }
 
+const parseStarts = rememberLast((text: string): Starts => JSON.parse(text).starts);
+
 function startsIn(rows: Rows, row: string, windowMs: number): Starts {
   const stored = rows.get(row);
-  const starts: Starts = stored ? JSON.parse(stored.value).starts : [];
-  return starts.filter(([time]) => time + windowMs > rows.now);
+  return stored ? parseStarts(stored.value).filter(([time]) => time + windowMs > rows.now) : [];
 }

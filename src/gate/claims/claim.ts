@@ -5,6 +5,7 @@ import { sha256 } from '../../tool/sha256.ts';
 import type { Caller, Effect } from '../../tool/tool.ts';
 import type { Approval, ApprovalStatus } from '../approvals/types.ts';
 import type { Reply } from '../outcome.ts';
+import { rememberLast } from '../remember-last.ts';
 
 /** All that is known of one key of one caller. It is stored once an approval is asked for, or the handler starts. */
 export interface Claim {
@@ -89,7 +90,7 @@ export function claimIdOf(callerId: string, tenant: string | undefined, key: str
 
 export const callerHashOf = (callerId: string, { id }: Claim) => claimIdOf(callerId, undefined, id);
 
-export const claimRow = (claimId: string) => `claim:${claimId}`;
+export const claimRow = rememberLast((claimId: string) => `claim:${claimId}`);
 
 export function claimIn(row: Row | undefined): Claim | undefined {
   return row && JSON.parse(row.value);

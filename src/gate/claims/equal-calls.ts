@@ -1,5 +1,6 @@
 // One row lists the claims that share a digest, so that a call can find its equals without knowing their keys.
 import type { Row, Transaction } from '../../store/store.ts';
+import { rememberLast } from '../remember-last.ts';
 import { NEVER } from '../time.ts';
 import { type Claim, isUnsettled, namedConversationOf } from './claim.ts';
 
@@ -17,7 +18,7 @@ type Owner = Pick<Claim, 'tenant' | 'conversationId' | 'byConnection'>;
 const MAX_WAITING = 16;
 
 /** The prefix is part of the database's format. */
-export const equalCallsRow = (digest: string) => `twins:${digest}`;
+export const equalCallsRow = rememberLast((digest: string) => `twins:${digest}`);
 
 export function equalCallsIn(row: Row | undefined): EqualCalls {
   return row ? JSON.parse(row.value) : { waiting: [], started: [] };

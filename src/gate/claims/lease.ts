@@ -78,12 +78,13 @@ export class Lease {
   }
 
   change(change: Change): Awaitable<void> {
-    const { call, claim: held, checks, ticket } = this.started;
+    const { call, claim: held, saved, checks, ticket } = this.started;
     return call.gate.store().transact([...rowsOf(held), ...rowsOfChecks(checks)], (transaction) => {
-      const stored = held && claimIn(transaction.get(claimRow(held.id)));
+      const row = held && transaction.get(claimRow(held.id));
+      const stored = row?.value === saved?.text ? saved?.claim : claimIn(row);
       const own = stored?.run?.id === ticket?.runId ? stored : undefined;
       const changed = change(own?.erased ? recordingNoContent(transaction, own) : transaction, own?.run, own?.erased);
-      if (own && changed) saveClaim(transaction, Object.assign(own, changed), call.gate);
+      if (own && changed) saveClaim(transaction, Object.assign({}, own, changed), call.gate);
     });
   }
 

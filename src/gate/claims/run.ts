@@ -7,6 +7,7 @@ import type { RuleInput } from '../policy/types.ts';
 import type { Ticket } from '../suspension/ticket.ts';
 import { isoTime } from '../time.ts';
 import type { Claim, Run } from './claim.ts';
+import type { FoundClaim } from './storage.ts';
 
 /** A call whose handler may start, and what it holds in the store while that runs. */
 export interface Started {
@@ -16,6 +17,8 @@ export interface Started {
   readonly basis: Basis;
   readonly checks: readonly RunCheck[];
   readonly claim: Claim | undefined;
+  /** The claim as it was stored at the start. While its text is the same, it need not be parsed. */
+  saved: FoundClaim | undefined;
   readonly ticket: Ticket | undefined;
   readonly handlerKey: string;
   readonly startedAt: number;

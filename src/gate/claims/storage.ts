@@ -58,7 +58,7 @@ export function rowsOf(claim: Claim | undefined): string[] {
 }
 
 /** Stores a claim, and keeps the rows of its equal calls in step. */
-export function saveClaim(transaction: Transaction, given: Claim, { keyTtlMs, masker }: Settings): void {
+export function saveClaim(transaction: Transaction, given: Claim, { keyTtlMs, masker }: Settings): FoundClaim {
   const claim = given.erased ? withoutContent(given) : maskIfEnded(given, masker, transaction.now);
   const { id, effect, approval, run } = claim;
   const unsettled = isUnsettled(claim);
@@ -72,6 +72,7 @@ export function saveClaim(transaction: Transaction, given: Claim, { keyTtlMs, ma
     expendable: effect === 'read' && !approval && !run?.suspended && !run?.completed,
   });
   for (const digest of digestsOf(claim)) listClaim(transaction, digest, claim);
+  return { id, claim, text: value };
 }
 
 /** Enough of a claim that has ended to keep its key from running again. */
