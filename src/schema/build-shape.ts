@@ -56,6 +56,8 @@ class ShapeBuilder implements PartBuilder {
   #count = 0;
 
   root(roots: Group, referred: boolean): Shape {
+    const only = roots[0];
+    if (roots.length === 1 && only?.asserts && !only.delegates && !referred) return this.#alone(only, roots);
     const group = flatten(roots);
     const known = withNodes(NO_CONSTRAINTS, group);
     const info = infoFrom(group, '', known.applying[0]?.json ?? {});
@@ -65,10 +67,9 @@ class ShapeBuilder implements PartBuilder {
   }
 
   shapeOf(roots: readonly Node[], possible: readonly Node[], pointer: string, outer = NO_CONSTRAINTS): Shape {
-    const [only] = roots;
+    const only = roots[0];
     if (roots.length === 1 && only && !only.delegates && !possible.length && outer === NO_CONSTRAINTS) {
-      const alone = { applying: roots, unions: NONE, possible, rules: NONE, combinations: 1 };
-      return this.#form(alone, infoFrom(roots, only.pointer, only.json));
+      return this.#alone(only, roots);
     }
     const group = flatten(roots);
     const known = withNodes(possible.length ? { ...outer, possible: without(possible, roots) } : outer, group);
@@ -94,6 +95,12 @@ class ShapeBuilder implements PartBuilder {
       referred,
     );
     return { ...infoFrom(beside, place, roots[0]?.json ?? {}), kind: 'ref', definition };
+  }
+
+  /** The usual case, in which there is nothing to combine. `group` holds just this node. */
+  #alone(node: Node, group: Group): Shape {
+    const known = { applying: group, unions: NONE, possible: NONE, rules: NONE, combinations: 1 };
+    return this.#form(known, infoFrom(group, node.pointer, node.json));
   }
 
   #define(name: string, merged: boolean, known: Constraints, info: ShapeInfo, referred: Group): Definition {

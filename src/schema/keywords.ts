@@ -28,11 +28,14 @@ const listAt = (value: Json, pointer: string) => (Array.isArray(value) ? value :
 const isNames = (value: Json): value is string[] =>
   Array.isArray(value) && value.every((name) => typeof name === 'string');
 
-function entriesAt(value: Json, pointer: string): [string, Json][] {
+function objectAt(value: Json, pointer: string): JsonObject {
+  if (isObject(value)) return value;
   // PHP and Lua write an empty object as [].
-  if (!isObject(value) && !equal(value, [])) refuse(pointer, 'an object keyed by property name');
-  return Object.entries(value as JsonObject).filter(([, entry]) => entry !== undefined);
+  return equal(value, []) ? {} : refuse(pointer, 'an object keyed by property name');
 }
+
+const entriesAt = (value: Json, pointer: string) =>
+  Object.entries(objectAt(value, pointer)).filter(([, entry]) => entry !== undefined);
 
 function numberAt(value: Json, pointer: string): number {
   // Gemini writes its counts as strings.
@@ -49,7 +52,7 @@ function addBound(node: Node, bound: Bound): void {
 }
 
 function addRequired(node: Node, names: string[]): void {
-  node.required = [...new Set([...node.required, ...names])];
+  node.required = [...new Set(node.required.concat(names))];
 }
 
 function limitValues(node: Node, values: Json[]): void {
@@ -80,7 +83,10 @@ const properties: Keyword = (node, value, pointer, reader) => {
   node.properties = new Map();
   let misplaced: string[] = [];
   const flagged: string[] = [];
-  for (const [name, schema] of entriesAt(value, pointer)) {
+  const schemas = objectAt(value, pointer);
+  for (const name of Object.keys(schemas)) {
+    const schema = schemas[name];
+    if (schema === undefined) continue;
     const place = pointerTo(pointer, name);
     if (name === 'required' && isNames(schema)) {
       reader.quirk(place, 'Read this list as the "required" of the object.');

@@ -175,3 +175,19 @@ describe("a library's schema where JSON Schema is expected", () => {
     expect(compileTools([{ name: 'pay', inputSchema }], 'anthropic').entries[0].schema.required).toEqual(['a']);
   });
 });
+
+const needing = (value, more) => ({ type: 'object', properties: { value }, required: ['value'], ...more });
+
+test.each([
+  ['a required field that is forbidden', needing(false)],
+  ['an empty enum', needing({ enum: [] })],
+  ['an enum of the wrong type', needing({ type: 'string', enum: [1] })],
+  ['an enum out of bounds', needing({ enum: ['long'], maxLength: 2 })],
+  ['a union with no possible branch', needing({ anyOf: [false, { type: 'string', const: 1 }] })],
+  ['a union at odds with its type', needing({ type: 'string', oneOf: [{ type: 'integer' }] })],
+  ['a fault deep inside', needing(needing(needing({ not: {} })))],
+  ['a required key that it does not allow', needing(true, { required: ['other'], additionalProperties: false })],
+  ['a pattern that forbids a required key', needing(true, { patternProperties: { '^v': false } })],
+])('a schema that no value fits is refused when the tool is defined: %s', (_, inputSchema) => {
+  expect(() => defineTool({ name: 'broken', effect: 'read', inputSchema, run() {} })).toThrow('No value can satisfy');
+});
