@@ -7,6 +7,12 @@ import { isObject, type Json } from '../schema/json.ts';
  */
 export const wellFormed = <T extends Json>(value: T): T => (isWellFormed(value) ? value : (mended(value) as T));
 
+/** `JSON.stringify` writes half a pair as an escape, so the text tells whether the value needs a closer look. */
+export function wellFormedJson(value: Json): string {
+  const text = JSON.stringify(value);
+  return text.includes('\\ud') ? JSON.stringify(wellFormed(value)) : text;
+}
+
 function isWellFormed(value: Json | undefined): boolean {
   if (typeof value === 'string') return value.isWellFormed();
   if (Array.isArray(value)) return value.every(isWellFormed);

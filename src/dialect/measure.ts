@@ -16,46 +16,58 @@ export function unionsAt(schema: JsonObject): number {
   return (schema.anyOf as JsonObject[]).reduce((sum, branch) => sum + unionsAt(branch), 1);
 }
 
-export function measure(root: JsonObject, lookup: Lookup): Size {
-  const text = { properties: 0, enumValues: 0, characters: 0, longEnumCharacters: 0 };
-  const definitions = new Map<string, Pick<Size, 'depth' | 'unions'>>([['#', { depth: 0, unions: 0 }]]);
+type Nesting = Pick<Size, 'depth' | 'unions'>;
 
-  function visit(schema: JsonObject): Pick<Size, 'depth' | 'unions'> {
-    const { $ref: ref, type } = schema;
-    if (typeof ref === 'string') {
-      if (!definitions.has(ref)) {
-        text.characters += ref.length;
-        definitions.set(ref, { depth: 0, unions: 0 }).set(ref, visit(lookup(ref) as JsonObject));
-      }
-      return definitions.get(ref) as Pick<Size, 'depth' | 'unions'>;
+export function measure(root: JsonObject, lookup: Lookup): Size {
+  const size = { depth: 0, unions: 0, properties: 0, enumValues: 0, characters: 0, longEnumCharacters: 0 };
+  let definitions: Map<string, Nesting> | undefined;
+
+  /** Counts a schema into the nesting of the one that holds it. */
+  function add(schema: Json | undefined, outer: Nesting): void {
+    if (!isObject(schema)) return;
+    const { depth, unions } = typeof schema.$ref === 'string' ? follow(schema.$ref) : visit(schema);
+    if (depth > outer.depth) outer.depth = depth;
+    outer.unions += unions;
+  }
+
+  function follow(ref: string): Nesting {
+    definitions ??= new Map([['#', { depth: 0, unions: 0 }]]);
+    if (!definitions.has(ref)) {
+      size.characters += ref.length;
+      const nesting = { depth: 0, unions: 0 };
+      // While it is being measured, a definition that contains itself counts as nothing.
+      definitions.set(ref, { ...nesting });
+      add(lookup(ref), nesting);
+      definitions.set(ref, nesting);
     }
+    return definitions.get(ref) as Nesting;
+  }
+
+  function visit(schema: JsonObject): Nesting {
+    const { type, properties, anyOf, prefixItems, items, additionalProperties } = schema;
     const members = (schema.const === undefined ? schema.enum : [schema.const]) as Json[] | undefined;
     if (members) {
       const characters = members.reduce<number>((sum, member) => sum + String(member).length, 0);
-      text.enumValues += members.length;
-      text.characters += characters;
-      if (members.length > LONG_ENUM) text.longEnumCharacters = Math.max(text.longEnumCharacters, characters);
+      size.enumValues += members.length;
+      size.characters += characters;
+      if (members.length > LONG_ENUM) size.longEnumCharacters = Math.max(size.longEnumCharacters, characters);
     }
 
-    const size = { depth: 0, unions: schema.anyOf || Array.isArray(type) ? 1 : 0 };
-    const add = (part: Json | undefined) => {
-      if (!isObject(part)) return;
-      const { depth, unions } = visit(part);
-      size.depth = Math.max(size.depth, depth);
-      size.unions += unions;
-    };
-    for (const key in schema.properties as JsonObject | undefined) {
-      text.properties++;
-      text.characters += key.length;
-      add((schema.properties as JsonObject)[key]);
+    const nesting = { depth: 0, unions: anyOf || Array.isArray(type) ? 1 : 0 };
+    if (anyOf) for (const branch of anyOf as Json[]) add(branch, nesting);
+    if (!properties && !items && !prefixItems && !additionalProperties) return nesting;
+    for (const key in properties as JsonObject | undefined) {
+      size.properties++;
+      size.characters += key.length;
+      add((properties as JsonObject)[key], nesting);
     }
-    (schema.anyOf as Json[] | undefined)?.forEach(add);
-    (schema.prefixItems as Json[] | undefined)?.forEach(add);
-    add(schema.items);
-    add(schema.additionalProperties);
-    if (schema.properties || schema.items || schema.prefixItems || schema.additionalProperties) size.depth++;
-    return size;
+    if (prefixItems) for (const item of prefixItems as Json[]) add(item, nesting);
+    add(items, nesting);
+    add(additionalProperties, nesting);
+    nesting.depth++;
+    return nesting;
   }
 
-  return { ...visit(root), ...text };
+  add(root, size);
+  return size;
 }

@@ -88,6 +88,7 @@ export function rewrite(
 }
 
 function optionalsOf({ optionals, top, recursive }: Walker): Optional[] {
+  if (optionals.length === 0) return [];
   const counts = new Map<SharedSchema, number>([[top, 1]]);
   const usesOf = (shared: SharedSchema): number => {
     if (!counts.has(shared))

@@ -1,5 +1,5 @@
 import { asObjects } from '../../api/fields.ts';
-import { wellFormed } from '../../api/well-formed.ts';
+import { wellFormedJson } from '../../api/well-formed.ts';
 import { isObject, type JsonObject, own, put } from '../../schema/json.ts';
 
 /** Refuses the fields of `body` that would undo the loop's own. */
@@ -28,7 +28,7 @@ const CLOSING = ']}';
 export function openingOf(request: JsonObject, historyField: string): string {
   const { [historyField]: first, ...rest } = request;
   const leading = asObjects(first);
-  const text = JSON.stringify(wellFormed({ ...rest, [historyField]: leading }));
+  const text = wellFormedJson({ ...rest, [historyField]: leading });
   return text.slice(0, -CLOSING.length) + (leading.length ? ',' : '');
 }
 
