@@ -8,10 +8,10 @@ import { API_KEY, fakeApi, responseOf } from '../support/fake-api.ts';
  * A `lax` one refuses nothing, like the servers that repeat call ids.
  */
 export function fakeModel(api, turns, { stop, lax, responseId } = {}) {
-  const script = turns.map((calls) => ({
+  const script = turns.map((calls, i) => ({
     calls: calls.map(([id, name, args]) => ({ id, name, args })),
     stop,
-    ...(responseId && { id: responseId }),
+    ...(responseId && { id: `${responseId}-${i}` }),
   }));
   const fake = fakeApi(api, [...script, 'Done.']);
   async function laxFetch(_, init) {

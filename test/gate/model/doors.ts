@@ -6,38 +6,59 @@ import { scriptedModel } from 'toolcrib/testing';
 import { ADAPTERS } from '../../contract/doors.ts';
 import { responseOf } from '../../support/fake-api.ts';
 import { connect } from '../../support/mcp.ts';
+import { ACCOUNTS } from './conversations.ts';
+import { toolOf } from './model.ts';
+import { askConsole, runCommand } from './programs.ts';
 
-const pay = (amount) => ({ name: 'pay', arguments: { amount } });
+const prompt = `Pay ${ACCOUNTS.named}, please.`;
+const userMessages = [prompt];
+const pay = (args) => ({ name: toolOf(args), arguments: args });
+const isPayment = ({ tool }) => tool !== 'look_up';
 
 /** A repeat resumes the pause, if there was one, and otherwise brings the model's response again. */
 const adapter = (name) => ({
   key: 'own',
   inTurn: true,
-  seesNothing: true,
+  seesOnlyItsOwn: true,
+  hearsUser: true,
   conversations: 'own',
-  open({ amount, caller, key, conversationId }) {
+  open({ args, caller, key, conversationId, query }) {
+    const lookUp = query ? [[['look', 'look_up', { query }]]] : [];
     let saved = null;
     return async (toolbox) => {
       const outcomes = [];
       const options = { caller, conversationId, onOutcome: (outcome) => outcomes.push(outcome) };
-      const turns = saved ? [] : [[[key, 'pay', { amount }]]];
+      const turns = saved ? [] : [...lookUp, [[key, toolOf(args), args]]];
       const result = await ADAPTERS[name].request(toolbox, turns, {
         ...options,
-        ...(saved ? { saved } : { responseId: key }),
+        ...(saved ? { saved } : { prompt, responseId: key }),
       });
       if (result.paused) saved ??= result.saved;
-      return outcomes[0] ?? { status: 'pending', approvalId: result.pending[0].approvalId };
+      return outcomes.find(isPayment) ?? { status: 'pending', approvalId: result.pending[0].approvalId };
     };
   },
 });
 
+const command = {
+  ownProcess: true,
+  conversations: true,
+  signals: true,
+  open:
+    ({ args, caller, key, conversationId: conversation }) =>
+    (toolbox, signal) =>
+      runCommand(toolbox, ['call', toolOf(args), JSON.stringify(args)], { caller, key, conversation }, signal),
+};
+
 /**
- * - `key`: `given` by the user, who may reuse one; the door's `own`, new for each logical call; or `none`.
+ * - `key`: `given` by the user, who may reuse one; a given one that is `prefixed`; the door's `own`, new for each logical call; or `none`.
  * - `inTurn`: a write that ran gives its outcome, whatever the rules say now.
  * - `rejoins`: an equal call takes up one that was suspended.
  * - `checkpointed`: a repeat resumes from a checkpoint, where a write of which the store knows nothing is unknown.
+ * - `needsItsKey`: once the gate has forgotten the key, the door leaves the pause to the app, so it is not repeated.
  * - `log`: with no `conversationId`, a delivery's conversation is a `new` one, or the caller's last `day`.
- * - `seesNothing`: its model has been given no earlier result.
+ * - `seesOnlyItsOwn`: its model has been given no result but that of its own look-up, if the call has a `query`.
+ * - `hearsUser`: it is told what the user wrote.
+ * - `ownProcess`: each delivery opens the store anew, and closes it.
  * - `conversations`, `signals`: whether the door takes a `conversationId` (or `always` needs one), and a signal.
  *   An adapter has one of its `own` for each call, since a new message would cancel what the last one waits for.
  */
@@ -46,20 +67,22 @@ export const DOORS = {
     key: 'given',
     conversations: true,
     signals: true,
+    hearsUser: true,
     open:
-      ({ amount, caller, key, conversationId }) =>
+      ({ args, caller, key, conversationId }) =>
       (toolbox, signal) =>
-        toolbox.call(pay(amount), { caller, key, conversationId, signal }),
+        toolbox.call(pay(args), { caller, key, conversationId, signal, userMessages }),
   },
 
   keyless: {
     key: 'none',
     conversations: true,
     signals: true,
+    hearsUser: true,
     open:
-      ({ amount, caller, conversationId }) =>
+      ({ args, caller, conversationId }) =>
       (toolbox, signal) =>
-        toolbox.call(pay(amount), { caller, conversationId, signal }),
+        toolbox.call(pay(args), { caller, conversationId, signal, userMessages }),
   },
 
   answer: {
@@ -68,34 +91,40 @@ export const DOORS = {
     inTurn: true,
     conversations: true,
     signals: true,
-    open({ amount, caller, key, conversationId }) {
-      const response = responseOf('anthropic', { id: key, calls: [{ name: 'pay', args: { amount } }] });
+    hearsUser: true,
+    open({ args, caller, key, conversationId }) {
+      const response = responseOf('anthropic', { id: key, calls: [{ name: toolOf(args), args }] });
       return async (toolbox, signal) =>
-        (await toolbox.for('anthropic', { caller, conversationId }).answer(response, { signal })).outcomes[0];
+        (await toolbox.for('anthropic', { caller, conversationId }).answer(response, { signal, userMessages }))
+          .outcomes[0];
     },
   },
 
   loop: {
-    seesNothing: true,
+    seesOnlyItsOwn: true,
+    hearsUser: true,
     key: 'own',
     inTurn: true,
     checkpointed: true,
     conversations: 'always',
     signals: true,
-    open({ amount, caller, conversationId }) {
+    open({ args, caller, conversationId, query }) {
+      const lookUp = query ? [{ calls: [{ name: 'look_up', arguments: { query } }] }] : [];
+      const turns = [...lookUp, { calls: [pay(args)] }, 'Done.'];
+      const script = ({ messages }) => turns[messages.filter(({ role }) => role === 'assistant').length];
       let checkpoint = null;
       return async (toolbox, signal) => {
-        const model = scriptedModel(({ results }) => (results.length ? 'Done.' : { calls: [pay(amount)] }));
-        const start = checkpoint ? { conversation: JSON.parse(checkpoint) } : { prompt: 'Pay.', conversationId };
+        const model = scriptedModel(script);
+        const start = checkpoint ? { conversation: JSON.parse(checkpoint) } : { prompt, conversationId };
         const onCheckpoint = (conversation) => {
           checkpoint ??= JSON.stringify(conversation);
         };
-        return (await runLoop({ model, toolbox, caller, signal, onCheckpoint, ...start })).outcomes[0];
+        return (await runLoop({ model, toolbox, caller, signal, onCheckpoint, ...start })).outcomes.find(isPayment);
       };
     },
   },
 
-  aiSdk: adapter('AI SDK'),
+  aiSdk: { ...adapter('AI SDK'), needsItsKey: true },
   openaiAgents: adapter('OpenAI Agents'),
   langchain: adapter('LangChain'),
 
@@ -104,7 +133,7 @@ export const DOORS = {
     log: 'day',
     key: 'none',
     open:
-      ({ amount, caller }) =>
+      ({ args, caller }) =>
       async (toolbox) => {
         const handler = mcpHandler(toolbox, { authenticate: () => caller, hold: 0 });
         const fetch = (url, init) => handler.fetch(new Request(url, init));
@@ -112,9 +141,23 @@ export const DOORS = {
           new StreamableHTTPClientTransport(new URL('http://localhost/'), { fetch }),
           '2026-07-28',
         );
-        const { _meta = {} } = await client.callTool(pay(amount));
+        const { _meta = {} } = await client.callTool(pay(args));
         await handler.close();
         return { status: _meta['toolcrib/status'] ?? 'ok', approvalId: _meta['toolcrib/approvalId'] };
       },
   },
+
+  console: {
+    key: 'prefixed',
+    open:
+      ({ args, caller, key }) =>
+      async (toolbox) => {
+        const input = { name: toolOf(args), args: JSON.stringify(args), key: key.replace('console:', '') };
+        const { status, verdicts } = await askConsole(toolbox, { user: caller, may: ['try'] }, 'try', input);
+        return { status, approvalId: verdicts.find(({ approvalId }) => approvalId)?.approvalId };
+      },
+  },
+
+  cli: { ...command, key: 'given' },
+  keylessCli: { ...command, key: 'none' },
 };

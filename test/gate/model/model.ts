@@ -1,42 +1,47 @@
 // What the gate promises, written as plainly as it can be: no store, no processes, nothing at the same time.
-// It knows one write, `pay`, under the policy of `world.ts`.
+// It knows the two writes of `payments.ts`, and its policy.
+import { Conversations, DAY, HOUR, KEPT_FOR, SECOND, same } from './conversations.ts';
 
-export const [SECOND, HOUR, DAY] = [1000, 3_600_000, 86_400_000];
 export const LEASE = 10 * SECOND;
 export const SUSPENSION = DAY;
 export const MAX_STARTS = 4;
 export const BUDGET = 150;
 
-/** The rules that ask about an amount. Both accept only supervisors, and `huge` needs two. */
-const rulesFor = (amount) => [...(amount > 50 ? ['large'] : []), ...(amount > 85 ? ['huge'] : [])];
-const isForSupervisors = (rule) => rule === 'large' || rule === 'huge';
+export const toolOf = ({ to }) => (to === undefined ? 'pay' : 'transfer');
+const equal = (a, b) => a?.amount === b.amount && a.to === b.to;
+
+/** The rules that ask about an amount. `huge` needs two approvals. */
+const rulesFor = ({ amount }) => [...(amount > 50 ? ['large'] : []), ...(amount > 85 ? ['huge'] : [])];
+const isAboutAmount = (rule) => rule === 'large' || rule === 'huge';
+const isForSupervisors = (rule) => isAboutAmount(rule) || rule === 'untraced-target';
 const accepts = (rule, by, caller) => by.id !== caller.id && (!isForSupervisors(rule) || by.role === 'supervisor');
 const unmet = (rules, votes, caller) =>
   rules.filter((rule) => votes.filter((by) => accepts(rule, by, caller)).length < (rule === 'huge' ? 2 : 1));
 
-const same = (a, b) => a.id === b.id && a.tenant === b.tenant;
-const reaches = (by, caller) => by.tenant === undefined || by.tenant === caller.tenant;
+export const reaches = (by, caller) => by.tenant === undefined || by.tenant === caller.tenant;
 const hadNoEffect = ({ state, failedLate, settled }) =>
   state === 'failed' || state === 'not_run' || (failedLate && !settled);
 const isInDoubt = (state) => state === 'interrupted' || state === 'suspended';
+const isOpen = (status) => status === 'pending' || status === 'approved';
 
 export class Model {
   now = 0;
   frozen = false;
-  disabled = false;
+  conversations = new Conversations(this);
   /** One for each key that has asked or started. */
   claims = [];
-  /** Each start of the handler. */
+  /** Each start of a write's handler. */
   runs = [];
+  /** Each tool that is off, and the tenant for which it is. */
+  #disabled = [];
 
   /** Whether a delivery must wait for a run whose process has died. */
   mustWait(request) {
     const claim = this.#claimOf(request);
-    if (claim && claim.amount !== request.amount) return false;
-    if (claim?.run)
-      return this.#stateOf(claim) === 'running' && (request.inTurn || !this.#denies(claim.run.amount, request, claim));
-    if (claim?.approval || (request.unsure && !claim) || this.disabled || this.#denies(request.amount, request))
-      return false;
+    if (claim && !equal(claim.args, request.args)) return false;
+    const isDenied = this.#denies(claim?.approval?.edit ?? request.args, request, claim);
+    if (claim?.run) return this.#stateOf(claim) === 'running' && (request.inTurn || !isDenied);
+    if (claim?.approval || (request.unsure && !claim) || this.#isDisabled(request) || isDenied) return false;
     const states = this.#equalWrites(request).map((each) => this.#stateOf(each));
     return states.includes('running') && !states.some(isInDoubt);
   }
@@ -44,7 +49,8 @@ export class Model {
   /** The status of one delivery. `ending` is how the handler would end: `ok`, `failed`, `interrupted`, `running` or `suspended`. */
   deliver(request, ending) {
     const answer = this.#deliver(request, ending);
-    const { status, claim = this.#claimOf(request) } = answer;
+    const { status, started, replayed, claim = this.#claimOf(request) } = answer;
+    if (!started && !replayed) this.conversations.add(request, { given: request.args.to });
     // A door with no keys comes back for a suspended call with an equal one, until it has been told the outcome.
     if (request.rejoins && status === 'suspended') claim.uncollected = true;
     else if (request.rejoins && claim && ['ok', 'failed', 'interrupted'].includes(status)) claim.uncollected = false;
@@ -54,58 +60,84 @@ export class Model {
   #deliver(request, ending) {
     const claim = this.#claimOf(request);
     if (request.unsure && !claim) return { status: 'interrupted' };
-    if (claim && claim.amount !== request.amount) return { status: 'invalid' };
-    if (claim?.run && request.inTurn) return { status: this.#stateOf(claim) };
-    const amount = claim?.approval?.edit ?? request.amount;
-    if (this.#denies(amount, request, claim)) return { status: 'denied' };
-    if (claim?.run) return { status: this.#stateOf(claim) };
+    if (claim && !equal(claim.args, request.args)) return { status: 'invalid' };
+    const args = claim?.approval?.edit ?? request.args;
+    if (!(claim?.run && request.inTurn) && this.#denies(args, request, claim)) return { status: 'denied' };
+    if (claim?.run) return { status: this.#stateOf(claim), replayed: true };
 
     const approval = claim && this.statusOf(claim.approval);
     if (approval === 'rejected') claim.told = true;
     if (approval === 'rejected' || approval === 'expired') return { status: 'denied' };
-    if (this.disabled) return { status: 'not_run' };
+    if (approval === 'cancelled' || this.#isDisabled(request)) return { status: 'not_run' };
     if (approval === 'pending') return { status: 'pending', claim };
-    const budget = this.spentBy(request.caller) + amount > BUDGET ? ['budget'] : [];
-    const inDoubt = this.#equalWrites(request).some((each) => isInDoubt(this.#stateOf(each)));
-    const rules = [...rulesFor(amount), ...(inDoubt ? ['unsettled'] : []), ...budget];
-    const holds = ({ asked, votes }) =>
-      budget.every((rule) => asked.includes(rule)) && unmet(rulesFor(amount), votes, request.caller).length === 0;
-    if (claim?.approval ? !holds(claim.approval) : rules.length > 0) {
-      const approval = { status: 'pending', asked: rules, rules, votes: [], expiresAt: this.now + 7 * DAY };
-      return { status: 'pending', claim: this.#save(Object.assign(claim ?? { ...request }, { approval })) };
+    const source = this.conversations.sourceOf(request);
+    const rules = this.#rulesThatAsk(request, args, source);
+    if (claim?.approval ? !this.#stillHolds(claim.approval, rules, request) : rules.length > 0) {
+      const approval = { status: 'pending', asked: rules, rules, source, votes: [], revision: 0 };
+      approval.expiresAt = this.now + 7 * DAY;
+      return { status: 'pending', claim: this.#save(claim, request, { approval }) };
     }
 
     if (this.#runsWithin(HOUR, request.caller).length >= MAX_STARTS) return { status: 'rate_limited' };
-    const run = { caller: request.caller, log: request.log, amount, at: this.now, state: ending };
+    const { caller, log } = request;
+    const run = { caller, log, args, source, approved: Boolean(approval), at: this.now, state: ending };
     this.runs.push(run);
+    this.conversations.add(request, { given: args.to, run });
     // Nothing was sent, so the key is known not to have run, and its approval still holds.
-    if (ending === 'not_run') return { status: ending, claim: this.#save(claim ?? { ...request }), started: true };
+    if (ending === 'not_run') return { status: ending, claim: this.#save(claim, request), started: true };
     if (claim?.approval) claim.approval.status = 'used';
-    return { status: ending, claim: this.#save(Object.assign(claim ?? { ...request }, { run })), started: true };
+    return { status: ending, claim: this.#save(claim, request, { run }), started: true };
   }
 
-  /** The code of a decision: `ok`, or why it is refused. `verdict` is `approve`, `reject` or an edited amount. */
-  decide(claim, by, verdict) {
+  #rulesThatAsk(request, args, source) {
+    const inDoubt = this.#equalWrites(request).some((each) => isInDoubt(this.#stateOf(each)));
+    return [
+      ...rulesFor(args),
+      ...(inDoubt ? ['unsettled-write'] : []),
+      ...(this.spentBy(request.caller) + args.amount > BUDGET ? ['budget'] : []),
+      ...(args.to !== undefined && !source ? ['untraced-target'] : []),
+    ];
+  }
+
+  /** An approval passes a full budget or an untraced target only if it was asked for that. */
+  #stillHolds({ asked, votes }, rules, { caller }) {
+    const needed = rules.filter((rule) => rule !== 'unsettled-write');
+    return needed.every((rule) => isAboutAmount(rule) || asked.includes(rule)) && !unmet(needed, votes, caller).length;
+  }
+
+  /** The code of a decision: `ok`, or why it is refused. An approval may come with `args` and the `revision` that was seen. */
+  decide(claim, by, verdict, { args, revision } = {}) {
     const { approval, caller } = claim;
     if (!this.#isKept(claim) || !reaches(by, caller)) return 'not_found';
     const status = this.statusOf(approval);
     if (status !== 'pending') return status === 'expired' ? 'expired' : 'already_decided';
-    const rules = [...approval.asked, ...unmet(approval.rules, approval.votes, caller)];
-    const isAccepted = rules.some((rule) => accepts(rule, by, caller));
-    if (!isAccepted && !(verdict === 'reject' && by.id === caller.id)) return 'not_allowed';
-    if (typeof verdict === 'number' && verdict !== (approval.edit ?? claim.amount)) {
+    if ((revision ?? approval.revision) !== approval.revision) return 'invalid';
+    const rules = this.#rulesOf(claim);
+    const mayAlwaysReject = verdict === 'reject' && (by.id === caller.id || by.operator);
+    if (!rules.some((rule) => accepts(rule, by, caller)) && !mayAlwaysReject) return 'not_allowed';
+    if (args && !equal(approval.edit ?? claim.args, args)) {
       // An approver's edit is judged without the model's messages.
-      if (this.#denies(verdict, { ...claim, seesNothing: false })) return 'denied';
-      if (rulesFor(verdict).some((rule) => !rules.includes(rule) && !accepts(rule, by, caller))) return 'not_allowed';
-      const others = rules.filter((rule) => !isForSupervisors(rule));
-      Object.assign(approval, { edit: verdict, rules: [...rulesFor(verdict), ...others], votes: [] });
+      if (this.#denies(args, { ...claim, seesOnlyItsOwn: false })) return 'denied';
+      const asks = [...rulesFor(args), ...(args.to === claim.args.to ? [] : ['untraced-target'])];
+      if (asks.some((rule) => !rules.includes(rule) && !accepts(rule, by, caller))) return 'not_allowed';
+      const others = rules.filter((rule) => !isAboutAmount(rule));
+      Object.assign(approval, { edit: args, rules: [...asks, ...others], votes: [], revision: approval.revision + 1 });
     }
     if (verdict !== 'reject' && approval.votes.some(({ id }) => id === by.id)) return 'already_decided';
     approval.votes.push(by);
     if (verdict === 'reject') approval.status = 'rejected';
     else if (unmet(approval.rules, approval.votes, caller).length === 0) approval.status = 'approved';
-    this.#save(claim);
+    claim.savedAt = this.now;
     return 'ok';
+  }
+
+  mayApprove(claim, by) {
+    const hasVoted = claim.approval.votes.some(({ id }) => id === by.id);
+    return !hasVoted && this.#rulesOf(claim).some((rule) => accepts(rule, by, claim.caller));
+  }
+
+  #rulesOf({ approval, caller }) {
+    return [...approval.asked, ...unmet(approval.rules, approval.votes, caller)];
   }
 
   settle(claim, by, applied) {
@@ -113,10 +145,14 @@ export class Model {
     if (claim.run.settled) return 'already_decided';
     const state = this.#stateOf(claim);
     if (state !== 'interrupted') return state === 'running' || state === 'suspended' ? 'still_running' : 'not_found';
-    if (!accepts(claim.approval?.asked.find(isForSupervisors), by, claim.caller)) return 'not_allowed';
+    if (!this.maySettle(claim, by)) return 'not_allowed';
     Object.assign(claim.run, { state: applied ? 'ok' : 'failed', settled: true });
-    this.#save(claim);
+    this.#reportEnd(claim);
     return 'ok';
+  }
+
+  maySettle({ approval, caller }, by) {
+    return accepts(approval?.asked.find(isForSupervisors), by, caller);
   }
 
   /** The code of a completion that would end the run as `ending`. A late one that a person's finding doesn't fit reopens it. */
@@ -129,16 +165,46 @@ export class Model {
     else if (run.settled && run.state !== ending) Object.assign(run, { state: 'interrupted', settled: false });
     else if (!run.settled) run.failedLate = ending === 'failed';
     run.completed = true;
-    this.#save(claim);
+    this.#reportEnd(claim);
     return inTime ? 'ok' : 'expired';
   }
 
-  get suspended() {
-    return this.claims.filter((claim) => this.#stateOf(claim) === 'suspended');
+  #reportEnd(claim) {
+    claim.savedAt = this.now;
+    this.conversations.add(claim.run);
+  }
+
+  /** Someone with a tenant switches a tool only for that tenant, and can't undo what was done for all. */
+  switchTool({ tenant }, action, tool) {
+    const own = this.#disabled.filter((each) => each.tool === tool);
+    if (action === 'disable') this.#disabled.push({ tool, tenant });
+    else if (tenant !== undefined && own.some((each) => each.tenant === undefined)) return 'not_allowed';
+    else this.#disabled = this.#disabled.filter((each) => each.tool !== tool || !reaches({ tenant }, each));
+    return 'ok';
+  }
+
+  #isDisabled({ args, caller }) {
+    return this.#disabled.some((each) => each.tool === toolOf(args) && reaches(each, caller));
+  }
+
+  /** Erases a tenant's caller, or one conversation. Keys stay spent and budgets used. Gives the approvals that it cancels. */
+  erase({ tenant, conversationId }) {
+    const covers = (caller, name) => (caller.tenant ?? null) === tenant && (conversationId ?? name) === name;
+    this.conversations.erase(covers);
+    for (const run of this.runs) run.erased ||= covers(run.caller, run.log);
+    const claims = this.claims.filter((each) => !each.erased && this.#isKept(each) && covers(each.caller, each.log));
+    const cancelled = claims.filter(({ approval }) => isOpen(this.statusOf(approval)));
+    for (const { approval } of cancelled) approval.status = 'cancelled';
+    for (const claim of claims) {
+      Object.assign(claim, { erased: true, savedAt: this.now });
+      if (claim.approval) claim.approval.edit = undefined;
+    }
+    return cancelled;
   }
 
   spentBy(caller) {
-    return this.#runsWithin(3 * HOUR, caller).reduce((sum, run) => sum + (hadNoEffect(run) ? 0 : run.amount), 0);
+    const runs = this.#runsWithin(3 * HOUR, caller);
+    return runs.reduce((sum, run) => sum + (hadNoEffect(run) ? 0 : run.args.amount), 0);
   }
 
   #runsWithin(span, caller) {
@@ -153,21 +219,23 @@ export class Model {
     return this.claims.filter((claim) => this.#stateOf(claim) === 'interrupted');
   }
 
+  get suspended() {
+    return this.claims.filter((claim) => this.#stateOf(claim) === 'suspended');
+  }
+
   statusOf(approval) {
-    const open = approval?.status === 'pending' || approval?.status === 'approved';
-    return open && approval.expiresAt <= this.now ? 'expired' : approval?.status;
+    return isOpen(approval?.status) && approval.expiresAt <= this.now ? 'expired' : approval?.status;
   }
 
   /** In the tenant `globex`, 6 is paid once in a conversation, and 7 only after another payment. */
-  #denies(amount, { caller, log, seesNothing }, claim?) {
+  #denies({ amount }, request, claim?) {
     if (this.frozen || amount === 13) return true;
-    if (caller.tenant !== 'globex') return false;
-    const isKnown = (run) => run.log === log && log !== 'new' && (log !== 'day' || run.at + DAY > this.now);
-    const all = this.runs.filter((run) => same(run.caller, caller) && isKnown(run));
-    if (log === undefined || all[0]?.at + 30 * DAY <= this.now) return true;
+    if (request.caller.tenant !== 'globex') return false;
+    const all = this.conversations.entriesOf(request)?.flatMap(({ run }) => run ?? []);
+    if (!all) return true;
     const earlier = all.includes(claim?.run) ? all.slice(0, all.indexOf(claim.run)) : all;
-    if (amount === 6) return earlier.some((run) => run.amount === 6 && !hadNoEffect(run));
-    return amount === 7 && (seesNothing || !earlier.some((run) => run.state === 'ok' && !run.settled));
+    if (amount === 6) return earlier.some((run) => run.args.amount === 6 && !hadNoEffect(run));
+    return amount === 7 && (request.seesOnlyItsOwn || !earlier.some((run) => run.state === 'ok' && !run.settled));
   }
 
   #stateOf({ run }) {
@@ -175,31 +243,38 @@ export class Model {
     return life && run.at + life <= this.now ? 'interrupted' : run?.state;
   }
 
+  hasForgotten({ id }) {
+    return this.claims.some((claim) => claim.id === id && !this.#isKept(claim));
+  }
+
   #isKept(claim) {
     return (
-      claim.savedAt + 30 * DAY > this.now || ['running', 'suspended', 'interrupted'].includes(this.#stateOf(claim))
+      claim.savedAt + KEPT_FOR > this.now || ['running', 'suspended', 'interrupted'].includes(this.#stateOf(claim))
     );
   }
 
-  #save(claim) {
-    if (!this.claims.includes(claim)) this.claims.push(claim);
-    return Object.assign(claim, { savedAt: this.now });
+  #save(existing, request, fields = {}) {
+    const claim = existing ?? { ...request };
+    if (!existing) this.claims.push(claim);
+    return Object.assign(claim, fields, { savedAt: this.now, erased: false });
   }
 
-  #equalWrites({ caller, amount }) {
-    return this.claims.filter((each) => same(each.caller, caller) && [each.amount, each.run?.amount].includes(amount));
+  #equalWrites({ caller, args }) {
+    const own = this.claims.filter((each) => same(each.caller, caller));
+    return own.filter((each) => equal(each.args, args) || equal(each.run?.args, args));
   }
 
   /** By its key. With no key, the approval of an equal call in the same conversation. */
-  #claimOf({ caller, key, amount, conversationId, rejoins }) {
+  #claimOf({ caller, key, args, conversationId, rejoins }) {
     const own = this.claims.filter((claim) => same(claim.caller, caller) && this.#isKept(claim));
     if (key !== undefined) return own.find((claim) => claim.key === key);
-    const left = own.findLast(
-      (claim) => claim.uncollected && claim.amount === amount && claim.run.at + SUSPENSION > this.now,
-    );
+    const equals = own.filter((claim) => equal(claim.args, args));
+    const left = equals.findLast((claim) => claim.uncollected && claim.run.at + SUSPENSION + 7 * DAY > this.now);
     if (rejoins && left) return left;
-    const equal = own.filter((claim) => claim.amount === amount && claim.conversationId === conversationId);
-    const open = equal.filter(({ approval, told }) => approval?.expiresAt > this.now && !told);
+    const open = equals.filter(
+      (claim) =>
+        claim.conversationId === conversationId && claim.approval?.expiresAt > this.now && !claim.told && !claim.erased,
+    );
     const [claim] = ['approved', 'pending', 'rejected'].flatMap((status) =>
       open.filter((each) => each.approval.status === status),
     );

@@ -1,10 +1,14 @@
 // Plays each step on real toolboxes and on the model, and expects both to say the same.
 import { setTimeout } from 'node:timers/promises';
-import { defineTool, ToolError } from 'toolcrib';
+import { ToolError } from 'toolcrib';
 import { expect, vi } from 'vitest';
 import { collect, flaky, latch, travel } from '../../support/stores.ts';
 import { DOORS } from './doors.ts';
-import { BUDGET, LEASE, MAX_STARTS, Model, SUSPENSION } from './model.ts';
+import { LEASE, Model, SUSPENSION } from './model.ts';
+import { payments } from './payments.ts';
+import { runCommand } from './programs.ts';
+import { STAFF_DOORS } from './staff-doors.ts';
+import { expectLists, expectRecord } from './views.ts';
 
 /** What the handler can do, and how the model calls the end of such a run. */
 export const BEHAVIOURS = {
@@ -26,73 +30,57 @@ export class World {
   #runs = [];
   /** What the handler does when it next starts. */
   #act;
+  #reached;
 
-  constructor(database) {
+  /** `reached` is a set, to which each thing that happens is added in a few words. */
+  constructor(database, reached) {
     this.#database = database;
+    this.#reached = reached;
     this.#processes = [this.#start(), this.#start()];
     travel(0);
   }
 
   #start() {
     const store = flaky(this.#database.open());
-    const pay = defineTool({
-      name: 'pay',
-      description: 'Pay an amount.',
-      effect: 'write',
-      inputSchema: { amount: 'number' },
-      run: ({ amount }, call) => this.#runs.push({ ...call, amount }) && this.#act(call),
-    });
-    const forSupervisors = { tools: 'pay', action: 'ask', approver: ({ by }) => by.role === 'supervisor' };
-    const rules = [
-      { name: 'pay', tools: 'pay', action: 'allow' },
-      { name: 'refused', tools: 'pay', action: 'deny', when: ({ args }) => this.model.frozen || args.amount === 13 },
-      { ...forSupervisors, name: 'large', when: ({ args }) => args.amount > 50 },
-      { ...forSupervisors, name: 'huge', when: ({ args }) => args.amount > 85, approvals: 2 },
-      {
-        name: 'in-order',
-        tools: 'pay',
-        action: 'deny',
-        callers: ({ tenant }) => tenant === 'globex',
-        uses: ['history', 'writes'],
-        when: ({ args: { amount }, history, writes }) =>
-          amount === 6 ? writes.some(({ args }) => args.amount === 6) : amount === 7 && history.length === 0,
-      },
-    ];
-    const limits = [
-      { tools: 'pay', max: MAX_STARTS, every: '1h' },
-      { name: 'budget', tools: 'pay', sum: ({ args }) => args.amount, max: BUDGET, every: '3h', else: 'ask' },
-    ];
-    return { store, toolbox: this.#database.toolbox({ tools: [pay], rules, limits, store }) };
+    const run = (args, call) => this.#runs.push({ ...call, args }) && this.#act(call);
+    const options = payments({ run, isFrozen: () => this.model.frozen });
+    return { store, toolbox: this.#database.toolbox({ ...options, store }) };
   }
 
-  async call({ door: name, caller, amount, key, conversationId, ...how }) {
+  async call({ door: name, caller, amount, to, query, key, conversationId, ...how }) {
     const door = DOORS[name];
+    const id = this.#requests.length;
     const request = {
+      id,
       caller,
-      amount,
-      key: { given: key, own: `turn-${this.#requests.length}` }[door.key],
+      args: to ? { amount, to } : { amount },
+      query: door.seesOnlyItsOwn ? query : undefined,
+      key: { given: key, prefixed: key.replace(/^(console:)?/, 'console:'), own: `turn-${id}` }[door.key],
       conversationId:
         door.conversations === 'own'
-          ? `chat-${this.#requests.length}`
+          ? `chat-${id}`
           : door.conversations && (conversationId ?? (door.conversations === 'always' ? 'other chat' : undefined)),
       inTurn: door.inTurn,
       rejoins: door.rejoins,
-      seesNothing: door.seesNothing,
+      hearsUser: door.hearsUser,
+      seesOnlyItsOwn: door.seesOnlyItsOwn,
     };
     request.log = request.conversationId ?? door.log;
-    this.#requests.push({ door, request, deliver: door.open(request) });
+    if (request.query) this.model.conversations.lookUp(request, query);
+    this.#requests.push({ name, request, deliver: door.open(request) });
     await this.#deliver(this.#requests.at(-1), how);
   }
 
   async retry({ which, ...how }) {
     const earlier = pick(this.#requests, which);
-    if (earlier)
-      await this.#deliver({ ...earlier, request: { ...earlier.request, unsure: earlier.door.checkpointed } }, how);
+    if (!earlier || (DOORS[earlier.name].needsItsKey && this.model.hasForgotten(earlier.request))) return;
+    await this.#deliver({ ...earlier, request: { ...earlier.request, unsure: DOORS[earlier.name].checkpointed } }, how);
   }
 
-  async #deliver({ door, request, deliver }, { process, behaviour: wanted }) {
+  async #deliver({ name, request, deliver }, { process, behaviour: wanted }) {
+    const door = DOORS[name];
     const behaviour = wanted === 'abort' && !door.signals ? 'succeed' : wanted;
-    const { store, toolbox } = this.#processes[process];
+    const { store, toolbox } = door.ownProcess ? this.#start() : this.#processes[process];
     const [stop, crashed, goOn] = [new AbortController(), latch(), latch()];
     this.#act = {
       succeed: () => 'Paid.',
@@ -119,39 +107,58 @@ export class World {
     const aborted = started && behaviour === 'abort';
     const outcome = await delivering;
     expect(outcome.status).toBe(aborted ? 'interrupted' : status);
-    expect(this.#runs).toMatchObject(this.model.runs.map(({ caller, amount }) => ({ caller, amount })));
+    expect(this.#runs.map(whoAndWhat)).toEqual(this.model.runs.map(whoAndWhat));
+    this.#reached.add(`${name}: ${status}`);
+    if (started) this.#reached.add(`a run traced to: ${this.model.runs.at(-1).source}`);
 
     if (status === 'pending') claim.approval.id ??= outcome.approvalId;
     if (status === 'pending') expect(outcome.approvalId).toBe(claim.approval.id);
     if (started) claim.handlerKey = this.#runs.at(-1).key;
     if (started && behaviour === 'suspend') claim.ticket = this.#runs.at(-1).ticket;
-    if (store.down) this.#processes[process] = this.#start();
     if (aborted) {
       const late = async () => (await collect(toolbox.audit.records({ kind: 'late' }))).length;
       const before = await late();
       goOn.resolve('Paid.');
       await vi.waitUntil(async () => (await late()) > before, { interval: 1, timeout: 10_000 });
     }
+    if (store.down && !door.ownProcess) this.#processes[process] = this.#start();
+    if (!store.down && door.ownProcess) await toolbox.close();
   }
 
-  async decide({ which, by: person, verdict, process }) {
+  async lookUp({ door, caller, query, process }) {
+    const { status } = await this.#through(door, process, (_, toolbox) =>
+      door === 'cli'
+        ? runCommand(toolbox, ['call', 'look_up', JSON.stringify({ query })], { caller, conversation: 'chat' })
+        : toolbox.call({ name: 'look_up', arguments: { query } }, { caller, conversationId: 'chat' }),
+    );
+    expect(status).toBe('ok');
+    this.model.conversations.lookUp({ caller, log: 'chat' }, query);
+  }
+
+  async decide({ door, which, by: person, verdict, revision, process }) {
     const claim = pick(
       this.model.claims.filter(({ approval }) => approval),
       which,
     );
     if (!claim) return;
     const by = person === 'caller' ? claim.caller : person;
-    const { approvals } = this.#processes[process].toolbox;
-    const args = typeof verdict === 'number' ? { amount: verdict } : undefined;
-    const decided = await (verdict === 'reject'
-      ? approvals.reject(claim.approval.id, { by })
-      : approvals.approve(claim.approval.id, { by, args }));
-    expect(decided.code ?? 'ok').toBe(this.model.decide(claim, by, verdict));
+    const { id, edit: shown = claim.args } = claim.approval;
+    const isEdit = verdict.amount || (verdict.to && shown.to);
+    const given =
+      verdict === 'reject'
+        ? {}
+        : {
+            args: isEdit ? { ...shown, ...verdict } : undefined,
+            revision: STAFF_DOORS[door].ignoresRevision ? undefined : revision,
+          };
+    const code = await this.#through(door, process, ({ approve, reject }, toolbox) =>
+      (verdict === 'reject' ? reject : approve)(toolbox, by, id, given),
+    );
+    this.#expectCode(door, isEdit ? 'edit' : verdict, code, this.model.decide(claim, by, verdict, given));
   }
 
-  async settle({ which, by: person, applied, process }) {
-    const { interrupted } = this.#processes[process].toolbox;
-    for (const { id, handlerKey } of await interrupted.list()) {
+  async settle({ door, which, by: person, applied, process }) {
+    for (const { id, handlerKey } of await this.#processes[process].toolbox.interrupted.list()) {
       this.model.interrupted.findLast((claim) => claim.handlerKey === handlerKey).writeId = id;
     }
     const claim = pick(
@@ -161,8 +168,10 @@ export class World {
     // A key that was forgotten and used again has the id of the earlier write.
     if (!claim || this.model.claims.findLast(({ handlerKey }) => handlerKey === claim.handlerKey) !== claim) return;
     const by = person === 'caller' ? claim.caller : person;
-    const settled = await interrupted.settle(claim.writeId, { by, applied });
-    expect(settled.code ?? 'ok').toBe(this.model.settle(claim, by, applied));
+    const code = await this.#through(door, process, ({ settle }, toolbox) =>
+      settle(toolbox, by, claim.writeId, applied),
+    );
+    this.#expectCode(door, 'settle', code, this.model.settle(claim, by, applied));
   }
 
   async complete({ which, ending, process }) {
@@ -177,7 +186,18 @@ export class World {
       interrupted: { error: new Error('Lost.') },
     };
     const completed = await this.#processes[process].toolbox.complete(claim.ticket, completion[ending]);
-    expect(completed.code ?? 'ok').toBe(this.model.complete(claim, ending));
+    this.#expectCode('library', 'complete', completed.code ?? 'ok', this.model.complete(claim, ending));
+  }
+
+  async switchTool({ door, by, action, tool, process }) {
+    const code = await this.#through(door, process, ({ switchTool }, toolbox) => switchTool(toolbox, by, action, tool));
+    this.#expectCode(door, action, code, this.model.switchTool(by, action, tool));
+  }
+
+  async erase({ door, target, process }) {
+    const erased = await this.#through(door, process, ({ erase }, toolbox) => erase(toolbox, { id: 'dpo' }, target));
+    expect(erased.cancelled).toBe(this.model.erase(target).length);
+    if (erased.calls > 0) this.#reached.add(`${door}: erase ok`);
   }
 
   jump({ by }) {
@@ -189,31 +209,26 @@ export class World {
     this.model.frozen = frozen;
   }
 
-  async disable({ disabled, process }) {
-    await this.#processes[process].toolbox[disabled ? 'disable' : 'enable']('pay', { by: { id: 'ops' } });
-    this.model.disabled = disabled;
+  async check({ door, by, process }) {
+    expectLists(await this.#through(door, process, ({ lists }, toolbox) => lists(toolbox, by)), this.model, by);
+    await expectRecord(this.#processes[process].toolbox, this.model);
   }
 
-  /** The lists that people work from, and the record. */
-  async check() {
-    const { approvals, interrupted, suspended, audit } = this.#processes[0].toolbox;
-    for (const caller of new Set(this.model.runs.map((run) => run.caller))) {
-      const { used } = await this.#processes[0].toolbox.budgetUse('budget', { caller });
-      expect(used).toBe(this.model.spentBy(caller));
-    }
-    const sorted = (items, field) => items.map((item) => item[field]).sort();
-    expect(sorted(await approvals.list(), 'approvalId')).toEqual(
-      this.model.waiting.map(({ approval }) => approval.id).sort(),
-    );
-    expect(sorted(await interrupted.list(), 'handlerKey')).toEqual(sorted(this.model.interrupted, 'handlerKey'));
-    expect(await suspended.list()).toHaveLength(this.model.suspended.length);
-    const intents = await collect(audit.records({ kind: 'intent' }));
-    expect(intents.map(({ caller, tenant, args, editedArgs = args }) => [caller, tenant, editedArgs.amount])).toEqual(
-      this.model.runs.map(({ caller, amount }) => [caller.id, caller.tenant, amount]),
-    );
-    expect((await audit.verify()).ok).toBe(true);
+  async #through(name, process, use) {
+    const door = STAFF_DOORS[name];
+    const { toolbox } = door.ownProcess ? this.#start() : this.#processes[process];
+    const result = await use(door, toolbox);
+    if (door.ownProcess) await toolbox.close();
+    return result;
+  }
+
+  #expectCode(door, action, code, expected) {
+    expect(code).toBe(STAFF_DOORS[door].givesNoCodes && expected !== 'ok' ? 'refused' : expected);
+    this.#reached.add(`${door}: ${action} ${code}`);
   }
 }
+
+const whoAndWhat = ({ caller, args }) => ({ caller, args });
 
 /** Counts back from the newest, since what happens to a recent call is of most interest. */
 const pick = (items, which) => items.at(-1 - (which % items.length));
