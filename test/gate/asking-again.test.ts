@@ -224,3 +224,30 @@ test.each(['read', 'write'])('an approved read that failed does not start again 
   const changed = spyTool('pay', effect, { description: 'Pays.' });
   expect([(await open({ tools: [changed] }).call(pay, mine)).status, changed.runs]).toEqual(['pending', []]);
 });
+
+test('a call that must ask anew keeps its edit, so that the rules and origins shown are those of what would run', async () => {
+  const { box, tool } = small(
+    { inputSchema: { amount: 'number', to: 'string' }, summary: ({ amount, to }) => `${amount} to ${to}` },
+    {
+      rules: [ALLOW],
+      limits: [{ name: 'budget', tools: 'pay', sum: ({ args }) => args.amount, max: 10, every: '1d', else: 'ask' }],
+      provenance: { pay: { targets: { to: 'account' } } },
+    },
+  );
+  const call = { name: 'pay', arguments: { amount: 5, to: 'eve' } };
+  const edit = { amount: 20, to: 'bob' };
+  await approved(box, mine, { args: edit }, call);
+  const { status, approvalId, args } = await box.call(call, mine);
+  expect([status, args]).toEqual(['pending', edit]);
+  expect(await box.approvals.get(approvalId)).toMatchObject({
+    args: call.arguments,
+    editedArgs: edit,
+    summary: '20 to bob',
+    rules: ['untraced-target', 'budget'],
+    notes: { origins: [{ value: 'bob', from: 'edit' }] },
+  });
+  expect((await box.approvals.approve(approvalId, { by: sue, revision: 0 })).code).toBe('invalid');
+  await box.approvals.approve(approvalId, { by: sue });
+  await box.call(call, mine);
+  expect(tool.runs).toEqual([edit]);
+});

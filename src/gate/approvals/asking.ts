@@ -1,4 +1,5 @@
 // An approval as its call sees it: whether a new one is needed, what is in it, and what the call is told of it.
+import type { JsonObject } from '../../schema/json.ts';
 import { fingerprintOf } from '../../tool/fingerprint.ts';
 import type { Basis, ValidCall } from '../call/call.ts';
 import type { CallState } from '../call/load.ts';
@@ -26,6 +27,8 @@ export interface Asking {
   rules: readonly NamedRule[];
   basis: Basis;
   summary?: string;
+  /** The edit of the approval that this one replaces. The rules were asked about it, so it stays. */
+  editedArgs?: JsonObject;
 }
 
 /** The rules under which a new approval is needed. There are none if the call needs none, or has one that still holds. */
@@ -50,7 +53,8 @@ export async function rulesThatAsk(
   return rules.length === 0 && earlier ? [{ ...WRITES_ASK, name: earlier.rule }] : rules;
 }
 
-export function newApproval(call: ValidCall, claim: Claim, { rules, basis, summary }: Asking, now: number): Approval {
+export function newApproval(call: ValidCall, claim: Claim, asking: Asking, now: number): Approval {
+  const { rules, basis, summary, editedArgs } = asking;
   const lives = rules.map(({ expiresIn = call.gate.approvalTtlMs }) => millisecondsOf(expiresIn, 'expiresIn'));
   const injected = injectedInto(call.tool);
   return {
@@ -58,6 +62,7 @@ export function newApproval(call: ValidCall, claim: Claim, { rules, basis, summa
     status: 'pending',
     tool: call.name,
     args: call.shownArgs,
+    ...(editedArgs && { editedArgs, revision: 1 }),
     summary,
     rule: rules[0]?.name as string,
     rules: rules.map(({ name }) => name),

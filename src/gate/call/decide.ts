@@ -67,8 +67,9 @@ export const decide: Decide = async (call, state) => {
   // Whatever asks has had its claims loaded.
   const asks = claims ? await rulesThatAsk(call, input, state, ruling.asks) : [];
   if (asks.length > 0) {
-    const summary = await summaryOf(gate, call.tool, call.shownArgs);
-    return { type: 'ask', rules: asks, summary, basis: { ...basis, approval: undefined } };
+    const editedArgs = claims?.approval?.masked ? undefined : claims?.approval?.editedArgs;
+    const summary = await summaryOf(gate, call.tool, editedArgs ?? call.shownArgs);
+    return { type: 'ask', rules: asks, summary, editedArgs, basis: { ...basis, approval: undefined } };
   }
 
   const [limit] = state.objections

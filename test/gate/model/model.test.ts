@@ -133,7 +133,7 @@ onEveryStore((setUp, store) => {
     const error = await play(whole, reached);
     if (!error) return;
     // Only in memory is it quick to find the steps that matter.
-    const steps = store === 'memory' && !env.NOSHRINK ? await shortened(whole, play) : whole;
+    const steps = store === 'memory' ? await shortened(whole, play) : whole;
     const listed = steps.map((each) => JSON.stringify(each)).join('\n');
     throw new Error(`Seed ${seed} disagrees with the model:\n${listed}`, { cause: (await play(steps)) ?? error });
   }

@@ -73,8 +73,11 @@ export class Model {
     const source = this.conversations.sourceOf(request);
     const rules = this.#rulesThatAsk(request, args, source);
     if (claim?.approval ? !this.#stillHolds(claim.approval, rules, request) : rules.length > 0) {
-      const approval = { status: 'pending', asked: rules, rules, source, votes: [], revision: 0 };
-      approval.expiresAt = this.now + 7 * DAY;
+      const edit = claim?.approval?.edit;
+      const approval = { status: 'pending', asked: rules, rules, edit, revision: edit ? 1 : 0, votes: [] };
+      // Any account but `modelsAccount` is an approver's choice.
+      const modelsAccount = args.to === request.args.to ? args.to : undefined;
+      Object.assign(approval, { modelsAccount, source, expiresAt: this.now + 7 * DAY });
       return { status: 'pending', claim: this.#save(claim, request, { approval }) };
     }
 
@@ -118,10 +121,11 @@ export class Model {
     if (args && !equal(approval.edit ?? claim.args, args)) {
       // An approver's edit is judged without the model's messages.
       if (this.#denies(args, { ...claim, seesOnlyItsOwn: false })) return 'denied';
-      const asks = [...rulesFor(args), ...(args.to === claim.args.to ? [] : ['untraced-target'])];
+      const asks = [...rulesFor(args), ...(args.to === approval.modelsAccount ? [] : ['untraced-target'])];
       if (asks.some((rule) => !rules.includes(rule) && !accepts(rule, by, caller))) return 'not_allowed';
       const others = rules.filter((rule) => !isAboutAmount(rule));
-      Object.assign(approval, { edit: args, rules: [...asks, ...others], votes: [], revision: approval.revision + 1 });
+      const edit = equal(args, claim.args) ? undefined : args;
+      Object.assign(approval, { edit, rules: [...asks, ...others], votes: [], revision: approval.revision + 1 });
     }
     if (verdict !== 'reject' && approval.votes.some(({ id }) => id === by.id)) return 'already_decided';
     approval.votes.push(by);

@@ -15,17 +15,17 @@ export function expectLists({ waiting, interrupted }, model, by) {
     args: editedArgs,
     rules: rules.toSorted(),
     votes: votes.map((vote) => vote.by.id),
-    origin: originIn(notes, args),
+    origin: originIn(notes, editedArgs),
     hasButton,
   }));
   const expected = reached(model.waiting).map((claim) => {
-    const { id, edit = claim.args, asked, votes, source } = claim.approval;
+    const { id, edit = claim.args, asked, votes, source, modelsAccount } = claim.approval;
     return {
       approvalId: id,
       args: edit,
       rules: asked.toSorted(),
       votes: votes.map((voter) => voter.id),
-      origin: claim.args.to && (source ?? 'untraced'),
+      origin: edit.to && (edit.to === modelsAccount ? (source ?? 'untraced') : 'edit'),
       hasButton: hasButtons ? model.mayApprove(claim, by) : undefined,
     };
   });
