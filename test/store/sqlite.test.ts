@@ -1,10 +1,10 @@
 import { execFile } from 'node:child_process';
-import { copyFileSync, existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { copyFileSync, existsSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { promisify } from 'node:util';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { times, write } from '../support/records.ts';
-import { ALLOW_ALL, DatabaseSync, onStores, spyTool } from '../support/stores.ts';
+import { ALLOW_ALL, DAY, DatabaseSync, onStores, spyTool } from '../support/stores.ts';
 
 onStores(['sqlite'], (setUp) => {
   test('the file is written by SQLite 3.51.3 or later, where a checkpoint loses no commit', async () => {
@@ -32,6 +32,68 @@ onStores(['sqlite'], (setUp) => {
     }
     await expect(box.audit.verify()).rejects.toThrow('was deleted or replaced');
     expect([tools[0].runs.length, tools[1].runs.length, existsSync(path)]).toEqual([1, 0, stillThere]);
+  });
+
+  /** The path of another database, which has this many records. */
+  async function otherDatabase(records) {
+    const { store, path } = await setUp();
+    const other = store();
+    await write(other, ...times(records, () => ({})));
+    await other.close();
+    return path;
+  }
+
+  // To copy a file in this process would drop its locks.
+  const copyOver = (from, to) =>
+    promisify(execFile)(process.execPath, ['--eval', 'fs.copyFileSync(...process.argv.slice(1))', from, to]);
+
+  describe.each([
+    ['in its log', ''],
+    ['in its file', 'PRAGMA wal_checkpoint(TRUNCATE)'],
+  ])('with its last records %s', (_, settle) => {
+    test.each([
+      ['an older backup', (backup) => backup],
+      ['a shorter database', () => otherDatabase(1)],
+      ['a database of the same length', () => otherDatabase(4)],
+      ['a longer database', () => otherDatabase(50)],
+      ['an empty file', (backup) => writeFileSync(backup, '') ?? backup],
+    ])('nothing runs or verifies once the file is overwritten with %s', async (_, source) => {
+      const { toolbox, path, sql } = await setUp();
+      const tools = [spyTool('pay', 'write'), spyTool('look', 'read')];
+      const box = toolbox({ tools, rules: ALLOW_ALL });
+      await box.call({ name: 'pay' }, { key: 'first' });
+      await sql(`VACUUM INTO '${path}.backup'`);
+      await box.call({ name: 'pay' }, { key: 'second' });
+      await sql('PRAGMA wal_checkpoint(TRUNCATE)');
+      await box.call({ name: 'look' });
+      await sql(settle);
+
+      await copyOver(await source(`${path}.backup`), path);
+      const error = { message: expect.stringContaining('was overwritten') };
+      expect(await box.call({ name: 'pay' }, { key: 'second' })).toMatchObject({ status: 'not_run', error });
+      expect(await box.call({ name: 'look' })).toMatchObject({ status: 'not_run', error });
+      await expect(box.audit.verify()).rejects.toThrow('was overwritten');
+      expect(tools.map(({ runs }) => runs.length)).toEqual([2, 1]);
+    });
+  });
+
+  test('what other processes rightly do to the file is not taken for an overwrite', async () => {
+    const { store, path, sql } = await setUp();
+    const [own, other] = [store(), store()];
+    const changes = [
+      () => write(other, ...times(30, () => ({ args: { text: 'x'.repeat(200_000) } }))),
+      () => sql('PRAGMA wal_checkpoint(PASSIVE)'),
+      () => other.prune({ before: Date.now() + DAY, entry: { caller: 'ann' } }),
+      () => other.compact(true),
+      () => sql('CREATE TABLE orders (id); PRAGMA wal_checkpoint(TRUNCATE)'),
+      () => utimesSync(path, 1, 1),
+      () => other.close(),
+    ];
+    for (const change of changes) {
+      await write(own, {});
+      await change();
+    }
+    expect((await own.verify()).ok).toBe(true);
   });
 
   test('no read runs while another connection holds the write lock', async () => {

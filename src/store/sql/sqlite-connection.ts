@@ -1,8 +1,9 @@
-import { closeSync, mkdirSync, openSync, realpathSync, statSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import type * as Sqlite from '@photostructure/sqlite';
 import { LOCK_TIMEOUT_MS, type Value } from './driver.ts';
+import { SqliteFiles } from './sqlite-files.ts';
 
 export const IN_MEMORY = ':memory:';
 
@@ -14,7 +15,7 @@ export interface SqliteConnection {
   run<Row>(text: string, values?: readonly Value[]): Row[];
   /** Tries `attempt` until no other transaction is in its way. SQLite's own way of waiting would block the event loop. */
   whenFree<T>(attempt: () => T): Promise<T>;
-  /** Fails if the files that we have open are no longer the ones at the path. SQLite itself would go on writing to them. */
+  /** Fails if the files that we have open are no longer the ones at the path. */
   checkFiles(): void;
   rollBack(): void;
   close(): void;
@@ -23,11 +24,11 @@ export interface SqliteConnection {
 export const busy = () => new Error(BUSY);
 
 export async function openSqlite(file: string): Promise<SqliteConnection> {
-  const { DatabaseSync } = await loadSqlite();
+  const sqlite = await loadSqlite();
   if (file !== IN_MEMORY) createPrivately(file);
-  const database = new DatabaseSync(file, { timeout: 0 });
+  const database = new sqlite.DatabaseSync(file, { timeout: 0 });
   const statements = new Map<string, Sqlite.StatementSyncInstance>();
-  let files: [path: string, identity: string | undefined][] = [];
+  let files: SqliteFiles | undefined;
 
   const connection: SqliteConnection = {
     run<Row>(text: string, values: readonly Value[] = []) {
@@ -44,7 +45,7 @@ export async function openSqlite(file: string): Promise<SqliteConnection> {
       for (;;) {
         try {
           if (database.isTransaction) throw busy();
-          connection.checkFiles();
+          files?.checkContent();
           return attempt();
         } catch (error) {
           if ((error as Error).message !== BUSY || performance.now() > deadline) throw error;
@@ -52,20 +53,13 @@ export async function openSqlite(file: string): Promise<SqliteConnection> {
         await setTimeout(1 + Math.random() * 4);
       }
     },
-    checkFiles() {
-      for (const [path, identity] of files) {
-        if (identityOf(path) === identity) continue;
-        throw new Error(
-          `${path} was deleted or replaced while the store was open. Put it back, or restart to use what is there now.`,
-        );
-      }
-    },
+    checkFiles: () => void files?.checkInPlace(),
     rollBack: () => void (database.isTransaction && database.exec('ROLLBACK')),
     close() {
       statements.clear();
       try {
         // The driver lets go of the file only when its statements are collected. This leaves the file whole by itself.
-        connection.checkFiles();
+        files?.checkContent();
         database.exec('PRAGMA wal_checkpoint(TRUNCATE)');
       } catch {
         // Another process is at work, or we may only read. Nothing is lost: the log stays.
@@ -84,7 +78,7 @@ export async function openSqlite(file: string): Promise<SqliteConnection> {
     database.close();
     throw error;
   }
-  if (file !== IN_MEMORY) files = [file, `${realpathSync(file)}-wal`].map((path) => [path, identityOf(path)]);
+  if (file !== IN_MEMORY) files = new SqliteFiles(file, database, sqlite);
   return connection;
 }
 
@@ -105,9 +99,4 @@ function createPrivately(file: string): void {
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
   }
-}
-
-function identityOf(path: string): string | undefined {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  return stats && `${stats.dev} ${stats.ino}`;
 }
