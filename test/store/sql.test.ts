@@ -90,13 +90,34 @@ onStores(['sqlite', 'postgres'], (setUp, name) => {
     expect([tools[1].runs.length, (await box.audit.verify()).ok]).toEqual([1, true]);
   });
 
-  test('expired claims and counters are deleted', async () => {
+  test('expired claims and counters are deleted, once the clock has shown that for a day', async () => {
     const { box, sql } = await withFiveRecords({ limits: [{ tools: 'pay', max: 9, every: '1h' }] });
     await box.call({ name: 'pay' });
     expect(await sql('SELECT id FROM toolcrib_state')).toHaveLength(2);
-    travel(31 * DAY);
-    await box.call(look);
+    for (const days of [31, 1.5]) {
+      travel(days * DAY);
+      await box.call(look);
+    }
     expect(await sql('SELECT id FROM toolcrib_state')).toEqual([]);
+  });
+
+  test('a clock that jumps a year ahead, and is put right the same day, loses no key, approval or count', async () => {
+    const { toolbox } = await setUp();
+    const [pay, refund] = [spyTool('pay', 'write'), spyTool('refund', 'write')];
+    const rules = [{ tools: 'pay', action: 'allow' }];
+    const limits = [{ tools: 'pay', max: 1, every: '7d' }];
+    const start = () => toolbox({ tools: [spyTool('look', 'read'), pay, refund], rules, limits });
+    const box = start();
+    await box.call({ name: 'pay' }, { key: 'k' });
+    const { approvalId } = await box.call({ name: 'refund' });
+    for (const days of [365, 0.5]) {
+      travel(days * DAY);
+      for (const each of [box, start()]) expect((await each.call(look)).status).toBe('ok');
+    }
+    travel(-365 * DAY);
+    expect((await box.call({ name: 'pay' }, { key: 'k' })).status).toBe('ok');
+    expect((await box.call({ name: 'pay' }, { key: 'new' })).status).toBe('rate_limited');
+    expect([pay.runs.length, (await box.approvals.get(approvalId)).status]).toEqual([1, 'pending']);
   });
 
   test('a change that throws fails alone, and leaves nothing', async () => {

@@ -1,7 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
+import { PERIODS } from '../stats.ts';
 import { type Change, runBatch } from './batch.ts';
 import { toColumn } from './columns.ts';
-import type { Driver } from './driver.ts';
+import type { Driver, Value } from './driver.ts';
 
 interface Queued extends Change {
   resolve(value: unknown): void;
@@ -11,16 +12,27 @@ interface Queued extends Change {
 const SWEEP_EVERY_MS = 60_000;
 const SWEEP_ROWS = 1000;
 
-/** Deletes some expired rows, few enough not to hold up calls. Tells whether there may be more. */
-export async function sweep(driver: Driver): Promise<boolean> {
+/** Deletes some rows that had expired by `time`, few enough not to hold up calls. Tells whether there may be more. */
+export async function sweep(driver: Driver, time: number): Promise<boolean> {
   const deleted = await driver.query(
     `DELETE FROM toolcrib_state WHERE id IN (
        SELECT id FROM toolcrib_state WHERE expires_at <= ? LIMIT ${SWEEP_ROWS}
        ${driver.name === 'postgres' ? 'FOR UPDATE SKIP LOCKED' : ''}
      ) RETURNING id`,
-    [driver.now()],
+    [time],
   );
   return deleted.length === SWEEP_ROWS;
+}
+
+/**
+ * A time that has surely come: that of the last record from over a day ago. If the clock jumps ahead, and is put right
+ * within a day, no key has been deleted by it.
+ */
+async function surelyPast(driver: Driver): Promise<number> {
+  const dayAgo = driver.now() - PERIODS.day;
+  const text = 'SELECT MAX(time) AS time FROM toolcrib_audit WHERE time <= ?';
+  const [last] = await driver.query<{ time: Value }>(text, [dayAgo]);
+  return Number(last?.time ?? dayAgo);
 }
 
 /** A process's changes, committed a batch at a time. All that arrives during one commit shares the next. */
@@ -84,9 +96,11 @@ export class CommitQueue {
     });
     this.#writable = true;
     this.#onCommit(lastSeq);
-    // The batch is durable, so a sweep that fails must not fail it.
-    const sweepDue = Math.abs(driver.now() - this.#sweptAt) >= SWEEP_EVERY_MS;
-    if (sweepDue && !(await sweep(driver).catch(() => false))) this.#sweptAt = driver.now();
+    if (Math.abs(driver.now() - this.#sweptAt) >= SWEEP_EVERY_MS) {
+      const sweeping = surelyPast(driver).then((time) => sweep(driver, time));
+      // The batch is durable, so a sweep that fails must not fail it.
+      if (!(await sweeping.catch(() => false))) this.#sweptAt = driver.now();
+    }
     this.#queue.splice(0, results.length);
     for (const [i, result] of results.entries()) {
       if (result.status === 'fulfilled') batch[i]?.resolve(result.value);

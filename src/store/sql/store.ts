@@ -83,7 +83,7 @@ export function sqlStore(name: string, connect: () => Promise<Driver>, options: 
       const driver = await open();
       // Reading sets the clock by which rows expire.
       await driver.read([]);
-      while (await sweep(driver));
+      while (await sweep(driver, driver.now()));
       for await (const row of readPages<StateRow>(query, STATE, [['id >= ?', '']]))
         yield [fromColumn(row.id), rowOf(row)];
     },
