@@ -7,11 +7,9 @@ export const sha256 = (text: string) =>
   nodeCrypto.hash?.('sha256', text) ?? nodeCrypto.createHash('sha256').update(text).digest('hex');
 
 const MAX_INDEXED = 400;
-const MAY_NEED_ESCAPE = /[^ -~]|["\\]/;
 
 /** Text as an indexed column holds it. Escaped, since PostgreSQL refuses NUL, and of a length that an index takes. */
 export function toColumn(text: string): string {
-  if (text.length <= MAX_INDEXED && !MAY_NEED_ESCAPE.test(text)) return text;
   const escaped = JSON.stringify(text).slice(1, -1);
   if (escaped.length <= MAX_INDEXED) return escaped;
   return `${JSON.stringify(text.slice(0, 60)).slice(1, -1)}…${sha256(escaped)}`;
