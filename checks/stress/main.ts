@@ -19,7 +19,8 @@ import { openBank } from './bank.js';
 import { budget, budgetInMemory } from './budget.js';
 import { pausesWith } from './pauses.ts';
 
-const [RACERS, WRITES, KILLS, VICTIMS] = [8, 1000, 200, 3];
+const [RACERS, WRITES, VICTIMS] = [8, 1000, 3];
+const KILLS = Number(process.env.KILLS ?? 200);
 
 const children = new Set();
 const failure = new AbortController();
