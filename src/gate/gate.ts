@@ -1,3 +1,4 @@
+import { isObject } from '../schema/json.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import { memoryStore } from '../store/memory.ts';
 import type { Store } from '../store/store.ts';
@@ -29,11 +30,12 @@ import type { GateState, Settings } from './state.ts';
 import { callOrRejoin } from './suspension/rejoin.ts';
 import { hasSuspended } from './suspension/suspending-tools.ts';
 import { isThenable, within } from './time.ts';
-import type { GateOptions, ToolCall } from './types.ts';
+import type { CallOptions, GateOptions, ToolCall } from './types.ts';
 
 /** The operations that the loop, the MCP server, the adapters, the console and the CLI use. They may change in any release. */
 export interface Gate {
-  call(call: ToolCall, options?: GateOptions): Promise<Outcome>;
+  /** `toolbox.call`. */
+  call(call: ToolCall, options?: CallOptions): Promise<Outcome>;
   /** `call` for a turn that may have been sent before: a write that ran gives its outcome, whatever the rules say now. */
   callInTurn(call: ToolCall, options?: GateOptions): Promise<Outcome>;
   /** `call` for a door with no keys: an equal call that was suspended is taken up, until its outcome has been told. */
@@ -84,6 +86,7 @@ export interface Gate {
   useDefaultStore(open: () => Store): void;
 }
 
+const CALL_FIELDS = ['name', 'arguments', 'id'];
 export const CALL_OPTIONS = [
   'caller',
   'context',
@@ -96,7 +99,14 @@ export const CALL_OPTIONS = [
   'onProgress',
   'onVerdict',
 ];
-const GATE_OPTIONS = [...CALL_OPTIONS, 'compiledList', 'connectionId', 'keyIfSuspended', 'resumedFrom', 'seen'];
+
+function checkFields(call: ToolCall, options: GateOptions): void {
+  if (isObject(call)) refuseUnknownFields(call, CALL_FIELDS, 'The call');
+  refuseUnknownFields(options, CALL_OPTIONS, 'The second argument of `call`');
+}
+
+const takeAsUsual = (call: Prepared) => takeCall(call, decide);
+const takeInTurn = (call: Prepared) => takeCall(call, decideInTurn);
 
 export interface OpenGate {
   state: GateState;
@@ -135,9 +145,14 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
     },
   };
 
-  async function send<T>(call: ToolCall, options: GateOptions = {}, operation: (prepared: Prepared) => Promise<T>) {
+  async function send<T>(
+    call: ToolCall,
+    options: GateOptions = {},
+    operation: (prepared: Prepared) => Promise<T>,
+    check?: typeof checkFields,
+  ) {
+    check?.(call, options);
     if (closing) throw new Error('This toolbox is closed.');
-    refuseUnknownFields(options, GATE_OPTIONS, 'The call');
     underWay++;
     try {
       const prepared = prepare(state, call, options);
@@ -148,8 +163,8 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
   }
 
   const gate: Gate = {
-    call: (call, options) => send(call, options, (prepared) => takeCall(prepared, decide)),
-    callInTurn: (call, options) => send(call, options, (prepared) => takeCall(prepared, decideInTurn)),
+    call: (call, options) => send(call, options, takeAsUsual, checkFields),
+    callInTurn: (call, options) => send(call, options, takeInTurn),
     callOrRejoin: (call, options) => send(call, options, callOrRejoin),
     hold: (call, options) => send(call, options, hold),
     askForApproval: (call, options) => send(call, options, askForApproval),

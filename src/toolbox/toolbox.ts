@@ -8,7 +8,7 @@ import { listDisabled, switchTool } from '../gate/checks/disabled-tools.ts';
 import { deferral } from '../gate/deferral.ts';
 import { followersOf } from '../gate/follow/cursors.ts';
 import { follow } from '../gate/follow/follow.ts';
-import { CALL_OPTIONS, openGate } from '../gate/gate.ts';
+import { openGate } from '../gate/gate.ts';
 import { PolicyIndex } from '../gate/policy/policy-index.ts';
 import type { PolicyParts, Rule, ToolPattern } from '../gate/policy/types.ts';
 import { isSource, Registry } from '../gate/registry.ts';
@@ -17,8 +17,6 @@ import type { Settings } from '../gate/state.ts';
 import { complete } from '../gate/suspension/complete.ts';
 import { listSuspended } from '../gate/suspension/stored-call.ts';
 import { millisecondsOf } from '../gate/time.ts';
-import type { CallOptions, ToolCall } from '../gate/types.ts';
-import { isObject } from '../schema/json.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import { type ForOptions, forApi } from './for-api.ts';
 import { lazySearch } from './search/lazy-search.ts';
@@ -45,8 +43,6 @@ const OPTIONS: Record<keyof ToolboxOptions, true> = {
   deferred: true,
 };
 
-const CALL_FIELDS = ['name', 'arguments', 'id'];
-
 /** Puts tools behind a gate that checks and records every call. */
 export function createToolbox<T extends Tools, const Patterns extends readonly ToolPattern[] = readonly ToolPattern[]>(
   options: ToolboxOptions<T, Patterns>,
@@ -68,11 +64,7 @@ export function createToolbox<T extends Tools, const Patterns extends readonly T
   const { state, gate, close } = openGate(registry, settings, options);
 
   return {
-    async call(call: ToolCall, callOptions: CallOptions = {}) {
-      if (isObject(call)) refuseUnknownFields(call, CALL_FIELDS, 'The call');
-      refuseUnknownFields(callOptions, CALL_OPTIONS, 'The second argument of `call`');
-      return await gate.call(call, callOptions);
-    },
+    call: gate.call,
     tools(filter = {}) {
       refuseUnknownFields(filter, ['caller', 'all'], 'The filter');
       return filter.all ? registry.all : registry.offeredTo(filter.caller);

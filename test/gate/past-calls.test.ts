@@ -19,7 +19,7 @@ function watching(spec, options) {
   const tools = [spyTool('look', 'read'), spyTool('pay', 'write', spec), spyTool('quote', 'read', spec)];
   const { box, open } = small({}, { tools, rules, ...options });
   async function past(more, toolbox = box) {
-    const { text } = await toolbox.gate.call({ name: 'look' }, { ...chat, ...more });
+    const { text } = await toolbox.gate.callInTurn({ name: 'look' }, { ...chat, ...more });
     return text.endsWith('Seen.') ? told : text;
   }
   return { box, open, past };

@@ -21,7 +21,7 @@ export const openTelemetry = (): { trace?: { getTracer(name: string): Tracer }; 
 const STATUS_ERROR = 2;
 
 /** Wraps a call in a span, by the GenAI conventions, if there is a tracer. */
-export function traced(call: Call, work: () => Promise<Ending>): Promise<Ending> {
+export function traced<T>(call: Call, work: (span?: Span) => Promise<T>): Promise<T> {
   const { tracing, masker } = call.gate;
   const tracer = tracing ? openTelemetry()?.trace?.getTracer('toolcrib') : undefined;
   if (!tracer) return work();
@@ -38,22 +38,18 @@ export function traced(call: Call, work: () => Promise<Ending>): Promise<Ending>
     'toolcrib.effect': tool?.effect,
   };
   // A name that the model made up stays out of the span's name, by which backends group.
-  return tracer.startActiveSpan(tool ? `execute_tool ${name}` : 'execute_tool', { attributes }, async (span) => {
-    try {
-      const ending = await work();
-      const { status } = ending.reply;
-      const failed = status !== 'ok' && status !== 'pending' && status !== 'running';
-      span.setAttributes({
-        'error.type': failed ? status : undefined,
-        'toolcrib.status': status,
-        'toolcrib.rule': decidingRule(ending.basis),
-        'toolcrib.reference': ending.thrown?.reference,
-        'toolcrib.replayed': ending.replayed,
-      });
-      if (failed) span.setStatus({ code: STATUS_ERROR });
-      return ending;
-    } finally {
-      span.end();
-    }
+  const spanName = tool ? `execute_tool ${name}` : 'execute_tool';
+  return tracer.startActiveSpan(spanName, { attributes }, (span) => work(span).finally(() => span.end()));
+}
+
+export function describeEnding(span: Span | undefined, { reply: { status }, basis, thrown, replayed }: Ending): void {
+  const failed = status !== 'ok' && status !== 'pending' && status !== 'running';
+  span?.setAttributes({
+    'error.type': failed ? status : undefined,
+    'toolcrib.status': status,
+    'toolcrib.rule': decidingRule(basis),
+    'toolcrib.reference': thrown?.reference,
+    'toolcrib.replayed': replayed,
   });
+  if (failed) span?.setStatus({ code: STATUS_ERROR });
 }

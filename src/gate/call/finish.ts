@@ -1,10 +1,12 @@
-import type { Report } from '../claims/run.ts';
+import { tellChecksOfUnstarted } from '../checks/all-checks.ts';
+import type { Report, Started } from '../claims/run.ts';
 import type { Outcome } from '../outcome.ts';
 import { failure, resultOf } from '../results/result.ts';
 import { type Concluded, conclude } from '../results/transforms.ts';
 import { suspend } from '../suspension/suspend.ts';
-import { ABORTED, inBackground, inWords, retry } from '../time.ts';
+import { ABORTED, inBackground, inWords, isThenable, retry } from '../time.ts';
 import type { Call, Ending } from './call.ts';
+import type { Committed } from './commit.ts';
 import { abortedWhileRunning, wentWrong, withheld } from './endings.ts';
 import type { Handler, Stop } from './handler.ts';
 import { recordOf } from './record.ts';
@@ -14,8 +16,10 @@ const RETRIES_MS = [50, 200, 750, 2000];
 const LATE_RETRIES_MS = [2000, 4000, 8000, 15_000, 30_000, 60_000, 180_000];
 
 /** Records the ending of a call whose handler this delivery did not start. Gives the ending that may then be told. */
-export async function finish(call: Call, ending: Ending): Promise<Ending> {
+export async function finishUnstarted(call: Call, { type, ending }: Exclude<Committed, Started>): Promise<Ending> {
   try {
+    if (type !== 'replay') await tellChecksOfUnstarted(call);
+    if (type === 'asked') return ending;
     await call.gate.store().transact([], (each) => each.record(recordOf(call, ending, 'call', each.now)));
     return ending;
   } catch (error) {
@@ -27,10 +31,10 @@ export async function finish(call: Call, ending: Ending): Promise<Ending> {
 
 /** Stores what has become of a call whose handler has stopped. Gives the ending that may then be told. */
 export async function finishRun(handler: Handler, stopped: Stop, kind: 'call' | 'late'): Promise<Ending> {
-  const { lease, durationMs } = handler;
+  const { lease } = handler;
   const { call } = lease.started;
   const forMs = handler.suspendsFor(stopped);
-  const suspending = forMs && retry(() => suspend(lease, { forMs, durationMs, kind }), RETRIES_MS);
+  const suspending = forMs && retry(() => suspend(lease, forMs, handler.durationMs, kind), RETRIES_MS);
   const stop = suspending ? await suspending.catch((error) => ({ threw: true, error }) as const) : stopped;
   if (typeof stop === 'object' && 'reply' in stop) {
     lease.release();
@@ -42,7 +46,8 @@ export async function finishRun(handler: Handler, stopped: Stop, kind: 'call' | 
   const report = reportOf(handler, concluded, stop, 1);
   const store = (as: typeof kind) => lease.report(report, (now) => recordOf(call, ending, as, now));
   try {
-    await (call.tool.effect === 'write' ? retry(() => store(kind), RETRIES_MS) : store(kind));
+    const storing = call.tool.effect === 'write' ? retry(() => store(kind), RETRIES_MS) : store(kind);
+    if (isThenable(storing)) await storing;
     return ending;
   } catch (error) {
     retry(() => store('late'), LATE_RETRIES_MS, inBackground).catch(() => {});

@@ -3,9 +3,8 @@
 //                                 └── state changed ─┘
 
 import { measure } from '../audit/metrics.ts';
-import { traced } from '../audit/tracing.ts';
+import { describeEnding, traced } from '../audit/tracing.ts';
 import { tell, verdictsOnCommitted, verdictsOnEnding, verdictsOnPrepared } from '../audit/verdicts.ts';
-import { tellChecksOfUnstarted } from '../checks/all-checks.ts';
 import { waitForRun } from '../claims/lease.ts';
 import { findClaim } from '../claims/storage.ts';
 import type { Outcome } from '../outcome.ts';
@@ -14,7 +13,7 @@ import type { Call, Ending, Prepared, ValidCall } from './call.ts';
 import { type Committed, commit, MissingStoreError } from './commit.ts';
 import type { Decide } from './decide.ts';
 import { notStarted, withEarlierWrite } from './endings.ts';
-import { finish, outcomeOf } from './finish.ts';
+import { finishUnstarted, outcomeOf } from './finish.ts';
 import { load } from './load.ts';
 import { run } from './run.ts';
 
@@ -22,19 +21,17 @@ import { run } from './run.ts';
  * Takes a prepared call the rest of the way. Whatever happens, it ends in one record and one outcome.
  * `how` decides on it, or is what has been decided already.
  */
-export async function takeCall(call: Prepared, how: Decide | Committed): Promise<Outcome> {
-  const ending = await traced(call, async () => {
+export function takeCall(call: Prepared, how: Decide | Committed): Promise<Outcome> {
+  return traced(call, async (span) => {
     tell(call, verdictsOnPrepared, call.refusal);
     const committed = await (call.refusal ? refuse(call) : typeof how === 'function' ? admit(call, how) : how);
     tell(call, verdictsOnCommitted, committed);
-    if (committed.type === 'started') return await run(committed);
-    const ending = committed.type === 'asked' ? committed.ending : await finish(call, committed.ending);
-    if (!ending.replayed) await tellChecksOfUnstarted(call);
-    return ending;
+    const ending = await (committed.type === 'started' ? run(committed) : finishUnstarted(call, committed));
+    tell(call, verdictsOnEnding, ending);
+    describeEnding(span, ending);
+    measure(call, ending);
+    return outcomeOf(call, ending);
   });
-  measure(call, ending);
-  tell(call, verdictsOnEnding, ending);
-  return outcomeOf(call, ending);
 }
 
 /** Loads, decides and commits, until a decision holds. If any of that fails, the call is refused. */

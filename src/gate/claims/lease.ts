@@ -48,13 +48,13 @@ export class Lease {
   }
 
   /** Settles the key, tells the checks and writes the record, all at once. It may be tried again. */
-  async report(report: Report, record?: (now: number) => AuditEntry): Promise<void> {
+  report(report: Report, record?: (now: number) => AuditEntry): Awaitable<void> {
     const { number, applied, notRun, stillRunning, told } = report;
     const { call, basis, checks, startedAt } = this.started;
     const isWrite = call.tool.effect === 'write';
     if (stillRunning) this.#timedOutAt ??= performance.now();
     if (!stillRunning || !isWrite) this.stopRenewing();
-    if (this.#underWay) await this.#underWay;
+    if (this.#underWay) return this.#underWay.then(() => this.report(report, record));
     return this.change((transaction, run, erased) => {
       // An earlier try went through, though its answer was lost.
       if ((run?.reports ?? 0) >= number || run?.suspended || (notRun && isWrite && !run)) return undefined;

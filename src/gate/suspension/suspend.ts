@@ -44,7 +44,9 @@ async function claimRead(started: Started, key: string): Promise<Claim | undefin
  */
 export async function suspend(
   lease: Lease,
-  { forMs, durationMs, kind }: { forMs: number; durationMs: number; kind: RecordKind },
+  forMs: number,
+  durationMs: number,
+  kind: RecordKind,
 ): Promise<Ending | HandlerEnd> {
   const { call, basis, checks } = lease.started;
   const ticket = (lease.started.ticket as Ticket).text;
