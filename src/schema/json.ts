@@ -57,10 +57,12 @@ export function equal(a: Json | undefined, b: Json | undefined): boolean {
 export function canonical(value: Json): string {
   if (Array.isArray(value)) return `[${value.map(canonical).join(',')}]`;
   if (!isObject(value)) return JSON.stringify(value);
-  const keys = Object.keys(value)
-    .filter((key) => value[key] !== undefined)
-    .sort();
-  return `{${keys.map((key) => `${JSON.stringify(key)}:${canonical(value[key] as Json)}`).join(',')}}`;
+  let members = '';
+  for (const key of Object.keys(value).sort()) {
+    const part = value[key];
+    if (part !== undefined) members += `${members && ','}${JSON.stringify(key)}:${canonical(part)}`;
+  }
+  return `{${members}}`;
 }
 
 /** Extends a JSON Pointer by one step. */

@@ -38,10 +38,9 @@ export async function rulesThatAsk(
   { claims, objections }: CallState,
   rulesAsk: readonly NamedRule[],
 ): Promise<NamedRule[]> {
+  const all = objections.filter((each) => each.action === 'ask').map(({ rule }) => rule);
   // A limit may be full in two ways at once.
-  const checksAsk = [
-    ...new Map(objections.flatMap((each) => (each.action === 'ask' ? [[each.rule.name, each.rule]] : []))).values(),
-  ];
+  const checksAsk = all.filter(({ name }, i) => all.findIndex((rule) => rule.name === name) === i);
   const approval = claims?.approval;
   if (approval?.decision && checksAsk.every(({ name }) => approval.rules.includes(name))) {
     if (await areEnough(votersOf(approval), [...rulesAsk, ...checksAsk], input, gate.timeoutMs)) return [];

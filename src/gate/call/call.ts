@@ -47,6 +47,8 @@ export interface ValidCall extends Call {
   readonly shownArgs: JsonObject;
   /** Whether `args` has a secret field. */
   readonly hasSecrets: boolean;
+  /** That of its claim, if a door has worked it out already. */
+  readonly digest?: string;
   readonly refusal?: undefined;
 }
 

@@ -39,7 +39,7 @@ export async function loadClaims(call: ValidCall, previous?: Claims): Promise<Cl
   const { gate, tool, caller, options, args, conversationId } = call;
   const store = gate.store();
   const hashKey = call.hasSecrets ? await gate.hashKey() : undefined;
-  const digest = digestOf(caller.id, tool.name, args, hashKey);
+  const digest = call.digest ?? digestOf(caller.id, tool.name, args, hashKey);
   const byConnection = options.conversationId === undefined && conversationId !== undefined ? true : undefined;
   const owner = { tenant: tenantOf(caller) ?? null, conversationId, byConnection } as const;
 

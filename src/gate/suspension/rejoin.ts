@@ -1,34 +1,37 @@
 // An MCP client has no keys. It comes back for a suspended call as it does for an approved one: with an equal call.
-import { sha256 } from '../../tool/sha256.ts';
 import type { Prepared, ValidCall } from '../call/call.ts';
 import { decide } from '../call/decide.ts';
 import { notStarted } from '../call/endings.ts';
 import { takeCall } from '../call/path.ts';
 import { tenantOf } from '../caller.ts';
-import { digestOf } from '../claims/digest.ts';
+import { hashedRow } from '../checks/allowance.ts';
+import { digestOfCall } from '../claims/digest.ts';
 import type { Outcome } from '../outcome.ts';
 import { hasSuspended } from './suspending-tools.ts';
 
-export async function callOrRejoin(call: Prepared): Promise<Outcome> {
-  if (call.refusal) return takeCall(call, decide);
-  const { gate } = call;
+export async function callOrRejoin(given: Prepared): Promise<Outcome> {
+  if (given.refusal) return takeCall(given, decide);
+  const { gate, tool, options } = given;
   const store = gate.store();
+  let call = given;
   let earlier: string | undefined;
   try {
-    const mayRejoin = call.tool.effect === 'write' || (await hasSuspended(store, call.name));
-    const row = mayRejoin ? await store.get(await rowOf(call)) : undefined;
-    earlier = row && JSON.parse(row.value);
+    if (tool.effect === 'write' || (await hasSuspended(store, tool.name))) {
+      call = { ...given, digest: await digestOfCall(given) };
+      const row = await store.get(await rowOf(call));
+      earlier = row && JSON.parse(row.value);
+    }
   } catch (error) {
     return takeCall(call, { type: 'refuse', ending: notStarted(call, error) });
   }
-  const key = call.options.key ?? earlier;
-  const outcome = await takeCall(key ? { ...call, key, options: { ...call.options, key } } : call, decide);
+  const key = options.key ?? earlier;
+  const outcome = await takeCall(key ? { ...call, key, options: { ...options, key } } : call, decide);
 
   const begun = outcome.status === 'running' && outcome.key !== earlier;
   const collected = outcome.key === earlier && ['ok', 'failed', 'interrupted'].includes(outcome.status);
   if (begun || collected) {
     // A write may be completed just before it expires, and a client that comes back after that must not make it again.
-    const extraMs = call.tool.effect === 'write' ? gate.approvalTtlMs : 0;
+    const extraMs = tool.effect === 'write' ? gate.approvalTtlMs : 0;
     const value = begun
       ? { value: JSON.stringify(outcome.key), expiresAt: Date.parse(outcome.expiresAt) + extraMs }
       : undefined;
@@ -41,7 +44,5 @@ export async function callOrRejoin(call: Prepared): Promise<Outcome> {
 }
 
 /** The row that holds the key of this caller's equal call, until its outcome has been collected. */
-async function rowOf({ gate, caller, name, args, hasSecrets }: ValidCall): Promise<string> {
-  const digest = digestOf(caller.id, name, args, hasSecrets ? await gate.hashKey() : undefined);
-  return `uncollected:${sha256(JSON.stringify([digest, tenantOf(caller)]))}`;
-}
+const rowOf = async (call: ValidCall) =>
+  `${hashedRow('uncollected', JSON.stringify([tenantOf(call.caller)]))}:${await digestOfCall(call)}`;
