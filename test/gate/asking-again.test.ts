@@ -141,7 +141,7 @@ describe('a call with no key', () => {
 
   test('joins an approval from another connection, unless that named a conversation', async () => {
     const { box } = small();
-    const keyOf = async (options) => (await box.gate.call(pay, options)).key;
+    const keyOf = async (options) => (await box.gate.callInTurn(pay, options)).key;
     const [plain, named] = [await keyOf({ connectionId: 'a' }), await keyOf({ conversationId: 'a' })];
     expect([await keyOf({ connectionId: 'b' }), await keyOf({ conversationId: 'a' })]).toEqual([plain, named]);
     expect(plain).not.toBe(named);

@@ -304,9 +304,11 @@ describe('a door', () => {
     const tool = count('Counts.');
     const toolbox = createToolbox({ store: memoryStore(), tools: [tool] });
     const compiledList = compileTools([tool], 'openai-chat');
-    const outcome = await toolbox.gate.call(compiledList.encode('stock.count', {}), { compiledList });
+    const outcome = await toolbox.gate.callInTurn(compiledList.encode('stock.count', {}), { compiledList });
     expect([outcome.tool, tool.runs]).toEqual(['stock.count', [{}]]);
-    expect((await toolbox.gate.call({ name: 'stock.count' }, { compiledList })).suggestions).toEqual(['stock_count']);
+    expect((await toolbox.gate.callInTurn({ name: 'stock.count' }, { compiledList })).suggestions).toEqual([
+      'stock_count',
+    ]);
   });
 
   test('never runs a tool that changed, or left, after its list was compiled', async () => {
@@ -315,7 +317,7 @@ describe('a door', () => {
     const compiledList = compileTools(source, 'openai-chat');
     const answerAfter = async (tools) => {
       source.change(tools);
-      const { status, text } = await gate.call(compiledList.encode('stock.count', {}), { compiledList });
+      const { status, text } = await gate.callInTurn(compiledList.encode('stock.count', {}), { compiledList });
       return `${status}: ${text}`;
     };
     expect([

@@ -173,7 +173,7 @@ test('a deferred toolbox tells a model how to find a tool', async () => {
   const compiledList = { find() {}, wireNameOf() {} };
   const outcomes = [
     await box.call({ name: 'zzz' }),
-    await box.gate.call(pay, { compiledList }),
+    await box.gate.callInTurn(pay, { compiledList }),
     await box.call({ name: 'search_tools', arguments: { query: 'zzz' } }),
     await box.call({ name: 'search_tools' }),
     await box.call({ name: 'call_tool' }),

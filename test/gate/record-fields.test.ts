@@ -171,6 +171,6 @@ test('a listener learns no more than the model of a tool that a rule hides', asy
   const { box } = small({}, { rules: [{ tools: 'pay', action: 'deny' }] });
   const steps = [];
   const compiledList = { find() {}, wireNameOf() {} };
-  await box.gate.call(pay, { compiledList, onVerdict: ({ step, passed }) => steps.push(`${step} ${passed}`) });
+  await box.gate.callInTurn(pay, { compiledList, onVerdict: ({ step, passed }) => steps.push(`${step} ${passed}`) });
   expect(steps).toEqual(['look_up false', 'record false']);
 });
