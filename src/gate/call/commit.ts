@@ -70,9 +70,9 @@ function start(transaction: Transaction, started: Started, { claims, checks }: C
   const { call, basis, claim, startedAt, leaseMs } = started;
   for (const check of checks) check.start?.(transaction, startedAt + leaseMs);
   const approval = claims?.approval && { ...claims.approval, status: 'used' as const };
-  if (claim) started.saved = saveClaim(transaction, { approval, run: newRun(started, checks), ...claim }, call.gate);
+  const saved = claim && saveClaim(transaction, { approval, run: newRun(started, checks), ...claim }, call.gate);
   if (call.tool.effect === 'write') transaction.record(intentOf(call, basis, startedAt));
-  return started;
+  return { saved, ...started };
 }
 
 function started(call: ValidCall, { claims, checks: all }: CallState, { input, basis }: Start, now: number): Started {
@@ -85,18 +85,5 @@ function started(call: ValidCall, { claims, checks: all }: CallState, { input, b
   const handlerKey = claims?.keyIsKnown ? claims.own.id : call.key;
   const checks = all.filter(({ renew, end }) => renew ?? end);
   const ticket = claim && newTicket(claim.id);
-  return {
-    type: 'started',
-    call,
-    input,
-    basis,
-    checks,
-    claim,
-    saved: undefined,
-    ticket,
-    handlerKey,
-    startedAt: now,
-    timeoutMs,
-    leaseMs,
-  };
+  return { type: 'started', call, input, basis, checks, claim, ticket, handlerKey, startedAt: now, timeoutMs, leaseMs };
 }

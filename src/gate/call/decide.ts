@@ -1,13 +1,14 @@
 import { type Asking, replyIfClosed, rulesThatAsk } from '../approvals/asking.ts';
 import { summaryOf } from '../approvals/summary.ts';
 import type { Approval } from '../approvals/types.ts';
+import { refusalByLimit } from '../checks/check.ts';
 import { type Claim, isUnderWay, statusOf } from '../claims/claim.ts';
 import { isRepeat } from '../claims/of-call.ts';
 import type { Reply } from '../outcome.ts';
 import { applyRules, type Ruling } from '../policy/rules.ts';
 import type { RuleInput } from '../policy/types.ts';
 import { neverCompleted, stillRunning } from '../suspension/replies.ts';
-import { ABORTED, inWords, unlessAborted } from '../time.ts';
+import { ABORTED, unlessAborted } from '../time.ts';
 import type { Basis, Ending, ValidCall } from './call.ts';
 import { ABORTED_EARLY, abortedWhileRunning, denied, invalid, PROCESS_STOPPED, withEarlierWrite } from './endings.ts';
 import type { CallState } from './load.ts';
@@ -72,17 +73,9 @@ export const decide: Decide = async (call, state) => {
     return { type: 'ask', rules: asks, summary, editedArgs, basis: { ...basis, approval: undefined } };
   }
 
-  const [limit] = state.objections
-    .filter((each) => each.action === 'limit')
-    .sort((a, b) => b.retryAfterMs - a.retryAfterMs);
-  if (!limit) return { type: 'start', input: input, basis };
-  const { name, retryAfterMs } = limit;
-  const text =
-    limit.text ?? `The limit "${name}" is reached, so this call was not run. Try again in ${inWords(retryAfterMs)}.`;
-  return refuse({
-    reply: { status: 'rate_limited', limit: name, retryAfterMs, text },
-    basis: { ...basis, stoppedBy: name },
-  });
+  const limit = refusalByLimit(state.objections);
+  if (limit) return refuse({ reply: limit.reply, basis: { ...basis, stoppedBy: limit.name } });
+  return { type: 'start', input, basis };
 };
 
 /** For a turn that may have been sent before: the model must learn of a write that ran, whatever the rules say now. */

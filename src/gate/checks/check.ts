@@ -6,6 +6,7 @@ import type { Reply } from '../outcome.ts';
 import type { NamedRule, Policy, RuleInput } from '../policy/types.ts';
 import type { Notes } from '../provenance/types.ts';
 import type { GateState } from '../state.ts';
+import { inWords } from '../time.ts';
 
 /**
  * A check with state, such as a limit. It is given a valid call, may read the store, and returns nothing if the call is
@@ -108,4 +109,14 @@ export function checksStillHold(
   const current = objectionsOf(checks, transaction);
   if (current.length + objections.length > 0 && !equal(names(current), names(objections))) return false;
   return !checks.some((check) => check.isStale?.(transaction));
+}
+
+/** Of the limits that are reached, the one that takes longest to have room again. */
+export function refusalByLimit(objections: readonly Objection[]): { name: string; reply: Reply } | undefined {
+  const [limit] = objections.filter((each) => each.action === 'limit').sort((a, b) => b.retryAfterMs - a.retryAfterMs);
+  if (!limit) return undefined;
+  const { name, retryAfterMs } = limit;
+  const text =
+    limit.text ?? `The limit "${name}" is reached, so this call was not run. Try again in ${inWords(retryAfterMs)}.`;
+  return { name, reply: { status: 'rate_limited', limit: name, retryAfterMs, text } };
 }

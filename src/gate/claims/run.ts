@@ -18,7 +18,7 @@ export interface Started {
   readonly checks: readonly RunCheck[];
   readonly claim: Claim | undefined;
   /** The claim as it was stored at the start. While its text is the same, it need not be parsed. */
-  saved: FoundClaim | undefined;
+  readonly saved?: FoundClaim;
   readonly ticket: Ticket | undefined;
   readonly handlerKey: string;
   readonly startedAt: number;
