@@ -2,7 +2,8 @@
 
 import { equal, isObject, type Json, type JsonObject, nestsDeeper } from '../schema/json.ts';
 import { asText } from './fields.ts';
-import type { Call, CallIds } from './turn.ts';
+import { toolNameOf } from './tool-name.ts';
+import type { Call, CallIds, IsTool } from './turn.ts';
 import { wellFormed } from './well-formed.ts';
 
 /** The call's own id, unless that is missing or in use. A new one has nine letters and digits, as Mistral demands. */
@@ -11,6 +12,11 @@ export function claimId(ids: CallIds, given: Json | undefined): string {
   while (!id || ids.has(id)) id = `c${crypto.randomUUID().slice(0, 8)}`;
   ids.add(id);
   return id;
+}
+
+/** A call of a response as it goes to the gate: with an id of its own, and the name of the tool that it means. */
+export function claimCall(call: Call, ids: CallIds, isTool: IsTool): Call & { id: string } {
+  return { id: claimId(ids, call.id), name: toolNameOf(call.name, isTool), arguments: call.arguments };
 }
 
 /** A name that a model made up can hold characters that the API refuses in a history. */
@@ -54,6 +60,7 @@ export const comparable = (args: Json): Json => (typeof args === 'string' ? (par
  * none, as a placeholder.
  */
 export function withoutRepeats(items: JsonObject[], callOf: (item: JsonObject) => Call | undefined): JsonObject[] {
+  if (items.length < 2) return items;
   const kept: JsonObject[] = [];
   const byId = new Map<string, { call: Call; place: number }[]>();
   for (const item of items) {

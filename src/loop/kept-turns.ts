@@ -30,8 +30,9 @@ export function keepTurn(conversation: Conversation, format: Format, turn: OpenT
 
 /** Gives each new call that equals one that waits the key of that one, so that they are one call with one approval. */
 export function joinKeptCalls(conversation: Conversation, calls: readonly OpenCall[]): void {
+  if (!conversation.kept) return;
   const waiting = keptCalls(conversation).filter(({ call }) => !call.reply);
-  for (const call of waiting.length > 0 ? calls : []) {
+  for (const call of calls) {
     const earlier = waiting.find((each) => isEqual(each.call, call));
     if (!earlier) continue;
     call.key = keyOf(earlier.turn, earlier.call);

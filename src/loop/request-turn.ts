@@ -2,7 +2,7 @@ import { complaintText, readTurn } from '../api/formats.ts';
 import type { StreamListener, ToolChoice } from '../api/request.ts';
 import { toolNameOf } from '../api/tool-name.ts';
 import type { CallIds, Container, IsTool, Turn } from '../api/turn.ts';
-import { ABORTED, millisecondsOf, sleep, startTimer, unlessAborted } from '../gate/time.ts';
+import { ABORTED, millisecondsOf, sleep } from '../gate/time.ts';
 import type { JsonObject } from '../schema/json.ts';
 import { cached } from '../toolbox/compile-cache.ts';
 import { withAdvice } from './advice.ts';
@@ -10,6 +10,7 @@ import { isModelError, type Model, ModelError } from './model.ts';
 import { SentHistory } from './sent-history.ts';
 import type { ToolList } from './tool-list.ts';
 import { noUsage } from './types.ts';
+import { watchRequest } from './watch-request.ts';
 
 const DEFAULT_RETRIES = 3;
 const DEFAULT_IDLE_MS = 300_000;
@@ -90,21 +91,9 @@ async function attempt({ model, list, system, messages, ids, toolChoice, contain
   const idleMs = millisecondsOf(model.idleTimeout ?? DEFAULT_IDLE_MS, 'idleTimeout');
   const isTool = (name: string) => list.compiled.find(name) !== undefined || list.stale.has(name);
   const listener = listen && withToolNames(listen(), isTool);
-  const controller = new AbortController();
-  const stop = () => controller.abort();
-  let activeAt = Date.now();
-  const onActivity = () => {
-    activeAt = Date.now();
-  };
-  let timer = startTimer(function check() {
-    const left = activeAt + idleMs - Date.now();
-    if (left > 0) timer = startTimer(check, left);
-    else stop();
-  }, idleMs);
-  signal?.addEventListener('abort', stop);
-  try {
-    const { tools, compiled } = list;
-    const sending = {
+  const { tools, compiled } = list;
+  const send = (signal: AbortSignal, onActivity: () => void) =>
+    model.send({
       system,
       messages,
       tools,
@@ -112,22 +101,19 @@ async function attempt({ model, list, system, messages, ids, toolChoice, contain
       toolChoice,
       container: container?.id,
       listener,
-      signal: controller.signal,
+      signal,
       onActivity,
-    };
-    const response = await unlessAborted(model.send(sending), controller.signal);
-    if (signal?.aborted) return ABORTED;
-    if (response === ABORTED) throw new ModelError(`The server was silent for ${idleMs} ms.`, { kind: 'transient' });
-    const turn = readTurn(model.api, response, { ids, isTool, toolsOff: toolChoice === 'none', history: messages });
-    if (!turn) throw new ModelError(`The answer is no response of the ${model.api} API.`, { kind: 'fatal' });
-    // Asking again would start a second job, and pay for it.
-    if (turn.isQueued) throw new ModelError(`The response is still running, as a background job.`, { kind: 'fatal' });
-    if (turn.stop === 'failed') throw new ModelError(`The response ended as "${turn.reason}".`, { kind: 'transient' });
-    return { container, ...turn };
-  } finally {
-    clearTimeout(timer);
-    signal?.removeEventListener('abort', stop);
-  }
+    });
+  const response = await watchRequest(send, idleMs, signal);
+  if (signal?.aborted) return ABORTED;
+  if (response === ABORTED) throw new ModelError(`The server was silent for ${idleMs} ms.`, { kind: 'transient' });
+  const turn = readTurn(model.api, response, { ids, isTool, toolsOff: toolChoice === 'none', history: messages });
+  if (!turn) throw new ModelError(`The answer is no response of the ${model.api} API.`, { kind: 'fatal' });
+  // Asking again would start a second job, and pay for it.
+  if (turn.isQueued) throw new ModelError(`The response is still running, as a background job.`, { kind: 'fatal' });
+  if (turn.stop === 'failed') throw new ModelError(`The response ended as "${turn.reason}".`, { kind: 'transient' });
+  turn.container ??= container;
+  return turn;
 }
 
 function unreadableTurn(complaint: string): Turn {

@@ -74,6 +74,20 @@ export async function sendInOrder<C extends Call>(
   calls: readonly C[],
   send: (call: C, held: boolean) => Promise<Outcome | undefined>,
 ): Promise<void> {
+  let held = false;
+  for (const group of groupsOf(gate, compiledList, calls)) {
+    const sending: Promise<Outcome | undefined>[] = group.map((call) => send(call, held));
+    // Even if one throws, none is left running behind our back.
+    if (sending.length > 1) await Promise.allSettled(sending);
+    for (const sent of sending) {
+      const outcome = await sent;
+      held ||= outcome !== undefined && isPaused(outcome);
+    }
+  }
+}
+
+function groupsOf<C extends Call>(gate: Gate, compiledList: CompiledList, calls: readonly C[]): (readonly C[])[] {
+  if (calls.length === 1) return [calls];
   const groups: C[][] = [];
   let reads: C[] | undefined;
   for (const call of calls) {
@@ -82,15 +96,5 @@ export async function sendInOrder<C extends Call>(
     else groups.push([call]);
     reads = writes ? undefined : groups.at(-1);
   }
-  let held = false;
-  for (const group of groups) {
-    // Even if one throws, none is left running behind our back.
-    const settled: PromiseSettledResult<Outcome | undefined>[] = await Promise.allSettled(
-      group.map((call) => send(call, held)),
-    );
-    for (const each of settled) {
-      if (each.status === 'rejected') throw each.reason;
-      held ||= each.value !== undefined && isPaused(each.value);
-    }
-  }
+  return groups;
 }

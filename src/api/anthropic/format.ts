@@ -1,7 +1,6 @@
 import type { JsonObject } from '../../schema/json.ts';
-import { claimId, echoObject, withoutRepeats } from '../echo.ts';
+import { claimCall, echoObject, withoutRepeats } from '../echo.ts';
 import { asCount, asObject, asObjects, asText, isCallBlock, stopOf, textOf } from '../fields.ts';
-import { toolNameOf } from '../tool-name.ts';
 import type { Call, Format, Reply, Stop, Usage } from '../turn.ts';
 
 export const stops: Record<string, Stop> = {
@@ -73,8 +72,7 @@ export const anthropicFormat: Format = {
       .filter((block) => isEchoed(block, stop))
       .map((block) => {
         if (block.type === 'tool_use') {
-          const call = { ...callOf(block), id: claimId(ids, block.id) };
-          call.name = toolNameOf(call.name, isTool);
+          const call = claimCall(callOf(block), ids, isTool);
           calls.push(call);
           return { ...block, id: call.id, name: call.name || '_', input: echoObject(call.arguments) };
         }

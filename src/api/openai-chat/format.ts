@@ -1,9 +1,8 @@
 import { isObject, type Json, type JsonObject } from '../../schema/json.ts';
-import { claimId, echoName, echoText, withoutRepeats } from '../echo.ts';
+import { claimCall, echoName, echoText, withoutRepeats } from '../echo.ts';
 import { asCount, asObject, asObjects, asText, dataUrl, isCallBlock, snakeCase, stopOf, textOf } from '../fields.ts';
 import { readToolCalls } from '../tool-calls-field.ts';
-import { toolNameOf } from '../tool-name.ts';
-import type { Answered, Call, Format, Stop } from '../turn.ts';
+import type { Answered, Call, Format, Stop, Usage } from '../turn.ts';
 
 // Calls are found by their presence: compatible servers end them with any of the `complete` ones.
 export const stops: Record<string, Stop> = {
@@ -36,7 +35,17 @@ function callOf(call: JsonObject): Call {
 /** Some servers give content as a list of parts. */
 export const chatText = (content: Json | undefined): string => asText(content) || textOf(asObjects(content));
 
-const givenCalls = (choice: JsonObject) => readToolCalls(asObject(choice.message).tool_calls) ?? [];
+interface Choice {
+  message: Json | undefined;
+  calls: JsonObject[];
+  hasUnreadableCall: boolean;
+  reason: string;
+}
+
+function choiceOf({ message, finish_reason }: JsonObject): Choice {
+  const calls = readToolCalls(asObject(message).tool_calls);
+  return { message, calls: calls ?? [], hasUnreadableCall: !calls, reason: asText(finish_reason) };
+}
 
 /** Some servers give images and speech in fields of their own. */
 const hasMedia = ({ audio, images, content }: JsonObject) =>
@@ -51,9 +60,9 @@ const isFunctionCall = (call: JsonObject) => callOf(call).name !== '' || (call.t
  * Choices are alternatives, and only the first counts. But some gateways split one reply over several: the first
  * announces the calls, and the others hold them.
  */
-function partsOfReply(first: JsonObject, others: JsonObject[]): JsonObject[] {
-  const isSplit = givenCalls(first).length === 0 && snakeCase(asText(first.finish_reason)) === 'tool_calls';
-  return isSplit ? [first, ...others.filter((choice) => givenCalls(choice).length > 0)] : [first];
+function partsOfReply(first: Choice, choices: Choice[]): Choice[] {
+  const isSplit = first.calls.length === 0 && snakeCase(first.reason) === 'tool_calls';
+  return isSplit ? choices.filter((choice) => choice === first || choice.calls.length > 0) : [first];
 }
 
 /** Leaves out what servers and SDKs only write. Groq, for one, refuses its own `channel`. */
@@ -67,6 +76,18 @@ function asInput({
   ...message
 }: JsonObject): JsonObject {
   return message;
+}
+
+function usageOf(usage: JsonObject): Usage {
+  const inputTokens = asCount(usage.prompt_tokens);
+  const details = asObject(usage.prompt_tokens_details);
+  return {
+    inputTokens,
+    // xAI and Gemini count reasoning only in the total.
+    outputTokens: Math.max(asCount(usage.completion_tokens), asCount(usage.total_tokens) - inputTokens),
+    cacheReadTokens: asCount(details.cached_tokens),
+    cacheWriteTokens: asCount(details.cache_write_tokens),
+  };
 }
 
 export const IMAGES_LABEL = 'From the result of tool call';
@@ -88,25 +109,22 @@ export const chatFormat: Format = {
   user: (text) => ({ role: 'user', content: text }),
 
   read(response, ids, isTool) {
-    const [choice, ...others] = asObjects(response.choices);
+    const choices = asObjects(response.choices).map(choiceOf);
+    const choice = choices[0];
     if (!isObject(choice?.message)) return undefined;
     const message = asInput(choice.message);
-    const parts = partsOfReply(choice, others);
-    const given = parts.flatMap(givenCalls).filter(isFunctionCall);
+    const parts = partsOfReply(choice, choices);
+    const given = parts.flatMap((part) => part.calls).filter(isFunctionCall);
     const calls: Call[] = [];
     const echoed = withoutRepeats(given, callOf).map((each) => {
-      const call = { ...callOf(each), id: claimId(ids, each.id) };
-      call.name = toolNameOf(call.name, isTool);
+      const call = claimCall(callOf(each), ids, isTool);
       calls.push(call);
       const repaired = { name: echoName(call.name), arguments: echoText(call.arguments) };
       return { type: 'function', ...each, id: call.id, function: { ...asObject(each.function), ...repaired } };
     });
     const text = chatText(message.content) + asText(message.refusal);
-    const reasons = asText(message.refusal) ? ['refusal'] : parts.map((part) => asText(part.finish_reason));
+    const reasons = asText(message.refusal) ? ['refusal'] : parts.map((part) => part.reason);
     const reason = reasons.find((each) => stopOf(stops, each) !== 'complete') ?? reasons[0] ?? '';
-    const usage = asObject(response.usage);
-    const inputTokens = asCount(usage.prompt_tokens);
-    const details = asObject(usage.prompt_tokens_details);
     // The API takes back neither an empty list of calls nor a message with nothing in it.
     const withoutCalls = text ? [{ role: 'assistant', ...message }] : [];
     // Some servers draw response ids from a small range, and then the first call's id tells two turns apart.
@@ -122,17 +140,11 @@ export const chatFormat: Format = {
       thinking: asText(message.reasoning_content) || asText(message.reasoning),
       hasOtherContent: hasMedia(message),
       hasOtherCall:
-        !readToolCalls(choice.message.tool_calls) ||
+        choice.hasUnreadableCall ||
         asObjects(message.content).some(isCallBlock) ||
         asText(asObject(message.function_call).name) !== '' ||
-        [choice, ...others].some((each) => givenCalls(each).length > 0),
-      usage: {
-        inputTokens,
-        // xAI and Gemini count reasoning only in the total.
-        outputTokens: Math.max(asCount(usage.completion_tokens), asCount(usage.total_tokens) - inputTokens),
-        cacheReadTokens: asCount(details.cached_tokens),
-        cacheWriteTokens: asCount(details.cache_write_tokens),
-      },
+        choices.some((each) => each.calls.length > 0),
+      usage: usageOf(asObject(response.usage)),
     };
   },
 

@@ -1,7 +1,6 @@
 import type { JsonObject } from '../../schema/json.ts';
-import { claimId, echoName, echoText, withoutRepeats } from '../echo.ts';
+import { claimCall, echoName, echoText, withoutRepeats } from '../echo.ts';
 import { asCount, asObject, asObjects, asText, dataUrl, stopOf, textOf } from '../fields.ts';
-import { toolNameOf } from '../tool-name.ts';
 import type { Call, Format, Reply, Stop } from '../turn.ts';
 
 const stops: Record<string, Stop> = {
@@ -70,8 +69,7 @@ export const responsesFormat: Format = {
     const calls: Call[] = [];
     const messages = output.map(asInput).map((item) => {
       if (item.type !== 'function_call') return item;
-      const call = { ...callOf(item), id: claimId(ids, item.call_id) };
-      call.name = toolNameOf(call.name, isTool);
+      const call = claimCall(callOf(item), ids, isTool);
       calls.push(call);
       return { ...item, call_id: call.id, name: echoName(call.name), arguments: echoText(call.arguments) };
     });
