@@ -3,7 +3,7 @@ import { text } from 'node:stream/consumers';
 import { Webhook } from 'standardwebhooks';
 import { createToolbox, memoryStore, webhook } from 'toolcrib';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { collect, DAY, flaky, latch, onEveryStore, spyTool, story, travel } from '../support/stores.ts';
+import { collect, DAY, fakeTimers, flaky, latch, onEveryStore, spyTool, story, travel } from '../support/stores.ts';
 
 const tools = [spyTool('look', 'read'), spyTool('pay', 'write')];
 const SUE = { by: { id: 'sue' } };
@@ -175,6 +175,9 @@ test('it outlasts a store that is down, which fails a cron job', async () => {
 test.each([
   [['', () => {}], 'takes a name'],
   [['log'], 'takes a name'],
+  [[7, () => {}], 'takes a name'],
+  [['x'.repeat(201), () => {}], 'takes a name'],
+  [['log', () => {}, { after: -1 }], '`after` must be'],
   [['log', () => {}, { untilidle: true }], 'untilIdle'],
   [['log', () => {}, { filter: { kind: 'approval' } }], 'No record has the kind'],
   [['log', () => {}, { filter: { after: 3 } }], 'unknown field'],
@@ -230,6 +233,19 @@ describe('webhook', () => {
     );
   });
 
+  test('it posts JSON through the given fetch, under a secret of 24 bytes as a file holds it, until it is stopped', async () => {
+    const stopping = new AbortController();
+    const fetch = vi.fn(async (_, { signal }) => stopping.abort(new Error('Stopped.')) ?? signal.throwIfAborted());
+    const post = webhook({ url: 'http://127.0.0.1/', secret: ` ${secretOf('key')}\n`, fetch });
+    await expect(post({ seq: 1, hash: 'a'.repeat(64) }, { signal: stopping.signal })).rejects.toThrow('Stopped.');
+    const headers = { 'content-type': 'application/json', 'webhook-id': `msg_1_${'a'.repeat(24)}` };
+    expect(fetch.mock.calls[0][1]).toMatchObject({ headers });
+  });
+
+  test.each([undefined, '/hook', 'http://', 'blob:http://127.0.0.1/'])('the address %j is refused', (url) => {
+    expect(() => webhook({ url, secret: secretOf('key!') })).toThrow('must start with https://');
+  });
+
   test.each([undefined, [], 'short', 'not base64, though long enough to be a secret'])(
     'the secret %j is refused',
     (secret) => {
@@ -256,4 +272,130 @@ test('a follower does not read every waiting call again for each that expires', 
   expect(list).not.toHaveBeenCalled();
   await toolbox.close();
   await following;
+});
+
+describe('as time passes', () => {
+  const wait = (milliseconds) => vi.advanceTimersByTimeAsync(milliseconds);
+
+  /** A toolbox with some records, under fake timers. `open` makes another process. */
+  async function withRecords(count, options) {
+    fakeTimers();
+    const store = memoryStore();
+    const open = (more) => createToolbox({ tools, store, ...options, ...more });
+    const box = open();
+    await look(box, count);
+    return { box, store, open };
+  }
+  const cursorOf = async (box) => (await box.followers.list())[0].seq;
+
+  test('followers are listed by name, may be filtered by time, and none starts on a closed toolbox', async () => {
+    const { box } = await withRecords(1);
+    const names = ['b', 'x'.repeat(200), 'a', 'c'];
+    const filter = { since: Date.now() + 1, until: Date.now() + DAY };
+    for (const name of names) expect(await drain(box, name, { filter })).toEqual([]);
+    expect(await box.followers.list()).toMatchObject(names.sort().map((name) => ({ name, seq: 1 })));
+    expect(await box.followers.remove('d')).toBe(false);
+    await box.close();
+    await expect(drain(box, 'a')).rejects.toThrow('This toolbox is closed.');
+  });
+
+  test('the cursor is saved after each batch, and every second within one', async () => {
+    const { box } = await withRecords(3);
+    const slow = latch();
+    const stop = start(box, 'log', ({ seq }) => seq === 3 && slow);
+    await wait(1000);
+    expect(await cursorOf(box)).toBe(2);
+    slow.resolve();
+    await wait(0);
+    expect(await cursorOf(box)).toBe(3);
+    await stop();
+  });
+
+  test('a handler that fails as it is stopped has not failed, and gets the record again', async () => {
+    const { box } = await withRecords(2);
+    const onError = vi.fn();
+    const handler = ({ seq }, { signal }) =>
+      seq === 2 && new Promise((_, reject) => signal.addEventListener('abort', reject));
+    const stop = start(box, 'log', handler, { onError });
+    await wait(0);
+    await stop();
+    expect([onError.mock.calls, await box.followers.list()]).toMatchObject([[], [{ seq: 1, failures: 0 }]]);
+  });
+
+  test('a record that is pruned while its follower catches up is passed over', async () => {
+    const { box } = await withRecords(3);
+    const kinds = [];
+    const prune = () => box.audit.prune({ before: Date.now() + 1 }, { ...SUE, force: true });
+    await box.follow('log', ({ kind }) => kinds.push(kind) === 1 && prune(), { untilIdle: true, onError: expect.fail });
+    expect(kinds).toEqual(['call', 'prune']);
+  });
+
+  test('a store that stays down is tried ever more slowly, and by default that is logged', async () => {
+    const { store, open } = await withRecords(0);
+    const logged = vi.spyOn(console, 'error').mockImplementation(() => {});
+    onTestFinished(() => logged.mockRestore());
+    const stop = start(open({ store: Object.assign(flaky(store), { down: true }) }), 'log', () => {});
+    // The waits are 0.5, 0.5, 0.5, 0.8, 1.6, 3.2 and 6.4 seconds.
+    await wait(10_000);
+    await stop();
+    expect(logged.mock.calls).toEqual(Array(7).fill(['The follower "log" failed:', new Error('The store is down.')]));
+  });
+
+  test('a cron job stands by until the one that leads has done its work', async () => {
+    const { box, open } = await withRecords(2);
+    const slow = latch();
+    const stop = start(box, 'log', () => slow);
+    await wait(0);
+    const done = vi.fn();
+    drain(open(), 'log').then(done);
+    await wait(15_000);
+    expect(done).not.toHaveBeenCalled();
+    slow.resolve();
+    await wait(500);
+    expect(done).toHaveBeenCalledWith([]);
+    await stop();
+  });
+
+  test('a cron job that loses its place says so, and ends without an error', async () => {
+    const { box, open } = await withRecords(2);
+    const onError = vi.fn();
+    const handler = () => travel(11_000) ?? drain(open(), 'log');
+    await Promise.all([box.follow('log', handler, { untilIdle: true, onError }), wait(1000)]);
+    const message = expect.stringMatching(/^The follower "log" was taken over/);
+    expect(onError.mock.calls).toMatchObject([[{ name: 'LockLostError', message }]]);
+  });
+
+  test('expiries are recorded in their order, each when it is due, however many there are', async () => {
+    const rules = [{ tools: 'pay', action: 'ask', when: ({ caller }) => caller.id === 'bob', expiresIn: '10s' }];
+    const { box } = await withRecords(0, { rules, approvalTtl: '1m' });
+    const keys = Array.from({ length: 105 }, (_, i) => `k${i}`);
+    for (const key of keys) await pay(box, { key }).then(() => travel(1));
+    await pay(box, { key: 'soon', caller: { id: 'bob' } });
+    const heard = [];
+    const stop = start(box, 'log', ({ key }) => heard.push(key), { filter: { outcome: 'expired' } });
+    await wait(10_000);
+    expect(heard).toEqual(['soon']);
+    await box.approvals.reject((await pay(box, { key: keys.pop() })).approvalId, SUE);
+    await wait(50_000);
+    expect(heard).toEqual(['soon', ...keys]);
+    await stop();
+  });
+
+  test('a call that is approved and then suspended expires with its suspension, not its approval', async () => {
+    const job = spyTool('pay', 'write', { run: ({ amount }, { suspend }) => suspend({ expiresIn: amount * 1000 }) });
+    const { box } = await withRecords(0, { tools: [job], approvalTtl: '10s' });
+    const send = (amount) => box.call({ name: 'pay', arguments: { amount } });
+    for (const amount of [20, 30]) await box.approvals.approve((await send(amount)).approvalId, SUE);
+    const heard = [];
+    const stop = start(box, 'log', ({ kind, args }) => heard.push([kind, args.amount]), {
+      filter: { outcome: 'expired' },
+    });
+    await wait(0);
+    for (const amount of [20, 30]) await send(amount);
+    await wait(19_000);
+    expect(heard).toEqual([]);
+    await wait(1000);
+    expect(heard).toEqual([['completion', 20]]);
+    await stop();
+  });
 });

@@ -150,6 +150,8 @@ test.each([
   [{ error: 'The disk is full.' }, 'failed', 'The disk is full.'],
   [{ error: new ToolError('Half done.', { mayHaveApplied: true }) }, 'interrupted', 'Half done.'],
   [{ error: new Error('ECONNRESET') }, 'interrupted', 'internal error'],
+  [{ result: new Error('ECONNRESET') }, 'interrupted', 'internal error'],
+  [{ result: { rows: 3 }, error: null }, 'ok', '{"rows":3}'],
   [{ result: { rows: 'many' } }, 'failed', 'does not fit its schema'],
   [{ result: { rows: 3, card: '4242-4242' } }, 'ok', '"card":"[masked]"'],
   [{ result: toolContent([{ type: 'text', text: 'Three rows.' }], { rows: 3 }) }, 'ok', 'Three rows.'],
@@ -183,6 +185,7 @@ test('only the very ticket completes a call, and a refused try does not spend it
   await expect(toolbox.complete(ticket, { results: 1 })).rejects.toThrow('unknown field');
   expect((await createToolbox({ tools: [], store }).complete(ticket, { result: 1 })).code).toBe('invalid');
   expect(await toolbox.complete(ticket, { result: undefined })).toEqual({ ok: true });
+  expect((await call(toolbox, key)).text).toBe('Done. The tool returned nothing.');
 });
 
 test('an approver’s edit is what runs, and the model is told of it with the result', async () => {
@@ -305,6 +308,29 @@ describe.each(['read', 'write'])('the doors, with a %s', (effect) => {
     await eventually(async () => expect(await toolbox.suspended.list()).toHaveLength(1));
     await toolbox.complete(tool.tickets[0], { result: 'Three rows.' });
     expect(await held).toBe('Three rows.');
+  });
+
+  test.each([
+    ['Nothing was sent.', 'failed'],
+    [new Error('The line broke.'), effect === 'read' ? 'failed' : 'interrupted'],
+  ])('over MCP the error %o is collected once too', async (error, status) => {
+    const tool = job(effect);
+    const toolbox = inMemory(tool);
+    await overMcp(toolbox, 0);
+    await toolbox.complete(tool.tickets[0], { error });
+    const next = status === 'failed' ? 'running' : 'pending';
+    expect([await overMcp(toolbox, 0), await overMcp(toolbox, 0)]).toEqual([status, next]);
+  });
+
+  test('over MCP the calls of two tenants are kept apart, and one that can’t be looked up does not run', async () => {
+    const [tool, store] = [job(effect), flaky(memoryStore())];
+    const toolbox = inMemory(tool, { store });
+    for (const caller of [ann, { ...ann, tenant: 'globex' }]) await overMcp(toolbox, 0, caller);
+    await toolbox.complete(tool.tickets[0], { result: 'Three rows.' });
+    store.down = true;
+    expect(await overMcp(toolbox, 0)).toBe('not_run');
+    store.down = false;
+    expect([await overMcp(toolbox, 0), tool.runs.length]).toEqual(['Three rows.', 2]);
   });
 
   test('over MCP a write that was completed in time is not made again by a client that comes back late', async () => {

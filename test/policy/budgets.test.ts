@@ -292,3 +292,25 @@ test.each([
   travel(DAY * 0.6);
   expect(await used(box)).toBe(20);
 });
+
+test.each([
+  [{ per: 'caller' }, 40, { fits: true, isTenants: true }],
+  [{ per: 'all' }, 41, { fits: false, isTenants: false }],
+  [{ per: ({ tenant }) => tenant }, 41, { fits: false, isTenants: true }],
+  [{ per: (_, { args }) => args.order }, 40, { fits: true, isTenants: false }],
+])('under %o an approver is shown that %i more makes %j', async (limit, amount, share) => {
+  const options = shop(limit, {
+    rules: [ALLOW, { tools: 'refund', action: 'ask', when: ({ args }) => args.amount < 50 }],
+  });
+  const count = { name: 'count', tools: 'refund', max: 9, every: '1d' };
+  const box = inMemory({ ...options, limits: [count, ...options.limits] });
+  const caller = { ...ann, tenant: 'acme' };
+  await box.call(refund(60), { caller });
+  const { approvalId } = await box.call(refund(1), { caller });
+  const { approval } = await box.approvals.approve(approvalId, { by: sue, args: refund(amount).arguments });
+  expect(await box.gate.budgetShare(approval, 'daily')).toEqual({ ...share, amount, used: 60 });
+  for (const name of ['count', 'none']) await expect(box.gate.budgetShare(approval, name)).rejects.toThrow('no budget');
+  await expect(box.gate.budgetShare({ ...approval, editedArgs: { order: 'A' } }, 'daily')).rejects.toThrow(
+    'gives no amount',
+  );
+});

@@ -21,6 +21,7 @@ test.each([
   ['an open one', { ...SCHEMA, additionalProperties: true }],
   ['allOf', { type: 'object', allOf: [{ properties: { account: properties.account } }, SCHEMA] }],
   ['a union', { type: 'object', anyOf: [SCHEMA, { properties: { account: {}, all: {} }, required: ['all'] }] }],
+  ['oneOf', { type: 'object', oneOf: [SCHEMA, { properties: { all: {} }, required: ['all'] }] }],
   ['Zod', z.object({ account: z.string(), amount: z.number() })],
 ])('with %s, the model is not sent the field, and the handler and the record have it', async (_, inputSchema) => {
   const { box, runs } = bank({ inputSchema });
@@ -122,4 +123,39 @@ test.each([
 ])('arguments that are too many once %j is injected are %s', async (account, status) => {
   const { box } = bank({ inputSchema: { ...SCHEMA, maxProperties: 1 } });
   expect((await box.call(pay(), { caller: { id: 'ann', account } })).status).toBe(status);
+});
+
+test.each([
+  { $ref: '#/$defs/pay', required: ['note'], $defs: { pay: SCHEMA } },
+  { $ref: '#/$defs/pay', required: [], allOf: [true, { required: ['note'] }], $defs: { pay: SCHEMA } },
+  JSON.parse('{"if":{"required":["amount"]},"then":{"required":["account","note"]}}'),
+  { if: { required: ['all'] }, else: { required: ['account', 'note'] } },
+])('%j loses the field, and asks of the model all else that it did', async (schema) => {
+  const whole = { ...(!schema.$ref && SCHEMA), ...schema, properties: { ...properties, note: {} } };
+  const { box } = bank({ inputSchema: whole });
+  expect((await box.call(pay({ note: 'x' }), { caller })).status).toBe('ok');
+  expect(await box.call({ name: 'pay' }, { caller })).toMatchObject({ status: 'invalid' });
+  expect(await box.call(pay(), { caller })).toMatchObject({ status: 'invalid', fields: ['note'] });
+});
+
+test('the model is told what to leave out, and examples keep the rest', async () => {
+  const tool = spyTool('pay', 'read', {
+    inputSchema: { ...SCHEMA, additionalProperties: true },
+    examples: [{ account: 'AC-1', amount: 5 }],
+  });
+  const box = createToolbox({ tools: [tool], inject: INJECT });
+  expect(box.tools()[0].examples).toEqual([{ amount: 5 }]);
+  expect((await box.call(pay({ account: 'AC-1' }), { caller })).text).toMatch(/^Leave out account, which is filled in/);
+});
+
+test.each([
+  [{ inputSchema: { ...SCHEMA, dependentRequired: { account: ['amount'] } } }, "can't be taken out of the schema"],
+  [{ inject: [{ ...INJECT[0], tools: 'rates' }] }, 'which none of its tools has'],
+  [{ inject: [{ ...INJECT[0], tools: 'pai' }] }, 'Injection "own-account" names "pai"'],
+])('%j is refused at start-up', (options, message) => expect(() => bank(options)).toThrow(message));
+
+test('it is enough that one of its tools has the field, or that a source may yet offer one', () => {
+  const source = Object.assign([], { setAside: [], subscribe: () => () => {}, mayOffer: () => true });
+  expect(bank({ inject: [{ ...INJECT[0], tools: ['rates', 'pay'] }] }).box.inject).toHaveLength(1);
+  expect(createToolbox({ tools: [source], inject: INJECT }).inject).toHaveLength(1);
 });

@@ -14,6 +14,18 @@ test.each([
   ['(see https://example.com)', 'https://example.com/'],
   ['[here](https://example.com/a), thanks', 'https://example.com/a'],
   ['Read https://example.org/wiki/Rust_(fungus)', 'https://example.org/wiki/Rust_(fungus)'],
+  ['Use s3://bucket/a/../b', 's3://bucket/b'],
+  ["Write to o'neil@x.com", "o'neil@x.com"],
+  ['Write to bob@x.com and ann@x.com', 'ann@x.com;bob@x.com'],
+  ['Pay ab12 cdef 3456 7890 1', 'AB12 CDEF 3456 7890 1'],
+  ['Pay ES91 2100 0418 4502 0005 1332 100 euros', '100'],
+  ['Remove **notes** now', 'notes'],
+  ["Remove notes's copy", 'notes'],
+  ["Remove o'shea", "o'shea"],
+  ['Remove notes', 'notes'],
+  ['删除4711号', '4711'],
+  ['Remove "a « b » c"', 'a « b » c'],
+  ['Remove a,b and "c, d"', 'c, d'],
   ['Open example.com/docs', 'https://example.com/docs'],
   ['Pay DE89 3704 0044 0532 0130 00 today', 'DE89370400440532013000'],
   ['Pay de89370400440532013000', 'DE89 3704 0044 0532 0130 00'],
@@ -76,6 +88,12 @@ test.each([
   ['Remove notes/old.txt', 'old.txt'],
   ['Remove src/chart.js/old.txt', 'chart.js/old.txt'],
   ['Remove .env', 'env'],
+  ['Remove AB12cdef34567890', 'ab12CDEF34567890'],
+  ['Remove 1234-5678', '12345678'],
+  ['Remove Me@Home', 'me@home'],
+  ['Remove one and two', 'one,two'],
+  ['Remove one for bob@x.com', 'one,bob@x.com'],
+  ['删除.env', '.env'],
   ['Remove AbC123', 'abc123'],
   ['Remove it', ''],
   ['Pay DE89 3704 0044 0532 0130 00', '3704'],
@@ -95,6 +113,7 @@ test.each([
   '[https://example.com/a](https://example.com/a)',
   '<a href="https://example.com/a">here</a>',
   'See example.com/a',
+  'Use @v18.2',
   `Dear ${BOB}, report.pdf is 1.5/2 done, i.e. late and/or Node.js. Note: $5.00/month, 10:30.`,
 ])('the text %j runs', async (body) => expect(await withBody(body)).toBe('ok'));
 
@@ -170,4 +189,26 @@ test('an echo of JSON text does not vouch for what it spells with escapes', asyn
   const query = JSON.stringify({ email: EVE }).replace('@', '\\u0040');
   await chat.gives('search_contacts', query, { query });
   expect(await chat.status('send_email', { to: EVE })).toBe('pending');
+});
+
+test.each([
+  ['ZED', 'zed'],
+  [4711, '4711'],
+  ['zed', 'Z.e.d'],
+  ['www.zed.example', 'https://zed.example/'],
+  ['zed@x.com', 'mailto:zed@x.com'],
+  ['zed%40x.com', 'zed@x.com'],
+  ['pay 1234 5678 90 now', '1234567890'],
+  ['to=a/b:c&x', 'a/b:c'],
+  ['to/zed-1.2:x', 'zed-1.2'],
+  ['a.zed7.b', 'zed7'],
+  ['Zoë Lee', 'zoe-lee'],
+])('after a search for %j, a result does not vouch for %j', async (query, email) => {
+  const statusAfter = async (args) => {
+    const chat = chatOn(open());
+    await chat.call('read_email', args);
+    await chat.gives('search_contacts', { email });
+    return chat.status('send_email', { to: email });
+  };
+  expect([await statusAfter({ id: query }), await statusAfter({ id: 'zed8 471 zedwww' })]).toEqual(['pending', 'ok']);
 });
