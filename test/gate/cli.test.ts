@@ -23,6 +23,7 @@ export default createToolbox({
   tools: [refund],
   rules: [
     { name: 'small', tools: 'refund', action: 'allow', when: ({ args }) => args.amount < 20 },
+    { name: 'two', tools: 'refund', action: 'ask', when: ({ args }) => args.note === 'two', approvals: 2 },
     { name: 'large', tools: 'refund', action: 'ask', when: ({ args }) => args.amount > 500, approver: ({ by }) => by.role === 'supervisor' },
   ],
   store: sqliteStore('crib.db'),
@@ -66,6 +67,15 @@ test('the operator approves, with an edit, a call that another process made', as
     5    2027-01-01T00:00:00.000Z  cli     refused by operator:tester   writes-ask  refund(…)
     "
   `);
+});
+
+test('a vote for an edit names the revision that the list shows', async () => {
+  const { run, refund } = cli();
+  const { approvalId } = await refund(30, 'two');
+  await run('approvals', 'approve', approvalId, '--as', 'bob', '--args', '{"amount":400,"note":"two"}');
+  expect((await run('approvals', 'approve', approvalId)).code).toBe(1);
+  expect((await run('approvals')).stdout).toMatch(/^revision +1$/m);
+  expect((await run('approvals', 'approve', approvalId, '--revision', '1')).stdout).toContain('Approved.');
 });
 
 test("a rule's approver binds the operator too", async () => {

@@ -81,6 +81,15 @@ test('an edit voids the earlier votes, and the later ones are for the edit', asy
   expect((await call()).result).toEqual([800, ['sam', 'sue']]);
 });
 
+test('a vote that names neither a revision nor arguments does not count for an edit', async () => {
+  const { box, call, vote, approvalId } = await waiting([TWO]);
+  await vote(as('sam', 'supervisor'), 9000);
+  const blind = await box.approvals.approve(approvalId, as('sue', 'supervisor'));
+  expect(blind).toMatchObject({ code: 'invalid', message: expect.stringContaining('revision 1') });
+  expect((await call()).status).toBe('pending');
+  expect(await vote(as('sue', 'supervisor'), 9000)).toBe('approved');
+});
+
 test('a vote that is judged while someone edits does not count for the edit', async () => {
   let meanwhile = null;
   const approver = async ({ by }) => (by.id === 'sue' && (await meanwhile())) || true;
@@ -93,7 +102,7 @@ test('an edit needs the approvals of the rules that it matches', async () => {
   const huge = askOf('supervisor', { name: 'huge', approvals: 2, when: ({ args }) => args.amount > 1000 });
   const up = await waiting([askOf('supervisor'), huge]);
   expect(await up.vote(as('sue', 'supervisor'), 2000)).toBe('pending');
-  expect(await up.vote(as('sam', 'supervisor'))).toBe('approved');
+  expect(await up.vote(as('sam', 'supervisor'), undefined, { revision: 1 })).toBe('approved');
   expect((await up.call()).result).toEqual([2000, ['sue', 'sam']]);
 
   const down = await waiting([TWO]);

@@ -1,5 +1,11 @@
 import { type Command, Option } from 'commander';
-import { APPROVAL_STATUSES, type Approval, type ApprovalFilter, type Refusal } from '../../gate/approvals/types.ts';
+import {
+  APPROVAL_STATUSES,
+  type Approval,
+  type ApprovalFilter,
+  type Approving,
+  type Refusal,
+} from '../../gate/approvals/types.ts';
 import { tenantOf } from '../../gate/caller.ts';
 import type { Approver } from '../../gate/policy/types.ts';
 import { originInWords } from '../../gate/provenance/in-words.ts';
@@ -31,11 +37,12 @@ export function registerApprovals(program: Command, session: Session): void {
     .command('approve <id>')
     .description('approve a call; it runs when its owner repeats it')
     .option('--args <json>', 'run it with these arguments instead')
+    .option('--revision <n>', 'the revision that you saw, if someone has edited the call', Number)
     .option('--note <text>', 'for the record and other approvers; the model is not told')
     .addOption(asOption())
-    .action(async (id: string, { as: by, args, note }: { args?: string; note?: string; as: Approver }) => {
+    .action(async (id: string, { as: by, args, revision, note }: Omit<Approving, 'by'> & { as: Approver }) => {
       const { toolbox, context } = await session.config();
-      const decided = await toolbox.approvals.approve(id, { by, context, args, note });
+      const decided = await toolbox.approvals.approve(id, { by, context, args, revision, note });
       const waiting = decided.ok && decided.approval.status === 'pending' && stillNeeded(decided.approval);
       conclude(
         session,
@@ -107,6 +114,7 @@ function describe(approval: Approval): string[] {
     ['id', approvalId],
     ['call', `${tool}(${JSON.stringify(args)})`],
     editedArgs && ['edited to', `${tool}(${JSON.stringify(editedArgs)})`],
+    status === 'pending' && approval.revision ? ['revision', String(approval.revision)] : undefined,
     approval.summary ? ['summary', approval.summary] : undefined,
     ['caller', withTenant(caller.id, tenantOf(caller))],
     ['rule', `${rules.join(', ')}${reason ? `: ${reason}` : ''}`],

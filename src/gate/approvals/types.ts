@@ -91,7 +91,10 @@ export interface Noted {
 export interface Approving extends Deciding, Noted {
   /** Replaces the arguments, but for secrets and injected ones, and voids the earlier votes. */
   args?: unknown;
-  /** The `revision` that the person was shown, or 0 if it had none. If there has been an edit since, the vote is refused. */
+  /**
+   * The `revision` that the person was shown, or 0 if it had none. If there has been an edit since, the vote is refused.
+   * A vote for an edited call needs this or `args`.
+   */
   revision?: number;
 }
 

@@ -48,6 +48,13 @@ export async function prepareVote(
   const before = await acceptanceOf(gate, claim, decider);
   const why = whyNone(before);
   if (why) return refusal('not_allowed', why);
+  // Only a revision, or the arguments themselves, show that the person has seen what would run.
+  if (revision > 0 && (decider.revision ?? decider.args) === undefined) {
+    return refusal(
+      'invalid',
+      `Someone has edited this call. Look at it again, and approve it as revision ${revision}.`,
+    );
+  }
 
   const checked = decider.args === undefined ? undefined : checkEdit(tool, approval.args, decider.args);
   if (checked && !checked.ok) return refusal('invalid', checked.message);

@@ -64,7 +64,7 @@ const STEPS = {
       which: fc.nat(2),
       by,
       verdict: fc.oneof(oneOf('approve', 'approve', 'approve', 'approve', 'reject'), fc.constant('approve'), edit),
-      revision: oneOf(undefined, undefined, 0),
+      revision: oneOf('current', 'current', undefined, 0),
       process,
     },
   ],

@@ -21,8 +21,8 @@ const library = {
 
 const cli = {
   ownProcess: true,
-  ignoresRevision: true,
-  approve: (toolbox, as, id, { args }) => codeOf(runCommand(toolbox, ['approvals', 'approve', id], { as, args })),
+  approve: (toolbox, as, id, { args, revision }) =>
+    codeOf(runCommand(toolbox, ['approvals', 'approve', id], { as, args, revision })),
   reject: (toolbox, as, id) => codeOf(runCommand(toolbox, ['approvals', 'reject', id], { as })),
   settle: (toolbox, as, id, applied) =>
     codeOf(runCommand(toolbox, ['approvals', 'settle', id], { as, applied, 'not-applied': !applied })),

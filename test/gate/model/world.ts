@@ -149,7 +149,7 @@ export class World {
         ? {}
         : {
             args: isEdit ? { ...shown, ...verdict } : undefined,
-            revision: STAFF_DOORS[door].ignoresRevision ? undefined : revision,
+            revision: revision === 'current' ? claim.approval.revision : revision,
           };
     const code = await this.#through(door, process, ({ approve, reject }, toolbox) =>
       (verdict === 'reject' ? reject : approve)(toolbox, by, id, given),
