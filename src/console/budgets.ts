@@ -52,7 +52,7 @@ export async function useOfBudget(limit: NamedLimit, visit: Visit): Promise<Visi
   if (calls.tenant === undefined) return toolbox.budgetUse(name);
   if (per === 'all') return undefined;
   if (typeof per === 'function') {
-    const use = await toolbox.budgetUse(name, { per: calls.tenant });
+    const use = await toolbox.budgetUse(name, { per: calls.tenant, caller: { id: '', tenant: calls.tenant } });
     return use.inUse > 0 ? use : undefined;
   }
   const { holders, partial } = await holdersOf(limit, visit);

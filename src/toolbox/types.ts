@@ -192,7 +192,7 @@ export interface Toolbox {
    * Tells how much of a budget is used.
    *
    * `name` is that of a limit with a `sum`. `whose` is `{ caller }`, `{ caller, conversationId }` or `{ per }`, as the
-   * limit's `per` needs. Without it, the answer is about the fullest allowance.
+   * limit's `per` needs. Beside `per`, a `caller` names the tenant. Without `whose`, the answer is about the fullest allowance.
    */
   budgetUse(name: string, whose?: Whose): Promise<BudgetUse>;
   readonly approvals: Approvals;

@@ -167,9 +167,8 @@ describe('a visitor who has a tenant', () => {
       const { budgets } = (await ask('inbox')).waiting.at(-1);
       return [rules[0].decisions.calls, limits.map(({ budget }) => budget.use?.used), budgets.map(({ used }) => used)];
     };
-    const own = [20, 20, 20, undefined, undefined];
-    expect(await figures(ask)).toEqual([1, own, own]);
-    expect(await figures(as(undefined))).toEqual([3, [700, 700, 700, 720, 720], [20, 20, 20, 720, 720]]);
+    expect(await figures(ask)).toEqual([1, [20, 20, 20, undefined, undefined], [20, 20, 20, undefined, 20]]);
+    expect(await figures(as(undefined))).toEqual([3, [700, 700, 700, 720, 700], [20, 20, 20, 720, 20]]);
     expect(await ask('inbox', { query: '720' })).toMatchObject({ total: 0 });
   });
 

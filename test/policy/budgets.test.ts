@@ -122,6 +122,50 @@ test('per an argument, all callers share each allowance', async () => {
   expect([await used(box, { per: 'A' }), await used(box)]).toEqual([70, 80]);
 });
 
+test.each([{}, { sum: undefined, max: 1 }])(
+  'per an argument, each tenant has its own allowances: %j',
+  async (limit) => {
+    const box = inMemory(shop({ ...limit, per: (_, { args }) => args.order }));
+    const callers = [{ id: 'ann', tenant: 'x' }, { id: 'ann', tenant: 'y' }, ann, { id: 'sue', tenant: 'x' }];
+    const outcomes = [];
+    for (const caller of callers) outcomes.push(await box.call(refund(70, '1'), { caller }));
+    expect(statusesOf(outcomes)).toEqual(['ok', 'ok', 'ok', 'rate_limited']);
+  },
+);
+
+test('a `per` function of the caller alone groups callers of any tenant', async () => {
+  const box = inMemory(shop({ per: (caller) => caller.plan }));
+  await box.call(refund(70), { caller: { id: 'ann', tenant: 'x', plan: 'free' } });
+  const caller = { id: 'sue', tenant: 'y', plan: 'free' };
+  expect(await inTurn(box, [refund(70)], { caller })).toEqual(['rate_limited']);
+  expect(await used(box, { per: 'free', caller })).toBe(70);
+});
+
+test('a budget with no name keeps its use when its `max` or `concurrent` changes', async () => {
+  const store = memoryStore();
+  const open = (limit) => createToolbox({ store, ...shop({ name: undefined, ...limit }) });
+  await open({}).call(refund(100));
+  expect(await open({ max: 90, concurrent: 2 }).call(refund(90))).toMatchObject({ limit: 'refund: total every 1d' });
+  expect(await inTurn(open({ max: 150 }), [refund(51), refund(50)])).toEqual(['rate_limited', 'ok']);
+});
+
+test('two budgets that only their order would tell apart are refused', () => {
+  const unnamed = { ...DAILY, name: undefined };
+  const open = (other) => inMemory({ ...shop(), limits: [unnamed, { ...unnamed, ...other }] });
+  expect(() => open({ max: 5 })).toThrow('Give each a `name` of its own');
+  expect(open({ per: 'all' }).limits[1].name).toBe('refund: total every 1d for all');
+});
+
+test('an amount of over 15 digits counts as it was written', async () => {
+  expect(await inTurn(inMemory(shop({ max: 1e15 })), [refund(1e15 + 4.5)])).toEqual(['rate_limited']);
+  const box = inMemory(shop({ max: 12345678901234.57 }));
+  expect(await inTurn(box, [refund(12345678901234.54), refund(0.04), refund(0.03)])).toEqual([
+    'ok',
+    'rate_limited',
+    'ok',
+  ]);
+});
+
 test('per conversation, a call that has none is denied', async () => {
   const box = inMemory(shop({ per: 'conversation' }));
   expect(await inTurn(box, [refund(70), refund(71)], chat)).toEqual(['ok', 'rate_limited']);

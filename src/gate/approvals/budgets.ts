@@ -1,6 +1,6 @@
 import type { Context } from '../../tool/tool.ts';
 import { tenantOf } from '../caller.ts';
-import { holderOf } from '../checks/allowance.ts';
+import { holderOf, spansTenants } from '../checks/allowance.ts';
 import { budgetRow, isAmount, totalIn, unitsOf } from '../checks/budgets.ts';
 import { claimIdIn } from '../claims/claim.ts';
 import type { GateState } from '../state.ts';
@@ -40,6 +40,6 @@ export async function budgetShareOf(
     amount,
     used,
     fits: unitsOf(used) + unitsOf(amount) <= unitsOf(limit.max ?? 0),
-    isTenants: typeof limit.per === 'function' ? String(holder[0]) === tenantOf(caller) : limit.per !== 'all',
+    isTenants: !spansTenants(limit.per) || (limit.per !== 'all' && String(holder[0]) === tenantOf(caller)),
   };
 }

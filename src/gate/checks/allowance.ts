@@ -72,7 +72,7 @@ export function holderOf(
   const { caller } = input;
   if (typeof per !== 'function') return namedHolder(per, caller, conversationId);
   const checked = (holder: unknown): Holder => {
-    if (typeof holder === 'string' || typeof holder === 'number') return [holder];
+    if (typeof holder === 'string' || typeof holder === 'number') return givenHolder(per, holder, tenantOf(caller));
     throw new TypeError(
       `The \`per\` function of limit "${name}" gave ${typeof holder}. It must return text or a number.`,
     );
@@ -80,6 +80,13 @@ export function holderOf(
   const holder = within(per(caller, input), timeoutMs, 'The limit');
   return isThenable(holder) ? holder.then(checked) : checked(holder);
 }
+
+/** Two tenants' orders may have equal numbers. Only a function that takes just the caller groups across tenants. */
+export const spansTenants = (per: NamedLimit['per']) => per === 'all' || (typeof per === 'function' && per.length < 2);
+
+/** The holder for which a `per` function gave this value. */
+export const givenHolder = (per: NamedLimit['per'], value: string | number, tenant: string | undefined): Holder =>
+  spansTenants(per) ? [value] : [value, tenant];
 
 /** Callers with equal ids in two tenants are two callers. */
 export function namedHolder(

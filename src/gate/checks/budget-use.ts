@@ -1,11 +1,15 @@
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import type { Caller } from '../../tool/tool.ts';
+import { tenantOf } from '../caller.ts';
 import type { NamedLimit } from '../policy/types.ts';
 import type { GateState } from '../state.ts';
-import { type Holder, namedHolder } from './allowance.ts';
+import { givenHolder, type Holder, namedHolder } from './allowance.ts';
 import { budgetRow, listOf, totalIn } from './budgets.ts';
 
-/** Names one allowance of a limit: by its caller, with the conversation if it is per that, or by what `per` gives. */
+/**
+ * Names one allowance of a limit: by its caller, with the conversation if it is per that, or by what `per` gives.
+ * Beside `per`, a caller names the tenant.
+ */
 export interface Whose {
   caller?: Caller;
   conversationId?: string;
@@ -43,6 +47,6 @@ function holderOf({ name, per = 'caller' }: NamedLimit, whose: Whose): Holder {
     throw new TypeError(`An allowance of "${name}" is named by { ${needs.join(', ')} }.`);
   }
   return typeof per === 'function'
-    ? [whose.per as string]
+    ? givenHolder(per, whose.per as string, whose.caller && tenantOf(whose.caller))
     : namedHolder(per, whose.caller as Caller, whose.conversationId);
 }

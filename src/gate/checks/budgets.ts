@@ -14,6 +14,9 @@ type BudgetReceipt = { check: 'budget'; row: string; list: string; id: string; u
 /** Amounts are added as whole numbers of units, each this many decimal places small, so that sums are exact. */
 const PLACES = 18;
 
+/** Digits past the 15th are noise only if they are worth less than this. In a very large amount they are cents. */
+const MAX_NOISE = 1e-7;
+
 /** The total of `sum` over the calls that start in any span of `every` is at most `max`. */
 export const budgets = limitCheck(
   ({ sum }) => sum,
@@ -100,9 +103,10 @@ export const budgetRow = (limit: NamedLimit, holder: Holder) => counterRow('take
 /** The store's list of a budget's rows. */
 export const listOf = ({ name }: NamedLimit) => hashedRow('budget', name);
 
-/** As the number was written. A fraction's digits past the 15th are the noise of arithmetic, as in 0.1 + 0.2. */
+/** As the number was written, but for the noise of arithmetic, as in 0.1 + 0.2. Part of a unit counts as a whole one. */
 export function unitsOf(amount: number): bigint {
-  const [digits, exponent] = decimal(Number.isInteger(amount) ? amount : Number(amount.toPrecision(15)));
+  const short = Number(amount.toPrecision(15));
+  const [digits, exponent] = decimal(Math.abs(short - amount) < MAX_NOISE ? short : amount);
   const scale = 10n ** BigInt(Math.abs(exponent + PLACES));
   return exponent + PLACES >= 0 ? digits * scale : (digits + scale - 1n) / scale;
 }

@@ -74,6 +74,7 @@ export function readRules(rules: readonly Rule[]): readonly NamedRule[] {
 
 /** Checks the limits, and gives each a name of its own, under which its counters are stored. */
 export function readLimits(limits: readonly Limit[]): readonly NamedLimit[] {
+  const budgets = new Set<string>();
   return named(limits, (limit, index) => {
     const what = `Limit "${limit?.name ?? `limits[${index}]`}"`;
     checkCommon(limit, LIMIT_FIELDS, what);
@@ -91,10 +92,23 @@ export function readLimits(limits: readonly Limit[]): readonly NamedLimit[] {
     }
     if (![undefined, 'ask'].includes(limit.else)) throw new TypeError(`${what}: \`else\` can only be 'ask'.`);
     checkAsking(limit, what, !limit.else && "else: 'ask'");
-    const window = typeof every === 'number' ? `${every}ms` : every;
-    const terms = [max && `${sum ? 'a total of ' : ''}${max} every ${window}`, concurrent && `${concurrent} at once`];
-    return limit.name ?? `${patternsOf(limit.tools).join(', ')}: ${terms.filter(Boolean).join(', ')}`;
+    const name = limit.name ?? defaultNameOf(limit);
+    // Numbered by their order, one would get the other's use when the list changes.
+    if (sum && budgets.has(name))
+      throw new TypeError(`Two budgets are named "${name}". Give each a \`name\` of its own.`);
+    if (sum) budgets.add(name);
+    return name;
   });
+}
+
+/** A budget's name leaves out how much it allows, so that its use is kept when that changes. */
+function defaultNameOf({ tools, sum, max, every, concurrent, per = 'caller' }: Limit): string {
+  const window = typeof every === 'number' ? `${every}ms` : every;
+  const holder = per === 'caller' ? '' : per === 'all' ? ' for all' : ` per ${per === 'conversation' ? per : 'group'}`;
+  const terms = sum
+    ? [`total every ${window}${holder}`]
+    : [max && `${max} every ${window}`, concurrent && `${concurrent} at once`];
+  return `${patternsOf(tools).join(', ')}: ${terms.filter(Boolean).join(', ')}`;
 }
 
 export function readInjections(injections: readonly Injection[]): readonly NamedInjection[] {

@@ -166,7 +166,8 @@ export interface Limit extends Asking, Written {
   /**
    * Says who shares an allowance (default `'caller'`).
    *
-   * With a function, the calls for which it gives the same text or number share one.
+   * With a function, the calls for which it gives the same text or number share one within their tenant. If it
+   * takes only the caller, they share it across tenants.
    */
   per?: 'caller' | 'all' | 'conversation' | ((caller: Caller, call: RuleInput) => unknown);
   /** Requests earlier calls, as in a rule. */
