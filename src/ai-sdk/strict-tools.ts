@@ -1,6 +1,7 @@
 import { asSchema, type Schema, type Tool, type ToolSet } from 'ai';
 import { checkArguments } from '../dialect/arguments.ts';
 import type { Api, Entry } from '../dialect/entry.ts';
+import { withHelp } from '../schema/help.ts';
 import { isObject, type JsonObject } from '../schema/json.ts';
 import type { CompiledList } from '../tool/compiled-list.ts';
 import { schemaOf } from '../tool/schemas.ts';
@@ -39,7 +40,7 @@ export function strictTools<Tools extends ToolSet>(
 ): StrictTools<Tools> {
   const definitions = Object.entries<Tool>(tools)
     .filter(([, tool]) => tool.type !== 'provider' && tool.execute)
-    .map(([name, tool]) => definitionOf(name, tool));
+    .map(([name, tool]) => withHelp('frameworks', () => definitionOf(name, tool)));
   // `activeTools` decides how many go into a request.
   const compiled = compileTools(definitions, api, { ...options, dialect: { maxTools: Infinity, ...options.dialect } });
   const rewritten = compiled.entries.map((entry) => [

@@ -1,8 +1,28 @@
 import { Console } from 'node:console';
 import { CommanderError } from 'commander';
+import { addHelp, type Page } from '../schema/help.ts';
 import { describeError, flush, ignoreClosedPipes, printJson, warn } from './output.ts';
 import { addCommands, createProgram } from './program.ts';
 import { EXIT, Session } from './session.ts';
+
+/** The page that an error names if the code that threw it named none, for commands that have a guide of their own. */
+const PAGES = new Map<string | undefined, Page>([
+  ['approvals', 'approvals'],
+  ['audit', 'audit'],
+  ['compile', 'compiler'],
+  ['console', 'console'],
+  ['diff', 'review'],
+  ['eval', 'testing'],
+  ['lint', 'review'],
+  ['login', 'mcp-consume'],
+  ['manifest', 'review'],
+  ['pin', 'mcp-gateway'],
+  ['policy', 'policy'],
+  ['serve', 'mcp-serve'],
+]);
+
+/** A model's server that refuses or fails is no misuse of the command. */
+const isModelFailure = (error: unknown) => error instanceof Error && ['LoopError', 'ModelError'].includes(error.name);
 
 /** Runs one command line and ends the process. */
 export async function main(args: string[]): Promise<never> {
@@ -22,7 +42,10 @@ export async function main(args: string[]): Promise<never> {
       // Commander also throws to end --help.
       if (failed || (error instanceof CommanderError && error.exitCode === 0)) continue;
       failed = true;
-      if (!(error instanceof CommanderError)) warn(`error: ${describeError(error)}`);
+      if (!(error instanceof CommanderError)) {
+        if (!isModelFailure(error)) addHelp(error, PAGES.get(program.args[0]) ?? 'cli');
+        warn(`error: ${describeError(error)}`);
+      }
       if (session.json) printJson({ error: describeError(error).replace(/^error: /, '') });
     }
   }

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { helpLine } from '../schema/help.ts';
 import { registerApprovals } from './commands/approvals.ts';
 import { registerAudit } from './commands/audit.ts';
 import { registerCall } from './commands/call.ts';
@@ -51,7 +52,7 @@ export function createProgram(): Command {
     .option('--json', 'print the result as JSON')
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ outputError: (text) => warn(text.trimEnd()) })
-    .showHelpAfterError('Add --help to see the usage.')
+    .showHelpAfterError(`Add --help to see the usage.\n${helpLine('reference/cli')}`)
     .addHelpText('after', EPILOGUE)
     .exitOverride();
 }

@@ -3,6 +3,7 @@ import { getRequestListener, type HttpBindings } from '@hono/node-server';
 import { checkArguments } from '../dialect/arguments.ts';
 import { checkIdentity, tenantOf } from '../gate/caller.ts';
 import { type GuardOptions, readBody, refusal, refuseForeign } from '../mcp/http-guard.ts';
+import { withHelp } from '../schema/help.ts';
 import { own } from '../schema/json.ts';
 import { MAX_ARGUMENT_LENGTH } from '../schema/parse-json.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
@@ -44,11 +45,13 @@ export interface ConsoleHandler {
 
 /** Makes the web console, to mount behind your own login. */
 export function createConsole(options: ConsoleOptions): ConsoleHandler {
-  if (typeof options?.authenticate !== 'function') {
-    throw new TypeError('createConsole needs `authenticate`: a function from a request to { user: { id } }.');
-  }
-  refuseUnknownFields(options, ['toolbox', 'authenticate', 'allowedHosts', 'allowedOrigins'], 'The console');
-  gateOf(options.toolbox);
+  withHelp('console', () => {
+    if (typeof options?.authenticate !== 'function') {
+      throw new TypeError('createConsole needs `authenticate`: a function from a request to { user: { id } }.');
+    }
+    refuseUnknownFields(options, ['toolbox', 'authenticate', 'allowedHosts', 'allowedOrigins'], 'The console');
+    gateOf(options.toolbox);
+  });
 
   async function handle(request: Request, incoming?: IncomingMessage): Promise<Response> {
     const response = refuseForeign(request, options) ?? (await route(options, request, incoming).catch(failure));

@@ -1,3 +1,4 @@
+import { withHelp } from '../schema/help.ts';
 import { isObject, type JsonObject, own, pointerSteps } from '../schema/json.ts';
 import { type FoundTool, findTools, LayoutError, type ParsedDefinition } from '../tool/layouts.ts';
 import type { ToolDefinition } from '../tool/tool.ts';
@@ -31,7 +32,7 @@ export function loadTools(path: string | URL): ParsedDefinition[] {
 
 /** Reads tool definitions, with their positions in the file. */
 export function readToolFile(path: string | URL): ToolFile {
-  return toolFileOf(readDataFile(path));
+  return withHelp('tools', () => toolFileOf(readDataFile(path)));
 }
 
 export function toolFileOf(file: DataFile): ToolFile {

@@ -3,6 +3,7 @@ import type { Gate } from '../gate/gate.ts';
 import type { Outcome } from '../gate/outcome.ts';
 import { checkTexts } from '../gate/provenance/written-values.ts';
 import type { GateOptions, TrustedTexts } from '../gate/types.ts';
+import { withHelp } from '../schema/help.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import type { CallerOption, ContextOption } from '../tool/tool.ts';
 import { compileOnce } from '../toolbox/compile-cache.ts';
@@ -52,23 +53,25 @@ const OPTIONS = [
 
 /** `door` names the function that the user called, for errors. */
 export function openConversation(toolbox: Toolbox, api: Api, given: GatedOptions, door: string): Conversation {
-  if (typeof given?.conversationId !== 'string' || given.conversationId === '') {
-    throw new TypeError(
-      `${door} needs a \`conversationId\`, to keep a write from running twice. Pass the chat's id, or crypto.randomUUID() for a new conversation.`,
-    );
-  }
-  refuseUnknownFields(given, OPTIONS, door);
-  const { conversationId, caller, context, onOutcome, userMessages, trustedText, ...compiling } = given;
-  checkTexts(given);
-  const gate = gateOf(toolbox);
-  const compiledList = compileOnce(toolbox.tools({ caller }), api, compiling);
-  return {
-    toolbox,
-    gate,
-    api,
-    options: { conversationId, caller, context, compiledList, userMessages, trustedText },
-    onOutcome,
-  };
+  return withHelp('frameworks', () => {
+    if (typeof given?.conversationId !== 'string' || given.conversationId === '') {
+      throw new TypeError(
+        `${door} needs a \`conversationId\`, to keep a write from running twice. Pass the chat's id, or crypto.randomUUID() for a new conversation.`,
+      );
+    }
+    refuseUnknownFields(given, OPTIONS, door);
+    const { conversationId, caller, context, onOutcome, userMessages, trustedText, ...compiling } = given;
+    checkTexts(given);
+    const gate = gateOf(toolbox);
+    const compiledList = compileOnce(toolbox.tools({ caller }), api, compiling);
+    return {
+      toolbox,
+      gate,
+      api,
+      options: { conversationId, caller, context, compiledList, userMessages, trustedText },
+      onOutcome,
+    };
+  });
 }
 
 /** Whether the toolbox offers this caller a tool under this name. A framework may have other tools beside them. */

@@ -1,5 +1,6 @@
 import { ANONYMOUS } from '../gate/caller.ts';
 import type { Outcome, Pending } from '../gate/outcome.ts';
+import { withHelp } from '../schema/help.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import { notRun, pendingOf } from '../toolbox/turn-calls.ts';
 import type { Conversation } from './conversation.ts';
@@ -11,7 +12,8 @@ export interface ResumeOptions {
   signal?: AbortSignal;
 }
 
-export const checkResumeOptions = (options: ResumeOptions) => refuseUnknownFields(options, ['signal'], 'resume');
+export const checkResumeOptions = (options: ResumeOptions) =>
+  withHelp('frameworks', () => refuseUnknownFields(options, ['signal'], 'resume'));
 
 /** A call on which the framework has paused, and what the caller has answered there, if anything. */
 export interface Paused {

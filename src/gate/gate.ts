@@ -1,3 +1,4 @@
+import { addHelpOnMisuse } from '../schema/help.ts';
 import { isObject } from '../schema/json.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import { memoryStore } from '../store/memory.ts';
@@ -151,12 +152,14 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
     operation: (prepared: Prepared) => Promise<T>,
     check?: typeof checkFields,
   ) {
-    check?.(call, options);
     if (closing) throw new Error('This toolbox is closed.');
     underWay++;
     try {
+      check?.(call, options);
       const prepared = prepare(state, call, options);
       return await operation(isThenable(prepared) ? await prepared : prepared);
+    } catch (error) {
+      throw addHelpOnMisuse(error, 'reference/toolcrib');
     } finally {
       ended();
     }

@@ -1,3 +1,4 @@
+import { withHelp, withoutHelp } from '../schema/help.ts';
 import { refuseApprovalField } from '../tool/fields.ts';
 import type { Caller, SetAside, Tool, ToolSource } from '../tool/tool.ts';
 import { checkIdentity } from './caller.ts';
@@ -36,14 +37,14 @@ export class Registry {
     this.policy = policy;
     this.sources = members.filter(isSource);
     this.#fixed = members.filter((member): member is Tool => !isSource(member));
-    for (const tool of this.#fixed) checkTool(tool);
+    for (const tool of this.#fixed) withHelp('tools', () => checkTool(tool));
     if (deferral) this.#fixed.push(deferral.search, deferral.call);
     const given = this.#given();
     for (const tool of given) this.#offered.set(tool, policy.asOffered(tool));
     const [duplicate] = this.#readTools();
     if (duplicate) throw new TypeError(`Two tools are named "${duplicate.name}". Rename one of them.`);
     const catalog = this.#catalog(true);
-    policy.checkNames(catalog, deferral?.call.name);
+    withHelp('rules', () => policy.checkNames(catalog, deferral?.call.name));
     policy.checkExpressions(this.all.map(wholeTool), catalog);
     this.#unsubscribe = this.sources.map((source) =>
       source.subscribe(() => {
@@ -89,7 +90,7 @@ export class Registry {
       this.policy.checkExpressions([given], this.#catalog(false));
       offered = this.policy.asOffered(given);
     } catch (error) {
-      offered = `The policy does not fit it. ${(error as Error).message}`;
+      offered = `The policy does not fit it. ${withoutHelp((error as Error).message)}`;
     }
     this.#offered.set(given, offered);
     return offered;

@@ -3,6 +3,7 @@ import type { ToolChoice } from '../api/request.ts';
 import type { Call, Stop, Usage } from '../api/turn.ts';
 import type { Api } from '../dialect/entry.ts';
 import { ABORTED } from '../gate/time.ts';
+import { withHelp } from '../schema/help.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import type { ToolDefinition } from '../tool/tool.ts';
 import type { Compiled } from '../toolbox/compile-tools.ts';
@@ -48,7 +49,9 @@ export interface Asked {
  * Definitions are enough, since nothing runs. An abort throws its reason.
  */
 export async function askModel(options: AskOptions): Promise<Asked> {
-  refuseUnknownFields(options, ['model', 'tools', 'prompt', 'system', 'toolChoice', 'signal'], 'askModel');
+  withHelp('reference/toolcrib', () =>
+    refuseUnknownFields(options, ['model', 'tools', 'prompt', 'system', 'toolChoice', 'signal'], 'askModel'),
+  );
   const { model, tools, prompt, system, toolChoice = 'auto', signal } = options;
   const list = new ToolList(model, tools);
   const messages = [formats[model.api].user(prompt)];

@@ -1,3 +1,4 @@
+import { withHelpOnMisuse } from '../schema/help.ts';
 import type { SchemaInput } from '../tool/schema-types.ts';
 import { gateOf } from '../toolbox/types.ts';
 import type { OutputOf } from './final-answer.ts';
@@ -11,10 +12,12 @@ import type { LoopOptions, LoopResult } from './types.ts';
  *
  * Misuse throws a `TypeError` before anything happens; any later failure throws a `LoopError`.
  */
-export async function runLoop<const Output extends SchemaInput | undefined = undefined>(
+export function runLoop<const Output extends SchemaInput | undefined = undefined>(
   options: LoopOptions<Output>,
 ): Promise<LoopResult<Output extends undefined ? undefined : OutputOf<Output>>> {
-  gateOf(options.toolbox);
-  checkOptions(options);
-  return (options.stored ? runStored(options) : new Run(options).toEnd()) as never;
+  return withHelpOnMisuse('loop', async () => {
+    gateOf(options.toolbox);
+    checkOptions(options);
+    return (options.stored ? runStored(options) : new Run(options).toEnd()) as never;
+  });
 }

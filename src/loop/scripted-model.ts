@@ -1,5 +1,6 @@
 import { asObjects, asText } from '../api/fields.ts';
 import { chatText } from '../api/openai-chat/format.ts';
+import { withHelp } from '../schema/help.ts';
 import type { JsonObject } from '../schema/json.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import type { Model, ModelRequest } from './model.ts';
@@ -88,7 +89,7 @@ function wireCall({ compiled }: ModelRequest, { name, arguments: args = {} }: Sc
  * no key and no network.
  */
 export function scriptedModel(script: readonly (ScriptedTurn | Player)[] | Player): ScriptedModel {
-  if (typeof script !== 'function') script.forEach(checkTurn);
+  if (typeof script !== 'function') withHelp('testing', () => script.forEach(checkTurn));
   const requests: ScriptedRequest[] = [];
 
   async function send(request: ModelRequest): Promise<unknown> {

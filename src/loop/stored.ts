@@ -2,6 +2,7 @@ import { ANONYMOUS } from '../gate/caller.ts';
 import type { HeldConversation } from '../gate/conversations/storage.ts';
 import type { Gate } from '../gate/gate.ts';
 import { anySignal } from '../gate/time.ts';
+import { withHelp, withHelpOnMisuse } from '../schema/help.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import type { Caller, CallerOption } from '../tool/tool.ts';
 import { gateOf, type Toolbox } from '../toolbox/types.ts';
@@ -83,7 +84,11 @@ export interface StoredConversationOptions extends CallerOption {
  */
 export async function getStoredConversation(options: StoredConversationOptions): Promise<Conversation | undefined> {
   const { toolbox, conversationId, caller = ANONYMOUS } = checked(options, 'getStoredConversation');
-  return ((await gateOf(toolbox).conversations.read(conversationId, caller)) as Saved | undefined)?.conversation;
+  return (
+    (await withHelpOnMisuse('pauses', () => gateOf(toolbox).conversations.read(conversationId, caller))) as
+      | Saved
+      | undefined
+  )?.conversation;
 }
 
 /**
@@ -93,10 +98,12 @@ export async function getStoredConversation(options: StoredConversationOptions):
  */
 export async function deleteStoredConversation(options: StoredConversationOptions): Promise<boolean> {
   const { toolbox, conversationId, caller = ANONYMOUS } = checked(options, 'deleteStoredConversation');
-  return gateOf(toolbox).conversations.delete(conversationId, caller);
+  return withHelpOnMisuse('pauses', () => gateOf(toolbox).conversations.delete(conversationId, caller));
 }
 
 function checked(options: StoredConversationOptions, name: string): StoredConversationOptions {
-  refuseUnknownFields(options, ['toolbox', 'conversationId', 'caller'], name);
-  return options;
+  return withHelp('pauses', () => {
+    refuseUnknownFields(options, ['toolbox', 'conversationId', 'caller'], name);
+    return options;
+  });
 }

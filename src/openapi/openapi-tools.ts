@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { readDataFile } from '../files/data-file.ts';
 import { millisecondsOf } from '../gate/time.ts';
+import { withHelp } from '../schema/help.ts';
 import type { JsonObject } from '../schema/json.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import type { Tool, ToolSource } from '../tool/tool.ts';
@@ -57,7 +58,11 @@ const OPTIONS: Record<keyof OpenapiOptions, true> = {
  *
  * The document is Swagger 2.0 or OpenAPI 3. Give it as a value, or as the path of a JSON or YAML file.
  */
-export async function openapiTools(source: string | URL | object, options: OpenapiOptions): Promise<OpenapiTools> {
+export function openapiTools(source: string | URL | object, options: OpenapiOptions): Promise<OpenapiTools> {
+  return withHelp('openapi', () => toolsOf(source, options));
+}
+
+async function toolsOf(source: string | URL | object, options: OpenapiOptions): Promise<OpenapiTools> {
   refuseUnknownFields(options ?? {}, Object.keys(OPTIONS), 'openapiTools');
   const baseURL = readBaseURL(options?.baseURL);
   const { headers, query, fetch, timeout } = options;

@@ -1,4 +1,5 @@
 import type { PolicyFile } from '../gate/policy/types.ts';
+import { withHelp } from '../schema/help.ts';
 import { isObject } from '../schema/json.ts';
 import { copyJson } from '../schema/parse-json.ts';
 import { readSchema, type Schema } from '../schema/schema.ts';
@@ -27,18 +28,20 @@ let schema: Schema | undefined;
  * Pass the result as the toolbox's `policy`. A fault is thrown with its file, line and column.
  */
 export function loadPolicy(file: string | URL, options: PolicyOptions = {}): PolicyFile {
-  return policyOf(fileSource(file), options);
+  return withHelp('policy', () => policyOf(fileSource(file), options));
 }
 
 /** Reads a policy that is given as a value. */
 export function parsePolicy(value: unknown, options: PolicyOptions = {}): PolicyFile {
-  const copy = copyJson(value);
-  if (!copy.ok || !isObject(copy.value)) {
-    throw new TypeError(
-      'parsePolicy takes a plain object, such as { version: 1, rules: [] }. For a file, use loadPolicy.',
-    );
-  }
-  return policyOf(valueSource(copy.value, 'The policy'), options);
+  return withHelp('policy', () => {
+    const copy = copyJson(value);
+    if (!copy.ok || !isObject(copy.value)) {
+      throw new TypeError(
+        'parsePolicy takes a plain object, such as { version: 1, rules: [] }. For a file, use loadPolicy.',
+      );
+    }
+    return policyOf(valueSource(copy.value, 'The policy'), options);
+  });
 }
 
 function policyOf(source: Source, options: PolicyOptions): PolicyFile {

@@ -1,3 +1,4 @@
+import { withHelp } from '../schema/help.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import { recordOf } from './chain.ts';
 import { erase } from './erase.ts';
@@ -26,11 +27,7 @@ export interface MemoryStoreOptions {
 
 /** Makes a bounded store that ends with the process. */
 export function memoryStore(options: MemoryStoreOptions = {}): Store {
-  refuseUnknownFields(options, ['maxRecords', 'maxRows'], 'memoryStore');
-  const { maxRecords = 10_000, maxRows = 100_000 } = options;
-  if (![maxRecords, maxRows].every((count) => Number.isInteger(count) && count > 0)) {
-    throw new TypeError('`maxRecords` and `maxRows` must be whole numbers above 0.');
-  }
+  const { maxRecords, maxRows } = withHelp('stores', () => readOptions(options));
   const log = new MemoryLog(maxRecords);
   const rows = new MemoryRows(maxRows);
 
@@ -72,4 +69,13 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
     compact: async () => true,
     close: async () => log.waiters.wakeAll(),
   };
+}
+
+function readOptions(options: MemoryStoreOptions): Required<MemoryStoreOptions> {
+  refuseUnknownFields(options, ['maxRecords', 'maxRows'], 'memoryStore');
+  const { maxRecords = 10_000, maxRows = 100_000 } = options;
+  if (![maxRecords, maxRows].every((count) => Number.isInteger(count) && count > 0)) {
+    throw new TypeError('`maxRecords` and `maxRows` must be whole numbers above 0.');
+  }
+  return { maxRecords, maxRows };
 }

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { addHelp, withHelp } from '../schema/help.ts';
 import { IN_MEMORY, openSqlite } from './sql/sqlite-connection.ts';
 import { sqliteDriver } from './sql/sqlite-driver.ts';
 import { type SqlStoreOptions, sqlStore } from './sql/store.ts';
@@ -11,7 +12,7 @@ import type { Store } from './store.ts';
  */
 export function sqliteStore(path: string, options: SqlStoreOptions = {}): Store {
   if (typeof path !== 'string' || path === '') {
-    throw new TypeError("sqliteStore needs the path of a file, such as 'crib.db'.");
+    throw addHelp(new TypeError("sqliteStore needs the path of a file, such as 'crib.db'."), 'stores');
   }
   const file = path === IN_MEMORY ? path : resolve(path);
   async function connect() {
@@ -21,5 +22,5 @@ export function sqliteStore(path: string, options: SqlStoreOptions = {}): Store 
       throw new Error(`Can't open the store at ${file}: ${(cause as Error).message}`, { cause });
     }
   }
-  return sqlStore('sqliteStore', connect, options);
+  return withHelp('stores', () => sqlStore('sqliteStore', connect, options));
 }

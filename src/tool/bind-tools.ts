@@ -1,3 +1,4 @@
+import { withHelp } from '../schema/help.ts';
 import { equal, type Json, own } from '../schema/json.ts';
 import { nearest } from '../schema/nearest.ts';
 import { definitionError, joinTool } from './define-tool.ts';
@@ -28,18 +29,20 @@ export function bindTools<ArgsByName>(
   handlers: { [Name in keyof ArgsByName]: Binding<OrUntyped<ArgsByName[Name]>> },
 ): { [Name in keyof ArgsByName & string]: Tool<Name, OrUntyped<ArgsByName[Name]>> }[keyof ArgsByName & string][];
 export function bindTools(definitions: Iterable<ToolDefinition>, handlers: Record<string, Binding>): Tool[] {
-  const list = [...definitions];
-  const faults = mismatches(list, handlers);
-  if (faults.length > 0) throw new Error(`The definitions and the handlers don't match:\n- ${faults.join('\n- ')}`);
-  return list.map((definition) => {
-    const name = JSON.stringify(definition.name);
-    const handler = handlers[definition.name] as Binding;
-    refuseUnknownToolFields(definition, TOOL_FIELDS, `Tool ${name}`);
-    refuseUnknownToolFields(handler, [...HANDLER_FIELDS, ...DEFINITION_FIELDS], `The handler of ${name}`);
-    const tool = joinTool(definition, handler);
-    const fault = secretNameFault(tool);
-    if (fault) throw definitionError(tool, fault);
-    return tool;
+  return withHelp('tools', () => {
+    const list = [...definitions];
+    const faults = mismatches(list, handlers);
+    if (faults.length > 0) throw new Error(`The definitions and the handlers don't match:\n- ${faults.join('\n- ')}`);
+    return list.map((definition) => {
+      const name = JSON.stringify(definition.name);
+      const handler = handlers[definition.name] as Binding;
+      refuseUnknownToolFields(definition, TOOL_FIELDS, `Tool ${name}`);
+      refuseUnknownToolFields(handler, [...HANDLER_FIELDS, ...DEFINITION_FIELDS], `The handler of ${name}`);
+      const tool = joinTool(definition, handler);
+      const fault = secretNameFault(tool);
+      if (fault) throw definitionError(tool, fault);
+      return tool;
+    });
   });
 }
 

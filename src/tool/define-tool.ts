@@ -1,3 +1,4 @@
+import { withHelp } from '../schema/help.ts';
 import type { JsonObject } from '../schema/json.ts';
 import { DEFINITION_FIELDS, refuseUnknownToolFields, TOOL_FIELDS } from './fields.ts';
 import type { Side } from './libraries/options.ts';
@@ -52,6 +53,10 @@ export function defineTool<
   Result extends Anything & ResultOf<Output>,
   const Output = unknown,
 >(spec: ToolSpec<Name, Input, Result, Output>): Tool<Name, ArgsOf<Input>> {
+  return withHelp('tools', () => toolFrom(spec)) as Tool<Name, ArgsOf<Input>>;
+}
+
+function toolFrom<Name extends string, Input, Result, Output>(spec: ToolSpec<Name, Input, Result, Output>): Tool {
   refuseUnknownToolFields(spec, TOOL_FIELDS, `Tool ${JSON.stringify(spec.name)}`);
   const { inputSchema, outputSchema } = spec;
   const definition = Object.assign({}, spec as object) as Tool;
@@ -67,7 +72,7 @@ export function defineTool<
   const tool = joinTool(definition, spec as Handler);
   const fault = (tool.examples && checkExamples(tool).faults[0]) ?? secretNameFault(tool);
   if (fault) throw definitionError(spec, fault);
-  return tool as Tool<Name, ArgsOf<Input>>;
+  return tool;
 }
 
 // A tool that is made from another keeps its `parse`.

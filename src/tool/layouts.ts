@@ -1,3 +1,4 @@
+import { withHelp } from '../schema/help.ts';
 import { equal, formatPath, isObject, type Json, type JsonObject, own, type Path } from '../schema/json.ts';
 import { APPROVAL_FIELD, USE_A_RULE } from './fields.ts';
 import { expandShorthand } from './shorthand.ts';
@@ -83,7 +84,7 @@ const BUILT_IN_KEY = /^(google|code_?execution|url_?context|file_?search|compute
  * checked here.
  */
 export function parseTools(value: unknown): ParsedDefinition[] {
-  return findTools(value).flatMap((found) => ('definition' in found ? found.definition : []));
+  return withHelp('tools', () => findTools(value).flatMap((found) => ('definition' in found ? found.definition : [])));
 }
 
 /** `parseTools`, with the place of everything found, and with the providers' own tools that it leaves out. */

@@ -7,6 +7,7 @@ import { renames } from '../dialect/names.ts';
 import { WIRE_VERSION } from '../dialect/wire.ts';
 import { inWireOrder } from '../dialect/wire-match.ts';
 import { SchemaError } from '../schema/errors.ts';
+import { withHelp } from '../schema/help.ts';
 import { isObject, type Json, type JsonObject } from '../schema/json.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import type { CompiledList } from '../tool/compiled-list.ts';
@@ -115,6 +116,10 @@ export function compileTools<A extends Api>(
   api: A,
   options: CompileOptions = {},
 ): Compiled<A> {
+  return withHelp('compiler', () => compileList(definitions, api, options));
+}
+
+function compileList<A extends Api>(definitions: Iterable<CompileInput>, api: A, options: CompileOptions): Compiled<A> {
   if (!APIS.includes(api)) throw new TypeError(`Unknown API ${JSON.stringify(api)}. Use one of: ${APIS.join(', ')}.`);
   refuseUnknownFields(options, OPTIONS, 'compileTools');
   refuseUnknownFields(options.dialect ?? {}, DIALECT_FIELDS, 'The dialect');

@@ -12,6 +12,7 @@ import type { Api } from '../dialect/entry.ts';
 import { CALL_OPTIONS, type Gate } from '../gate/gate.ts';
 import { isPaused, type Outcome, type Pending } from '../gate/outcome.ts';
 import type { CallSettings, GateOptions } from '../gate/types.ts';
+import { addHelpOnMisuse } from '../schema/help.ts';
 import { isObject, type Json, type JsonObject } from '../schema/json.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import type { CompiledList } from '../tool/compiled-list.ts';
@@ -122,49 +123,54 @@ export function forApi<A extends Api>(
   const format = formats[api];
 
   async function answer(response: object, given: AnswerOptions = {}): Promise<Answer<unknown>> {
-    refuseUnknownFields(given, ANSWER_OPTIONS, 'answer');
-    const { history, key, ...options } = given;
-    const before = asObjects(history as Json);
-    const turn = readTurn(api, api === 'bedrock' && isObject(response) ? asJson(response) : response, {
-      ids: idsIn(format, before),
-      history: before,
-      isTool: (name) => compiled.find(name) !== undefined,
-    });
-    if (!turn)
-      throw new TypeError(
-        `This is no response of the ${api} API. Pass the whole response; of a stream, its final form.`,
-      );
-    if (turn.isQueued)
-      throw new TypeError('This response is still running. Retrieve it until it has ended, and pass that.');
-    options.caller ??= caller;
-    options.conversationId ??= conversationId;
-    const seen = history && (() => answeredCalls(format, before));
-    const userMessages = options.userMessages ?? (() => userTextsIn(before));
-    const outcomes = await sendTurn(gate, compiled, turn, key ?? turn.id, {
-      connectionId,
-      seen,
-      ...options,
-      userMessages,
-    });
-    const pending = pendingOf(outcomes);
-    const idle = turn.stop === 'complete' && turn.calls.length === 0;
-    const status = outcomes.some(isPaused)
-      ? 'paused'
-      : idle
-        ? 'done'
-        : turn.complaint
-          ? 'continue'
-          : statuses[turn.stop];
-    if (status === 'paused' || status === 'retry') return { status, messages: [], text: turn.text, outcomes, pending };
-    const answered = turn.calls.map((call, i) => ({ reply: replyOf(outcomes[i] as Outcome), ...call }));
-    const messages = messagesAfter(api, model ?? turn.model ?? '', turn, answered);
-    return {
-      status,
-      messages: api === 'bedrock' ? messages.map(withBytes) : messages,
-      text: turn.text,
-      outcomes,
-      pending,
-    };
+    try {
+      refuseUnknownFields(given, ANSWER_OPTIONS, 'answer');
+      const { history, key, ...options } = given;
+      const before = asObjects(history as Json);
+      const turn = readTurn(api, api === 'bedrock' && isObject(response) ? asJson(response) : response, {
+        ids: idsIn(format, before),
+        history: before,
+        isTool: (name) => compiled.find(name) !== undefined,
+      });
+      if (!turn)
+        throw new TypeError(
+          `This is no response of the ${api} API. Pass the whole response; of a stream, its final form.`,
+        );
+      if (turn.isQueued)
+        throw new TypeError('This response is still running. Retrieve it until it has ended, and pass that.');
+      options.caller ??= caller;
+      options.conversationId ??= conversationId;
+      const seen = history && (() => answeredCalls(format, before));
+      const userMessages = options.userMessages ?? (() => userTextsIn(before));
+      const outcomes = await sendTurn(gate, compiled, turn, key ?? turn.id, {
+        connectionId,
+        seen,
+        ...options,
+        userMessages,
+      });
+      const pending = pendingOf(outcomes);
+      const idle = turn.stop === 'complete' && turn.calls.length === 0;
+      const status = outcomes.some(isPaused)
+        ? 'paused'
+        : idle
+          ? 'done'
+          : turn.complaint
+            ? 'continue'
+            : statuses[turn.stop];
+      if (status === 'paused' || status === 'retry')
+        return { status, messages: [], text: turn.text, outcomes, pending };
+      const answered = turn.calls.map((call, i) => ({ reply: replyOf(outcomes[i] as Outcome), ...call }));
+      const messages = messagesAfter(api, model ?? turn.model ?? '', turn, answered);
+      return {
+        status,
+        messages: api === 'bedrock' ? messages.map(withBytes) : messages,
+        text: turn.text,
+        outcomes,
+        pending,
+      };
+    } catch (error) {
+      throw addHelpOnMisuse(error, 'loop');
+    }
   }
 
   // The envelopes are new, so that a user's cache mark doesn't reach the shared list.

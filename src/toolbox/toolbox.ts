@@ -17,6 +17,7 @@ import type { Settings } from '../gate/state.ts';
 import { complete } from '../gate/suspension/complete.ts';
 import { listSuspended } from '../gate/suspension/stored-call.ts';
 import { millisecondsOf } from '../gate/time.ts';
+import { addHelp, methodsWithHelp, withHelp, withHelpOnMisuse } from '../schema/help.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import { type ForOptions, forApi } from './for-api.ts';
 import { lazySearch } from './search/lazy-search.ts';
@@ -47,31 +48,44 @@ const OPTIONS: Record<keyof ToolboxOptions, true> = {
 export function createToolbox<T extends Tools, const Patterns extends readonly ToolPattern[] = readonly ToolPattern[]>(
   options: ToolboxOptions<T, Patterns>,
 ): Toolbox {
+  return withHelp('reference/toolcrib', () => assembleToolbox(options));
+}
+
+function assembleToolbox(options: Omit<ToolboxOptions, 'rules'>): Toolbox {
   const members = isSource(options?.tools) ? [options.tools] : options?.tools;
   if (!Array.isArray(members))
     throw new TypeError('createToolbox needs `tools`: a list of tools, or a source of them.');
   refuseUnknownFields(options, Object.keys(OPTIONS), 'The toolbox');
   if (options.store !== undefined && typeof options.store?.transact !== 'function') {
-    throw new TypeError(
-      "`store` is not a store. Make one with sqliteStore, postgresStore or memoryStore from 'toolcrib/store'.",
+    throw addHelp(
+      new TypeError(
+        "`store` is not a store. Make one with sqliteStore, postgresStore or memoryStore from 'toolcrib/store'.",
+      ),
+      'stores',
     );
   }
-  const policy = new PolicyIndex(options as Partial<PolicyParts>, options.policy);
+  const policy = withHelp('rules', () => new PolicyIndex(options as Partial<PolicyParts>, options.policy));
   const settings = settingsOf(options, policy.asks);
   const deferred = options.deferred ? deferral((query, given) => search(query, given)) : undefined;
   const registry: Registry = new Registry(members, policy, deferred);
-  const search = lazySearch(registry, options.embed);
+  const search = withHelp('search', () => lazySearch(registry, options.embed));
   const { state, gate, close } = openGate(registry, settings, options);
 
   return {
     call: gate.call,
-    tools(filter = {}) {
-      refuseUnknownFields(filter, ['caller', 'all'], 'The filter');
-      return filter.all ? registry.all : registry.offeredTo(filter.caller);
-    },
-    search,
-    for: <A extends Api>(api: A, forOptions?: ForOptions) =>
-      forApi(gate, (caller) => registry.offeredTo(caller), api, forOptions),
+    ...methodsWithHelp<Pick<Toolbox, 'tools' | 'for' | 'close'>>('reference/toolcrib', {
+      tools(filter = {}) {
+        refuseUnknownFields(filter, ['caller', 'all'], 'The filter');
+        return filter.all ? registry.all : registry.offeredTo(filter.caller);
+      },
+      for: <A extends Api>(api: A, forOptions?: ForOptions) =>
+        forApi(gate, (caller) => registry.offeredTo(caller), api, forOptions),
+      async close(closeOptions = {}) {
+        refuseUnknownFields(closeOptions, ['wait'], 'close');
+        return close(millisecondsOf(closeOptions.wait ?? '3s', '`wait`'));
+      },
+    }),
+    search: (query, given) => withHelpOnMisuse('search', () => search(query, given)),
     subscribe: (listener) => registry.subscribe(listener),
     get setAside() {
       return registry.setAside;
@@ -80,28 +94,25 @@ export function createToolbox<T extends Tools, const Patterns extends readonly T
     limits: policy.limits,
     inject: policy.inject,
     policyOf: (name) => registry.policyOf(name),
-    disable: (tool, how) => switchTool(state, tool, 'disabled', how),
-    enable: (tool, how) => switchTool(state, tool, 'enabled', how),
+    disable: (tool, how) => withHelpOnMisuse('rules', () => switchTool(state, tool, 'disabled', how)),
+    enable: (tool, how) => withHelpOnMisuse('rules', () => switchTool(state, tool, 'enabled', how)),
     disabled: () => listDisabled(state),
-    budgetUse: (name, whose) => budgetUseOf(state, name, whose),
-    approvals: {
+    budgetUse: (name, whose) => withHelpOnMisuse('rules', () => budgetUseOf(state, name, whose)),
+    approvals: methodsWithHelp<Toolbox['approvals']>('approvals', {
       list: (filter) => listApprovals(state, filter),
       get: (approvalId) => getApproval(state, String(approvalId)),
       approve: async (approvalId, decision) =>
         approve(state, String(approvalId), checkDecision(decision, 'args', 'revision', 'note')),
       reject: async (approvalId, decision) =>
         reject(state, String(approvalId), checkDecision(decision, 'reason', 'note')),
-    },
-    interrupted: interruptedOf(state),
-    complete: (ticket, completion) => state.keepOpenFor(complete(state, ticket, completion)),
-    suspended: { list: (filter) => listSuspended(state, filter) },
-    audit: auditOf(state),
+    }),
+    interrupted: methodsWithHelp('keys', interruptedOf(state)),
+    complete: (ticket, completion) =>
+      withHelpOnMisuse('pauses', () => state.keepOpenFor(complete(state, ticket, completion))),
+    suspended: { list: (filter) => withHelpOnMisuse('pauses', () => listSuspended(state, filter)) },
+    audit: methodsWithHelp('audit', auditOf(state)),
     follow: (name, handler, followOptions) => follow(state, name, handler, followOptions),
     followers: followersOf(state),
-    async close(closeOptions = {}) {
-      refuseUnknownFields(closeOptions, ['wait'], 'close');
-      return close(millisecondsOf(closeOptions.wait ?? '3s', '`wait`'));
-    },
     gate,
   };
 }
@@ -128,7 +139,7 @@ function settingsOf(options: Omit<ToolboxOptions, 'rules'>, rules: readonly Rule
     approvalTtlMs,
     keyTtlMs,
     conversationTtlMs: millisecondsOf(options.conversationTtl ?? '30d', '`conversationTtl`'),
-    masker: new Masker(options.mask),
+    masker: withHelp('secrets', () => new Masker(options.mask)),
     tracing,
   };
 }

@@ -50,7 +50,10 @@ test.each([
 
 test('under --json, an error is JSON too', async () => {
   const { stdout, code } = await toolcrib(project(), ['--json', 'call', 'ping', '--config', 'a.ts']);
-  expect([JSON.parse(stdout), code]).toEqual([{ error: "Can't read a.ts. There is no such file." }, 2]);
+  expect([JSON.parse(stdout), code]).toEqual([
+    { error: "Can't read a.ts. There is no such file.\nSee node_modules/toolcrib/docs/cli.md" },
+    2,
+  ]);
 });
 
 describe('the config', () => {
@@ -77,7 +80,7 @@ describe('the config', () => {
     ['rejects unseen', 'Promise.reject(new Error("lost")); await new Promise((r) => setTimeout(r, 9000))', 'lost'],
   ])('that %s is a clean error', async (_, source, message) => {
     const { stderr, code } = await toolcrib(project({ 'c.mjs': source }), ['call', 'ping', '--config', 'c.mjs']);
-    expect([stderr, code]).toEqual([expect.stringMatching(/^error: .*\n$/), 2]);
+    expect([stderr, code]).toEqual([expect.stringMatching(/^error: .*\nSee \S+\n$/), 2]);
     expect(stderr).toContain(message);
   });
 

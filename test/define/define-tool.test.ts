@@ -5,6 +5,7 @@ import * as v from 'valibot';
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { judgeTools } from '../support/dialect-judge.ts';
+import { withoutHelp } from '../support/help.ts';
 import { call, define } from './support.ts';
 
 test('a bad definition fails at once, naming the tool, the place and the fix', () => {
@@ -29,7 +30,7 @@ test('a bad definition fails at once, naming the tool, the place and the fix', (
     try {
       return define(fields);
     } catch (error) {
-      return error.message;
+      return withoutHelp(error.message);
     }
   });
   expect(messages).toMatchInlineSnapshot(`

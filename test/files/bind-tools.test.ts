@@ -37,7 +37,8 @@ test('every mismatch is listed at once', () => {
     - get_order has no handler. Add one, or remove the definition.
     - constructor has no handler. Add one, or remove the definition.
     - get_ordr has no definition. Did you mean get_order?
-    - refund has no definition. Add one, or remove the handler.]
+    - refund has no definition. Add one, or remove the handler.
+    See node_modules/toolcrib/docs/tools.md]
   `);
 });
 

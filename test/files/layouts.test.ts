@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { compileTools, parseTools } from 'toolcrib';
 import { describe, expect, test } from 'vitest';
+import { withoutHelp } from '../support/help.ts';
 
 const name = 'get_order';
 const description = 'Return one order.';
@@ -135,7 +136,7 @@ test('says where and why it refuses', () => {
     try {
       return parseTools(value);
     } catch (error) {
-      return error.message;
+      return withoutHelp(error.message);
     }
   };
   expect(

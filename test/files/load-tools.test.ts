@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { loadTools, readDataFile, readToolFile } from 'toolcrib/files';
 import { describe, expect, test } from 'vitest';
 import { execute, project } from '../support/cli.ts';
+import { withoutHelp } from '../support/help.ts';
 
 const saved = (name, content) => join(project({ [name]: content }), name);
 
@@ -12,7 +13,7 @@ function refusal(name, content) {
   try {
     return loadTools(path);
   } catch (error) {
-    return error.message.replace(path, name);
+    return withoutHelp(error.message).replace(path, name);
   }
 }
 
@@ -206,5 +207,5 @@ test('within 256 MB of heap, 8 MB of YAML is read, and a file that would not fit
   });
   const { stdout } = await execute(process.execPath, ['--max-old-space-size=256', 'main.js'], { cwd });
   const refused = expect.stringContaining('too many values for the memory that is left');
-  expect(stdout.trim().split('\n')).toEqual([`14000 ${13_999 * 21 + 1}`, refused, refused]);
+  expect(withoutHelp(stdout).trim().split('\n')).toEqual([`14000 ${13_999 * 21 + 1}`, refused, refused]);
 });

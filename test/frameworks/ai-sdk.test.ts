@@ -176,7 +176,10 @@ describe('keys', () => {
 
   test('a conversation must have an id', () => {
     expect(() => gatedTools(shop().toolbox, 'anthropic', { caller })).toThrowErrorMatchingInlineSnapshot(
-      `[TypeError: gatedTools needs a \`conversationId\`, to keep a write from running twice. Pass the chat's id, or crypto.randomUUID() for a new conversation.]`,
+      `
+      [TypeError: gatedTools needs a \`conversationId\`, to keep a write from running twice. Pass the chat's id, or crypto.randomUUID() for a new conversation.
+      See node_modules/toolcrib/docs/frameworks.md]
+    `,
     );
   });
 });

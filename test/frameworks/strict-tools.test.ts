@@ -138,6 +138,9 @@ test('provider tools, client tools and tools that cannot be read stay as they ar
 test('a schema that is a promise is refused', () => {
   const later = jsonSchema(Promise.resolve({ type: 'object' }));
   expect(() => compiled({ inputSchema: later, execute() {} })).toThrowErrorMatchingInlineSnapshot(
-    `[TypeError: The schema of "find" is a promise. Await it before you make the tool.]`,
+    `
+    [TypeError: The schema of "find" is a promise. Await it before you make the tool.
+    See node_modules/toolcrib/docs/frameworks.md]
+  `,
   );
 });

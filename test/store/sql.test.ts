@@ -74,7 +74,9 @@ onStores(['sqlite', 'postgres'], (setUp, name) => {
   test('a newer schema is refused, by a running process too', async () => {
     const { box, sql, toolbox, tools } = await withFiveRecords();
     await sql('UPDATE toolcrib_head SET version = 99');
-    const message = 'The store has schema version 99, and this toolcrib knows only up to 2. Upgrade toolcrib.';
+    const message = expect.stringContaining(
+      'The store has schema version 99, and this toolcrib knows only up to 2. Upgrade toolcrib.',
+    );
     for (const each of [box, toolbox({ tools })])
       expect(await each.call(look)).toMatchObject({ status: 'not_run', error: { message } });
     expect(tools[0].runs).toHaveLength(5);
@@ -171,7 +173,7 @@ test('a file that is no database is named, and left as it is', async () => {
   const outcome = await createToolbox({ tools: [spyTool('look', 'read')], store: sqliteStore(path) }).call(look);
   expect(outcome).toMatchObject({
     status: 'not_run',
-    error: { message: `Can't open the store at ${path}: file is not a database` },
+    error: { message: expect.stringContaining(`Can't open the store at ${path}: file is not a database`) },
   });
   expect(statSync(path).size).toBe(1000);
 });

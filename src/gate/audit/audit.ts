@@ -1,3 +1,4 @@
+import { addHelp, withHelpOnMisuse } from '../../schema/help.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import {
   type AuditFilter,
@@ -84,8 +85,8 @@ export function auditOf(gate: GateState): Audit {
     },
     async *export({ format = 'jsonl', ...filter } = {}) {
       if (format !== 'jsonl' && format !== 'csv')
-        throw new TypeError(`The format is 'jsonl' or 'csv', not "${format}".`);
-      const matching = records(filter);
+        throw addHelp(new TypeError(`The format is 'jsonl' or 'csv', not "${format}".`), 'audit');
+      const matching = withHelpOnMisuse('audit', () => records(filter));
       if (format === 'csv') yield `${CSV_COLUMNS.join(',')}\r\n`;
       for await (const record of matching) {
         yield format === 'csv'

@@ -1,3 +1,4 @@
+import { addHelp } from '../../schema/help.ts';
 import type { Transaction } from '../../store/store.ts';
 import { type Asking, newApproval, pendingReply } from '../approvals/asking.ts';
 import { checksStillHold, rowsOfChecks } from '../checks/check.ts';
@@ -35,8 +36,11 @@ export async function commit(call: ValidCall, state: CallState, decision: Exclud
     return decision;
   }
   if ((decision.type === 'ask' || tool.effect === 'write') && !gate.hasChosenStore()) {
-    throw new MissingStoreError(
-      `"${tool.name}" writes or asks for approval, so the toolbox must name its \`store\`: sqliteStore(path) or postgresStore(pool) from 'toolcrib/store', or memoryStore(), which forgets every key, approval and record when the process ends.`,
+    throw addHelp(
+      new MissingStoreError(
+        `"${tool.name}" writes or asks for approval, so the toolbox must name its \`store\`: sqliteStore(path) or postgresStore(pool) from 'toolcrib/store', or memoryStore(), which forgets every key, approval and record when the process ends.`,
+      ),
+      'stores',
     );
   }
   if (decision.type === 'start' && !claims && !checks.some(({ start, isStale }) => start ?? isStale)) {

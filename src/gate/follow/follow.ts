@@ -1,4 +1,5 @@
 // The record is the outbox: a follower is given only what was committed, and its cursor passes only what it has handled.
+import { withHelp } from '../../schema/help.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import { FILTER_FIELDS, spanOf } from '../../store/query.ts';
 import type { AuditRecord } from '../../store/record.ts';
@@ -28,7 +29,7 @@ interface Settings extends Pick<FollowOptions, 'filter' | 'untilIdle' | 'after'>
 class StartPastEndError extends RangeError {}
 
 export async function follow(gate: GateState, name: string, handler: FollowHandler, options: FollowOptions = {}) {
-  checkOptions(name, handler, options);
+  withHelp('pauses', () => checkOptions(name, handler, options));
   if (gate.closing.aborted) throw new Error('This toolbox is closed.');
   const { signal: given, onError = (error) => console.error(`The follower "${name}" failed:`, error) } = options;
   const settings = { ...options, name, handler, report: (error: unknown) => notify(onError, error) };

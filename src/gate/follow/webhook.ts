@@ -1,6 +1,7 @@
 import { hmac } from '@noble/hashes/hmac';
 import { sha256 } from '@noble/hashes/sha2';
 import { fromBase64, toBase64 } from '../../schema/base64.ts';
+import { withHelp } from '../../schema/help.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import { anySignal, type Duration, millisecondsOf, startTimer } from '../time.ts';
 import type { FollowHandler } from './types.ts';
@@ -29,6 +30,10 @@ const BASE64 = /^([a-z\d+/]{4})*([a-z\d+/]{2}(==)?|[a-z\d+/]{3}=?)?$/i;
  * Pass it to `toolbox.follow`. The signature is as Standard Webhooks describes.
  */
 export function webhook(options: WebhookOptions): FollowHandler {
+  return withHelp('pauses', () => signedPoster(options));
+}
+
+function signedPoster(options: WebhookOptions): FollowHandler {
   refuseUnknownFields(options, ['url', 'secret', 'timeout', 'fetch'], 'webhook');
   const { url, secret, timeout = '15s', fetch: send = fetch } = options;
   if (!/^https?:\/\//i.test(String(url)) || !URL.canParse(String(url))) {

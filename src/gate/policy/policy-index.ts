@@ -1,3 +1,4 @@
+import { addHelp, withHelp } from '../../schema/help.ts';
 import { nearest } from '../../schema/nearest.ts';
 import type { Tool } from '../../tool/tool.ts';
 import { readLabels, UNTRACED_TARGET, whyUnfit } from '../provenance/labels.ts';
@@ -36,13 +37,16 @@ export class PolicyIndex {
 
   constructor(code: Partial<PolicyParts>, file: PolicyFile | undefined) {
     if (file !== undefined && typeof file?.check !== 'function') {
-      throw new TypeError("`policy` must come from loadPolicy or parsePolicy, which are in 'toolcrib/policy'.");
+      throw addHelp(
+        new TypeError("`policy` must come from loadPolicy or parsePolicy, which are in 'toolcrib/policy'."),
+        'policy',
+      );
     }
     this.#file = file;
     this.rules = readRules([...(code.rules ?? []), ...(file?.rules ?? [])]);
     this.limits = readLimits([...(code.limits ?? []), ...(file?.limits ?? [])]);
     this.inject = readInjections([...(code.inject ?? []), ...(file?.inject ?? [])]);
-    this.labels = readLabels(code.provenance, file?.provenance);
+    this.labels = withHelp('provenance', () => readLabels(code.provenance, file?.provenance));
     this.uses = this.labels.size > 0 ? new Set([...usesOf(this), 'history']) : usesOf(this);
     this.#rules = new PatternIndex(this.rules);
     this.#limits = new PatternIndex(this.limits);
@@ -67,11 +71,11 @@ export class PolicyIndex {
 
   /** Throws if an expression or a label does not fit one of these tools. */
   checkExpressions(tools: readonly Tool[], catalog: ToolCatalog): void {
-    this.#file?.check(tools, catalog);
+    withHelp('policy', () => this.#file?.check(tools, catalog));
     for (const tool of tools) {
       const label = this.labels.get(tool.name);
       const why = label && whyUnfit(label, tool);
-      if (why) throw errorAt(label, why);
+      if (why) throw addHelp(errorAt(label, why), 'provenance');
     }
   }
 
@@ -80,11 +84,7 @@ export class PolicyIndex {
     checkPatterns(this.#rules, 'Rule', catalog, envelope);
     checkPatterns(this.#limits, 'Limit', catalog, envelope);
     checkPatterns(this.#inject, 'Injection', catalog, envelope);
-    for (const [name, label] of this.labels) {
-      if (name.includes('*')) throw errorAt(label, `A label is for one tool, so "${name}" can't have one. Name each.`);
-    }
-    const labelled = [...this.labels].map(([name, { position }]) => ({ name, tools: name, position }));
-    checkPatterns(new PatternIndex<Item>(labelled), 'Label', catalog, envelope);
+    withHelp('provenance', () => this.#checkLabelNames(catalog, envelope));
     for (const injection of this.inject.filter(({ tools }) => catalog.isWhole(tools))) {
       const names = catalog.names.filter((name) => patternsOf(injection.tools).some((glob) => matchesGlob(glob, name)));
       const tools = names.flatMap((name) => catalog.get(name) ?? []);
@@ -95,6 +95,14 @@ export class PolicyIndex {
         `Injection "${injection.name}" fills "${stray}", which none of its tools has. Correct the name.`,
       );
     }
+  }
+
+  #checkLabelNames(catalog: ToolCatalog, envelope: string | undefined): void {
+    for (const [name, label] of this.labels) {
+      if (name.includes('*')) throw errorAt(label, `A label is for one tool, so "${name}" can't have one. Name each.`);
+    }
+    const labelled = [...this.labels].map(([name, { position }]) => ({ name, tools: name, position }));
+    checkPatterns(new PatternIndex<Item>(labelled), 'Label', catalog, envelope);
   }
 }
 

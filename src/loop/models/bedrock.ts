@@ -4,6 +4,7 @@ import { assembleBedrock } from '../../api/bedrock/stream.ts';
 import { asCount, asObject, asText } from '../../api/fields.ts';
 import { takesStrictOnBedrock } from '../../api/model-traits.ts';
 import { wellFormed } from '../../api/well-formed.ts';
+import { withHelp } from '../../schema/help.ts';
 import { isObject, type JsonObject } from '../../schema/json.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import { type Model, ModelError, type ModelRequest, type ModelSettings, SETTINGS } from '../model.ts';
@@ -54,6 +55,10 @@ const OPTIONS = ['model', 'client', 'body', 'cache', 'strict', ...SETTINGS];
  * is 4,096 for an unknown one.
  */
 export function bedrock(options: BedrockOptions): Model {
+  return withHelp('models', () => bedrockModel(options));
+}
+
+function bedrockModel(options: BedrockOptions): Model {
   refuseUnknownFields(options, OPTIONS, 'The bedrock model');
   const { model, client, dialect, maxRetries, idleTimeout, cache = /claude-(?!3-|v2|instant)/.test(model) } = options;
   if (!model) throw new TypeError("Name the model: { model: 'MODEL-ID' }.");

@@ -2,6 +2,7 @@ import type { RequestHead } from '../../api/request.ts';
 import { declarationsOf } from '../../api/wire-tools.ts';
 import type { Api } from '../../dialect/entry.ts';
 import { millisecondsOf } from '../../gate/time.ts';
+import { withHelp } from '../../schema/help.ts';
 import type { JsonObject } from '../../schema/json.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import { type Model, ModelError, type ModelRequest, type ModelSettings, SETTINGS } from '../model.ts';
@@ -53,6 +54,10 @@ function withStringChoice(head: RequestHead): RequestHead {
 }
 
 export function httpModel(endpoint: Endpoint, options: ModelOptions): Model {
+  return withHelp('models', () => modelAt(endpoint, options));
+}
+
+function modelAt(endpoint: Endpoint, options: ModelOptions): Model {
   refuseUnknownFields(options, [...OPTIONS, ...(endpoint.options ?? [])], `The ${endpoint.api} model`);
   const { model, dialect, maxRetries, idleTimeout } = options;
   if (!model) throw new TypeError("Name the model: { model: 'MODEL-ID' }.");

@@ -1,5 +1,6 @@
 import type { Duration } from '../../gate/time.ts';
 import { millisecondsOf } from '../../gate/time.ts';
+import { withHelp } from '../../schema/help.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import { type Log, safeLog } from '../common.ts';
 import { type McpServers, readServers } from './config/servers.ts';
@@ -34,20 +35,22 @@ export interface McpToolsOptions {
  *
  * A server that is down is reported, and tried again.
  */
-export async function mcpTools(servers: McpServers, options: McpToolsOptions = {}): Promise<McpTools> {
-  refuseUnknownFields(options, ['lock', 'wait', 'tokens', 'log'], 'The second argument of mcpTools');
-  const log = safeLog(options.log);
-  const waitMs = millisecondsOf(options.wait ?? '15s', '`wait`');
-  const list = await readServers(servers, log);
-  const perCaller = list.servers.find(({ entry }) => 'url' in entry && entry.oauth && entry.oauth.perCaller);
-  if (perCaller && options.tokens === undefined) {
-    // In the default folder, two apps that each have a caller "1" would share that caller's login.
-    throw new TypeError(
-      `MCP server "${perCaller.name}" has a login for each caller. Say where this app keeps them: mcpTools(servers, { tokens }).`,
-    );
-  }
-  const tokens = openTokenStore(options.tokens);
-  const lock = options.lock === undefined ? undefined : new (await import('./lock.ts')).Lock(options.lock);
-  const { openServers } = await import('./source.ts');
-  return openServers(list, { lock, log, tokens, waitMs });
+export function mcpTools(servers: McpServers, options: McpToolsOptions = {}): Promise<McpTools> {
+  return withHelp('mcp-consume', async () => {
+    refuseUnknownFields(options, ['lock', 'wait', 'tokens', 'log'], 'The second argument of mcpTools');
+    const log = safeLog(options.log);
+    const waitMs = millisecondsOf(options.wait ?? '15s', '`wait`');
+    const list = await readServers(servers, log);
+    const perCaller = list.servers.find(({ entry }) => 'url' in entry && entry.oauth && entry.oauth.perCaller);
+    if (perCaller && options.tokens === undefined) {
+      // In the default folder, two apps that each have a caller "1" would share that caller's login.
+      throw new TypeError(
+        `MCP server "${perCaller.name}" has a login for each caller. Say where this app keeps them: mcpTools(servers, { tokens }).`,
+      );
+    }
+    const tokens = openTokenStore(options.tokens);
+    const lock = options.lock === undefined ? undefined : new (await import('./lock.ts')).Lock(options.lock);
+    const { openServers } = await import('./source.ts');
+    return openServers(list, { lock, log, tokens, waitMs });
+  });
 }

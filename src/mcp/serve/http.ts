@@ -1,5 +1,6 @@
 import { createMcpHandler, isLegacyRequest, type ServerContext } from '@modelcontextprotocol/server';
 import { checkIdentity } from '../../gate/caller.ts';
+import { withHelp } from '../../schema/help.ts';
 import type { Caller } from '../../tool/tool.ts';
 import type { Toolbox } from '../../toolbox/types.ts';
 import { messageOf } from '../common.ts';
@@ -49,6 +50,10 @@ export interface McpHandler {
  * It is a function from `Request` to `Response`.
  */
 export function mcpHandler(toolbox: Toolbox, options: HandlerOptions): McpHandler {
+  return withHelp('mcp-serve', () => createHandler(toolbox, options));
+}
+
+function createHandler(toolbox: Toolbox, options: HandlerOptions): McpHandler {
   const settings = readServeOptions(toolbox, options ?? {}, HANDLER_OPTIONS);
   const oauth = options?.oauth && resourceServer(options.oauth);
   const authenticate = oauth ? oauth.authenticate : options?.authenticate?.bind?.(options);
@@ -155,7 +160,11 @@ export interface HttpServing {
 }
 
 /** Serves a toolbox over HTTP, at `/mcp`. */
-export async function serveHttp(toolbox: Toolbox, options: HttpOptions): Promise<HttpServing> {
+export function serveHttp(toolbox: Toolbox, options: HttpOptions): Promise<HttpServing> {
+  return withHelp('mcp-serve', () => startServer(toolbox, options));
+}
+
+async function startServer(toolbox: Toolbox, options: HttpOptions): Promise<HttpServing> {
   const { port, host = '127.0.0.1', caller = { id: 'local' }, oauth, ...rest } = options;
   const allowedHosts = withHost(options.allowedHosts, host.includes(':') ? `[${host}]` : host);
   if (!options.authenticate && !oauth && (allowedHosts === 'any' || !allowedHosts.every(isLoopback))) {

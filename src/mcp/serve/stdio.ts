@@ -1,6 +1,7 @@
 import { isJSONRPCRequest, type JSONRPCMessage, ProtocolErrorCode } from '@modelcontextprotocol/server';
 import { serveStdio as serveConnection } from '@modelcontextprotocol/server/stdio';
 import { checkIdentity } from '../../gate/caller.ts';
+import { withHelp } from '../../schema/help.ts';
 import type { JsonObject } from '../../schema/json.ts';
 import type { Caller } from '../../tool/tool.ts';
 import type { Toolbox } from '../../toolbox/types.ts';
@@ -37,7 +38,7 @@ export interface StdioServing {
  * From then on, all else that is printed goes to standard error.
  */
 export function serveStdio(toolbox: Toolbox, options: StdioOptions = {}): StdioServing {
-  return servePipes(toolbox, options, claimStdio);
+  return withHelp('mcp-serve', () => servePipes(toolbox, options, claimStdio));
 }
 
 /** The pipes are opened only once the options have been checked. */

@@ -3,6 +3,7 @@ import { ANONYMOUS } from '../../gate/caller.ts';
 import { originInWords } from '../../gate/provenance/in-words.ts';
 import { ToolError } from '../../gate/results/content.ts';
 import type { Verdict } from '../../gate/types.ts';
+import { withHelp } from '../../schema/help.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import type { Caller, Context } from '../../tool/tool.ts';
 import type { Toolbox } from '../../toolbox/types.ts';
@@ -45,10 +46,18 @@ export interface PolicyTestReport {
  * - `approvers`: people who approve if the call asks. `expect` is then about the call when it is repeated.
  * - `after`: the time before this step, such as `25h`. `now`, on the file or a case, is when its calls start.
  */
-export async function testPolicy(
+export function testPolicy(
   toolbox: Toolbox,
   file: string | URL,
   options: { caller?: Caller; context?: Context } = {},
+): Promise<PolicyTestReport> {
+  return withHelp('policy', () => runFile(toolbox, file, options));
+}
+
+async function runFile(
+  toolbox: Toolbox,
+  file: string | URL,
+  options: { caller?: Caller; context?: Context },
 ): Promise<PolicyTestReport> {
   refuseUnknownFields(options, ['caller', 'context'], 'The third argument of testPolicy');
   const { caller = ANONYMOUS, context } = options;

@@ -3,6 +3,7 @@ import { notify } from '../../gate/notify.ts';
 import { usesOf } from '../../gate/policy/policy-index.ts';
 import type { PolicyFile } from '../../gate/policy/types.ts';
 import { millisecondsOf } from '../../gate/time.ts';
+import { withHelpOnMisuse } from '../../schema/help.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import { spanOf } from '../../store/query.ts';
 import type { AuditRecord, Time } from '../../store/record.ts';
@@ -36,11 +37,11 @@ const MAX_REMEMBERED = 50_000;
  *
  * `policy` takes the place of the toolbox's file, and rules in code stay. No handler runs, and nothing is written.
  */
-export async function replayPolicy(
-  toolbox: Toolbox,
-  policy: PolicyFile,
-  options: ReplayOptions = {},
-): Promise<ReplayReport> {
+export function replayPolicy(toolbox: Toolbox, policy: PolicyFile, options: ReplayOptions = {}): Promise<ReplayReport> {
+  return withHelpOnMisuse('policy', () => replayRecord(toolbox, policy, options));
+}
+
+async function replayRecord(toolbox: Toolbox, policy: PolicyFile, options: ReplayOptions): Promise<ReplayReport> {
   refuseUnknownFields(options, ['since', 'until', 'onProgress'], 'The third argument of replayPolicy');
   const { since, until } = spanOf(options);
   const replay = new Replay(toolbox, policy, since);

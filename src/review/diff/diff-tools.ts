@@ -1,3 +1,4 @@
+import { withHelp } from '../../schema/help.ts';
 import { canonical, equal, type Json } from '../../schema/json.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import type { ParsedDefinition } from '../../tool/layouts.ts';
@@ -30,7 +31,7 @@ export function diffTools(
   after: Iterable<ParsedDefinition>,
   options: DiffOptions = {},
 ): Change[] {
-  refuseUnknownFields(options, ['overMcp'], 'diffTools');
+  withHelp('review', () => refuseUnknownFields(options, ['overMcp'], 'diffTools'));
   const [old, next] = [groupBy(before, ({ name }) => name), groupBy(after, ({ name }) => name)];
   const addedByDescription = groupBy(
     [...next.values()].flat().filter(({ name }) => !old.has(name)),

@@ -1,4 +1,5 @@
 import { type DataFile, FileError, readDataFile, readText } from '../../files/data-file.ts';
+import { withHelp } from '../../schema/help.ts';
 import { isObject, type Json, type JsonObject, type Path } from '../../schema/json.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import { isBfcl, readBfcl } from './bfcl.ts';
@@ -11,9 +12,11 @@ import type { Aliases, EvalSuite, ExpectedCall } from './suite.ts';
  * A BFCL file's `answers` are by default in `possible_answer/` beside it.
  */
 export function loadCases(path: string, options: { answers?: string } = {}): EvalSuite {
-  refuseUnknownFields(options, ['answers'], 'loadCases');
-  const text = readText(path);
-  return isBfcl(text) ? { cases: readBfcl(path, text, options.answers) } : readSuite(readDataFile(path));
+  return withHelp('testing', () => {
+    refuseUnknownFields(options, ['answers'], 'loadCases');
+    const text = readText(path);
+    return isBfcl(text) ? { cases: readBfcl(path, text, options.answers) } : readSuite(readDataFile(path));
+  });
 }
 
 function readSuite({ value: root, positionOf }: DataFile): EvalSuite {

@@ -1,5 +1,6 @@
 import { askModel } from '../../loop/ask-model.ts';
 import { isModelError, type Model } from '../../loop/model.ts';
+import { withHelpOnMisuse } from '../../schema/help.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import type { ToolDefinition } from '../../tool/tool.ts';
 import { casesFor, labelOf } from './expectations.ts';
@@ -40,7 +41,11 @@ export interface EvalOptions extends EvalSuite {
  *
  * Throws if a case could never pass, or if the model never answers.
  */
-export async function evaluate(options: EvalOptions): Promise<EvalReport> {
+export function evaluate(options: EvalOptions): Promise<EvalReport> {
+  return withHelpOnMisuse('testing', () => askCases(options));
+}
+
+async function askCases(options: EvalOptions): Promise<EvalReport> {
   refuseUnknownFields(options, OPTIONS, 'evaluate');
   const { model, repeats = 1, concurrency = 4, forceCall, signal, onProgress } = options;
   if (![repeats, concurrency].every((amount) => Number.isInteger(amount) && amount > 0)) {

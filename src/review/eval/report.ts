@@ -1,3 +1,4 @@
+import { addHelp } from '../../schema/help.ts';
 import { groupBy } from '../group-by.ts';
 import { type Trial, VERDICTS, type Verdict } from './score.ts';
 import type { ExpectedCall } from './suite.ts';
@@ -89,7 +90,7 @@ export interface EvalComparison {
  */
 export function compareEvals(first: EvalReport, second: EvalReport): EvalComparison {
   if (first.cases.length !== second.cases.length)
-    throw new TypeError('Only two runs of the same cases can be compared.');
+    throw addHelp(new TypeError('Only two runs of the same cases can be compared.'), 'testing');
   const gains = first.cases.map((result, i) => shareRight(result) - shareRight(second.cases[i] as CaseResult));
   const [better, worse] = [gains.filter((gain) => gain > 0).length, gains.filter((gain) => gain < 0).length];
   // In logarithms, since 2 to the power of a thousand cases overflows.

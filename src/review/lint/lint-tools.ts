@@ -2,6 +2,7 @@ import type { Dialect } from '../../dialect/dialect.ts';
 import { APIS, type Api } from '../../dialect/entry.ts';
 import type { Position } from '../../files/data-file.ts';
 import { matchesGlob } from '../../gate/policy/tool-patterns.ts';
+import { withHelp } from '../../schema/help.ts';
 import { nearest } from '../../schema/nearest.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import type { ParsedDefinition } from '../../tool/layouts.ts';
@@ -50,11 +51,13 @@ const CHECKS = [checkPromptInjection, checkName, checkDescription, checkParamete
  * The findings are in the tools' order, the gravest first.
  */
 export function lintTools(definitions: Iterable<ParsedDefinition>, options: LintOptions = {}): Finding[] {
-  const steps = lintInSteps(definitions, options);
-  for (;;) {
-    const step = steps.next();
-    if (step.done) return step.value;
-  }
+  return withHelp('review', () => {
+    const steps = lintInSteps(definitions, options);
+    for (;;) {
+      const step = steps.next();
+      if (step.done) return step.value;
+    }
+  });
 }
 
 /** `lintTools`, with a pause after each tool, so that a server can do other work meanwhile. */

@@ -1,3 +1,4 @@
+import { addHelp } from '../../schema/help.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import { erase } from '../erase.ts';
 import { prune } from '../prune.ts';
@@ -50,7 +51,7 @@ export function sqlStore(name: string, connect: () => Promise<Driver>, options: 
   function connection(): Promise<Driver> {
     opening ??= openAndMigrate().catch((error) => {
       opening = undefined;
-      throw error;
+      throw addHelp(error, 'stores');
     });
     return opening;
   }

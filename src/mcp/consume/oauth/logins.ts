@@ -1,4 +1,5 @@
 import { checkIdentity } from '../../../gate/caller.ts';
+import { methodsWithHelp } from '../../../schema/help.ts';
 import { refuseUnknownFields } from '../../../schema/unknown-fields.ts';
 import type { Caller } from '../../../tool/tool.ts';
 import type { ServerLogins } from './server-logins.ts';
@@ -61,7 +62,7 @@ export function loginsOf(targets: readonly LoginTarget[]): McpLogins {
     return { logins, onChange, caller };
   }
 
-  return {
+  return methodsWithHelp<McpLogins>('mcp-consume', {
     servers,
     async start(server, options) {
       const { logins, caller } = find(server, 'start', options, 'redirectUrl');
@@ -84,5 +85,5 @@ export function loginsOf(targets: readonly LoginTarget[]): McpLogins {
       await logins.remove(caller);
       await onChange?.(caller);
     },
-  };
+  });
 }
