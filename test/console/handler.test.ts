@@ -118,7 +118,10 @@ describe('a request', () => {
 
   it('can not be made without a login', () => {
     expect(() => createConsole({ toolbox: shop().toolbox })).toThrowErrorMatchingInlineSnapshot(
-      `[TypeError: createConsole needs \`authenticate\`: a function from a request to { user: { id } }.]`,
+      `
+      [TypeError: createConsole needs \`authenticate\`: a function from a request to { user: { id } }.
+      See node_modules/toolcrib/docs/console.md]
+    `,
     );
   });
 
