@@ -55,13 +55,14 @@ const STEPS = {
       behaviour,
     },
   ],
-  retry: [22, { which, process, behaviour }],
+  retry: [22, { which, ifApproved: oneOf(false, false, true), process, behaviour }],
   lookUp: [3, { door: oneOf('library', 'cli'), caller, query, process }],
   decide: [
     22,
     {
       door: doorWith('approve'),
-      which: fc.nat(2),
+      which: fc.nat(1),
+      ifWaiting: oneOf(true, true, true, false),
       by,
       verdict: fc.oneof(oneOf('approve', 'approve', 'approve', 'approve', 'reject'), fc.constant('approve'), edit),
       revision: oneOf('current', 'current', undefined, 0),

@@ -71,8 +71,9 @@ export class World {
     await this.#deliver(this.#requests.at(-1), how);
   }
 
-  async retry({ which, ...how }) {
-    const earlier = pick(this.#requests, which);
+  async retry({ which, ifApproved, ...how }) {
+    const approved = this.model.claims.filter(({ approval }) => this.model.statusOf(approval) === 'approved');
+    const earlier = this.#requests[ifApproved && pick(approved, which)?.id] ?? pick(this.#requests, which);
     if (!earlier || (DOORS[earlier.name].needsItsKey && this.model.hasForgotten(earlier.request))) return;
     await this.#deliver({ ...earlier, request: { ...earlier.request, unsure: DOORS[earlier.name].checkpointed } }, how);
   }
@@ -135,11 +136,8 @@ export class World {
     this.model.conversations.lookUp({ caller, log: 'chat' }, query);
   }
 
-  async decide({ door, which, by: person, verdict, revision, process }) {
-    const claim = pick(
-      this.model.claims.filter(({ approval }) => approval),
-      which,
-    );
+  async decide({ door, which, ifWaiting, by: person, verdict, revision, process }) {
+    const claim = pick(ifWaiting ? this.model.waiting : this.model.claims.filter(({ approval }) => approval), which);
     if (!claim) return;
     const by = person === 'caller' ? claim.caller : person;
     const { id, edit: shown = claim.args } = claim.approval;
