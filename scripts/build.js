@@ -28,6 +28,8 @@ const { output } = await build({
     dir: 'dist',
     cleanDir: true,
     sourcemap: true,
+    // The maps are for stack traces. A second copy of the code in them would add 2 MB to every install.
+    sourcemapExcludeSources: true,
     minifyInternalExports: false,
     comments: { jsdoc: false },
     // Node takes about as long to find a file as to run it, so all that these two entries need is in one.
