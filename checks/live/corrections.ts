@@ -26,7 +26,7 @@ const missing = (name: string, field: string, rightFor: Record<string, RegExp>):
     right,
   }));
 
-export const CORRECTIONS: Correction[] = [
+const CORRECTIONS: Correction[] = [
   ...missing('search_contacts', 'query', {
     'How do I reach Maria?': /maria/i,
     'Who do I know at the bakery?': /bakery/i,

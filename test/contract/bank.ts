@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { createToolbox, defineTool, memoryStore, ToolError, toolContent } from 'toolcrib';
 
-export const reviewer = { by: { id: 'sue' } };
+const reviewer = { by: { id: 'sue' } };
 export const PNG = 'iVBORw0KGgo=';
 
 /**

@@ -111,7 +111,7 @@ export function mutate(schema, random) {
 }
 
 /** A value that often fits the schema, and often only just. */
-export function guess(node, random, root = node, depth = 0) {
+function guess(node, random, root = node, depth = 0) {
   const anything = () =>
     depth > 4 || random.chance(0.6)
       ? random.pick(SCALARS)

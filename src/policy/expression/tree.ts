@@ -43,7 +43,7 @@ export const treeOf = (value: unknown): Node | undefined => (value as { tree?: N
 export const hasCode = (value: unknown) =>
   typeof value === 'function' && (value as { callsCode?: boolean }).callsCode !== false;
 
-export function partsOf(node: Node): Node[] {
+function partsOf(node: Node): Node[] {
   if ('items' in node) return node.items;
   if ('left' in node) return [node.left, node.right];
   if (node.kind === 'if') return [node.test, node.yes, node.no];
