@@ -1,6 +1,7 @@
 import { format as formats } from '@cfworker/json-schema';
 import { canonical, type Json, type JsonObject, type JsonType, own } from './json.ts';
 import type { Pattern } from './pattern.ts';
+import type { Work } from './pattern-backtracking.ts';
 
 /** A keyword that limits values of one type and holds no schema, in its 2020-12 spelling. */
 export interface Bound {
@@ -10,7 +11,7 @@ export interface Bound {
   /** Reads after "must be" or "expected". */
   text: string;
   /** Takes only values of the type `on`. */
-  holds(value: never): boolean;
+  holds(value: never, work?: Work): boolean;
   pattern?: Pattern;
   /** A format that is told to the model, and that every value passes. */
   unchecked?: boolean;
@@ -87,8 +88,8 @@ export function appliesTo(bound: Bound, type: JsonType): boolean {
   return bound.on === (type === 'integer' ? 'number' : type);
 }
 
-export function breaks(bound: Bound, value: Json, type: JsonType): boolean {
-  return appliesTo(bound, type) && !bound.holds(value as never);
+export function breaks(bound: Bound, value: Json, type: JsonType, work?: Work): boolean {
+  return appliesTo(bound, type) && !bound.holds(value as never, work);
 }
 
 function lengthOf(text: string): number {

@@ -24,14 +24,16 @@ interface Text {
   looks: Map<Automaton, Uint8Array>;
 }
 
-/** How many states a term's automaton has, at most. */
+/** How many states a term's automaton has, at most. No automaton can follow a backreference. */
 export function sizeOf(term: Term): number {
   switch (term.kind) {
     case 'sequence':
     case 'choice':
       return term.terms.reduce((sum, part) => sum + sizeOf(part), 1);
     case 'repeat':
-      return (sizeOf(term.term) + 1) * (term.max === Infinity ? term.min + 1 : term.max);
+      return (sizeOf(term.term) + 1) * (term.max === Infinity ? term.min + 1 : term.max || 1);
+    case 'backreference':
+      return Infinity;
     case 'look':
       return sizeOf(term.term) + 1;
     default:
@@ -41,7 +43,7 @@ export function sizeOf(term: Term): number {
 
 /** A matcher that follows all alternatives at once, and so never backtracks. */
 export function linearMatcher(root: Term, unicode: boolean): (text: string) => boolean {
-  const classes = new Map<string, (code: number) => boolean>();
+  const classOf = characterClasses(unicode);
   const state = (next: State[], accepts?: State['accepts'], guard?: State['guard']): State => ({
     next,
     accepts,
@@ -56,12 +58,10 @@ export function linearMatcher(root: Term, unicode: boolean): (text: string) => b
 
   function build(term: Term, next: State, backward: boolean): State {
     switch (term.kind) {
-      case 'character': {
-        const flags = (unicode ? 'u' : '') + (term.ignoreCase ? 'i' : '');
-        const key = `${term.source}/${flags}`;
-        if (!classes.has(key)) classes.set(key, characterClass(term.source, flags));
-        return state([next], classes.get(key));
-      }
+      case 'character':
+        return state([next], classOf(term));
+      case 'backreference':
+        throw new TooCostly();
       case 'edge':
         return state([next], undefined, EDGES[term.at]);
       case 'choice':
@@ -91,15 +91,17 @@ export function linearMatcher(root: Term, unicode: boolean): (text: string) => b
   }
 
   const whole = automaton(root, false);
-  return (text) => {
-    const codes: number[] = [];
-    for (let i = 0; i < text.length; i++) {
-      const code = unicode ? (text.codePointAt(i) as number) : text.charCodeAt(i);
-      if (code > 0xffff) i++;
-      codes.push(code);
-    }
-    return scan(whole, { codes, steps: 0, looks: new Map() }).includes(1);
-  };
+  return (text) => scan(whole, { codes: codesOf(text, unicode), steps: 0, looks: new Map() }).includes(1);
+}
+
+export function codesOf(text: string, unicode: boolean): number[] {
+  const codes: number[] = [];
+  for (let i = 0; i < text.length; i++) {
+    const code = unicode ? (text.codePointAt(i) as number) : text.charCodeAt(i);
+    if (code > 0xffff) i++;
+    codes.push(code);
+  }
+  return codes;
 }
 
 let lastVisit = 0;
@@ -128,6 +130,18 @@ function scan({ start, end, backward }: Automaton, text: Text): Uint8Array {
   return matches;
 }
 
+/** Gives the test of each character term, and makes it only once. */
+export function characterClasses(unicode: boolean) {
+  const classes = new Map<string, (code: number) => boolean>();
+  return ({ source, ignoreCase }: Term & { kind: 'character' }) => {
+    const flags = (unicode ? 'u' : '') + (ignoreCase ? 'i' : '');
+    const key = `${source}/${flags}`;
+    const accepts = classes.get(key) ?? characterClass(source, flags);
+    classes.set(key, accepts);
+    return accepts;
+  };
+}
+
 /** The native engine judges single characters, so classes and escapes mean exactly what they mean in JavaScript. */
 function characterClass(source: string, flags: string): (code: number) => boolean {
   const native = new RegExp(`^${source}$`, flags);
@@ -139,11 +153,13 @@ function characterClass(source: string, flags: string): (code: number) => boolea
   };
 }
 
+type Characters = Pick<Text, 'codes'>;
+
 const isWord = (code: number | undefined) => code !== undefined && code < 128 && /\w/.test(String.fromCharCode(code));
-const atWordEdge = ({ codes }: Text, position: number) => isWord(codes[position - 1]) !== isWord(codes[position]);
-const EDGES = {
-  '^': (_: Text, position: number) => position === 0,
-  $: (text: Text, position: number) => position === text.codes.length,
+const atWordEdge = ({ codes }: Characters, position: number) => isWord(codes[position - 1]) !== isWord(codes[position]);
+export const EDGES = {
+  '^': (_: Characters, position: number) => position === 0,
+  $: (text: Characters, position: number) => position === text.codes.length,
   '\\b': atWordEdge,
-  '\\B': (text: Text, position: number) => !atWordEdge(text, position),
+  '\\B': (text: Characters, position: number) => !atWordEdge(text, position),
 };

@@ -2,8 +2,11 @@
 export type Term =
   | { kind: 'character'; source: string; ignoreCase?: boolean }
   | { kind: 'edge'; at: '^' | '$' | '\\b' | '\\B' }
-  | { kind: 'sequence' | 'choice'; terms: Term[] }
-  | { kind: 'repeat'; term: Term; min: number; max: number }
+  /** `groups` has the number and the name under which a group captures its match. */
+  | { kind: 'sequence' | 'choice'; terms: Term[]; groups?: string[] }
+  /** `inner` lists the groups inside it. */
+  | { kind: 'repeat'; term: Term; min: number; max: number; lazy: boolean; inner: string[] }
+  | { kind: 'backreference'; group: string }
   | { kind: 'look'; term: Term; behind: boolean; negated: boolean };
 
 /** What a pattern may use that not every engine has. `exotic` is any other syntax that only some read alike. */
@@ -14,6 +17,7 @@ const MAX_GROUP_DEPTH = 100;
 
 const GROUP = /\((?:\?(?:i?:|<?[=!]|<[^>]+>)|(?!\?))/y;
 const EDGE = /[$^]|\\[bB]/y;
+const BACKREFERENCE = /\\(?:([1-9]\d*)|k<([^>]+)>)/y;
 const QUANTIFIER = /(?:[*+?]|\{(\d+)(,?)(\d*)\})\??/y;
 const UNICODE_CHARACTER =
   /\[(?:[^\\\]]|\\.)*\]|\\(?:u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|[upP]\{[^}]*\}|u\w{4}|x\w\w|c.|[^k1-9])|[^\\(]/suy;
@@ -23,13 +27,16 @@ const EXOTIC_CHARACTER = /\\(?:[pPc0]|u\{)|^\[\^?\]|.\[|\p{Cc}/u;
 
 /**
  * Parses a pattern that `RegExp` has already accepted.
- * Gives nothing for one that no automaton can run, such as one with a backreference.
+ * Gives nothing for one with syntax that it doesn't know, or with groups that are nested too deeply.
  */
 export function parsePattern(source: string, unicode: boolean): { term: Term; uses: Set<PatternFeature> } | undefined {
   const uses = new Set<PatternFeature>(unicode ? [] : ['exotic']);
   let position = 0;
   let supported = true;
   let ignoreCase = false;
+  let groupCount = 0;
+  const groups: string[] = [];
+  const referred: string[] = [];
 
   function take(token: RegExp): RegExpExecArray | null {
     token.lastIndex = position;
@@ -38,7 +45,7 @@ export function parsePattern(source: string, unicode: boolean): { term: Term; us
     return match;
   }
 
-  function choice(depth: number): Term {
+  function choice(depth: number, names?: string[]): Term {
     let current: Term[] = [];
     const terms: Term[] = [{ kind: 'sequence', terms: current }];
     while (position < source.length && source[position] !== ')') {
@@ -46,10 +53,10 @@ export function parsePattern(source: string, unicode: boolean): { term: Term; us
         position++;
         current = [];
         terms.push({ kind: 'sequence', terms: current });
-      } else current.push(quantified(atom(depth)));
+      } else current.push(quantified(groups.length, atom(depth)));
     }
     if (terms.length > 1 && terms.some((term) => term.kind === 'sequence' && !term.terms.length)) uses.add('exotic');
-    return { kind: 'choice', terms };
+    return { kind: 'choice', terms, groups: names };
   }
 
   function atom(depth: number): Term {
@@ -61,6 +68,12 @@ export function parsePattern(source: string, unicode: boolean): { term: Term; us
     }
     const opening = depth < MAX_GROUP_DEPTH ? take(GROUP)?.[0] : undefined;
     if (opening) return group(opening, depth);
+    const reference = ignoreCase ? null : take(BACKREFERENCE);
+    if (reference) {
+      const name = (reference[1] ?? reference[2]) as string;
+      referred.push(name);
+      return { kind: 'backreference', group: name };
+    }
     const character = take(unicode ? UNICODE_CHARACTER : LEGACY_CHARACTER)?.[0];
     if (character === undefined) {
       supported = false;
@@ -72,7 +85,10 @@ export function parsePattern(source: string, unicode: boolean): { term: Term; us
   function group(opening: string, depth: number): Term {
     const outside = ignoreCase;
     ignoreCase ||= opening === '(?i:';
-    const term = choice(depth + 1);
+    const names = opening === '(' || opening.endsWith('>') ? [String(++groupCount)] : [];
+    if (opening.endsWith('>')) names.push(opening.slice('(?<'.length, -1));
+    groups.push(...names);
+    const term = choice(depth + 1, names);
     ignoreCase = outside;
     position++;
     if (opening.endsWith('>') || opening === '(?i:') uses.add('exotic');
@@ -81,20 +97,22 @@ export function parsePattern(source: string, unicode: boolean): { term: Term; us
     return { kind: 'look', term, behind: opening.includes('<'), negated: opening.endsWith('!') };
   }
 
-  function quantified(term: Term): Term {
+  function quantified(groupsBefore: number, term: Term): Term {
     const match = take(QUANTIFIER);
     if (!match) return term;
     const [text, from, comma, to] = match;
-    if (text.length > 1 && text.endsWith('?')) uses.add('exotic');
-    if (from === undefined)
-      return { kind: 'repeat', term, min: text[0] === '+' ? 1 : 0, max: text[0] === '?' ? 1 : Infinity };
+    const lazy = text.length > 1 && text.endsWith('?');
+    if (lazy) uses.add('exotic');
+    const repeat = { kind: 'repeat', term, lazy, inner: groups.slice(groupsBefore) } as const;
+    if (from === undefined) return { ...repeat, min: text[0] === '+' ? 1 : 0, max: text[0] === '?' ? 1 : Infinity };
     if (Number(to || from) > LARGE_REPEAT) uses.add('large-repeat');
-    return { kind: 'repeat', term, min: Number(from), max: comma ? Number(to || Infinity) : Number(from) };
+    return { ...repeat, min: Number(from), max: comma ? Number(to || Infinity) : Number(from) };
   }
 
   const term = choice(0);
   if (!touches(term, '^') || !touches(term, '$')) uses.add('unanchored');
-  return supported ? { term, uses } : undefined;
+  // In the lax syntax, `\1` with no such group is a character.
+  return supported && referred.every((name) => groups.includes(name)) ? { term, uses } : undefined;
 }
 
 /** Whether every match starts (`^`) or ends (`$`) at the edge of the text. */

@@ -10,6 +10,8 @@ export function withUnicodeClasses(term: Term): Term {
   switch (term.kind) {
     case 'character':
       return { ...term, source: widened(term.source) };
+    case 'backreference':
+      return term;
     case 'edge':
       return term.at === '^' || term.at === '$' ? term : wordEdge(term.at === '\\b');
     case 'sequence':

@@ -1,5 +1,6 @@
 import { SchemaError } from './errors.ts';
 import { linearMatcher, sizeOf } from './pattern-automaton.ts';
+import { backtrackingMatcher, type Work } from './pattern-backtracking.ts';
 import { type PatternFeature, parsePattern, type Term } from './pattern-syntax.ts';
 import { isValid, translatePattern } from './pattern-translation.ts';
 import { withUnicodeClasses } from './pattern-unicode.ts';
@@ -11,11 +12,11 @@ export interface Pattern {
   uses: ReadonlySet<PatternFeature>;
   /** Missing if no automaton can run it. */
   term?: Term;
-  test(text: string): boolean;
+  test(text: string, work?: Work): boolean;
 }
 
 export interface PatternOptions {
-  /** The author wrote it in code: it is in JavaScript's syntax, and may use the native engine where it must. */
+  /** The author wrote it in code: it is in JavaScript's syntax, and may backtrack where it must, within a budget of work. */
   trusted?: boolean;
   /** It is an MCP server's, which checks its own patterns. One that can't be run here is left to that server. */
   fromServer?: boolean;
@@ -42,7 +43,7 @@ export function readPattern(source: string, pointer: string, { trusted, fromServ
   const native = compile(source, pointer);
   const lax = !native.unicode && linear(source, false);
   if (lax) return lax;
-  if (trusted) return { source, uses: EXOTIC, test: (text) => native.test(text) };
+  if (trusted) return backtracking(source, native.unicode, pointer);
   throw new SchemaError(
     pointer,
     "This pattern can't be checked in linear time. Remove its backreferences or very large repeat counts, or define the tool in code.",
@@ -75,6 +76,15 @@ function linear(source: string, unicode: boolean): Pattern | undefined {
     return matches(text);
   };
   return { source, ...parsed, test };
+}
+
+function backtracking(source: string, unicode: boolean, pointer: string): Pattern {
+  const term = parsePattern(source, unicode)?.term;
+  if (term) return { source, uses: EXOTIC, test: backtrackingMatcher(term, unicode) };
+  throw new SchemaError(
+    pointer,
+    "This pattern can't be checked in bounded time. It has over 100 levels of groups, or rare syntax such as (?s:…) or an octal escape. Rewrite it, or check the value in the handler.",
+  );
 }
 
 function compile(source: string, pointer: string): RegExp {

@@ -48,7 +48,7 @@ export class Validation {
     }
     let problems: Problems = NONE;
     for (const bound of node.bounds)
-      if (breaks(bound, value, type)) problems = addProblems(problems, ruleProblem(value, bound.text));
+      if (breaks(bound, value, type, this)) problems = addProblems(problems, ruleProblem(value, bound.text));
     if (!node.delegates && type !== 'object' && type !== 'array') return problems;
 
     const scopes = this.#scopes;

@@ -168,13 +168,65 @@ describe('patterns', () => {
     expect(['😀', 'ab'].map(matcher('^.$'))).toEqual([true, false]);
   });
 
-  test('written in code may have a backreference', () => {
-    const inputSchema = object({ text: { type: 'string', pattern: '^(.)\\1$' } });
-    const { decode } = compileTools(
-      [defineTool({ name: 'twice', description: '', effect: 'read', inputSchema, run() {} })],
-      'anthropic',
-    );
-    expect(['aa', 'ab'].map((text) => decode({ name: 'twice', arguments: { text } }).ok)).toEqual([true, false]);
+  const inCode = (pattern) => {
+    const inputSchema = object({ text: { type: 'string', pattern } });
+    const tool = defineTool({ name: 'own', description: '', effect: 'read', inputSchema, run() {} });
+    const { decode } = compileTools([tool], 'anthropic');
+    return (text) => decode({ name: 'own', arguments: { text } });
+  };
+
+  test('written in code may have backreferences, which match what they do in the native engine', () => {
+    const joined = (...parts) => fc.tuple(...parts).map((each) => each.join(''));
+    const count = fc.constantFrom('', '', '*', '+', '?', '*?', '+?', '{2}', '{0,2}');
+    const { pattern } = fc.letrec((tie) => ({
+      pattern: fc.array(joined(tie('term'), tie('term')), { minLength: 1, maxLength: 2 }).map((each) => each.join('|')),
+      term: fc.oneof(
+        { maxDepth: 2 },
+        joined(fc.constantFrom('a', 'b', '.', '😀', '\\1', '\\1', '\\2', '\\k<n>'), count),
+        fc.constantFrom('', '^', '$', '\\b'),
+        joined(fc.constantFrom('(', '(', '(?:'), tie('pattern'), fc.constant(')'), count),
+        joined(fc.constantFrom('(?=', '(?!', '(?<=', '(?<!'), tie('pattern'), fc.constant(')')),
+      ),
+    }));
+    const sources = fc.tuple(pattern, pattern, count).map(([a, b, times]) => `^(?:(${a})${times}(?<n>${b}))\\1$`);
+    const texts = fc.array(fc.string({ unit: fc.constantFrom(...'aaab😀'), maxLength: 4 }), { minLength: 12 });
+    const seen = { matches: 0, givenUp: 0 };
+    const agree = fc.property(sources, texts, (source, samples) => {
+      const [check, native] = [inCode(source), new RegExp(source, 'u')];
+      for (const text of samples) {
+        const { ok, error } = check(text);
+        if (error?.includes('too large or complex')) seen.givenUp++;
+        else expect(ok).toBe(native.test(text));
+        if (ok) seen.matches++;
+      }
+    });
+    fc.assert(agree, { seed: 7, numRuns: 300 });
+    expect(seen.matches).toBeGreaterThan(100);
+    expect(seen.givenUp).toBeLessThan(40);
+    expect(['-a-a', '-a-b'].map((text) => inCode('^([\\w-.]+)\\1$')(text).ok)).toEqual([true, false]);
+  });
+
+  test.each(['^(a+)+\\1$', '^(a{1,900}){1,900}$'])('%s, written in code, gives up rather than hang', (pattern) => {
+    expect(inCode(pattern)('aaaa').ok).toBe(true);
+    expect(inCode(pattern)(`${'a'.repeat(200)}!`).error).toContain('too large or complex to check');
+  });
+
+  test('share the work that a call is allowed, however many texts it has', () => {
+    const inputSchema = object({ texts: { type: 'array', items: { type: 'string', pattern: '^(a+)+\\1$' } } });
+    const tool = defineTool({ name: 'own', description: '', effect: 'read', inputSchema, run() {} });
+    const texts = Array.from({ length: 100 }, (_, i) => `${'a'.repeat(10)}!${i}`);
+    const { decode } = compileTools([tool], 'anthropic');
+    expect(decode({ name: 'own', arguments: { texts: texts.slice(0, 1) } }).error).toContain('text matching');
+    expect(decode({ name: 'own', arguments: { texts } }).error).toContain('too large or complex to check');
+  });
+
+  test('written in code may have a very large repeat count', () => {
+    const check = inCode('^.{0,300000}$');
+    expect([300_000, 300_001].map((length) => check('a'.repeat(length)).ok)).toEqual([true, false]);
+  });
+
+  test('that no engine of ours can run are refused in code too', () => {
+    expect(() => inCode(`${'('.repeat(101)}a${')'.repeat(101)}`)).toThrow('over 100 levels of groups');
   });
 });
 
