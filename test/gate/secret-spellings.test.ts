@@ -20,7 +20,8 @@ test.each([
   ['open\ud800sesame', 'pw=open%EF%BF%BDsesame', 'pw=[secret]'],
   ['Bearer   abc12345', 'Got abc12345.', 'Got [secret].'],
   ['abcd', 'abcdabcd, xabcdx', '[secret][secret], x[secret]x'],
-  ['abc', 'abc, xabcx', '[secret], xabcx'],
+  ['abc', 'abc, xabcx, 1abc2', '[secret], xabcx, 1[secret]2'],
+  ['123', 'cvv123, 123x, 41235', 'cvv[secret], [secret]x, 41235'],
   [LONG, `${LONG.slice(0, 32)}, ${LONG.slice(0, 31)}`, `[secret], ${LONG.slice(0, 31)}`],
   [98765432, 'Got 98765432.', 'Got [secret].'],
 ])('the secret %j is found in %j', async (password, result, recorded) => {
@@ -35,6 +36,8 @@ test.each([
   ['{"token":"cut off', '{"token":"[secret]"'],
   ['{"token":"abc123"} abc123', '{"token":"[secret]"} [secret]'],
   ['{"token":"short"} short', '{"token":"[secret]"} short'],
+  ['{"pin":"1234","cvv":987} 1234 987', '{"pin":"[secret]","cvv":"[secret]"} [secret] [secret]'],
+  ['{"token":0} 0', '{"token":"[secret]"} 0'],
   ['{"pin":123456} 123456', '{"pin":"[secret]"} [secret]'],
   ['{"token":{"access":"abc123"}} access abc123', '{"token":"[secret]"} access [secret]'],
   ['{"token":"abc\\u0031\\u00323"} abc123', '{"token":"[secret]"} [secret]'],
@@ -49,8 +52,8 @@ test.each([
 
 test.each([
   [
-    { pin: '1234', a: 'is 1234', b: 'x1234', c: null },
-    { pin: '[secret]', a: 'is [secret]', b: 'x1234', c: null },
+    { pin: '1234', a: 'is 1234', b: 'x12345', c: null, d: 'pin1234' },
+    { pin: '[secret]', a: 'is [secret]', b: 'x12345', c: null, d: 'pin[secret]' },
   ],
   [
     { pin: '12345678', a: 'x12345678x' },
@@ -142,4 +145,12 @@ test('a list whose items have a secret field keeps their other fields', async ()
   const items = { type: 'object', properties: { code: { type: 'string', writeOnly: true } } };
   const { result } = await recordOf({}, [{ id: 1, code: 'abc' }], { outputSchema: { type: 'array', items } });
   expect(result).toBe('[{"id":1,"code":"[secret]"}]');
+});
+
+test.each(['approve', 'reject'])('JSON that is pasted into a note to %s loses its secrets', async (verb) => {
+  const { box } = small();
+  const { approvalId } = await box.call({ name: 'pay', arguments: {} }, mine);
+  const { approval } = await box.approvals[verb](approvalId, { by: { id: 'sue' }, note: 'She sent {"pin":"4821"}.' });
+  const kept = 'She sent {"pin":"[secret]"}.';
+  expect([approval.decision.note, (await lastRecord(box)).note]).toEqual([kept, kept]);
 });

@@ -5,12 +5,14 @@ import { detailsOf } from '../call/record.ts';
 import { canReach, tenantOf } from '../caller.ts';
 import { type Claim, callerOf } from '../claims/claim.ts';
 import type { Approver } from '../policy/types.ts';
+import { Secrets } from '../secrets/secrets.ts';
 import type { GateState } from '../state.ts';
 import { isoTime } from '../time.ts';
 import type { Refusal } from './types.ts';
 
-/** A person's reason, as it is kept. */
-export const reasonOf = (given: unknown) => (given ? clip(String(given), MAX_REASON) : undefined);
+/** A person's reason or note, as it is kept. The call's secrets are not at hand, but pasted JSON names its own. */
+export const reasonOf = (given: unknown) =>
+  given ? clip(new Secrets().hideInText(String(given)), MAX_REASON) : undefined;
 
 /** The record of a decision on a stored call. Nobody makes an expiry. */
 export function decisionRecord(

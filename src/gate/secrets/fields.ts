@@ -7,8 +7,8 @@ import { replaceFields } from './json-in-text.ts';
 /** What stands where a secret was. */
 export const MASK = '[secret]';
 
-/** A shorter value in JSON text is mostly a placeholder, and is not looked for elsewhere. */
-const MIN_LENGTH_IN_TEXT = 6;
+/** A short value in JSON text is mostly a placeholder such as "none" or 0, unless it could be a PIN or a CVV. */
+const isPlaceholder = (value: string) => value.length < (/^\d+$/.test(value) ? 3 : 6);
 
 const WELL_KNOWN = new RegExp(
   [
@@ -64,7 +64,7 @@ interface MaskOptions {
 export function maskFields(tool: ToolDefinition | undefined, root: Json, options: MaskOptions = {}): Json {
   const { schema, onSecret, mayHoldJson } = options;
   const isSecret = (name: string) => isSecretField(tool, name);
-  const onValue = (value: string) => onSecret?.(value.length < MIN_LENGTH_IN_TEXT ? '' : value);
+  const onValue = (value: string) => onSecret?.(isPlaceholder(value) ? '' : value);
 
   function mask(value: Json, name?: string): Json {
     if (value === null || typeof value === 'boolean') return value;

@@ -56,6 +56,8 @@ function firstFrom(code: number, sorted: readonly string[], offset: number, from
   return low;
 }
 
+/** Whether it is neither part of a longer number nor of a longer word. The digits in `cvv123` stand alone. */
 function standsAlone(text: string, start: number, length: number): boolean {
-  return !/[a-z\d]/i.test(text.charAt(start - 1) + text.charAt(start + length));
+  const runsOn = (place: number) => /\d\d|[a-z]{2}/i.test(text.charAt(place - 1) + text.charAt(place));
+  return !runsOn(start) && !runsOn(start + length);
 }
