@@ -32,6 +32,8 @@ export type StrictTools<Tools extends ToolSet> = {
  *
  * It keeps their names and other settings. Provider tools, tools with no `execute` and tools whose schema can't be read
  * stay as they are.
+ *
+ * Calls get no repairs. To stream preliminary results, write `execute` as an `async function*`.
  */
 export function strictTools<Tools extends ToolSet>(
   tools: Tools,

@@ -13,7 +13,11 @@ export interface Dialect {
   closed: boolean;
   /** A property may be left out of `required`. */
   optional: boolean;
-  /** The keywords that it takes besides `type`, `description`, `properties`, `required`, `items`, `enum` and `anyOf`. */
+  /**
+   * The keywords that it takes besides `type`, `description`, `properties`, `required`, `items`, `enum` and `anyOf`.
+   *
+   * A fine-tuned OpenAI model takes no bounds, formats or patterns, and needs `['$ref', 'const', 'title']`.
+   */
   keywords: readonly string[];
   /** The values of `format` that it takes. All, if unset. */
   formats?: readonly string[];

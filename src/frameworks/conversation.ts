@@ -14,6 +14,11 @@ import { gateOf, type Toolbox } from '../toolbox/types.ts';
 import { asWritten } from './arguments.ts';
 import type { FrameworkCall } from './history.ts';
 
+/**
+ * The options of every adapter.
+ *
+ * Arguments that are no exact JSON object stay in the framework's history as `{ "INVALID_JSON": text }`.
+ */
 export interface GatedOptions extends Omit<ForOptions, 'caller' | 'model'>, TrustedTexts, CallerOption, ContextOption {
   /**
    * Names the conversation, on each of its requests.

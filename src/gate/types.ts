@@ -36,6 +36,11 @@ export interface CallSettings extends TrustedTexts {
    * Names one logical call, which then starts at most once.
    *
    * Repeats by the same caller get the same outcome.
+   *
+   * A read with a key starts again if it was cancelled, timed out, threw anything but a `ToolError`, lost its process
+   * or had a secret in its result.
+   *
+   * Without a key, a call whose approval was rejected is told so once, and the next one is new.
    */
   key?: string;
   /**

@@ -41,6 +41,9 @@ const declaredTools = new WeakMap<readonly Entry[], ReturnType<typeof declaredTo
  * Offers a toolbox to `createAgent`. List it first among the middleware.
  *
  * The tools are compiled for `api`, the API behind its model.
+ *
+ * A result is a `ToolMessage` whose `artifact` is `{ status }`. Only the OpenAI and Anthropic integrations get `strict`
+ * for each tool.
  */
 export function gateMiddleware(toolbox: Toolbox, api: Api, options: GatedOptions): AgentMiddleware {
   const conversation = openConversation(toolbox, api, options, 'gateMiddleware');

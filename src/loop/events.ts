@@ -23,6 +23,9 @@ type Decision = Extract<Verdict, { step: 'rules' | 'approval' | 'limits' }>;
  * What `onEvent` hears, as JSON without secrets.
  *
  * It holds no developer-only error. The events of one call share an `id`, also after a resume.
+ *
+ * The strings of a `call_delta` come in pieces: join those with the same `path`. On a strict API, a field that is left
+ * out shows as `null`. None is sent for a tool that takes a secret, or by a toolbox with a `mask`.
  */
 export type LoopEvent =
   /** The model is about to be asked. The first step of a run is 1. */

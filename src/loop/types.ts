@@ -61,7 +61,12 @@ export interface LoopOptions<Output extends SchemaInput | undefined = SchemaInpu
    * `'required'` and a named tool hold for the first turn after a prompt, and `'none'` for all turns.
    */
   toolChoice?: ToolChoice;
-  /** Asks for a final answer that fits this schema. */
+  /**
+   * Asks for a final answer that fits this schema.
+   *
+   * For a list or a scalar, the tool that takes the answer has one argument, `answer`. A reply in text is accepted if
+   * it fits.
+   */
   output?: Output;
   /** Streams text and arguments to `onEvent`. */
   stream?: boolean;

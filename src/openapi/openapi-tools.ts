@@ -57,6 +57,10 @@ const OPTIONS: Record<keyof OpenapiOptions, true> = {
  * Makes a tool of each operation in an API description.
  *
  * The document is Swagger 2.0 or OpenAPI 3. Give it as a value, or as the path of a JSON or YAML file.
+ *
+ * A 2xx answer is `ok`, and a 4xx `failed` with the server's message. After a 5xx or a lost connection, a read is
+ * `failed` and a write `interrupted`. Redirects are not followed, and are `failed`; but for a write, 303 is `ok` and
+ * 302 `interrupted`.
  */
 export function openapiTools(source: string | URL | object, options: OpenapiOptions): Promise<OpenapiTools> {
   return withHelp('openapi', () => toolsOf(source, options));

@@ -26,6 +26,9 @@ let schema: Schema | undefined;
  * Reads a YAML or JSON policy file.
  *
  * Pass the result as the toolbox's `policy`. A fault is thrown with its file, line and column.
+ *
+ * Expressions are CEL without unsigned numbers, byte literals or macros with two variables. `callers` sees only
+ * `caller`, and `inject` sees no `history`, `writes` or `origins`.
  */
 export function loadPolicy(file: string | URL, options: PolicyOptions = {}): PolicyFile {
   return withHelp('policy', () => policyOf(fileSource(file), options));

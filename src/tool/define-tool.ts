@@ -30,9 +30,19 @@ export interface ToolSpec<Name extends string, Input, Result, Output = unknown>
    * Describes the arguments, in any form of `SchemaInput`.
    *
    * That is a JSON Schema, a Standard Schema, or the shorthand `{ orderId: 'string' }` for required parameters.
+   *
+   * A library's date is offered as a `date-time` string, and arrives as a `Date`. A root that lists no properties takes
+   * no arguments, and a nested object that lists none is free-form.
+   *
+   * Give an object's schema `type: 'object'`. With `properties` alone, JSON Schema accepts every value that is no
+   * object.
    */
   inputSchema: Input;
-  /** Describes the result, and fails one that doesn't fit. */
+  /**
+   * Describes the result, and fails one that doesn't fit.
+   *
+   * A library's schema also parses the result. The model, `present` and the outcome get what it gives.
+   */
   outputSchema?: Output & SchemaInput;
   /**
    * Shows the model valid arguments.

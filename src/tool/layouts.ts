@@ -82,6 +82,9 @@ const BUILT_IN_KEY = /^(google|code_?execution|url_?context|file_?search|compute
  *
  * A provider's own tools, such as `web_search`, are left out. It throws if the layout is unknown. Schemas are not
  * checked here.
+ *
+ * A field that is `null` counts as absent, and unknown fields are ignored. In the keyed layout, an entry's `name` wins
+ * over its key.
  */
 export function parseTools(value: unknown): ParsedDefinition[] {
   return withHelp('tools', () => findTools(value).flatMap((found) => ('definition' in found ? found.definition : [])));

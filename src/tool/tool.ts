@@ -76,6 +76,8 @@ export interface ToolDefinition {
    * Sends the tool non-strict, if `false`.
    *
    * This holds on every API, and the tool's calls are still checked.
+   *
+   * If you wrote it only because OpenAI refused the schema, delete it.
    */
   strict?: boolean;
   /** Valid arguments, sent to the APIs that take examples. */
@@ -163,12 +165,17 @@ export interface Handler<Args = unknown, Result = unknown> {
    * Handles a valid, allowed call.
    *
    * Throw a `ToolError` to tell the model why it failed. The text of any other error is kept from the model.
+   *
+   * The result is read as JSON. A `Date` or anything with `toJSON` takes its JSON form, a `Set` becomes a list, a `Map`
+   * an object or a list of pairs, and a `BigInt` a number or, if that would round it, its digits. A function, a stream,
+   * a `Response`, a promise inside the result or nesting over 200 levels makes the result unusable, and `outcome.error`
+   * says why.
    */
   run(args: Args, call: RunContext): Result | Suspended | Promise<Result | Suspended>;
   /**
    * Shapes what the model reads.
    *
-   * The outcome and the record keep the whole result.
+   * The record keeps that too. Only the outcome has the whole result.
    */
   present?(result: Result, args: Args): unknown;
   /**
@@ -187,6 +194,8 @@ export interface Handler<Args = unknown, Result = unknown> {
    * Replaces the toolbox's `timeout`.
    *
    * It is in milliseconds, or a duration such as `'30s'`. After it, a read is `failed` and a write `interrupted`.
+   *
+   * A handler that blocks the event loop can't be timed out.
    */
   timeout?: number | string;
 }

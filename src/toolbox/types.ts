@@ -115,6 +115,9 @@ export interface ToolboxOptions<T extends Tools = Tools, Patterns extends readon
    * Removes text from results, errors and the record.
    *
    * It also applies to progress, and to the arguments on the record. `cardNumbers` is one such mask.
+   *
+   * Masks run in order, after `present`. If one throws, the result is withheld. Where one matched, the outcome's
+   * `result` and `data` are masked JSON too. Its `error` is never masked.
    */
   mask?: readonly Mask[];
   /**
@@ -123,7 +126,12 @@ export interface ToolboxOptions<T extends Tools = Tools, Patterns extends readon
    * Spans are made only if OpenTelemetry is set up. `'arguments'` adds the arguments, without secrets.
    */
   tracing?: boolean | 'arguments';
-  /** Lets `search` rank by meaning too. */
+  /**
+   * Lets `search` rank by meaning too.
+   *
+   * It is given two texts for each tool, each cut at 2,000 characters, in batches of 64. The batches that succeeded are
+   * kept after a failure.
+   */
   embed?: Embed;
   /**
    * Makes the model search for tools that aren't `alwaysLoaded`.
@@ -178,6 +186,8 @@ export interface Toolbox {
    * Refuses the tool's calls in every process.
    *
    * It holds for all processes on the store, until `enable`. The model is told that this is temporary.
+   *
+   * A `by` with a tenant switches the tool only for that tenant.
    */
   disable(tool: string, how: Switching): Promise<void>;
   /** Undoes `disable`. */
@@ -210,6 +220,10 @@ export interface Toolbox {
    *
    * Its cursor is kept under `name`. One follower of a name is active at a time, across processes, and the others stand
    * by. It resolves when it is stopped.
+   *
+   * After a handler has thrown, the wait starts at 0.1 seconds and doubles up to a minute. A follower that stands by
+   * takes over about 10 seconds after the active one has died. Only followers write the records of expiries, but an
+   * expiry holds without them.
    */
   follow(name: string, handler: FollowHandler, options?: FollowOptions): Promise<void>;
   readonly followers: Followers;

@@ -21,7 +21,11 @@ export function registerCall(program: Command, session: Session): void {
     .command('call')
     .description('take one call through the gate, and print what a model would read')
     .argument('<name>', 'the name of the tool')
-    .argument('[json]', 'the arguments, or - to read them from standard input', '{}')
+    .argument(
+      '[json]',
+      'the arguments, or - to read them from standard input, which keeps secrets out of the history',
+      '{}',
+    )
     .addOption(callerOption())
     .option('--key <key>', 'names this call: a write runs once, however often the command is repeated')
     .option('--conversation <id>', 'the conversation that it belongs to, for rules that read earlier calls')

@@ -14,8 +14,12 @@ export function registerConsole(program: Command, session: Session): void {
   program
     .command('console')
     .description('serve the web app in which people approve calls, read the record and try tools')
+    .addHelpText(
+      'after',
+      "\nDecisions are recorded as operator:USERNAME, and a rule's approver sees by.operator === true.",
+    )
     .option('--port <port>', 'listen on this port; 0 takes any free one', parsePort, 0)
-    .option('--host <address>', 'listen on this address', '127.0.0.1')
+    .option('--host <address>', 'listen on this address; the traffic is not encrypted', '127.0.0.1')
     .addOption(callerOption())
     .action(async (flags: ConsoleFlags) => {
       const { serveConsole } = await import('../../console/local.ts');

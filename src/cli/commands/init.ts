@@ -42,6 +42,10 @@ export function registerInit(program: Command, session: Session): void {
   program
     .command('init')
     .description('write a config with one example tool, or with the tools of an API')
+    .addHelpText(
+      'after',
+      '\nWith --openapi, the config sends API_TOKEN as the first security scheme asks, and is deferred if it has many tools.',
+    )
     .option('--openapi <file>', 'use the operations of this OpenAPI or Swagger document, and write a policy too')
     .action(async ({ openapi }: { openapi?: string }) => {
       const path = session.configOption ?? CONFIG_NAMES[0];

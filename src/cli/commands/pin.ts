@@ -11,6 +11,7 @@ export function registerPin(program: Command, session: Session): void {
   const pin = program
     .command('pin')
     .description("show how the MCP servers' tools differ from the lock file")
+    .addHelpText('after', '\nExit codes: 0 no tool differs, 1 some do, 2 a server could not be reached to tell.')
     .action(async () => {
       const sources = await pinnedSources(session);
       const changes = sources.flatMap((source) => source.changes);

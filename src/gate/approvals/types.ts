@@ -122,7 +122,12 @@ export interface Approvals {
   reject(approvalId: string | undefined, decision: Deciding & Noted & { reason?: string }): Promise<Decided>;
 }
 
-/** A write that started, and of which we don't know how it ended. */
+/**
+ * A write that started, and of which we don't know how it ended.
+ *
+ * Its handler threw something other than a `ToolError`, timed out or lost its process; or it was suspended and expired;
+ * or its end could not be stored. If only the caller aborted, the write goes on, and its real end settles the key.
+ */
 export interface InterruptedWrite {
   id: string;
   tool: string;

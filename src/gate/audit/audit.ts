@@ -56,6 +56,9 @@ export interface Audit {
    * - `{ conversationId }` does the same for one conversation.
    * - `{ containing }` removes the content of each call that holds the text, in any case, also in JSON or a URL. Its
    *   other ids stay.
+   *
+   * The hashes of keys and arguments stay until `keyTtl`, and no limit or budget is reset. A search of stored
+   * conversations needs their `hashKey`.
    */
   erase(target: EraseTarget, options: EraseOptions): Promise<Erased>;
   /** Drops the records before a time. */

@@ -28,6 +28,9 @@ const BASE64 = /^([a-z\d+/]{4})*([a-z\d+/]{2}(==)?|[a-z\d+/]{3}=?)?$/i;
  * Makes a follower's handler that posts each record, signed.
  *
  * Pass it to `toolbox.follow`. The signature is as Standard Webhooks describes.
+ *
+ * The body is `{ type, timestamp, data }`, where `type` is such as `call.pending` and `data` is the record. Any answer
+ * but 2xx is a failure.
  */
 export function webhook(options: WebhookOptions): FollowHandler {
   return withHelp('pauses', () => signedPoster(options));

@@ -11,6 +11,8 @@ export type ToolPattern = string | readonly string[];
  * Who decides on an approval.
  *
  * The person at the CLI or the local console has `operator: true`.
+ *
+ * Their `id` is `operator:USERNAME`.
  */
 export type Approver = Caller & { operator?: boolean };
 
@@ -87,6 +89,9 @@ export interface Asking<Args = UnknownArgs> {
    *
    * `'caller'` lets the caller confirm their own call. A function is given the call and `by`, and is asked about
    * everyone else. Of a list, any one will do.
+   *
+   * A function is asked at the decision, and again when the call is repeated. At the decision it sees `by`, `caller`
+   * and `args` as JSON without secrets.
    */
   approver?: ApproverTest<Args> | readonly ApproverTest<Args>[];
   /** Sets how many people must approve (default 1). */
@@ -155,12 +160,19 @@ export interface Limit extends Asking, Written {
   sum?(call: RuleInput): unknown;
   /** Caps the calls started, or their `sum`, in `every`. */
   max?: number;
-  /** Sets the sliding window. */
+  /**
+   * Sets the sliding window.
+   *
+   * A start may count for up to 1% of the window too long, and never too short.
+   */
   every?: Duration;
   /**
    * Caps the calls that run at once.
    *
    * One more is refused, not queued.
+   *
+   * A call that timed out, or whose process died, keeps its place for up to 10 seconds. A suspended call keeps its
+   * place and its share of a budget.
    */
   concurrent?: number;
   /**
@@ -176,6 +188,8 @@ export interface Limit extends Asking, Written {
    * Asks for approval when the limit is full.
    *
    * By default such a call is refused. `approver`, `approvals` and `expiresIn` apply only with this.
+   *
+   * An approval passes a full limit only if it was asked for that limit.
    */
   else?: 'ask';
 }
@@ -204,6 +218,9 @@ export interface Injection extends Written {
  * What provenance knows of one tool.
  *
  * Each key of `targets` and `vouches` is a path, and its value a word of your own for a kind of value.
+ *
+ * A path is dotted, passes through lists, and has `*` for any key. A lone `.` is the whole value. With `approver`, an
+ * edit that adds a target needs that approver.
  */
 export interface Label extends Written, Pick<Asking, 'approver'> {
   /** Maps the arguments that say where it acts to kinds of value. */
@@ -212,6 +229,8 @@ export interface Label extends Written, Pick<Asking, 'approver'> {
    * Maps the result's fields that outsiders can't set to kinds.
    *
    * All else in every result is untrusted.
+   *
+   * It reads the handler's value or the data of `toolContent`, and parses text that is JSON.
    */
   vouches?: Readonly<Record<string, string>>;
   /**

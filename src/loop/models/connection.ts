@@ -17,6 +17,8 @@ export interface ConnectionOptions {
    * Replaces the global `fetch`.
    *
    * Redirects are not followed.
+   *
+   * With your own, an `idleTimeout` above five minutes doesn't lift Node's limit of that length.
    */
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
   /** Go with every request. */

@@ -34,6 +34,9 @@ export interface McpToolsOptions {
  * Connects to MCP servers, and gives their tools.
  *
  * A server that is down is reported, and tried again.
+ *
+ * A write is `interrupted` if the server answers `isError`, dies or doesn't answer in time, since it may have taken
+ * effect. It is `failed` if the server refuses the request or can't be reached, and `not_run` if a login is needed.
  */
 export function mcpTools(servers: McpServers, options: McpToolsOptions = {}): Promise<McpTools> {
   return withHelp('mcp-consume', async () => {

@@ -21,6 +21,12 @@ export interface McpCall {
   mcp: ServerContext['mcpReq'];
 }
 
+/**
+ * The options of every transport.
+ *
+ * Any outcome but `ok` reaches the client as `isError`, with its status in `_meta["toolcrib/status"]`. A read is
+ * cancelled with its request, and a write that has started goes on.
+ */
 export interface ServeOptions {
   /** Names the server (default `toolcrib`). */
   name?: string;

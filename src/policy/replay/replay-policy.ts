@@ -36,6 +36,9 @@ const MAX_REMEMBERED = 50_000;
  * Judges the recorded calls by another policy file.
  *
  * `policy` takes the place of the toolbox's file, and rules in code stay. No handler runs, and nothing is written.
+ *
+ * The record shows no branches, so `history` is every call of an earlier turn. A call that would now be refused is left
+ * out of later history and budgets.
  */
 export function replayPolicy(toolbox: Toolbox, policy: PolicyFile, options: ReplayOptions = {}): Promise<ReplayReport> {
   return withHelpOnMisuse('policy', () => replayRecord(toolbox, policy, options));

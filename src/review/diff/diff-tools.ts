@@ -14,7 +14,8 @@ export interface DiffOptions {
   /**
    * Ignores what MCP can't carry.
    *
-   * Set it when one side is an MCP server's list, which has no `examples` or `secrets`.
+   * Set it when one side is an MCP server's list. `examples`, `secrets`, `strict`, `stage` and `alwaysLoaded` are then
+   * left out, and `readOnlyHint` stands in for `effect`.
    */
   overMcp?: boolean;
 }

@@ -1,6 +1,7 @@
 // A library calls a default such as `() => crypto.randomUUID()` once, and writes that value into the JSON Schema. It
 // would mislead the model, and change the tool's fingerprint at each start. Zod and ArkType don't tell a function from
 // a constant, and `() => []` is as good as one. So a default is read again, and counts as computed if it changes.
+// One that stays the same throughout a process, such as its host name, therefore counts as a constant.
 import { equal, type Json, type JsonObject, own } from '../../schema/json.ts';
 
 /** A choice between two values comes out the same this often once in four billion starts. */

@@ -11,6 +11,9 @@ import { isDisabled } from './spellings.ts';
  *
  * Named servers are written as desktop clients list them, and their tools are called `NAME__tool`. A single server's
  * tools keep their own names.
+ *
+ * A file may list its servers under `mcpServers`, `servers`, `mcp`, `mcp_servers` or `context_servers`. It may use
+ * variables such as `${NAME}`, `${NAME:-fallback}`, `${workspaceFolder}`, `${userHome}` and `${cwd}`.
  */
 export type McpServers = McpServerEntry | { mcpServers: Record<string, McpServerEntry> } | string | URL;
 
