@@ -8,7 +8,8 @@ import { blocks, code, groupBy, page, table } from './markdown.ts';
 import { type Field, inPageOrder, isValue, type Section, sectionOf } from './sections.ts';
 import { typePrinter } from './type-text.ts';
 
-const LEGEND = 'A `?` marks what is optional. Your editor shows more about each name.';
+const LEGEND =
+  'A `?` marks what is optional, a list of strings means any one of them, and `Awaitable<T>` is `T` or a promise of it. Your editor shows more about each name.';
 
 /** A page for each entry point, and the public functions and options that have no doc comment. */
 export function apiPages(source: Source): { pages: Record<string, string>; undocumented: string[] } {

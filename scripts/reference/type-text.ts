@@ -53,7 +53,8 @@ export function typePrinter(source: Source, linkTo: (symbol: TsSymbol) => string
       return print(declaration.constraint ?? declaration.defaultType) || symbol.name;
     if (linkTo(symbol)) return `[${symbol.name}](${linkTo(symbol)})`;
     if (symbol.name === 'Exclude') return literals(node) ?? given[0];
-    if (/^(Omit|Pick|Readonly|Partial|OptionsParameter|Maybe)$/.test(symbol.name)) return given[0];
+    if (symbol.name === 'Maybe') return `${given[0]}|undefined`;
+    if (/^(Omit|Pick|Readonly|Partial|OptionsParameter)$/.test(symbol.name)) return given[0];
     if (symbol.name === 'Awaitable' || !isOurs(symbol))
       return symbol.name + (given.length ? `\\<${given.join(',')}>` : '');
     if (declaration.type?.kind === SyntaxKind.IndexedAccessType) return literals(node) ?? symbol.name;

@@ -110,7 +110,9 @@ export interface ToolDefinition {
 
 /** A handler's second argument. */
 export interface RunContext {
+  /** Says who asked. */
   caller: Caller;
+  /** Is what the call was given as `context`. */
   context: Context;
   /** Aborts on a timeout, or when a read is cancelled. */
   signal: AbortSignal;

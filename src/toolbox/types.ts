@@ -105,10 +105,9 @@ export interface ToolboxOptions<T extends Tools = Tools, Patterns extends readon
    */
   conversationTtl?: Duration;
   /**
-   * Hashes secrets and encrypts stored conversations.
+   * Hashes secrets and encrypts stored conversations. A random default does only the first.
    *
-   * It is random text of at least 16 characters. The default is a random key, which is kept in the store and serves
-   * only for hashing.
+   * It is random text of at least 16 characters. The default key is kept in the store.
    */
   hashKey?: string;
   /**
@@ -177,8 +176,11 @@ export interface Toolbox {
   subscribe(listener: () => void): () => void;
   /** Lists tools that can't be used, and why. */
   readonly setAside: readonly SetAside[];
+  /** Holds all rules, read-only. */
   readonly rules: readonly NamedRule[];
+  /** Holds all limits, read-only. */
   readonly limits: readonly NamedLimit[];
+  /** Holds all injections, read-only. */
   readonly inject: readonly NamedInjection[];
   /** Gives one tool's rules, limits and label. */
   policyOf(name: string): Policy;
@@ -205,7 +207,9 @@ export interface Toolbox {
    * limit's `per` needs. Beside `per`, a `caller` names the tenant. Without `whose`, the answer is about the fullest allowance.
    */
   budgetUse(name: string, whose?: Whose): Promise<BudgetUse>;
+  /** Lists, approves and rejects waiting calls. */
   readonly approvals: Approvals;
+  /** Lists and settles writes of unknown outcome. */
   readonly interrupted: Interrupted;
   /**
    * Ends a suspended call, from any process.
@@ -213,7 +217,9 @@ export interface Toolbox {
    * The ticket is that of a handler which returned `call.suspend()`. It is used once.
    */
   complete(ticket: string, completion: Completion): Promise<Completed>;
+  /** Lists calls whose work goes on elsewhere. */
   readonly suspended: SuspendedCalls;
+  /** Reads, verifies and erases the record. */
   readonly audit: Audit;
   /**
    * Delivers each record, in order and at least once.
@@ -226,6 +232,7 @@ export interface Toolbox {
    * expiry holds without them.
    */
   follow(name: string, handler: FollowHandler, options?: FollowOptions): Promise<void>;
+  /** Manages the cursors of `follow`. */
   readonly followers: Followers;
   /**
    * Waits for calls (default `'3s'`), then closes sources and store.
