@@ -247,3 +247,17 @@ test('an async rule leaves no timer behind', async () => {
   await small({}, { rules: [{ ...ALLOW, when: async () => true }] }).box.call(pay);
   expect(vi.getTimerCount()).toBe(0);
 });
+
+test('a read keeps its place while the claim for its ticket is slow to be stored', async () => {
+  fakeTimers();
+  const [end, slowReads] = [latch(), latch()];
+  const run = (_, call) => (tool.runs.length > 1 ? 'done' : call.ticket && end);
+  const { box, open, store, tool } = small({ effect: 'read', timeout: '1h', run }, ONE_AT_ONCE);
+  const get = (id) => (tool.runs.length > 0 ? slowReads.then(() => store.get(id)) : store.get(id));
+  const first = open({ store: { ...store, get } }).call(pay, { caller: ann });
+  await wait(15_000);
+  expect((await box.call(pay, { caller: ann })).status).toBe('rate_limited');
+  slowReads.resolve();
+  end.resolve('Found.');
+  expect([(await first).status, (await box.call(pay, { caller: ann })).status]).toEqual(['ok', 'ok']);
+});

@@ -39,6 +39,15 @@ test('an abort ends the tries', async () => {
   expect([await look({ signal: controller.signal }), tool.runs.length]).toEqual(['failed', 1]);
 });
 
+test.each([
+  ['first', []],
+  ['second', [broken]],
+])('an answer stands if the handler itself aborts the call on its %s try', async (_, before) => {
+  const controller = new AbortController();
+  const { look } = reader([...before, () => controller.abort() ?? 'Stopping.'], { retries: 1 });
+  expect(await look({ signal: controller.signal })).toBe('ok');
+});
+
 test('a repeat of a key reads again after a passing failure, and not after an answer', async () => {
   const passing = reader([broken]);
   expect([await passing.look({ key: 'k' }), await passing.look({ key: 'k' })]).toEqual(['failed', 'ok']);

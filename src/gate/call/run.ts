@@ -21,8 +21,9 @@ export async function run(started: Started): Promise<Ending> {
   while (tool.effect === 'read' && handler.attempts <= (tool.retries ?? 0) && mayPass(stop)) {
     // Calls that failed together don't all come back together.
     const wait = Math.min(growingWait(handler.attempts), MAX_RETRY_WAIT_MS) * (1 - Math.random() / 2);
-    if (await sleep(wait, signal)) handler = new Handler(lease, handler);
-    stop = signal?.aborted ? ABORTED : await unlessAborted(handler.endedOrTimedOut, signal);
+    const waited = await sleep(wait, signal);
+    if (waited) handler = new Handler(lease, handler);
+    stop = waited ? await unlessAborted(handler.endedOrTimedOut, signal) : ABORTED;
   }
   lease.isOver = true;
   if (stop === ABORTED && tool.effect === 'write') return abandon(handler);

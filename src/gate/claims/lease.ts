@@ -22,8 +22,8 @@ export class Lease {
   /** Nobody waits for the handler any more. */
   isOver = false;
   #timer: Timer | undefined;
-  /** A change that has not reached the store yet. The next one must not overtake it. */
-  #underWay: Promise<unknown> | undefined;
+  #renewing: Promise<unknown> | undefined;
+  #claiming: Promise<unknown> | undefined;
   #timedOutAt: number | undefined;
   #wakeRepeats: (() => void) | undefined;
 
@@ -38,13 +38,11 @@ export class Lease {
   /** Takes on the claim that `storing` gives, for a read that started without one. */
   addClaim(storing: Promise<Claim | undefined>): void {
     this.#keepRenewing();
-    this.#waitFor(storing.then((claim) => (this.started = { ...this.started, claim })));
+    this.#claiming = storing.then((claim) => (this.started = { ...this.started, claim })).catch(() => {});
   }
 
-  /** Stops the renewals. Wait for the answer before the last change. */
-  stopRenewing(): Promise<unknown> | undefined {
+  stopRenewing(): void {
     clearInterval(this.#timer);
-    return this.#underWay;
   }
 
   /** Settles the key, tells the checks and writes the record, all at once. It may be tried again. */
@@ -54,7 +52,6 @@ export class Lease {
     const isWrite = call.tool.effect === 'write';
     if (stillRunning) this.#timedOutAt ??= performance.now();
     if (!stillRunning || !isWrite) this.stopRenewing();
-    if (this.#underWay) return this.#underWay.then(() => this.report(report, record));
     return this.change((transaction, run, erased) => {
       // An earlier try went through, though its answer was lost.
       if ((run?.reports ?? 0) >= number || run?.suspended || (notRun && isWrite && !run)) return undefined;
@@ -77,7 +74,13 @@ export class Lease {
     this.#wakeRepeats?.();
   }
 
+  /** Changes the run in a transaction. A renewal or a claim that is on its way to the store goes first. */
   change(change: Change): Awaitable<void> {
+    if (!this.#renewing && !this.#claiming) return this.#transact(change);
+    return Promise.all([this.#renewing, this.#claiming]).then(() => this.#transact(change));
+  }
+
+  #transact(change: Change): Awaitable<void> {
     const { call, claim: held, saved, checks, ticket } = this.started;
     return call.gate.store().transact([...rowsOf(held), ...rowsOfChecks(checks)], (transaction) => {
       const row = held && transaction.get(claimRow(held.id));
@@ -89,16 +92,11 @@ export class Lease {
   }
 
   #keepRenewing(): void {
-    this.#timer ??= setInterval(() => this.#underWay ?? this.#waitFor(this.#renew()), this.started.leaseMs / 3);
+    this.#timer ??= setInterval(() => {
+      // If renewals keep failing, the lease lapses and others take the write for interrupted. That is the safe side.
+      this.#renewing ??= Promise.allSettled([this.#renew()]).then(() => (this.#renewing = undefined));
+    }, this.started.leaseMs / 3);
     inBackground(this.#timer);
-  }
-
-  /** If renewals keep failing, the lease lapses and others take the write for interrupted. That is the safe side. */
-  #waitFor(work: Promise<unknown>): void {
-    const all = Promise.allSettled([this.#underWay, work]).then(() => {
-      if (this.#underWay === all) this.#underWay = undefined;
-    });
-    this.#underWay = all;
   }
 
   async #renew(): Promise<void> {
@@ -106,7 +104,7 @@ export class Lease {
     const timedOutAt = this.#timedOutAt;
     if (timedOutAt !== undefined && performance.now() - timedOutAt > MAX_OVERTIME_MS) this.stopRenewing();
     let leaseUntil = 0;
-    await this.change((transaction, run) => {
+    await this.#transact((transaction, run) => {
       leaseUntil = transaction.now + leaseMs;
       if (timedOutAt === undefined)
         for (const check of checks) check.renew?.(transaction, this.checksUntil, leaseUntil);

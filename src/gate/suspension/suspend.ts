@@ -57,7 +57,7 @@ export async function suspend(
   const endingOf = (until: number): Ending => ({ reply: stillRunning(until), basis, durationMs });
   const receipts = checks.flatMap((check) => check.receiptIfSuspended?.() ?? []);
   let found = undefined as number | Run['early'];
-  await lease.stopRenewing();
+  lease.stopRenewing();
   await lease.change((transaction, run) => {
     found = run?.suspended ? run.leaseUntil : run?.early;
     if (!run || found || run.end || run.completed) return undefined;
