@@ -1,9 +1,9 @@
 // An approval as its call sees it: whether a new one is needed, what is in it, and what the call is told of it.
-import type { JsonObject } from '../../schema/json.ts';
 import { fingerprintOf } from '../../tool/fingerprint.ts';
 import type { Basis, ValidCall } from '../call/call.ts';
 import type { CallState } from '../call/load.ts';
-import { type Claim, newApprovalId } from '../claims/claim.ts';
+import { newApprovalId } from '../claims/claim.ts';
+import type { Claims } from '../claims/of-call.ts';
 import type { Reply } from '../outcome.ts';
 import { areEnough } from '../policy/approvers.ts';
 import { injectedInto } from '../policy/injection.ts';
@@ -27,8 +27,6 @@ export interface Asking {
   rules: readonly NamedRule[];
   basis: Basis;
   summary?: string;
-  /** The edit of the approval that this one replaces. The rules were asked about it, so it stays. */
-  editedArgs?: JsonObject;
 }
 
 /** The rules under which a new approval is needed. There are none if the call needs none, or has one that still holds. */
@@ -52,16 +50,17 @@ export async function rulesThatAsk(
   return rules.length === 0 && earlier ? [{ ...WRITES_ASK, name: earlier.rule }] : rules;
 }
 
-export function newApproval(call: ValidCall, claim: Claim, asking: Asking, now: number): Approval {
-  const { rules, basis, summary, editedArgs } = asking;
+export function newApproval(call: ValidCall, { own, edit }: Claims, asking: Asking, now: number): Approval {
+  const { rules, basis, summary } = asking;
   const lives = rules.map(({ expiresIn = call.gate.approvalTtlMs }) => millisecondsOf(expiresIn, 'expiresIn'));
   const injected = injectedInto(call.tool);
   return {
-    approvalId: newApprovalId(claim.id),
+    approvalId: newApprovalId(own.id),
     status: 'pending',
     tool: call.name,
     args: call.shownArgs,
-    ...(editedArgs && { editedArgs, revision: 1 }),
+    // The rules were asked about the edit of the approval that this one replaces, so it stays.
+    ...(edit && { editedArgs: edit, revision: 1 }),
     summary,
     rule: rules[0]?.name as string,
     rules: rules.map(({ name }) => name),
@@ -70,9 +69,9 @@ export function newApproval(call: ValidCall, claim: Claim, asking: Asking, now: 
     injected: injected && [...injected.fields.keys()],
     notes: basis.notes,
     caller: call.storedCaller,
-    key: claim.key,
+    key: own.key,
     fingerprint: fingerprintOf(call.tool),
-    conversationId: claim.conversationId,
+    conversationId: own.conversationId,
     createdAt: isoTime(now),
     expiresAt: isoTime(now + Math.min(...lives)),
   };

@@ -1,8 +1,6 @@
 import { checkFilter } from '../audit/audit.ts';
-import { PROCESS_STOPPED } from '../call/endings.ts';
 import { canReach, tenantOf } from '../caller.ts';
 import { checksOfRun } from '../checks/all-checks.ts';
-import { rowsOfChecks } from '../checks/check.ts';
 import {
   type Claim,
   callerHashOf,
@@ -11,18 +9,16 @@ import {
   claimRow,
   isUnderWay,
   isUnsettled,
-  type Run,
+  type StartedClaim,
 } from '../claims/claim.ts';
 import { getClaim, listClaims, rowsOf, STARTED, SUSPENDED, saveClaim } from '../claims/storage.ts';
 import type { Reply } from '../outcome.ts';
 import type { GateState } from '../state.ts';
-import { neverCompleted } from '../suspension/replies.ts';
+import { replyToLapsed } from '../suspension/replies.ts';
 import { decisionRecord, reasonOf, recordRefusal } from './decision-record.ts';
 import { checkDecision } from './decisions.ts';
 import { type Deciding, type Interrupted, type InterruptedWrite, type Refusal, refusal } from './types.ts';
 import { whyNotSettler } from './who-may-decide.ts';
-
-type Unsettled = Claim & { run: Run };
 
 const APPLIED: Reply = {
   status: 'ok',
@@ -63,7 +59,7 @@ export function interruptedOf(gate: GateState): Interrupted {
         return seen;
       }
       const checks = checksOfRun(seen);
-      return gate.store().transact([...rowsOf(seen), ...rowsOfChecks(checks)], (transaction) => {
+      return gate.store().transact(rowsOf(seen, checks), (transaction) => {
         const { now } = transaction;
         const claim = ifSettleable(claimIn(transaction.get(claimRow(id))), id, now);
         if ('ok' in claim) return claim;
@@ -80,7 +76,7 @@ export function interruptedOf(gate: GateState): Interrupted {
 }
 
 /** The write, if this person may settle it now. */
-export async function findSettleable(gate: GateState, id: string, deciding: Deciding): Promise<Unsettled | Refusal> {
+export async function findSettleable(gate: GateState, id: string, deciding: Deciding): Promise<StartedClaim | Refusal> {
   const { by, context } = deciding;
   const stored = await getClaim(gate.store(), String(id));
   const claim = ifSettleable(stored && canReach(by, callerOf(stored)) ? stored : undefined, id, gate.store().now());
@@ -101,17 +97,17 @@ function withCallerId({ approval, ...claim }: Claim, id: string): Claim {
   return { ...claim, caller: id, approval: approval && { ...approval, caller: { ...approval.caller, id } } };
 }
 
-function ifSettleable(claim: Claim | undefined, id: string, now: number): Unsettled | Refusal {
+function ifSettleable(claim: Claim | undefined, id: string, now: number): StartedClaim | Refusal {
   if (claim?.run?.settled) return refusal('already_decided', 'Someone has settled this write already.');
   if (!isUnsettled(claim)) return refusal('not_found', `There is no interrupted write ${id}.`);
   if (claim.run.leaseUntil <= now) return claim;
   return refusal('still_running', 'This write is still running. Settle it once that has ended.');
 }
 
-function asShown(claim: Unsettled, now: number): InterruptedWrite {
+function asShown(claim: StartedClaim, now: number): InterruptedWrite {
   const { id, tool, caller, conversationId, key, run } = claim;
-  const { handlerKey, args, startedAt, suspended, early } = run;
-  const end = run.end ?? (suspended ? neverCompleted('write') : PROCESS_STOPPED);
+  const { handlerKey, args, startedAt, early } = run;
+  const end = run.end ?? (replyToLapsed(claim) as Reply);
   const late = run.late ?? (early && { status: early.succeeded ? 'ok' : 'failed', text: 'Its ticket was completed.' });
   const [tenant, running] = [tenantOf(callerOf(claim)), run.leaseUntil > now];
   return {

@@ -1,22 +1,8 @@
+import type { MeterProvider } from '@opentelemetry/api';
 import type { Call, Ending } from '../call/call.ts';
 import type { GateState } from '../state.ts';
 import { openTelemetry } from './tracing.ts';
 import { waitingIn } from './waiting.ts';
-
-type Attributes = Record<string, string | undefined>;
-
-/** The parts of `@opentelemetry/api` that are used here. */
-interface MeterProvider {
-  getMeter(name: string): {
-    createCounter(name: string, options: object): { add(value: number, attributes: Attributes): void };
-    createHistogram(name: string, options: object): { record(value: number, attributes: Attributes): void };
-    createObservableGauge(name: string, options: object): object;
-    addBatchObservableCallback(
-      callback: (result: { observe(gauge: object, value: number): void }) => Promise<void>,
-      gauges: object[],
-    ): void;
-  };
-}
 
 /** The default bounds of a histogram suit milliseconds, and the conventions want seconds. */
 const BOUNDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300];
@@ -64,7 +50,7 @@ function createInstruments(provider: MeterProvider) {
 
 /** If the user has a meter, makes the gauges cover this toolbox, and gives the other instruments. */
 export function instrumentsFor(gate: GateState) {
-  const provider = openTelemetry()?.metrics as MeterProvider | undefined;
+  const provider = openTelemetry()?.metrics;
   if (!provider) return undefined;
   const found = instruments.get(provider) ?? createInstruments(provider);
   instruments.set(provider, found);

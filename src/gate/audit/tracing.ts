@@ -1,21 +1,10 @@
+import type { MeterProvider, Span, TracerProvider } from '@opentelemetry/api';
 import type { Call, Ending } from '../call/call.ts';
 import { decidingRule } from '../call/record.ts';
 
-type Attributes = Record<string, string | boolean | undefined>;
-
-/** The parts of `@opentelemetry/api` that are used here. */
-interface Span {
-  setAttributes(attributes: Attributes): void;
-  setStatus(status: { code: number }): void;
-  end(): void;
-}
-interface Tracer {
-  startActiveSpan<T>(name: string, options: { attributes: Attributes }, work: (span: Span) => T): T;
-}
-
 /** Where version 1 of the API keeps what the user has set up. To look there loads nothing. */
 const OPENTELEMETRY = Symbol.for('opentelemetry.js.api.1');
-export const openTelemetry = (): { trace?: { getTracer(name: string): Tracer }; metrics?: object } | undefined =>
+export const openTelemetry = (): { trace?: TracerProvider; metrics?: MeterProvider } | undefined =>
   (globalThis as Record<symbol, object | undefined>)[OPENTELEMETRY];
 
 const STATUS_ERROR = 2;

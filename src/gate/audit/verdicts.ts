@@ -1,5 +1,5 @@
 // Tells `onVerdict` what the stages made of a call. The stages themselves know nothing of it.
-import type { Call, Ending } from '../call/call.ts';
+import type { Call, Ending, Prepared } from '../call/call.ts';
 import type { Committed } from '../call/commit.ts';
 import { recordedFields, recordedText } from '../call/record.ts';
 import { notify } from '../notify.ts';
@@ -7,26 +7,26 @@ import type { StepVerdict } from '../types.ts';
 
 type Verdicts = Generator<StepVerdict>;
 
-/** `verdicts` is asked only if someone listens. */
-export function tell<Stage>(call: Call, verdicts: (call: Call, stage: Stage) => Verdicts, stage: Stage): void {
-  const { onVerdict } = call.options;
-  if (!onVerdict) return;
-  for (const verdict of verdicts(call, stage))
-    notify(onVerdict, JSON.parse(JSON.stringify({ tool: call.name, ...verdict })));
+/** Gives nothing if no one listens, so that `send?.(verdicts)` does not even work them out. */
+export function verdictSenderOf({ name, options: { onVerdict } }: Call) {
+  if (!onVerdict) return undefined;
+  return (verdicts: Verdicts) => {
+    for (const verdict of verdicts) notify(onVerdict, JSON.parse(JSON.stringify({ tool: name, ...verdict })));
+  };
 }
 
-export function* verdictsOnPrepared({ gate, tool, shownArgs, repairs }: Call, refusal: Ending | undefined): Verdicts {
+export function* verdictsOnPrepared({ gate, tool, shownArgs, repairs, refusal }: Prepared): Verdicts {
   const found = tool !== undefined && refusal?.reply.status !== 'unknown_tool';
   yield { step: 'look_up', passed: found, stage: found ? tool.stage : undefined };
   if (refusal) return;
   yield { step: 'validate', passed: true, args: gate.masker.apply(shownArgs), repairs: gate.masker.apply(repairs) };
 }
 
-export function* verdictsOnCommitted(call: Call, committed: Committed): Verdicts {
+export function* verdictsOnCommitted(call: Prepared, committed: Committed): Verdicts {
   const { masker, registry } = call.gate;
   const ending = committed.type === 'started' ? undefined : committed.ending;
   // A tool that a rule hides must seem not to exist.
-  if (ending?.reply.status === 'unknown_tool') return;
+  if (call.refusal?.reply.status === 'unknown_tool') return;
   const fields = ending && recordedFields(call, ending);
   if (fields) yield { step: 'validate', passed: false, args: masker.apply(call.shownArgs), fields };
   const { ruling, approval, stoppedBy } = (committed.type === 'started' ? committed.basis : ending?.basis) ?? {};

@@ -1,7 +1,7 @@
 import { addHelp } from '../../schema/help.ts';
 import type { Transaction } from '../../store/store.ts';
 import { type Asking, newApproval, pendingReply } from '../approvals/asking.ts';
-import { checksStillHold, rowsOfChecks } from '../checks/check.ts';
+import { checksStillHold } from '../checks/check.ts';
 import { forgetWaiting } from '../claims/equal-calls.ts';
 import { type Claims, claimsStillHold } from '../claims/of-call.ts';
 import { newRun, type Started } from '../claims/run.ts';
@@ -48,7 +48,7 @@ export async function commit(call: ValidCall, state: CallState, decision: Exclud
     if (isThenable(ready)) await ready;
     return ifAborted(call, decision) ?? started(call, state, decision, state.now);
   }
-  return store.transact([...rowsOf(claims?.own), ...rowsOfChecks(checks)], (transaction) => {
+  return store.transact(rowsOf(claims?.own, checks), (transaction) => {
     if (!checksStillHold(transaction, state, decision.type === 'ask')) return undefined;
     if (claims && !claimsStillHold(transaction, claims, decision.basis.approval)) return undefined;
     if (decision.type === 'ask') return ask(transaction, call, claims as Claims, decision);
@@ -61,10 +61,10 @@ function ifAborted({ options }: ValidCall, { basis }: Start): Committed | undefi
   return options.signal?.aborted ? { type: 'refuse', ending: { reply: ABORTED_EARLY, basis } } : undefined;
 }
 
-function ask(transaction: Transaction, call: ValidCall, { own }: Claims, asking: Asking): Committed {
+function ask(transaction: Transaction, call: ValidCall, claims: Claims, asking: Asking): Committed {
   const { basis } = asking;
-  const approval = basis.approval ?? newApproval(call, own, asking, transaction.now);
-  if (!basis.approval) saveClaim(transaction, { ...own, editedDigest: undefined, approval }, call.gate);
+  const approval = basis.approval ?? newApproval(call, claims, asking, transaction.now);
+  if (!basis.approval) saveClaim(transaction, { ...claims.own, editedDigest: undefined, approval }, call.gate);
   const ending = { reply: pendingReply(approval), basis: { ...basis, approval } };
   transaction.record(recordOf(call, ending, 'call', transaction.now));
   return { type: 'asked', ending };

@@ -7,10 +7,10 @@ import { isRepeat } from '../claims/of-call.ts';
 import type { Reply } from '../outcome.ts';
 import { applyRules, type Ruling } from '../policy/rules.ts';
 import type { RuleInput } from '../policy/types.ts';
-import { neverCompleted, stillRunning } from '../suspension/replies.ts';
+import { replyToLapsed, stillRunning } from '../suspension/replies.ts';
 import { ABORTED, unlessAborted } from '../time.ts';
 import type { Basis, Ending, ValidCall } from './call.ts';
-import { ABORTED_EARLY, abortedWhileRunning, denied, invalid, PROCESS_STOPPED, withEarlierWrite } from './endings.ts';
+import { ABORTED_EARLY, abortedWhileRunning, denied, invalid, withEarlierWrite } from './endings.ts';
 import type { CallState } from './load.ts';
 
 export type Decision =
@@ -68,9 +68,8 @@ export const decide: Decide = async (call, state) => {
   // Whatever asks has had its claims loaded.
   const asks = claims ? await rulesThatAsk(call, input, state, ruling.asks) : [];
   if (asks.length > 0) {
-    const editedArgs = claims?.approval?.masked ? undefined : claims?.approval?.editedArgs;
-    const summary = await summaryOf(gate, call.tool, editedArgs ?? call.shownArgs);
-    return { type: 'ask', rules: asks, summary, editedArgs, basis: { ...basis, approval: undefined } };
+    const summary = await summaryOf(gate, call.tool, claims?.edit ?? call.shownArgs);
+    return { type: 'ask', rules: asks, summary, basis: { ...basis, approval: undefined } };
   }
 
   const limit = refusalByLimit(state.objections);
@@ -94,17 +93,11 @@ function basisOf({ basis, claims, now }: CallState, ruling?: Ruling): Basis {
 const withStatus = (approval: Approval, now: number): Approval => ({ ...approval, status: statusOf(approval, now) });
 
 /** For a key that has started. A read that never ended may start again, and gives `undefined`. */
-function decideRepeat(
-  { gate }: ValidCall,
-  { id, effect, run }: Claim,
-  now: number,
-  basis: Basis,
-): Decision | undefined {
-  const replay = (reply: Reply): Decision => ({ type: 'replay', ending: { reply, basis, replayed: true } });
+function decideRepeat({ gate }: ValidCall, claim: Claim, now: number, basis: Basis): Decision | undefined {
+  const { id, effect, run } = claim;
   if (!run) return undefined;
-  if (run.end) return replay(run.end);
-  if (run.suspended) return replay(isUnderWay(run, now) ? stillRunning(run.leaseUntil) : neverCompleted(effect));
-  if (gate.running.has(id) || isUnderWay(run, now))
+  if (!run.end && !run.suspended && (gate.running.has(id) || isUnderWay(run, now)))
     return { type: 'wait', claimId: id, ifAborted: { reply: abortedWhileRunning(effect), basis } };
-  return effect === 'write' ? replay(PROCESS_STOPPED) : undefined;
+  const reply = run.end ?? (isUnderWay(run, now) ? stillRunning(run.leaseUntil) : replyToLapsed(claim));
+  return reply && { type: 'replay', ending: { reply, basis, replayed: true } };
 }

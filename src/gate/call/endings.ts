@@ -11,15 +11,8 @@ export const UNKNOWN_OUTCOME =
 
 export const ABORTED_EARLY: Reply = { status: 'not_run', text: 'This call was cancelled before it started.' };
 
-export const PROCESS_STOPPED: Reply = {
-  status: 'interrupted',
-  text: `This call started, and then its process stopped. ${UNKNOWN_OUTCOME}`,
-};
-
 export function abortedWhileRunning(effect: Effect): Reply {
-  return effect === 'write'
-    ? { status: 'interrupted', text: `This call was interrupted while it ran. ${UNKNOWN_OUTCOME}` }
-    : { status: 'failed', text: 'This call was cancelled while it ran.' };
+  return wentWrong(effect, `This call was ${effect === 'write' ? 'interrupted' : 'cancelled'} while it ran.`);
 }
 
 /** The reply to a call whose handler started and did not end well: a read has failed, and a write is in doubt. */

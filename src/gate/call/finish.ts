@@ -1,8 +1,9 @@
+import type { RecordKind } from '../../store/record.ts';
 import { tellChecksOfUnstarted } from '../checks/all-checks.ts';
-import type { Report, Started } from '../claims/run.ts';
+import type { Started } from '../claims/run.ts';
 import type { Outcome } from '../outcome.ts';
 import { failure, resultOf } from '../results/result.ts';
-import { type Concluded, conclude } from '../results/transforms.ts';
+import { conclude } from '../results/transforms.ts';
 import { suspend } from '../suspension/suspend.ts';
 import { ABORTED, inBackground, inWords, isThenable, retry } from '../time.ts';
 import type { Call, Ending } from './call.ts';
@@ -30,7 +31,7 @@ export async function finishUnstarted(call: Call, { type, ending }: Exclude<Comm
 }
 
 /** Stores what has become of a call whose handler has stopped. Gives the ending that may then be told. */
-export async function finishRun(handler: Handler, stopped: Stop, kind: 'call' | 'late'): Promise<Ending> {
+export async function finishRun(handler: Handler, stopped: Stop, kind: RecordKind): Promise<Ending> {
   const { lease } = handler;
   const { call } = lease.started;
   const forMs = handler.suspendsFor(stopped);
@@ -41,10 +42,7 @@ export async function finishRun(handler: Handler, stopped: Stop, kind: 'call' | 
     return stop;
   }
 
-  const concluded = await concludeRun(handler, stop);
-  const { ending } = concluded;
-  const report = reportOf(handler, concluded, stop, 1);
-  const store = (as: typeof kind) => lease.report(report, (now) => recordOf(call, ending, as, now));
+  const { ending, store } = await concludeRun(handler, stop, 1);
   try {
     const storing = call.tool.effect === 'write' ? retry(() => store(kind), RETRIES_MS) : store(kind);
     if (isThenable(storing)) await storing;
@@ -54,47 +52,43 @@ export async function finishRun(handler: Handler, stopped: Stop, kind: 'call' | 
     return withheld(call.tool.effect, error, ending.basis);
   } finally {
     lease.release();
-    if (report.stillRunning) reportRealEnd(handler).catch(() => {});
+    if (typeof stop === 'symbol') reportRealEnd(handler).catch(() => {});
   }
 }
 
 /** Waits for a handler that was told to stop. How a write then ends goes on the record. */
 async function reportRealEnd(handler: Handler): Promise<void> {
   const { lease } = handler;
-  const { call } = lease.started;
   const end = await handler.ended;
-  const isRead = call.tool.effect === 'read';
+  const isRead = lease.started.call.tool.effect === 'read';
   // It is too late to suspend, and the ticket's completion will be a late record.
   if (isRead || handler.suspendsFor(end) !== undefined)
     return lease.report({ number: 2, kept: undefined, applied: isRead ? false : undefined, stillRunning: false });
-  const concluded = await concludeRun(handler, end);
-  const report = reportOf(handler, concluded, end, 2);
-  const record = (now: number) => recordOf(call, concluded.ending, 'late', now);
-  await retry(() => lease.report(report, record), LATE_RETRIES_MS, inBackground);
+  const { store } = await concludeRun(handler, end, 2);
+  await retry(() => store('late'), LATE_RETRIES_MS, inBackground);
 }
 
-function concludeRun({ lease, durationMs, attempts }: Handler, stop: Stop): Promise<Concluded> {
-  const { call, basis, input, timeoutMs } = lease.started;
+/** Works out how a run has ended. `store` makes that its report of this `number`, and may be tried again. */
+async function concludeRun({ lease, durationMs, attempts }: Handler, stop: Stop, number: 1 | 2) {
+  const { call, basis, input, ticket, timeoutMs } = lease.started;
   const { tool } = call;
+  const stillRunning = typeof stop === 'symbol';
   const tooSlow = () => wentWrong(tool.effect, `The tool timed out: it did not answer within ${inWords(timeoutMs)}.`);
-  const result =
-    typeof stop === 'object'
-      ? resultOf(tool, stop)
-      : failure(stop === ABORTED ? abortedWhileRunning(tool.effect) : tooSlow());
-  return conclude(call, result, { tool, args: input.args, basis, durationMs, attempts });
-}
+  const result = stillRunning
+    ? failure(stop === ABORTED ? abortedWhileRunning(tool.effect) : tooSlow())
+    : resultOf(tool, stop);
+  const ran = { tool, args: input.args, basis, durationMs, attempts };
+  const { ending, kept, told, applied } = await conclude(call, result, ran);
 
-function reportOf({ lease }: Handler, { ending, kept, told, applied }: Concluded, stop: Stop, number: 1 | 2): Report {
-  const { call, basis, ticket } = lease.started;
-  // A read is made again for a repeat of its key if it came to no answer, or its result can't be kept whole.
-  const isPartial = !basis.approval && ending.recordedText !== ending.reply.text;
-  const readAgain = call.tool.effect === 'read' && (applied === undefined || isPartial);
+  // A read is made again for a repeat of its key if it came to no answer, or if secrets were taken out of its result.
+  const lostSecrets = !basis.approval && ending.recordedText !== ending.reply.text;
+  const readAgain = tool.effect === 'read' && (applied === undefined || lostSecrets);
   const notRun = ending.reply.status === 'not_run';
   const whole = ticket && !readAgain ? kept() : undefined;
   // If the key stays spent, its repeats must not be told that it is free.
   const forRepeats = whole && notRun ? { status: 'failed' as const, text: whole.text } : whole;
-  const stillRunning = typeof stop === 'symbol';
-  return { number, notRun, kept: forRepeats, told: number === 1 ? told : undefined, applied, stillRunning };
+  const report = { number, notRun, kept: forRepeats, told: number === 1 ? told : undefined, applied, stillRunning };
+  return { ending, store: (kind: RecordKind) => lease.report(report, (now) => recordOf(call, ending, kind, now)) };
 }
 
 export function outcomeOf({ name: tool, key: ownKey }: Call, { reply, basis, thrown }: Ending): Outcome {

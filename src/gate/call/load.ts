@@ -28,12 +28,11 @@ export interface CallState {
 /** Reads all that the decision needs. `previous` is what this call was last decided on, if the store has changed since. */
 export async function load(call: ValidCall, previous?: CallState): Promise<CallState> {
   const { gate, tool, caller, options } = call;
-  const remembered = options.key !== undefined || gate.registry.mayPause(tool) || previous?.objections.some(asks);
-  const claims = remembered || previous?.claims ? await loadClaims(call, previous?.claims) : undefined;
-  const { own, approval } = claims ?? {};
+  const mayHaveClaim =
+    options.key !== undefined || gate.registry.mayPause(tool) || previous?.claims || previous?.objections.some(asks);
+  const claims = mayHaveClaim ? await loadClaims(call, previous?.claims) : undefined;
+  const { own, approval, edit } = claims ?? {};
 
-  // An edit that has been masked can't be checked, and will not run again.
-  const edit = approval?.masked ? undefined : approval?.editedArgs;
   const parsing = edit ? parseEdit(call, edit) : parseArguments(tool, call.args, gate.timeoutMs);
   const parsed = isThenable(parsing) ? await parsing : parsing;
   if (!parsed.ok)
@@ -48,7 +47,7 @@ export async function load(call: ValidCall, previous?: CallState): Promise<CallS
   const checked = { gate, call, input: given, policy, claimId: own?.id, isRetry: previous !== undefined, approval };
   const { now, input, checks, objections, notes } = await askChecks(checked);
   const state = { now, basis: { key: own?.key, secrets, notes }, claims, input, checks, objections };
-  // A check may ask about a read of which nothing was expected to be kept.
+  // A check can make any read ask, and an approval is kept in a claim.
   return !claims && objections.some(asks) ? load(call, state) : state;
 }
 

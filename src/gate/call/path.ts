@@ -4,12 +4,12 @@
 
 import { measure } from '../audit/metrics.ts';
 import { describeEnding, traced } from '../audit/tracing.ts';
-import { tell, verdictsOnCommitted, verdictsOnEnding, verdictsOnPrepared } from '../audit/verdicts.ts';
+import { verdictSenderOf, verdictsOnCommitted, verdictsOnEnding, verdictsOnPrepared } from '../audit/verdicts.ts';
 import { waitForRun } from '../claims/lease.ts';
-import { findClaim } from '../claims/storage.ts';
+import { claimOfKey } from '../claims/of-call.ts';
 import type { Outcome } from '../outcome.ts';
 import { ABORTED, unlessAborted } from '../time.ts';
-import type { Call, Ending, Prepared, ValidCall } from './call.ts';
+import type { Prepared } from './call.ts';
 import { type Committed, commit, MissingStoreError } from './commit.ts';
 import type { Decide } from './decide.ts';
 import { notStarted, withEarlierWrite } from './endings.ts';
@@ -23,11 +23,12 @@ import { run } from './run.ts';
  */
 export function takeCall(call: Prepared, how: Decide | Committed): Promise<Outcome> {
   return traced(call, async (span) => {
-    tell(call, verdictsOnPrepared, call.refusal);
-    const committed = await (call.refusal ? refuse(call) : typeof how === 'function' ? admit(call, how) : how);
-    tell(call, verdictsOnCommitted, committed);
+    const send = verdictSenderOf(call);
+    send?.(verdictsOnPrepared(call));
+    const committed = typeof how === 'function' ? await admit(call, how) : how;
+    send?.(verdictsOnCommitted(call, committed));
     const ending = await (committed.type === 'started' ? run(committed) : finishUnstarted(call, committed));
-    tell(call, verdictsOnEnding, ending);
+    send?.(verdictsOnEnding(call, ending));
     describeEnding(span, ending);
     measure(call, ending);
     return outcomeOf(call, ending);
@@ -35,9 +36,11 @@ export function takeCall(call: Prepared, how: Decide | Committed): Promise<Outco
 }
 
 /** Loads, decides and commits, until a decision holds. If any of that fails, the call is refused. */
-export async function admit(call: ValidCall, decide: Decide): Promise<Committed> {
+export async function admit(call: Prepared, decide: Decide): Promise<Committed> {
   const { signal } = call.options;
   try {
+    // The key of a call that `prepare` has refused may have run before all the same.
+    if (call.refusal) return { type: 'refuse', ending: withEarlierWrite(call.refusal, await claimOfKey(call)) };
     for (let state = await load(call); ; state = await load(call, state)) {
       const decision = await decide(call, state);
       if (decision.type === 'wait') {
@@ -50,17 +53,6 @@ export async function admit(call: ValidCall, decide: Decide): Promise<Committed>
     }
   } catch (error) {
     if (error instanceof MissingStoreError) throw error;
-    return { type: 'refuse', ending: notStarted(call, error) };
-  }
-}
-
-/** For a call that `prepare` has refused. Its key may have run before all the same. */
-async function refuse(call: Call & { refusal: Ending }): Promise<Committed> {
-  const { gate, caller, options, refusal } = call;
-  try {
-    const claim = options.key === undefined ? undefined : (await findClaim(gate.store(), caller, options.key)).claim;
-    return { type: 'refuse', ending: withEarlierWrite(refusal, claim) };
-  } catch (error) {
     return { type: 'refuse', ending: notStarted(call, error) };
   }
 }

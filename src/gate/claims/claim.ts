@@ -31,6 +31,8 @@ export interface Claim {
   run?: Run;
 }
 
+export type StartedClaim = Claim & { run: Run };
+
 export interface StoredApproval extends Approval {
   /** The caller confirmed it where they own the process. */
   ownCall?: boolean;
@@ -120,7 +122,7 @@ export function namedConversationOf(of: Pick<Claim, 'conversationId' | 'byConnec
 export const mayStart = ({ effect, run }: Claim): boolean => !run || (effect === 'read' && !run.end);
 
 /** Whether a write has started, and is not known to have ended one way or the other. */
-export function isUnsettled(claim: Claim | undefined): claim is Claim & { run: Run } {
+export function isUnsettled(claim: Claim | undefined): claim is StartedClaim {
   return (
     claim?.effect === 'write' && claim.run !== undefined && (claim.run.end?.status ?? 'interrupted') === 'interrupted'
   );

@@ -1,6 +1,5 @@
 import type { AuditEntry } from '../../store/record.ts';
 import type { Awaitable, Transaction } from '../../store/store.ts';
-import { rowsOfChecks } from '../checks/check.ts';
 import type { GateState } from '../state.ts';
 import { inBackground, sleep, type Timer } from '../time.ts';
 import { type Claim, claimIn, claimRow, isUnderWay, type Run } from './claim.ts';
@@ -82,7 +81,7 @@ export class Lease {
 
   #transact(change: Change): Awaitable<void> {
     const { call, claim: held, saved, checks, ticket } = this.started;
-    return call.gate.store().transact([...rowsOf(held), ...rowsOfChecks(checks)], (transaction) => {
+    return call.gate.store().transact(rowsOf(held, checks), (transaction) => {
       const row = held && transaction.get(claimRow(held.id));
       const stored = row?.value === saved?.text ? saved?.claim : claimIn(row);
       const own = stored?.run?.id === ticket?.runId ? stored : undefined;

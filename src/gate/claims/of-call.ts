@@ -1,10 +1,10 @@
 // Finds the claim that a call has or joins, and what is known of the calls that equal it.
-import { equal } from '../../schema/json.ts';
+import { equal, type JsonObject } from '../../schema/json.ts';
 import type { Transaction } from '../../store/store.ts';
 import { fingerprintOf } from '../../tool/fingerprint.ts';
 import { withSecrets } from '../approvals/edits.ts';
 import type { Approval } from '../approvals/types.ts';
-import type { ValidCall } from '../call/call.ts';
+import type { Call, ValidCall } from '../call/call.ts';
 import { ANONYMOUS, tenantOf } from '../caller.ts';
 import {
   type Claim,
@@ -27,12 +27,18 @@ export interface Claims {
   readonly keyIsKnown: boolean;
   /** The stored approval, if it is for this version of the tool and its approver was shown these arguments. */
   readonly approval: StoredApproval | undefined;
+  /** The approver's version of the arguments. One that has been masked can't be checked, and will not run again. */
+  readonly edit: JsonObject | undefined;
   /** For a call with no key, the keys of the approvals that it could not join. */
-  readonly passedOver: readonly string[] | undefined;
+  readonly passedOver: readonly string[];
   /** Whether the outcome of an equal write is unknown. */
   readonly inDoubt: boolean;
   /** The claims of equal writes that another process had under way when this call came, and still has. */
   readonly equalsElsewhere: readonly string[];
+}
+
+export async function claimOfKey({ gate, caller, options: { key } }: Call): Promise<Claim | undefined> {
+  return key === undefined ? undefined : (await findClaim(gate.store(), caller, key)).claim;
 }
 
 export async function loadClaims(call: ValidCall, previous?: Claims): Promise<Claims> {
@@ -53,7 +59,7 @@ export async function loadClaims(call: ValidCall, previous?: Claims): Promise<Cl
   const stored = given ?? joined ?? { id: claimIdOf(caller.id, tenantOf(caller), call.key) };
   const { claim } = stored;
   const approval = claim && (!mayStart(claim) || covers(claim, call)) ? claim.approval : undefined;
-  const edit = approval?.editedArgs;
+  const edit = approval?.masked ? undefined : approval?.editedArgs;
   const { underWay, inDoubt } = equalWrites(equals, owner, store.now());
 
   return {
@@ -73,7 +79,8 @@ export async function loadClaims(call: ValidCall, previous?: Claims): Promise<Cl
     stored,
     keyIsKnown: Boolean(given ?? joined),
     approval,
-    passedOver: given || joined ? undefined : keys,
+    edit,
+    passedOver: keys,
     inDoubt,
     // This call can't be the retry of a write that started after it came.
     equalsElsewhere: underWay.filter((id) => !gate.running.has(id) && (previous?.equalsElsewhere.includes(id) ?? true)),
@@ -108,10 +115,10 @@ export function isRepeat({ caller, options }: ValidCall, { own, stored: { claim 
 /** Whether the claims are still as they were loaded. `approval` is the one that the call was decided on. */
 export function claimsStillHold(transaction: Transaction, claims: Claims, approval: Approval | undefined): boolean {
   const { now } = transaction;
-  const { own, stored, passedOver, inDoubt } = claims;
+  const { own, stored, keyIsKnown, passedOver, inDoubt } = claims;
   if (transaction.get(claimRow(own.id))?.value !== stored.text) return false;
   if (approval) return statusOf(approval, now) === approval.status;
   const equals = equalCallsIn(transaction.get(equalCallsRow(own.digest)));
-  if (passedOver && waitingKeys(equals, own, now).some((key) => !passedOver.includes(key))) return false;
+  if (!keyIsKnown && waitingKeys(equals, own, now).some((key) => !passedOver.includes(key))) return false;
   return inDoubt || !equalWrites(equals, own, now).inDoubt;
 }

@@ -1,6 +1,7 @@
 import type { Store, Transaction } from '../../store/store.ts';
 import type { Caller } from '../../tool/tool.ts';
 import { tenantOf } from '../caller.ts';
+import { type RunCheck, rowsOfChecks } from '../checks/check.ts';
 import type { Settings } from '../state.ts';
 import { NEVER } from '../time.ts';
 import { type Claim, claimIdOf, claimIn, claimRow, isSuspended, isUnsettled } from './claim.ts';
@@ -52,9 +53,10 @@ export async function* listClaims(store: Store, list: string): AsyncGenerator<Cl
 const digestsOf = ({ digest, editedDigest }: Claim) =>
   editedDigest && editedDigest !== digest ? [digest, editedDigest] : [digest];
 
-/** The rows that a transaction must name to save a claim. */
-export function rowsOf(claim: Claim | undefined): string[] {
-  return claim ? [claimRow(claim.id), ...digestsOf(claim).map(equalCallsRow)] : [];
+/** The rows that a transaction must name to save a claim, and to tell these checks. */
+export function rowsOf(claim: Claim | undefined, checks: readonly RunCheck[] = []): string[] {
+  const ids = rowsOfChecks(checks);
+  return claim ? [claimRow(claim.id), ...digestsOf(claim).map(equalCallsRow), ...ids] : ids;
 }
 
 /** Stores a claim, and keeps the rows of its equal calls in step. */

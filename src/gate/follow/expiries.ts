@@ -60,8 +60,9 @@ async function recordExpiries(gate: GateState, due: readonly Waiting[]): Promise
   const found = await Promise.all(due.map(({ claimId }) => getClaim(store, claimId)));
   const claims = found.filter((claim): claim is Claim => claim !== undefined && expiryOf(claim) < NEVER);
   if (claims.length === 0) return NEVER;
-  const later = await store.transact(claims.flatMap(rowsOf), (transaction) =>
-    claims.map(({ id }) => expire(transaction, gate, claimIn(transaction.get(claimRow(id))))),
+  const later = await store.transact(
+    claims.flatMap((claim) => rowsOf(claim)),
+    (transaction) => claims.map(({ id }) => expire(transaction, gate, claimIn(transaction.get(claimRow(id))))),
   );
   return Math.min(...later);
 }

@@ -61,7 +61,7 @@ interface Ran {
   attempts?: number;
 }
 
-export interface Concluded {
+interface Concluded {
   ending: Ending;
   /** The reply for repeats of the key. */
   kept(): Reply;

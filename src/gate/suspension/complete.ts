@@ -2,20 +2,18 @@ import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import type { Transaction } from '../../store/store.ts';
 import type { Tool } from '../../tool/tool.ts';
 import { parseArguments } from '../call/arguments.ts';
-import { PROCESS_STOPPED } from '../call/endings.ts';
 import { recordOf } from '../call/record.ts';
 import { checksOfRun } from '../checks/all-checks.ts';
-import { rowsOfChecks } from '../checks/check.ts';
-import { type Claim, claimIn, claimRow, isUnderWay } from '../claims/claim.ts';
+import type { RunCheck } from '../checks/check.ts';
+import { type Claim, claimIn, claimRow, isUnderWay, type StartedClaim } from '../claims/claim.ts';
 import { agreedOn, withReport } from '../claims/run.ts';
 import { getClaim, rowsOf, saveClaim } from '../claims/storage.ts';
-import type { Reply } from '../outcome.ts';
 import { failure, type Result, resultOf } from '../results/result.ts';
 import { conclude } from '../results/transforms.ts';
 import type { GateState } from '../state.ts';
 import { sleep } from '../time.ts';
-import { neverCompleted } from './replies.ts';
-import { callOf, type StartedClaim } from './stored-call.ts';
+import { replyToLapsed } from './replies.ts';
+import { callOf } from './stored-call.ts';
 import {
   type Answer,
   answerOfError,
@@ -44,7 +42,7 @@ type Moment = 'early' | 'in_time' | 'late';
 
 /** What a completion does to the store, if the call is still at the same moment. */
 interface Step {
-  rows: string[];
+  checks: readonly RunCheck[];
   apply(transaction: Transaction, claim: StartedClaim): void;
 }
 
@@ -63,7 +61,7 @@ export async function complete(gate: GateState, ticket: string, completion: Comp
     if (typeof moment !== 'string') return moment;
     const step = await stepFor(gate, seen as StartedClaim, moment, ticket, answer);
     if ('ok' in step) return step;
-    const done = await store.transact([...rowsOf(seen), ...step.rows], (transaction) => {
+    const done = await store.transact(rowsOf(seen, step.checks), (transaction) => {
       const claim = claimIn(transaction.get(claimRow(read.claimId)));
       if (momentOf(claim, read.runId, transaction.now) !== moment || claim?.erased !== seen?.erased) return false;
       step.apply(transaction, claim as StartedClaim);
@@ -103,7 +101,7 @@ async function stepFor(gate: GateState, claim: StartedClaim, moment: Moment, tic
 async function leaveForHandler(gate: GateState, ticket: string, answer: Answer): Promise<Step> {
   const early = { encrypted: await encryptAnswer(ticket, answer), succeeded: !endOfAnswer(answer).threw };
   return {
-    rows: [],
+    checks: [],
     apply: (transaction, claim) =>
       saveClaim(transaction, { ...claim, run: { ...claim.run, completed: true, early } }, gate),
   };
@@ -133,32 +131,23 @@ async function endRun(
     basis: { approval },
     durationMs: Math.max(0, Math.round(gate.store().now() - startedAt)),
   });
-  // The checks of a read have heard its end already, or never will.
-  const checks = isLate && effect === 'read' ? [] : checksOfRun(seen);
-  const report = {
-    number: 2,
-    kept: isLate && effect === 'read' ? undefined : kept(),
-    applied,
-    stillRunning: false,
-  } as const;
+  // A read that has lapsed keeps no result, and its checks have heard its end already, or never will.
+  const isLateRead = isLate && effect === 'read';
+  const checks = isLateRead ? [] : checksOfRun(seen);
+  const report = { number: 2, kept: isLateRead ? undefined : kept(), applied, stillRunning: false } as const;
   return {
-    rows: rowsOfChecks(checks),
+    checks,
     apply(transaction, claim) {
       const ended = { startedAt, leaseUntil: claim.run.leaseUntil, applied: agreedOn(claim.run, applied) };
       for (const check of checks) check.end?.(transaction, isLate ? ended : { ...ended, told });
-      const before = isLate ? { ...claim.run, end: claim.run.end ?? toldMeanwhile(claim) } : claim.run;
+      // Repeats of the key have been told that the run lapsed, and that stands.
+      const before = isLate ? { ...claim.run, end: claim.run.end ?? replyToLapsed(claim) } : claim.run;
       const suspended = before.suspended && { ...before.suspended, encrypted: undefined };
       const after = withReport({ ...before, suspended, completed: true }, report, effect === 'write');
       saveClaim(transaction, { ...claim, run: after }, gate);
       transaction.record(recordOf(call, ending, isLate ? 'late' : 'completion', transaction.now));
     },
   };
-}
-
-/** What repeats of a key have been told since its lease or its expiry passed. A read that merely stopped starts again. */
-function toldMeanwhile({ effect, run }: StartedClaim): Reply | undefined {
-  if (run.suspended) return neverCompleted(effect);
-  return effect === 'write' ? PROCESS_STOPPED : undefined;
 }
 
 /** For a call that was erased, or whose secrets went with its process, so that they could not be taken out. */

@@ -1,5 +1,5 @@
-import type { Effect } from '../../tool/tool.ts';
 import { wentWrong } from '../call/endings.ts';
+import type { Claim } from '../claims/claim.ts';
 import type { Reply } from '../outcome.ts';
 import { isoTime } from '../time.ts';
 
@@ -9,5 +9,8 @@ export const stillRunning = (until: number): Reply => ({
   text: 'This call has started, and its work goes on elsewhere. It has no result yet. Tell the user that it is under way.',
 });
 
-export const neverCompleted = (effect: Effect): Reply =>
-  wentWrong(effect, 'This call started, but its result did not arrive in time.');
+/** For a run whose lease or expiry has passed without an end. A read that was not suspended has none: it starts again. */
+export function replyToLapsed({ effect, run }: Claim): Reply | undefined {
+  if (run?.suspended) return wentWrong(effect, 'This call started, but its result did not arrive in time.');
+  return effect === 'write' ? wentWrong(effect, 'This call started, and then its process stopped.') : undefined;
+}

@@ -1,20 +1,18 @@
 // A suspended call as any process knows it: from its claim alone.
 import type { Transaction } from '../../store/store.ts';
 import { checkFilter } from '../audit/audit.ts';
-import type { Call, Ending } from '../call/call.ts';
+import type { Call } from '../call/call.ts';
 import { recordOf } from '../call/record.ts';
 import { tenantOf } from '../caller.ts';
 import { checksOfRun } from '../checks/all-checks.ts';
-import { rowsOfChecks } from '../checks/check.ts';
-import { type Claim, callerOf, claimIn, claimRow, isSuspended, type Run } from '../claims/claim.ts';
+import { type Claim, callerOf, claimIn, claimRow, isSuspended, type StartedClaim } from '../claims/claim.ts';
 import { listClaims, rowsOf, SUSPENDED, saveClaim } from '../claims/storage.ts';
+import type { Reply } from '../outcome.ts';
 import { Secrets } from '../secrets/secrets.ts';
 import type { GateState } from '../state.ts';
 import { isoTime } from '../time.ts';
-import { neverCompleted } from './replies.ts';
+import { replyToLapsed } from './replies.ts';
 import type { SuspendedCall } from './types.ts';
-
-export type StartedClaim = Claim & { run: Run };
 
 /** The call that a claim is for, as far as its record needs it. */
 export function callOf(gate: GateState, claim: StartedClaim, spellings?: readonly string[]): Call {
@@ -39,14 +37,14 @@ export function callOf(gate: GateState, claim: StartedClaim, spellings?: readonl
 
 /** Ends a suspended call whose time is up. Its checks hear no more than after a timeout: its place lapses by itself. */
 export function expireSuspended(transaction: Transaction, gate: GateState, claim: StartedClaim): void {
-  endWithoutResult(transaction, gate, claim, neverCompleted(claim.effect), 'expired');
+  endWithoutResult(transaction, gate, claim, replyToLapsed(claim) as Reply, 'expired');
 }
 
 /** Gives up waiting for a read. A write can't be called back, and is left as it is. */
 export async function cancelSuspendedRead(gate: GateState, seen: Claim, text: string): Promise<void> {
   if (seen.effect !== 'read' || !isSuspended(seen)) return;
   const checks = checksOfRun(seen);
-  await gate.store().transact([...rowsOf(seen), ...rowsOfChecks(checks)], (transaction) => {
+  await gate.store().transact(rowsOf(seen, checks), (transaction) => {
     const claim = claimIn(transaction.get(claimRow(seen.id)));
     if (!isSuspended(claim) || claim.run.id !== seen.run.id) return;
     const { startedAt, leaseUntil } = claim.run;
@@ -59,7 +57,7 @@ function endWithoutResult(
   transaction: Transaction,
   gate: GateState,
   claim: StartedClaim,
-  reply: Ending['reply'],
+  reply: Reply,
   outcome: 'expired' | 'cancelled',
 ): void {
   saveClaim(transaction, { ...claim, run: { ...claim.run, end: reply, leaseUntil: 0 } }, gate);
