@@ -14,7 +14,7 @@ import { summaryField } from './summary.ts';
 import type { Approval } from './types.ts';
 import { votersOf, waitsForAtFirst } from './votes.ts';
 
-/** Stands in while an equal write is suspended, or has been interrupted and no one has settled it. */
+/** The rule that asks while an equal write is suspended, or has been interrupted and no one has settled it. */
 const UNSETTLED_WRITE: NamedRule = {
   name: 'unsettled-write',
   tools: '*',
@@ -37,7 +37,7 @@ export async function rulesThatAsk(
   rulesAsk: readonly NamedRule[],
 ): Promise<NamedRule[]> {
   const all = objections.filter((each) => each.action === 'ask').map(({ rule }) => rule);
-  // A limit may be full in two ways at once.
+  // One limit may ask twice, as when both its rate and its concurrency are reached.
   const checksAsk = all.filter(({ name }, i) => all.findIndex((rule) => rule.name === name) === i);
   const approval = claims?.approval;
   if (approval?.decision && checksAsk.every(({ name }) => approval.rules.includes(name))) {

@@ -23,17 +23,18 @@ export function readArguments({ tool, raw, codec, repairs = [] }: FoundTool, kno
   const { secrets, hasSecrets, obscured = [] } = hidden ?? {};
   const made = checked.ok ? [...repairs, ...checked.repairs].slice(0, MAX_LISTED) : [];
   const shown = made.map(({ path, kind }) => ({ path: secrets?.hideInText(path) ?? path, kind }));
-  // A check that gave up early, with too many wrong fields or with none, has not found every stray key.
-  const strays = checked.ok ? [] : checked.fields.length > 0 && checked.fields.length < MAX_PROBLEMS && checked.strays;
-  const shownArgs = hidden && strays ? withValueAt(hidden.shownArgs, strays, NOT_KEPT) : undefined;
+  // A check that gave up early, with too many wrong fields or with none, may have missed a stray key, so nothing is shown.
+  const gaveUp = !checked.ok && (checked.fields.length === 0 || checked.fields.length >= MAX_PROBLEMS);
+  const strays = checked.ok ? [] : checked.strays;
+  const shownArgs = hidden && !gaveUp ? withValueAt(hidden.shownArgs, strays, NOT_KEPT) : undefined;
   return { checked, secrets, hasSecrets, obscured, shownArgs, repairs: shown.length > 0 ? shown : undefined };
 }
 
-export function unlessInvalid(given: Call, { checked, obscured }: ReturnType<typeof readArguments>): Prepared {
+export function refuseIfInvalid(given: Call, { checked, obscured }: ReturnType<typeof readArguments>): Prepared {
   const call = given as ValidCall;
   if (!checked.ok) return { ...call, refusal: invalid(call, checked) };
   if (obscured.length === 0 || !call.gate.registry.mayPause(call.tool)) return call;
-  // To mask these fields would hide from the approver and the record what runs, and not to would leak a secret.
+  // If these fields were masked, the approver and the record would not show what runs. If not, a secret would leak.
   const error = `This call was not run, because a secret is repeated, or is inside other text, in: ${obscured.slice(0, MAX_LISTED).join(', ')}. Give each secret only in a field of its own, and call again.`;
   return { ...call, refusal: invalid(call, { fields: obscured, error, recordedError: error }) };
 }

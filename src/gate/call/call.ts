@@ -36,6 +36,7 @@ export interface Call {
   readonly secrets: Secrets;
   /** The arguments without secrets. Missing if they could not be read well enough to find those. */
   readonly shownArgs?: JsonObject;
+  /** Recorded in place of `shownArgs`, if those are missing. */
   readonly argsLength?: number;
   readonly repairs?: { path: string; kind: string }[];
 }
@@ -47,7 +48,7 @@ export interface ValidCall extends Call {
   readonly shownArgs: JsonObject;
   /** Whether `args` has a secret field. */
   readonly hasSecrets: boolean;
-  /** That of its claim, if a door has worked it out already. */
+  /** The digest for its claim, if a door has worked that out already. */
   readonly digest?: string;
   readonly refusal?: undefined;
 }
@@ -58,7 +59,7 @@ export type Prepared = ValidCall | (Call & { readonly refusal: Ending });
 export interface Basis {
   /** In place of the call's own, if it joined an approval. */
   readonly key?: string;
-  /** In place of the call's own, if more have come to light. */
+  /** In place of the call's own, if the schema's transform or the result had more. */
   readonly secrets?: Secrets;
   readonly ruling?: Ruling;
   /** With its status at that time. */
@@ -73,7 +74,7 @@ export interface Basis {
 export interface Ending {
   readonly reply: Reply;
   readonly basis?: Basis;
-  /** The text for the record and for events, where to take the secrets out of the reply's is not enough. */
+  /** The text for the record and for events, if it is not just the reply's text without the known secrets. */
   readonly recordedText?: string;
   /** What was thrown. The model is given only `reference`, by which the record of an unexpected error is found. */
   readonly thrown?: { error: unknown; reference?: string };

@@ -10,7 +10,7 @@ import { newTicket } from '../suspension/ticket.ts';
 import { isThenable, LEASE_MS, millisecondsOf } from '../time.ts';
 import type { Ending, ValidCall } from './call.ts';
 import type { Decision } from './decide.ts';
-import { ABORTED_EARLY } from './endings.ts';
+import { ABORTED_BEFORE_START } from './endings.ts';
 import type { CallState } from './load.ts';
 import { intentOf, recordOf } from './record.ts';
 
@@ -46,19 +46,21 @@ export async function commit(call: ValidCall, state: CallState, decision: Exclud
   if (decision.type === 'start' && !claims && !checks.some(({ start, isStale }) => start ?? isStale)) {
     const ready = store.ready();
     if (isThenable(ready)) await ready;
-    return ifAborted(call, decision) ?? started(call, state, decision, state.now);
+    return refusalIfAborted(call, decision) ?? startedOf(call, state, decision, state.now);
   }
   return store.transact(rowsOf(claims?.own, checks), (transaction) => {
     if (!checksStillHold(transaction, state, decision.type === 'ask')) return undefined;
     if (claims && !claimsStillHold(transaction, claims, decision.basis.approval)) return undefined;
     if (decision.type === 'ask') return ask(transaction, call, claims as Claims, decision);
-    return ifAborted(call, decision) ?? start(transaction, started(call, state, decision, transaction.now), state);
+    return (
+      refusalIfAborted(call, decision) ?? start(transaction, startedOf(call, state, decision, transaction.now), state)
+    );
   });
 }
 
 /** This is the last moment at which a call can be kept from starting. */
-function ifAborted({ options }: ValidCall, { basis }: Start): Committed | undefined {
-  return options.signal?.aborted ? { type: 'refuse', ending: { reply: ABORTED_EARLY, basis } } : undefined;
+function refusalIfAborted({ options }: ValidCall, { basis }: Start): Committed | undefined {
+  return options.signal?.aborted ? { type: 'refuse', ending: { reply: ABORTED_BEFORE_START, basis } } : undefined;
 }
 
 function ask(transaction: Transaction, call: ValidCall, claims: Claims, asking: Asking): Committed {
@@ -79,7 +81,7 @@ function start(transaction: Transaction, started: Started, { claims, checks }: C
   return { saved, ...started };
 }
 
-function started(call: ValidCall, { claims, checks: all }: CallState, { input, basis }: Start, now: number): Started {
+function startedOf(call: ValidCall, { claims, checks: all }: CallState, { input, basis }: Start, now: number): Started {
   const { gate, tool } = call;
   const timeoutMs = tool.timeout === undefined ? gate.timeoutMs : millisecondsOf(tool.timeout, 'timeout');
   const leaseMs = Math.min(timeoutMs + GRACE_MS, LEASE_MS);

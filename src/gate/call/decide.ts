@@ -10,7 +10,7 @@ import type { RuleInput } from '../policy/types.ts';
 import { replyToLapsed, stillRunning } from '../suspension/replies.ts';
 import { ABORTED, unlessAborted } from '../time.ts';
 import type { Basis, Ending, ValidCall } from './call.ts';
-import { ABORTED_EARLY, abortedWhileRunning, denied, invalid, withEarlierWrite } from './endings.ts';
+import { ABORTED_BEFORE_START, abortedWhileRunning, denied, invalid, withEarlierWrite } from './endings.ts';
 import type { CallState } from './load.ts';
 
 export type Decision =
@@ -46,7 +46,7 @@ export const decide: Decide = async (call, state) => {
   const { signal } = options;
   const { rules } = gate.registry.policyOf(call.name);
   const ruling = await unlessAborted(applyRules(rules, input, gate.timeoutMs), claim ? undefined : signal);
-  if (ruling === ABORTED) return refuse({ reply: ABORTED_EARLY });
+  if (ruling === ABORTED) return refuse({ reply: ABORTED_BEFORE_START });
   if (ruling.action === 'deny') return refuse(denied(ruling));
 
   const basis = basisOf(state, ruling);
@@ -56,16 +56,16 @@ export const decide: Decide = async (call, state) => {
   const approval = claim?.approval && withStatus(claim.approval, state.now);
   const closed = approval && replyIfClosed(approval);
   if (closed) return refuse({ reply: closed, basis: { ...basis, approval } });
-  if (signal?.aborted) return refuse({ reply: ABORTED_EARLY, basis });
+  if (signal?.aborted) return refuse({ reply: ABORTED_BEFORE_START, basis });
 
   const refusal = state.objections.find((objection) => objection.action === 'refuse');
   if (refusal)
     return refuse({ reply: refusal.reply, thrown: refusal.thrown, basis: { ...basis, stoppedBy: refusal.name } });
   if (basis.approval?.status === 'pending') return { type: 'ask', rules: [], basis };
-  // If that write's process has died, this call may be its retry. Only the end of its lease will tell.
+  // An equal write is running in another process. If that has died, this call may be its retry, so it waits to see.
   const [claimId] = basis.approval || claims?.inDoubt ? [] : (claims?.equalsElsewhere ?? []);
-  if (claimId) return { type: 'wait', claimId, ifAborted: { reply: ABORTED_EARLY, basis } };
-  // Whatever asks has had its claims loaded.
+  if (claimId) return { type: 'wait', claimId, ifAborted: { reply: ABORTED_BEFORE_START, basis } };
+  // `load` gives claims to every call that may ask.
   const asks = claims ? await rulesThatAsk(call, input, state, ruling.asks) : [];
   if (asks.length > 0) {
     const summary = await summaryOf(gate, call.tool, claims?.edit ?? call.shownArgs);

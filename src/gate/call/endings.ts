@@ -9,20 +9,20 @@ import type { Basis, Call, Ending } from './call.ts';
 export const UNKNOWN_OUTCOME =
   'Its outcome is unknown: it may have taken effect. Do not repeat it: check first, or tell the user.';
 
-export const ABORTED_EARLY: Reply = { status: 'not_run', text: 'This call was cancelled before it started.' };
+export const ABORTED_BEFORE_START: Reply = { status: 'not_run', text: 'This call was cancelled before it started.' };
 
 export function abortedWhileRunning(effect: Effect): Reply {
-  return wentWrong(effect, `This call was ${effect === 'write' ? 'interrupted' : 'cancelled'} while it ran.`);
+  return failedOrInterrupted(effect, `This call was ${effect === 'write' ? 'interrupted' : 'cancelled'} while it ran.`);
 }
 
 /** The reply to a call whose handler started and did not end well: a read has failed, and a write is in doubt. */
-export function wentWrong(effect: Effect | undefined, text: string): Reply {
+export function failedOrInterrupted(effect: Effect | undefined, text: string): Reply {
   return effect === 'write'
     ? { status: 'interrupted', text: `${text} ${UNKNOWN_OUTCOME}` }
     : { status: 'failed', text };
 }
 
-/** An unexpected error is for the developer. `sentence` is what the model gets in its place. */
+/** An unexpected error is kept from the model, which gets `sentence`, with a reference to the error's record. */
 export function unexpected(error: unknown): { thrown: NonNullable<Ending['thrown']>; sentence: string } {
   const reference = crypto.randomUUID().slice(0, 8);
   return { thrown: { error, reference }, sentence: `Reference: ${reference}.` };
@@ -30,17 +30,17 @@ export function unexpected(error: unknown): { thrown: NonNullable<Ending['thrown
 
 export function notStarted({ tool, options }: Call, error: unknown): Ending {
   const { thrown, sentence } = unexpected(error);
-  // Only the store knows whether this is a repeat.
+  // Without the store, nobody can tell whether this key has run before.
   const mayRepeat = options.key !== undefined && tool?.effect === 'write';
   const earlier = mayRepeat ? ' If it was sent before, it may have run then: check before you make it anew.' : '';
   const text = `This call was not started, because it could not be checked or recorded.${earlier} ${sentence}`;
   return { reply: { status: 'not_run', text }, thrown };
 }
 
-/** No result is handed out without its record. */
-export function withheld(effect: Effect | undefined, error: unknown, basis?: Basis): Ending {
+/** Replaces an ending whose record could not be stored, since no result is handed out without one. */
+export function notRecorded(effect: Effect | undefined, error: unknown, basis?: Basis): Ending {
   const { thrown, sentence } = unexpected(error);
-  const reply = wentWrong(effect, `The tool ran, but its outcome could not be recorded. ${sentence}`);
+  const reply = failedOrInterrupted(effect, `The tool ran, but its outcome could not be recorded. ${sentence}`);
   return { reply, thrown, basis };
 }
 

@@ -8,7 +8,7 @@ import { suspend } from '../suspension/suspend.ts';
 import { ABORTED, inBackground, inWords, isThenable, retry } from '../time.ts';
 import type { Call, Ending } from './call.ts';
 import type { Committed } from './commit.ts';
-import { abortedWhileRunning, wentWrong, withheld } from './endings.ts';
+import { abortedWhileRunning, failedOrInterrupted, notRecorded } from './endings.ts';
 import type { Handler, Stop } from './handler.ts';
 import { recordOf } from './record.ts';
 
@@ -16,7 +16,7 @@ import { recordOf } from './record.ts';
 const RETRIES_MS = [50, 200, 750, 2000];
 const LATE_RETRIES_MS = [2000, 4000, 8000, 15_000, 30_000, 60_000, 180_000];
 
-/** Records the ending of a call whose handler this delivery did not start. Gives the ending that may then be told. */
+/** Records the ending of a call whose handler this delivery did not start. Gives the ending for the caller. */
 export async function finishUnstarted(call: Call, { type, ending }: Exclude<Committed, Started>): Promise<Ending> {
   try {
     if (type !== 'replay') await tellChecksOfUnstarted(call);
@@ -25,12 +25,12 @@ export async function finishUnstarted(call: Call, { type, ending }: Exclude<Comm
     return ending;
   } catch (error) {
     const { status } = ending.reply;
-    if (status === 'ok' || status === 'failed') return withheld(call.tool?.effect, error, ending.basis);
+    if (status === 'ok' || status === 'failed') return notRecorded(call.tool?.effect, error, ending.basis);
     return { ...ending, thrown: ending.thrown ?? { error } };
   }
 }
 
-/** Stores what has become of a call whose handler has stopped. Gives the ending that may then be told. */
+/** Stores what has become of a call whose handler has stopped. Gives the ending for the caller. */
 export async function finishRun(handler: Handler, stopped: Stop, kind: RecordKind): Promise<Ending> {
   const { lease } = handler;
   const { call } = lease.started;
@@ -38,7 +38,7 @@ export async function finishRun(handler: Handler, stopped: Stop, kind: RecordKin
   const suspending = forMs && retry(() => suspend(lease, forMs, handler.durationMs, kind), RETRIES_MS);
   const stop = suspending ? await suspending.catch((error) => ({ threw: true, error }) as const) : stopped;
   if (typeof stop === 'object' && 'reply' in stop) {
-    lease.release();
+    lease.wakeRepeats();
     return stop;
   }
 
@@ -49,9 +49,9 @@ export async function finishRun(handler: Handler, stopped: Stop, kind: RecordKin
     return ending;
   } catch (error) {
     retry(() => store('late'), LATE_RETRIES_MS, inBackground).catch(() => {});
-    return withheld(call.tool.effect, error, ending.basis);
+    return notRecorded(call.tool.effect, error, ending.basis);
   } finally {
-    lease.release();
+    lease.wakeRepeats();
     if (typeof stop === 'symbol') reportRealEnd(handler).catch(() => {});
   }
 }
@@ -61,7 +61,7 @@ async function reportRealEnd(handler: Handler): Promise<void> {
   const { lease } = handler;
   const end = await handler.ended;
   const isRead = lease.started.call.tool.effect === 'read';
-  // It is too late to suspend, and the ticket's completion will be a late record.
+  // A read's late result is of no use. A write can't be suspended any more: its ticket's completion will be a late record.
   if (isRead || handler.suspendsFor(end) !== undefined)
     return lease.report({ number: 2, kept: undefined, applied: isRead ? false : undefined, stillRunning: false });
   const { store } = await concludeRun(handler, end, 2);
@@ -73,7 +73,8 @@ async function concludeRun({ lease, durationMs, attempts }: Handler, stop: Stop,
   const { call, basis, input, ticket, timeoutMs } = lease.started;
   const { tool } = call;
   const stillRunning = typeof stop === 'symbol';
-  const tooSlow = () => wentWrong(tool.effect, `The tool timed out: it did not answer within ${inWords(timeoutMs)}.`);
+  const tooSlow = () =>
+    failedOrInterrupted(tool.effect, `The tool timed out: it did not answer within ${inWords(timeoutMs)}.`);
   const result = stillRunning
     ? failure(stop === ABORTED ? abortedWhileRunning(tool.effect) : tooSlow())
     : resultOf(tool, stop);

@@ -69,7 +69,7 @@ export class Handler {
     return SUSPENDED;
   }
 
-  /** For how long the call is suspended, if it is. A handler that forgot to return `suspend()` is not done either. */
+  /** For how long the call is suspended, if it is. To call `suspend()` and return nothing counts too. */
   suspendsFor(stop: Stop): number | undefined {
     if (typeof stop === 'symbol' || stop.threw) return undefined;
     return stop.value === SUSPENDED || stop.value === undefined ? this.#suspendsForMs : undefined;

@@ -48,7 +48,7 @@ async function cancelFor(call: Prepared, withdrawal: Withdrawal): Promise<Ending
   const claim = await claimOfKey(call);
   if (!claim) return { reply: withdrawal, basis: call.refusal?.basis };
   await cancelSuspendedRead(call.gate, claim, 'This call was cancelled before its result arrived.');
-  // A call that still waited is known not to have run, whatever the door feared.
+  // A call whose approval was still unused has not run, even if the door thinks that it was interrupted.
   const text =
     withdrawal.status === 'not_run' ? withdrawal.text : 'This call was cancelled while it waited, so it was not run.';
   const approval = await cancel(call.gate, claim, text);

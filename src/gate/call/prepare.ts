@@ -9,7 +9,7 @@ import { checkTexts } from '../provenance/written-values.ts';
 import { readPerson, Secrets } from '../secrets/secrets.ts';
 import type { GateState } from '../state.ts';
 import type { GateOptions, ToolCall } from '../types.ts';
-import { readArguments, unlessInvalid } from './arguments.ts';
+import { readArguments, refuseIfInvalid } from './arguments.ts';
 import { MAX_NAME, type Prepared } from './call.ts';
 import { lookUp, notFound } from './look-up.ts';
 
@@ -59,11 +59,11 @@ export function prepare(gate: GateState, request: ToolCall, options: GateOptions
     const basis = hiding && tool && ({ ruling: { action: 'deny', rule: hiding } } as const);
     return { ...call, refusal: { reply: notFound(registry, received, caller), basis } };
   }
-  const prepared = unlessInvalid(call, read);
+  const prepared = refuseIfInvalid(call, read);
   return prepared.refusal || !injectedInto(prepared.tool) ? prepared : inject(prepared);
 }
 
-/** An object that is not JSON, or is past the limits, has none: to measure it might take any amount of memory. */
+/** An object that is not JSON, or is past the limits, is not measured, since that might take any amount of memory. */
 function lengthOf(raw: unknown): number | undefined {
   if (typeof raw === 'string') return raw.length;
   const reading = copyJson(raw ?? {});

@@ -40,7 +40,7 @@ export function recordedText(call: Call, { reply, basis, recordedText, replayed,
   // A stored reply, and the text of a result, have had their secrets taken out already.
   if (replayed || reply.status === 'ok') return recordedText ?? reply.text;
   const text = (basis?.secrets ?? call.secrets).hideInText(recordedText ?? reply.text);
-  // What came of a handler has been masked with its result.
+  // Only a handler's ending has a duration, and its text was masked with its result.
   return durationMs === undefined ? call.gate.masker.apply(text) : text;
 }
 
@@ -55,7 +55,7 @@ export function recordedFields(call: Call, { reply }: Ending): string[] | undefi
 export const decidingRule = (basis: Basis | undefined) =>
   basis?.stoppedBy ?? basis?.approval?.rule ?? basis?.ruling?.rule?.name;
 
-/** A caller's fields beyond the id. They would crowd the record if there were no end to them. */
+/** The caller for the record, if it has more than an id and is not too long. */
 export function detailsOf(stored: Caller): JsonObject | undefined {
   if (Object.keys(stored).length === 1) return undefined;
   return JSON.stringify(stored).length <= MAX_REASON ? stored : undefined;

@@ -4,7 +4,7 @@ import type { GateState } from '../state.ts';
 import { inBackground, sleep, type Timer } from '../time.ts';
 import { type Claim, claimIn, claimRow, isUnderWay, type Run } from './claim.ts';
 import { recordingNoContent } from './erased-claim.ts';
-import { agreedOn, type Report, type Started, withReport } from './run.ts';
+import { type Report, type Started, unlessDisputed, withReport } from './run.ts';
 import { getClaim, rowsOf, saveClaim } from './storage.ts';
 
 /** A handler that ignores its timeout may never end, and its write must be settled some time. */
@@ -13,25 +13,25 @@ const MAX_OVERTIME_MS = 600_000;
 /** Is given the stored run, if that is still this one. What it returns is stored in the claim. */
 type Change = (transaction: Transaction, run: Run | undefined, erased?: true) => Partial<Claim> | undefined;
 
-/** Tells other processes that a handler is alive, and stores how it ends. Most reads hold nothing, and only end. */
+/** Tells other processes that a handler is alive, and stores how it ends. For most reads, that is only a record. */
 export class Lease {
   started: Started;
   /** The end of the lease as the checks last heard it. They are not renewed after a timeout. */
-  checksUntil: number;
-  /** Nobody waits for the handler any more. */
-  isOver = false;
+  checksLeaseUntil: number;
+  /** The handler has ended, timed out or been aborted, so it is too late for a read to get a claim. */
+  callHasEnded = false;
   #timer: Timer | undefined;
   #renewing: Promise<unknown> | undefined;
   #claiming: Promise<unknown> | undefined;
   #timedOutAt: number | undefined;
-  #wakeRepeats: (() => void) | undefined;
+  #wake: (() => void) | undefined;
 
   constructor(started: Started) {
     const { call, claim, checks, startedAt, leaseMs } = started;
     this.started = started;
-    this.checksUntil = startedAt + leaseMs;
+    this.checksLeaseUntil = startedAt + leaseMs;
     if (claim || checks.length > 0) this.#keepRenewing();
-    if (claim) call.gate.running.set(claim.id, new Promise<void>((wake) => (this.#wakeRepeats = wake)));
+    if (claim) call.gate.running.set(claim.id, new Promise<void>((wake) => (this.#wake = wake)));
   }
 
   /** Takes on the claim that `storing` gives, for a read that started without one. */
@@ -54,23 +54,23 @@ export class Lease {
     return this.change((transaction, run, erased) => {
       // An earlier try went through, though its answer was lost.
       if ((run?.reports ?? 0) >= number || run?.suspended || (notRun && isWrite && !run)) return undefined;
-      const agreed = run ? agreedOn(run, applied) : applied;
-      const ended = { startedAt, leaseUntil: this.checksUntil, applied: agreed, told: erased ? undefined : told };
+      const agreed = run ? unlessDisputed(run, applied) : applied;
+      const ended = { startedAt, leaseUntil: this.checksLeaseUntil, applied: agreed, told: erased ? undefined : told };
       if (!stillRunning) for (const check of checks) check.end?.(transaction, ended);
       if (record) transaction.record(record(transaction.now));
-      // What a timeout, a person, a completion or an erasure has made of the key stands.
+      // `notRun` frees the key, unless a timeout, a person, a completion or an erasure has changed the run already.
       if (!run || !notRun || run.end || run.completed || erased)
         return run && { run: withReport(run, report, isWrite) };
-      // The stored approval was masked when it was used, so this gives back the one under which the call was decided.
+      // The approval can be used again. The stored one was masked at the start, so it is restored from the decision.
       return { run: undefined, approval: basis.approval && { ...basis.approval, status: 'approved' } };
     });
   }
 
   /** Lets the repeats in this process look at the store again. */
-  release(): void {
+  wakeRepeats(): void {
     const { call, claim } = this.started;
-    if (this.#wakeRepeats && claim) call.gate.running.delete(claim.id);
-    this.#wakeRepeats?.();
+    if (this.#wake && claim) call.gate.running.delete(claim.id);
+    this.#wake?.();
   }
 
   /** Changes the run in a transaction. A renewal or a claim that is on its way to the store goes first. */
@@ -84,6 +84,7 @@ export class Lease {
     return call.gate.store().transact(rowsOf(held, checks), (transaction) => {
       const row = held && transaction.get(claimRow(held.id));
       const stored = row?.value === saved?.text ? saved?.claim : claimIn(row);
+      // If the claim has gone, or another run has replaced this one, it is left alone.
       const own = stored?.run?.id === ticket?.runId ? stored : undefined;
       const changed = change(own?.erased ? recordingNoContent(transaction, own) : transaction, own?.run, own?.erased);
       if (own && changed) saveClaim(transaction, Object.assign({}, own, changed), call.gate);
@@ -106,10 +107,10 @@ export class Lease {
     await this.#transact((transaction, run) => {
       leaseUntil = transaction.now + leaseMs;
       if (timedOutAt === undefined)
-        for (const check of checks) check.renew?.(transaction, this.checksUntil, leaseUntil);
+        for (const check of checks) check.renew?.(transaction, this.checksLeaseUntil, leaseUntil);
       return run && { run: { ...run, leaseUntil } };
     });
-    if (timedOutAt === undefined) this.checksUntil = leaseUntil;
+    if (timedOutAt === undefined) this.checksLeaseUntil = leaseUntil;
   }
 }
 

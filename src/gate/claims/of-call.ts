@@ -30,7 +30,7 @@ export interface Claims {
   /** The approver's version of the arguments. One that has been masked can't be checked, and will not run again. */
   readonly edit: JsonObject | undefined;
   /** For a call with no key, the keys of the approvals that it could not join. */
-  readonly passedOver: readonly string[];
+  readonly unjoinedKeys: readonly string[];
   /** Whether the outcome of an equal write is unknown. */
   readonly inDoubt: boolean;
   /** The claims of equal writes that another process had under way when this call came, and still has. */
@@ -58,7 +58,7 @@ export async function loadClaims(call: ValidCall, previous?: Claims): Promise<Cl
   const joined = keys.length > 0 ? await join(call, keys, scopeOf(owner)) : undefined;
   const stored = given ?? joined ?? { id: claimIdOf(caller.id, tenantOf(caller), call.key) };
   const { claim } = stored;
-  const approval = claim && (!mayStart(claim) || covers(claim, call)) ? claim.approval : undefined;
+  const approval = claim && (!mayStart(claim) || approvalFits(claim, call)) ? claim.approval : undefined;
   const edit = approval?.masked ? undefined : approval?.editedArgs;
   const { underWay, inDoubt } = equalWrites(equals, owner, store.now());
 
@@ -80,30 +80,31 @@ export async function loadClaims(call: ValidCall, previous?: Claims): Promise<Cl
     keyIsKnown: Boolean(given ?? joined),
     approval,
     edit,
-    passedOver: keys,
+    unjoinedKeys: keys,
     inDoubt,
     // This call can't be the retry of a write that started after it came.
     equalsElsewhere: underWay.filter((id) => !gate.running.has(id) && (previous?.equalsElsewhere.includes(id) ?? true)),
   };
 }
 
-function covers({ approval }: Claim, { tool, shownArgs }: ValidCall): boolean {
+function approvalFits({ approval }: Claim, { tool, shownArgs }: ValidCall): boolean {
   return approval?.fingerprint === fingerprintOf(tool) && (approval.masked || equal(approval.args, shownArgs));
 }
 
-/** The approval that a call with no key takes up. One that was used a moment ago gives the outcome of its run. */
+/** Finds the approval of an equal call, for a call with no key. One that was used a moment ago gives the outcome of its run. */
 async function join(call: ValidCall, keys: readonly string[], scope: string) {
   const store = call.gate.store();
   const found = await Promise.all(keys.map((key) => findClaim(store, call.caller, key)));
   const withStatus = (status: string) =>
     found.find(({ claim }) => {
-      if (!claim?.approval || !covers(claim, call) || statusOf(claim.approval, store.now()) !== status) return false;
+      if (!claim?.approval || !approvalFits(claim, call) || statusOf(claim.approval, store.now()) !== status)
+        return false;
       return scopeOf({ ...claim, tenant: tenantOf(claim.approval.caller) }) === scope;
     });
   return withStatus('approved') ?? withStatus('pending') ?? withStatus('used') ?? withStatus('rejected');
 }
 
-/** Whether the stored claim is this call's. All who name no caller are one caller, so their conversations must agree. */
+/** Whether the stored claim is this call's. Anonymous callers share one id, so their conversations must agree too. */
 export function isRepeat({ caller, options }: ValidCall, { own, stored: { claim } }: Claims): boolean {
   // A claim of 0.1.0 binds every tenant, but its approval says whose it is.
   const tenants = [caller, claim?.approval?.caller].flatMap((each) => (each && tenantOf(each)) ?? []);
@@ -115,10 +116,10 @@ export function isRepeat({ caller, options }: ValidCall, { own, stored: { claim 
 /** Whether the claims are still as they were loaded. `approval` is the one that the call was decided on. */
 export function claimsStillHold(transaction: Transaction, claims: Claims, approval: Approval | undefined): boolean {
   const { now } = transaction;
-  const { own, stored, keyIsKnown, passedOver, inDoubt } = claims;
+  const { own, stored, keyIsKnown, unjoinedKeys, inDoubt } = claims;
   if (transaction.get(claimRow(own.id))?.value !== stored.text) return false;
   if (approval) return statusOf(approval, now) === approval.status;
   const equals = equalCallsIn(transaction.get(equalCallsRow(own.digest)));
-  if (!keyIsKnown && waitingKeys(equals, own, now).some((key) => !passedOver.includes(key))) return false;
+  if (!keyIsKnown && waitingKeys(equals, own, now).some((key) => !unjoinedKeys.includes(key))) return false;
   return inDoubt || !equalWrites(equals, own, now).inDoubt;
 }

@@ -42,6 +42,7 @@ export function newRun(started: Started, checks: readonly CallCheck[] = []): Run
 
 /** What a process has to say of its run: that it ended or timed out, and after a timeout, how it really ended. */
 export interface Report {
+  /** 2 is the real end after a timeout. A report is stored once, however often it is tried. */
   number: 1 | 2;
   /** What repeats of the key are told. A read that has none may start again. */
   kept: Reply | undefined;
@@ -49,6 +50,7 @@ export interface Report {
   applied: boolean | undefined;
   /** Its handler says that nothing was sent or accepted. */
   notRun?: boolean;
+  /** The handler timed out or was aborted, and has not ended. */
   stillRunning: boolean;
   told?: Ended['told'];
 }
@@ -72,6 +74,7 @@ export function withReport(run: Run, { number, kept, applied, stillRunning }: Re
 }
 
 /** Whether a write took effect. If a person has found otherwise than its end says, nobody knows. */
-export const agreedOn = (run: Run, applied: boolean | undefined) => (contradicts(run, applied) ? undefined : applied);
+export const unlessDisputed = (run: Run, applied: boolean | undefined) =>
+  contradicts(run, applied) ? undefined : applied;
 
 const contradicts = (run: Run, applied: boolean | undefined) => run.settled && applied !== (run.end?.status === 'ok');

@@ -1,5 +1,5 @@
 import { formatPath, type JsonObject, put } from '../../schema/json.ts';
-import { readArguments, unlessInvalid } from '../call/arguments.ts';
+import { readArguments, refuseIfInvalid } from '../call/arguments.ts';
 import type { Call, Prepared, ValidCall } from '../call/call.ts';
 import { denied, invalid } from '../call/endings.ts';
 import { toJson } from '../results/to-json.ts';
@@ -32,7 +32,7 @@ export async function inject(call: ValidCall): Promise<Prepared> {
   const whole = { ...call, args: checked.args, shownArgs, secrets, hasSecrets };
   // A value that does not fit the schema is no fault of the model's if it was injected.
   const wrong = !checked.ok && fields.find(([key]) => checked.fields.some((field) => isInside(field, key)));
-  if (!wrong) return unlessInvalid(whole, read);
+  if (!wrong) return refuseIfInvalid(whole, read);
   return deny(whole, wrong[1], new TypeError(`An injected value does not fit the schema. ${checked.recordedError}`));
 }
 

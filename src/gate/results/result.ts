@@ -1,7 +1,7 @@
 import type { Json } from '../../schema/json.ts';
 import type { Tool } from '../../tool/tool.ts';
 import type { Ending } from '../call/call.ts';
-import { unexpected, wentWrong } from '../call/endings.ts';
+import { failedOrInterrupted, unexpected } from '../call/endings.ts';
 import type { Reply } from '../outcome.ts';
 import { describeBlock, repeatData } from './blocks.ts';
 import { type ContentBlock, isToolContent, isToolError, ToolError } from './content.ts';
@@ -56,11 +56,11 @@ export function resultOf(tool: Tool, end: HandlerEnd): Result {
 function resultOfError({ effect }: Tool, error: unknown): Result {
   const { thrown, sentence } = unexpected(error);
   if (!isToolError(error))
-    return failure(wentWrong(effect, `The tool failed with an internal error. ${sentence}`), { thrown });
+    return failure(failedOrInterrupted(effect, `The tool failed with an internal error. ${sentence}`), { thrown });
   const text = error.message || 'The tool refused this call.';
-  // Only its cause is news to the record, which has its message as the reason.
+  // The record has the message as its reason, so the error gets a reference only if it has a cause to describe.
   const more = { thrown: error.cause === undefined ? { error } : thrown };
-  if (error.mayHaveApplied) return failure(wentWrong(effect, text), more);
+  if (error.mayHaveApplied) return failure(failedOrInterrupted(effect, text), more);
   if (!error.notRun) return failure({ status: 'failed', text }, { ...more, applied: false });
   // Another handler may throw this outcome's error after work of its own, and must not free its key by that.
   const plain = Object.assign(new ToolError(error.message, { cause: error.cause }), { stack: error.stack });

@@ -6,7 +6,7 @@ import { recordOf } from '../call/record.ts';
 import { checksOfRun } from '../checks/all-checks.ts';
 import type { RunCheck } from '../checks/check.ts';
 import { type Claim, claimIn, claimRow, isUnderWay, type StartedClaim } from '../claims/claim.ts';
-import { agreedOn, withReport } from '../claims/run.ts';
+import { unlessDisputed, withReport } from '../claims/run.ts';
 import { getClaim, rowsOf, saveClaim } from '../claims/storage.ts';
 import { failure, type Result, resultOf } from '../results/result.ts';
 import { conclude } from '../results/transforms.ts';
@@ -138,7 +138,7 @@ async function endRun(
   return {
     checks,
     apply(transaction, claim) {
-      const ended = { startedAt, leaseUntil: claim.run.leaseUntil, applied: agreedOn(claim.run, applied) };
+      const ended = { startedAt, leaseUntil: claim.run.leaseUntil, applied: unlessDisputed(claim.run, applied) };
       for (const check of checks) check.end?.(transaction, isLate ? ended : { ...ended, told });
       // Repeats of the key have been told that the run lapsed, and that stands.
       const before = isLate ? { ...claim.run, end: claim.run.end ?? replyToLapsed(claim) } : claim.run;

@@ -1,4 +1,4 @@
-import { wentWrong } from '../call/endings.ts';
+import { failedOrInterrupted } from '../call/endings.ts';
 import type { Claim } from '../claims/claim.ts';
 import type { Reply } from '../outcome.ts';
 import { isoTime } from '../time.ts';
@@ -11,6 +11,8 @@ export const stillRunning = (until: number): Reply => ({
 
 /** For a run whose lease or expiry has passed without an end. A read that was not suspended has none: it starts again. */
 export function replyToLapsed({ effect, run }: Claim): Reply | undefined {
-  if (run?.suspended) return wentWrong(effect, 'This call started, but its result did not arrive in time.');
-  return effect === 'write' ? wentWrong(effect, 'This call started, and then its process stopped.') : undefined;
+  if (run?.suspended) return failedOrInterrupted(effect, 'This call started, but its result did not arrive in time.');
+  return effect === 'write'
+    ? failedOrInterrupted(effect, 'This call started, and then its process stopped.')
+    : undefined;
 }

@@ -22,7 +22,7 @@ export function ticketOf(lease: Lease): string {
   const key = options.keyIfSuspended ?? started.call.key;
   const ticket = newTicket(claimIdOf(caller.id, tenantOf(caller), key), gate.store().now());
   lease.started = { ...started, ticket, basis: { ...started.basis, key } };
-  if (!lease.isOver) lease.addClaim(claimRead(lease.started, key));
+  if (!lease.callHasEnded) lease.addClaim(claimRead(lease.started, key));
   return ticket.text;
 }
 
@@ -62,7 +62,7 @@ export async function suspend(
     found = run?.suspended ? run.leaseUntil : run?.early;
     if (!run || found || run.end || run.completed) return undefined;
     const until = transaction.now + forMs;
-    for (const check of checks) check.renew?.(transaction, lease.checksUntil, until);
+    for (const check of checks) check.renew?.(transaction, lease.checksLeaseUntil, until);
     transaction.record(recordOf(call, endingOf(until), kind, transaction.now));
     found = until;
     return { run: { ...run, leaseUntil: until, suspended, receipts: [...(run.receipts ?? []), ...receipts] } };
