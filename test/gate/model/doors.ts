@@ -22,17 +22,19 @@ const adapter = (name) => ({
   seesOnlyItsOwn: true,
   hearsUser: true,
   conversations: 'own',
+  takesMessages: true,
   open({ args, caller, key, conversationId, query }) {
     const lookUp = query ? [[['look', 'look_up', { query }]]] : [];
     let saved = null;
-    return async (toolbox) => {
+    return async (toolbox, _, message) => {
       const outcomes = [];
       const options = { caller, conversationId, onOutcome: (outcome) => outcomes.push(outcome) };
       const turns = saved ? [] : [...lookUp, [[key, toolOf(args), args]]];
       const result = await ADAPTERS[name].request(toolbox, turns, {
         ...options,
-        ...(saved ? { saved } : { prompt, responseId: key }),
+        ...(saved ? { saved, prompt: message } : { prompt, responseId: key }),
       });
+      if (message) return undefined;
       if (result.paused) saved ??= result.saved;
       return outcomes.find(isPayment) ?? { status: 'pending', approvalId: result.pending[0].approvalId };
     };
@@ -57,6 +59,7 @@ const command = {
  * - `needsItsKey`: once the gate has forgotten the key, the door leaves the pause to the app, so it is not repeated.
  * - `log`: with no `conversationId`, a delivery's conversation is a `new` one, or the caller's last `day`.
  * - `seesOnlyItsOwn`: its model has been given no result but that of its own look-up, if the call has a `query`.
+ * - `takesMessages`: a repeat can bring a new message of the user, as its third argument.
  * - `hearsUser`: it is told what the user wrote.
  * - `ownProcess`: each delivery opens the store anew, and closes it.
  * - `conversations`, `signals`: whether the door takes a `conversationId` (or `always` needs one), and a signal.
@@ -106,6 +109,7 @@ export const DOORS = {
     key: 'own',
     inTurn: true,
     checkpointed: true,
+    takesMessages: true,
     conversations: 'always',
     signals: true,
     open({ args, caller, conversationId, query }) {
@@ -113,9 +117,11 @@ export const DOORS = {
       const turns = [...lookUp, { calls: [pay(args)] }, 'Done.'];
       const script = ({ messages }) => turns[messages.filter(({ role }) => role === 'assistant').length];
       let checkpoint = null;
-      return async (toolbox, signal) => {
+      return async (toolbox, signal, message) => {
         const model = scriptedModel(script);
-        const start = checkpoint ? { conversation: JSON.parse(checkpoint) } : { prompt, conversationId };
+        const start = checkpoint
+          ? { conversation: JSON.parse(checkpoint), prompt: message }
+          : { prompt, conversationId };
         const onCheckpoint = (conversation) => {
           checkpoint ??= JSON.stringify(conversation);
         };

@@ -56,6 +56,7 @@ const STEPS = {
     },
   ],
   retry: [22, { which, ifApproved: oneOf(false, false, true), process, behaviour }],
+  writeAgain: [2, { which, process }],
   lookUp: [3, { door: oneOf('library', 'cli'), caller, query, process }],
   decide: [
     22,
@@ -110,6 +111,7 @@ const MUST_REACH = [
   ),
   ...['user', 'field', 'approval'].map((source) => `a run traced to: ${source}`),
   ...['library', 'cli'].map((door) => `${door}: erase ok`),
+  ...['loop', 'aiSdk', 'openaiAgents', 'langchain'].map((door) => `${door}: a new message`),
   'library: complete ok',
   'console: disable ok',
 ];

@@ -136,6 +136,11 @@ export class Model {
     return 'ok';
   }
 
+  cancel(claim) {
+    claim.approval.status = 'cancelled';
+    claim.savedAt = this.now;
+  }
+
   mayApprove(claim, by) {
     const hasVoted = claim.approval.votes.some(({ id }) => id === by.id);
     return !hasVoted && this.#rulesOf(claim).some((rule) => accepts(rule, by, claim.caller));
@@ -198,8 +203,8 @@ export class Model {
     this.conversations.erase(covers);
     for (const run of this.runs) run.erased ||= covers(run.caller, run.log);
     const claims = this.claims.filter((each) => !each.erased && this.#isKept(each) && covers(each.caller, each.log));
-    const cancelled = claims.filter(({ approval }) => isOpen(this.statusOf(approval)));
-    for (const { approval } of cancelled) approval.status = 'cancelled';
+    const cancelled = this.open.filter((claim) => claims.includes(claim));
+    for (const claim of cancelled) this.cancel(claim);
     for (const claim of claims) {
       Object.assign(claim, { erased: true, savedAt: this.now });
       if (claim.approval) claim.approval.edit = undefined;
@@ -218,6 +223,11 @@ export class Model {
 
   get waiting() {
     return this.claims.filter((claim) => this.#isKept(claim) && this.statusOf(claim.approval) === 'pending');
+  }
+
+  /** Those that a new message of the user would cancel. */
+  get open() {
+    return this.claims.filter(({ approval }) => isOpen(this.statusOf(approval)));
   }
 
   get interrupted() {

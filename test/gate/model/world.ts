@@ -74,7 +74,9 @@ export class World {
   async retry({ which, ifApproved, ...how }) {
     const approved = this.model.claims.filter(({ approval }) => this.model.statusOf(approval) === 'approved');
     const earlier = this.#requests[ifApproved && pick(approved, which)?.id] ?? pick(this.#requests, which);
-    if (!earlier || (DOORS[earlier.name].needsItsKey && this.model.hasForgotten(earlier.request))) return;
+    if (!earlier) return;
+    // An adapter remembers a new message for longer than the gate keeps the key. The model knows only the key.
+    if ((DOORS[earlier.name].needsItsKey || earlier.wasCancelled) && this.model.hasForgotten(earlier.request)) return;
     await this.#deliver({ ...earlier, request: { ...earlier.request, unsure: DOORS[earlier.name].checkpointed } }, how);
   }
 
@@ -124,6 +126,21 @@ export class World {
     }
     if (store.down && !door.ownProcess) this.#processes[process] = this.#start();
     if (!store.down && door.ownProcess) await toolbox.close();
+  }
+
+  async writeAgain({ which, process }) {
+    const claim = pick(
+      this.model.open.filter(({ id }) => DOORS[this.#requests[id].name].takesMessages),
+      which,
+    );
+    if (!claim) return;
+    const { name, deliver } = this.#requests[claim.id];
+    const { toolbox } = this.#processes[process];
+    await deliver(toolbox, undefined, 'Never mind.');
+    this.model.cancel(claim);
+    this.#requests[claim.id].wasCancelled = true;
+    expect((await toolbox.approvals.get(claim.approval.id)).status).toBe('cancelled');
+    this.#reached.add(`${name}: a new message`);
   }
 
   async lookUp({ door, caller, query, process }) {
