@@ -1,7 +1,8 @@
-import { existsSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
 import { createJiti } from 'jiti';
 import { sqliteStore } from '../store/sqlite.ts';
+import type { Store } from '../store/store.ts';
 import type { Caller, Context } from '../tool/tool.ts';
 import { gateOf, isToolbox, type Toolbox } from '../toolbox/types.ts';
 import { foldersUpFrom } from './find-config.ts';
@@ -34,6 +35,16 @@ export async function loadConfig(path: string): Promise<Config> {
   if (!isCaller(caller)) throw new Error(`The caller that ${path} exports needs an id: { id: 'user-7' }.`);
   gateOf(toolbox).useDefaultStore(() => sqliteStore(join(makeStateFolder(path), DATABASE)));
   return { path, toolbox, caller, context, mcp };
+}
+
+/** From another folder, a relative path would begin a second database, with none of the keys, approvals and budgets. */
+export function refuseSecondDatabase({ path, toolbox }: Config): void {
+  const file = (gateOf(toolbox).givenOptions() as { store?: Store }).store?.fileInWorkingFolder;
+  const folder = realpathSync(dirname(path));
+  if (file === undefined || existsSync(file) || folder === process.cwd()) return;
+  throw new Error(
+    `${path} names its store by a relative path, so from this folder it would begin an empty database at ${file}. Run the command in ${folder}, or write sqliteStore(new URL('${basename(file)}', import.meta.url)).`,
+  );
 }
 
 function importModule(path: string): Promise<Record<string, unknown>> {

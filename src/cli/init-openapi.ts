@@ -32,8 +32,7 @@ export function starterFor(documentPath: string, configPath: string, policyName:
     `new URL(${quote(`./${path.split(sep).map(encodeURIComponent).join('/')}`)}, import.meta.url)`;
 
   // Valid as TypeScript and as JavaScript.
-  const config = `import { fileURLToPath } from 'node:url';
-import { createToolbox } from 'toolcrib';
+  const config = `import { createToolbox } from 'toolcrib';
 import { openapiTools } from 'toolcrib/openapi';
 import { loadPolicy } from 'toolcrib/policy';
 import { sqliteStore } from 'toolcrib/store';
@@ -49,7 +48,7 @@ ${credentials ? `  ${credentials},\n` : ''}  // include: ['names', 'or_globs_*']
 export default createToolbox({
   tools,
 ${definitions.length > MOST_TOOLS_SENT ? '  deferred: true, // the model searches for the tools that it needs\n' : ''}  policy: loadPolicy(${beside(policyName)}),
-  store: sqliteStore(fileURLToPath(new URL('${STATE_FOLDER}/${DATABASE}', import.meta.url))),
+  store: sqliteStore(new URL('${STATE_FOLDER}/${DATABASE}', import.meta.url)),
 });
 `;
   const summary = [

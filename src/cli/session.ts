@@ -40,9 +40,10 @@ export class Session {
 
   /** Loads the config, to call its tools or read its record. */
   async config(): Promise<Config> {
-    const { loadConfig } = await import('./config.ts');
+    const { loadConfig, refuseSecondDatabase } = await import('./config.ts');
     const config = await loadConfig(this.configOption ?? findConfig());
     this.onClose(() => config.toolbox.close());
+    refuseSecondDatabase(config);
     return config;
   }
 

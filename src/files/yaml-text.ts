@@ -7,6 +7,8 @@ import { type Locator, MAX_DEPTH, type ParsedText, type Place, type ThrowAt, TOO
 const MAX_ALIAS_GROWTH = 16 * 1024 * 1024;
 const GROWTH_OF_A_VALUE = 16;
 
+const QUOTE_IT = 'Put text that starts with "!" in quotes.';
+
 /** Loaded on first use, so that programs that read only JSON don't pay for it. */
 let yaml: typeof Yaml;
 
@@ -106,12 +108,16 @@ class EventReader implements Locator {
   #scalar(event: Yaml.ScalarEvent): Json {
     const text = yaml.getScalarValue(this.#text, event);
     const tag = this.#tagOf(event);
-    if (tag === '!' || (!tag && event.style !== yaml.SCALAR_STYLE.PLAIN)) return text;
+    if ((tag === '!' || !tag) && event.style !== yaml.SCALAR_STYLE.PLAIN) return text;
+    // To YAML, the "!" of `! args.urgent` is a tag that says nothing. To drop it would turn the condition around.
+    if (tag === '!') this.#throwAt(`A "!" here is a tag, and no part of the text. ${QUOTE_IT}`, event.tagStart);
     if (!tag) return yaml.CORE_SCHEMA.resolveImplicitScalarTag(text).value as Json;
     const name = tag.replace(/^!!/, 'tag:yaml.org,2002:');
     const type = yaml.CORE_SCHEMA.lookupScalarTag(name);
     const value = type ? type.resolve(text, true, name) : yaml.NOT_RESOLVED;
-    return value === yaml.NOT_RESOLVED ? this.#throwAt(`Unresolved tag: ${tag}.`, event.tagStart) : (value as Json);
+    return value === yaml.NOT_RESOLVED
+      ? this.#throwAt(`Unresolved tag: ${tag}. ${QUOTE_IT}`, event.tagStart)
+      : (value as Json);
   }
 
   #collection(event: Yaml.SequenceEvent | Yaml.MappingEvent, depth: number): Json {
@@ -200,6 +206,7 @@ function describeSyntaxError(reason: string): string {
   const sentence = `${reason.charAt(0).toUpperCase()}${reason.slice(1)}.`;
   // The parser gives these two reasons for mistakes that they don't describe.
   if (reason.includes('indentation of a mapping')) return `${sentence} Put text that holds ": " in quotes.`;
+  if (/\btag\b/i.test(reason)) return `${sentence} ${QUOTE_IT}`;
   if (!reason.includes('end of the stream')) return sentence;
   return 'This is not YAML. Look here and just above for a code fence, or a colon with no plain space after it.';
 }

@@ -74,9 +74,14 @@ const type: Keyword = (node, value, pointer, reader) => {
 };
 
 function unknownType(name: Json, pointer: string): never {
-  const [guess] = typeof name === 'string' ? nearest(name, JSON_TYPES, 1) : [];
-  const fix = guess ? `Did you mean "${guess}"?` : `Use one of: ${JSON_TYPES.join(', ')}.`;
-  throw new SchemaError(pointer, `Unknown type ${JSON.stringify(name).slice(0, 60)}. ${fix}`);
+  throw new SchemaError(pointer, `Unknown type ${JSON.stringify(name).slice(0, 60)}. ${adviceOnType(String(name))}`);
+}
+
+function adviceOnType(name: string): string {
+  if (name.endsWith('[]')) return 'Write a list as { "type": "array", "items": { "type": "string" } }.';
+  if (name.endsWith('?')) return 'Write an optional parameter as { "type": "string", "required": false }.';
+  const [guess] = nearest(name, JSON_TYPES, 1);
+  return guess ? `Did you mean "${guess}"?` : `Use one of: ${JSON_TYPES.join(', ')}.`;
 }
 
 const properties: Keyword = (node, value, pointer, reader) => {

@@ -1,4 +1,5 @@
-import { resolve } from 'node:path';
+import { isAbsolute, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { addHelp, withHelp } from '../schema/help.ts';
 import { IN_MEMORY, openSqlite } from './sql/sqlite-connection.ts';
 import { sqliteDriver } from './sql/sqlite-driver.ts';
@@ -10,7 +11,8 @@ import type { Store } from './store.ts';
  *
  * It is one file, for any number of processes. The file and its folders are made on first use.
  */
-export function sqliteStore(path: string, options: SqlStoreOptions = {}): Store {
+export function sqliteStore(location: string | URL, options: SqlStoreOptions = {}): Store {
+  const path = location instanceof URL ? fileURLToPath(location) : location;
   if (typeof path !== 'string' || path === '') {
     throw addHelp(new TypeError("sqliteStore needs the path of a file, such as 'crib.db'."), 'stores');
   }
@@ -22,5 +24,6 @@ export function sqliteStore(path: string, options: SqlStoreOptions = {}): Store 
       throw new Error(`Can't open the store at ${file}: ${(cause as Error).message}`, { cause });
     }
   }
-  return withHelp('stores', () => sqlStore('sqliteStore', connect, options));
+  const store = withHelp('stores', () => sqlStore('sqliteStore', connect, options));
+  return Object.assign(store, { fileInWorkingFolder: path === IN_MEMORY || isAbsolute(path) ? undefined : file });
 }

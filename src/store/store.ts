@@ -112,4 +112,6 @@ export interface Store {
    */
   compact(rewrite?: boolean): Promise<boolean>;
   close(): Promise<void>;
+  /** The file of a SQLite store, if it was named by a relative path. */
+  readonly fileInWorkingFolder?: string;
 }

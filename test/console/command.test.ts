@@ -26,7 +26,7 @@ it('listens on loopback, wants its own token for data, and stops cleanly', async
   const cwd = fraudReview();
   const [{ child, url, token }, other] = await Promise.all([
     startConsole(cwd, ['--caller', 'bot']),
-    startConsole(cwd, ['--host', 'localhost']),
+    startConsole(cwd, ['--host', 'localhost', '--as', 'sue']),
   ]);
   expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/#token=[\w-]{32}$/);
   expect(new URL(other.url).hostname).toBe('localhost');
@@ -38,6 +38,8 @@ it('listens on loopback, wants its own token for data, and stops cleanly', async
     id: 'operator:tester',
     caller: 'bot',
   });
+  const asSue = await fetch(request(other.url, 'visitor', {}, { 'x-toolcrib-token': other.token }));
+  expect((await asSue.json()).id).toBe('sue');
 
   expect(await toolcrib(cwd, ['console', '--port', new URL(url).port])).toMatchObject({
     code: 2,

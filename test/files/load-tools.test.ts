@@ -143,7 +143,7 @@ test('a fault is named, with its line and column', () => {
       "t.yaml:2:29: Bad indentation of a mapping entry. Put text that holds ": " in quotes.",
       "t.yaml:2:1: This key is repeated. Keep one.",
       "t.yaml:2:1: A second document starts here. Put everything in one.",
-      "t.yaml:1:4: Unresolved tag: !include.",
+      "t.yaml:1:4: Unresolved tag: !include. Put text that starts with "!" in quotes.",
       "t.yaml:2:4: The alias *missing has no anchor &missing before it.",
       "t.yaml:1:1: Expected a tool definition, a list of them, or an object keyed by tool name.",
     ]

@@ -14,7 +14,7 @@ test('the CLI erases and prunes, after a dry run, and verify tells of both', asy
 
   const erase = ['erase', '--containing', 'ann@example.com', '--reason', 'Request 12.'];
   expect(await audit(...erase, '--dry-run')).toMatch(
-    /^Would erase the data of 1 record and 1 kept call.*\nWould cancel 1 approval/,
+    /^Would erase the data of 1 record and 1 stored call.*\nWould cancel 1 approval/,
   );
   expect(JSON.parse(await audit(...erase, '--json'))).toMatchObject({ records: 1, cancelled: 1, compacted: true });
   expect(await audit('export')).not.toContain('ann@');

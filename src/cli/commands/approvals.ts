@@ -11,8 +11,10 @@ import type { Approver } from '../../gate/policy/types.ts';
 import { originInWords } from '../../gate/provenance/in-words.ts';
 import { stillNeeded } from '../next-steps.ts';
 import { callerOption } from '../options.ts';
-import { table } from '../output.ts';
+import { table, warn } from '../output.ts';
 import { EXIT, OPERATOR, type Session } from '../session.ts';
+
+const SOMEONE = `'{"id":"ann","role":"supervisor"}'`;
 
 export function registerApprovals(program: Command, session: Session): void {
   const approvals = program
@@ -35,7 +37,7 @@ export function registerApprovals(program: Command, session: Session): void {
 
   approvals
     .command('approve <id>')
-    .description('approve a call; it runs when its owner repeats it')
+    .description('approve a call; it runs when its caller repeats it')
     .option('--args <json>', 'run it with these arguments instead')
     .option('--revision <n>', 'the revision that you saw, if someone has edited the call', Number)
     .option('--note <text>', 'for the record and other approvers; the model is not told')
@@ -47,7 +49,7 @@ export function registerApprovals(program: Command, session: Session): void {
       conclude(
         session,
         decided,
-        waiting ? `Your approval is recorded. ${waiting}` : 'Approved. The call runs when its owner repeats it.',
+        waiting ? `Your approval is recorded. ${waiting}` : 'Approved. The call runs when its caller repeats it.',
       );
     });
 
@@ -98,7 +100,7 @@ export function registerApprovals(program: Command, session: Session): void {
 }
 
 export function asOption(): Option {
-  const help = 'decide as this person, such as \'{"id":"ann","role":"supervisor"}\'';
+  const help = `decide as this person, such as ${SOMEONE}`;
   const option = new Option('--as <id|json>', help).default(OPERATOR, 'the operator');
   return Object.assign(option, { parseArg: callerOption().parseArg });
 }
@@ -106,6 +108,8 @@ export function asOption(): Option {
 function conclude(session: Session, result: { ok: true } | Refusal, done: string): void {
   if (!result.ok) session.exitCode = EXIT.findings;
   session.report(result, () => [result.ok ? done : result.message]);
+  if (!result.ok && result.code === 'not_allowed' && !session.json)
+    warn(`To decide as someone else, pass --as ${SOMEONE}.`);
 }
 
 function describe(approval: Approval): string[] {

@@ -42,7 +42,7 @@ export function registerRemovals(audit: Command, session: Session): void {
       );
       const { records, calls, cancelled, histories, conversations, compacted } = erased;
       session.report(erased, () => [
-        `${dryRun ? 'Would erase' : 'Erased'} the data of ${count(records, 'record')} and ${count(calls, 'kept call')}, ` +
+        `${dryRun ? 'Would erase' : 'Erased'} the data of ${count(records, 'record')} and ${count(calls, 'stored call')}, ` +
           `the history of ${count(histories, 'conversation')}, and ${count(conversations, 'stored conversation')}.`,
         ...(cancelled > 0 ? [`${dryRun ? 'Would cancel' : 'Cancelled'} ${count(cancelled, 'approval')}.`] : []),
         ...(dryRun || compacted

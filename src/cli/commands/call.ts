@@ -1,6 +1,7 @@
 import { text as readAll } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import type { Outcome } from '../../gate/outcome.ts';
+import { NO_CONVERSATION } from '../../gate/policy/rules.ts';
 import { toJson } from '../../gate/results/to-json.ts';
 import type { Caller } from '../../tool/tool.ts';
 import { couldNotBeChecked } from '../../toolbox/turn-calls.ts';
@@ -66,5 +67,6 @@ function remarks(outcome: Outcome, error: string | undefined, session: Session):
   if (outcome.status === 'ok') return [];
   if (outcome.status === 'pending') return [...howToDecide(outcome, session), 'Then repeat this command.'];
   if (outcome.status === 'running') return [`For its result, repeat this command with --key ${outcome.key}`];
-  return [`status: ${outcome.status}`, ...(error ? [`cause: ${error}`] : [])];
+  const advice = outcome.text.includes(NO_CONVERSATION) ? ['Name one with --conversation.'] : [];
+  return [`status: ${outcome.status}`, ...(error ? [`cause: ${error}`] : []), ...advice];
 }

@@ -9,8 +9,7 @@ import { DATABASE, makeStateFolder, STATE_FOLDER } from '../state-folder.ts';
 const POLICY_NAME = 'policy.yaml';
 
 /** Valid as TypeScript and as JavaScript. */
-const TEMPLATE = `import { fileURLToPath } from 'node:url';
-import { createToolbox, defineTool, ToolError } from 'toolcrib';
+const TEMPLATE = `import { createToolbox, defineTool, ToolError } from 'toolcrib';
 import { sqliteStore } from 'toolcrib/store';
 
 const orders = new Map([['A-1042', { status: 'shipped', total: 59.9 }]]);
@@ -34,7 +33,7 @@ const getOrder = defineTool({
 // Import this toolbox in your app, and the app and the CLI share one record.
 export default createToolbox({
   tools: [getOrder],
-  store: sqliteStore(fileURLToPath(new URL('${STATE_FOLDER}/${DATABASE}', import.meta.url))),
+  store: sqliteStore(new URL('${STATE_FOLDER}/${DATABASE}', import.meta.url)),
 });
 `;
 

@@ -111,7 +111,7 @@ export interface Approvals {
   /**
    * Records a vote. `args` edits the call.
    *
-   * Once every rule has enough votes, the call runs when its owner repeats it.
+   * Once every rule has enough votes, the call runs when its caller repeats it.
    */
   approve(approvalId: string | undefined, decision: Approving): Promise<Decided>;
   /**

@@ -1,10 +1,11 @@
 // What the three kinds of limit share: whose allowance a call uses, and what becomes of a call that finds it full.
+
 import type { Awaitable } from '../../store/store.ts';
 import { sha256 } from '../../tool/sha256.ts';
 import type { Caller } from '../../tool/tool.ts';
 import { denied } from '../call/endings.ts';
 import { tenantOf } from '../caller.ts';
-import { askRuleOf } from '../policy/rules.ts';
+import { askRuleOf, NO_CONVERSATION } from '../policy/rules.ts';
 import type { NamedLimit, RuleInput } from '../policy/types.ts';
 import { isThenable, within } from '../time.ts';
 import type { CallCheck, CheckedCall, Objection } from './check.ts';
@@ -40,8 +41,7 @@ export function limitCheck(
 ): (call: LimitedCall) => Awaitable<CallCheck[] | undefined> {
   function check(limit: NamedLimit, checked: LimitedCall): Awaitable<CallCheck> {
     const { input, call } = checked;
-    const lacking =
-      limit.per === 'conversation' && call.conversationId === undefined && 'the call has no `conversationId`';
+    const lacking = limit.per === 'conversation' && call.conversationId === undefined && NO_CONVERSATION;
     const whyNoHistory = lacking || (limit.uses?.length ? input.whyNoHistory : undefined);
     if (whyNoHistory) return denial(limit, { whyNoHistory });
     const failed = (error: unknown) => denial(limit, { threw: { error } });

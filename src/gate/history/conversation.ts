@@ -1,5 +1,6 @@
 import type { Caller } from '../../tool/tool.ts';
 import { tenantOf } from '../caller.ts';
+import { NO_CONVERSATION } from '../policy/rules.ts';
 import type { PastCalls } from '../policy/types.ts';
 import type { GateState } from '../state.ts';
 import type { GateOptions, ToolCall } from '../types.ts';
@@ -40,7 +41,7 @@ export function logOf(gate: GateState, caller: Caller, conversationId: string): 
 /** Reads the head of the log, and whatever entries this process has not read before. Use the answer at once. */
 export async function readConversation(gate: GateState, from: Viewpoint): Promise<Conversation> {
   const { caller, conversationId, turnId, seen, claimId } = from;
-  if (conversationId === undefined) return { known: false, why: 'the call has no `conversationId`' };
+  if (conversationId === undefined) return { known: false, why: NO_CONVERSATION };
   const store = gate.store();
   const hashKey = seen && (await gate.hashKey());
   const head = headIn(await store.get(headRow(logOf(gate, caller, conversationId).address.id)));

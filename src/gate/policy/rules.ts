@@ -5,6 +5,9 @@ import { type NamedLimit, type NamedRule, type RuleInput, USES } from './types.t
 /** Stands in when no rule matches a write. */
 export const WRITES_ASK: NamedRule = { name: 'writes-ask', tools: '*', action: 'ask' };
 
+/** Why a rule or a limit that needs a conversation denies a call that has none. */
+export const NO_CONVERSATION = 'the call has no `conversationId`';
+
 /** The rule under which a full limit asks. */
 export function askRuleOf({ name, description, tools, approver, approvals, expiresIn }: NamedLimit): NamedRule {
   const reason = `This call would exceed the limit "${name}".`;

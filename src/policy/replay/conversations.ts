@@ -1,5 +1,7 @@
 // The `history` and `writes` of recorded calls, made from the record.
+
 import type { Audit } from '../../gate/audit/audit.ts';
+import { NO_CONVERSATION } from '../../gate/policy/rules.ts';
 import type { PastCall, PastCalls } from '../../gate/policy/types.ts';
 import type { AuditRecord } from '../../store/record.ts';
 import { type Unknowns, WHY } from './unknowns.ts';
@@ -51,7 +53,7 @@ export class Conversations {
 
   /** What came before the call of this record. */
   async before(record: AuditRecord): Promise<Partial<PastCalls>> {
-    if (record.conversationId === undefined) return { whyNoHistory: 'the call has no `conversationId`' };
+    if (record.conversationId === undefined) return { whyNoHistory: NO_CONVERSATION };
     const { steps, hasOlderRecord } = await this.load(record);
     const others = steps.filter(({ key }) => key !== record.key);
     const isSibling = ({ turnId }: Step) => turnId !== undefined && turnId === record.turnId;
