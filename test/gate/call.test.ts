@@ -356,3 +356,13 @@ describe('a door', () => {
     expect([gate.mayPause('login'), gate.mayPause('get_order')]).toEqual([true, false]);
   });
 });
+
+test('a later tool whose name is taken is set aside, and a listener that has left is not told', () => {
+  const source = sourceOf([]);
+  const toolbox = createToolbox({ tools: [getOrder(), source] });
+  const listener = vi.fn();
+  toolbox.subscribe(listener)();
+  source.change([getOrder()]);
+  expect(toolbox.setAside).toEqual([{ name: 'get_order', reason: 'Another tool has this name.' }]);
+  expect(listener).not.toHaveBeenCalled();
+});

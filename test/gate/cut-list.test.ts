@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { createToolbox, toolContent } from 'toolcrib';
 import { expect, test } from 'vitest';
 import { spyTool } from '../support/stores.ts';
+import { pay, small } from './small-toolbox.ts';
 
 const rows = Array.from({ length: 50 }, (_, id) => ({ id, note: 'é "quoted"' }));
 
@@ -67,4 +68,28 @@ test('secrets stay off the record of a list that was cut', async () => {
 test('what `present` hides from the model is not on the record', async () => {
   const { text, recorded } = await told({ card: '4242424242424242' }, 200, { present: ({ card }) => card.slice(-4) });
   expect([text, recorded]).toEqual(['4242', '4242']);
+});
+
+const cutTo = (maxResultLength, result) =>
+  small({ effect: 'read', run: () => result }, { maxResultLength }).box.call(pay);
+
+test.each([
+  [
+    '[12345678901234567890, 2, 3, 4, 5]',
+    25,
+    '[12345678901234567890, 2,…\n[Cut: these are the first 25 of 34 characters.',
+  ],
+  ['["12345678901234567890", 2, 3]', 26, '["12345678901234567890",2]\n[Cut: these are the first 2 of 3 items.'],
+  [{ a: {} }, 5, '{"a":…\n[Cut: these are the first 5 of 8 characters.'],
+  [{ a: [1, 2, 3], b: [4, 5, 6] }, 23, '{"a":[1,2],"b":[4,5,6]}\n[Cut: these are the first 2 of 3 items in a.'],
+  [[['abcd', 'efgh', 'ijkl']], 10, '[["abcd","…\n[Cut: these are the first 10 of 24 characters.'],
+  ['[1, 2]', 6, '[1, 2]'],
+])('%j in %i characters is %j', async (result, length, text) => {
+  const outcome = await cutTo(length, result);
+  expect(outcome.text.replace(' To see the rest, ask for less at a time.]', '')).toBe(text);
+});
+
+test('text blocks whose list is cut are one text', async () => {
+  const { content, text } = await cutTo(12, toolContent([{ type: 'text', text: 'Rows:' }], [1, 2, 3, 4, 5]));
+  expect([content, text]).toEqual([[{ type: 'text', text }], expect.stringContaining('Rows:\n[1,2]\n')]);
 });

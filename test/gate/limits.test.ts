@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { createToolbox } from 'toolcrib';
 import { expect, test, vi } from 'vitest';
 import { latch, onEveryStore, spyTool, travel } from '../support/stores.ts';
+import { ALLOW, pay, small } from './small-toolbox.ts';
 
 const search = { name: 'search' };
 const statuses = async (calls) => (await Promise.all(calls)).map(({ status }) => status).sort();
@@ -135,4 +136,16 @@ test('no span of the window ever holds more than max starts, and the wait is nev
     },
   );
   await fc.assert(property, { seed: 1, numRuns: 30 });
+});
+
+test.each([
+  ['1h', '1d'],
+  ['1d', '1h'],
+])('of two full limits, every %s and every %s, the longer wait is told', async (...spans) => {
+  const { box } = small(
+    {},
+    { rules: [ALLOW], limits: spans.map((every) => ({ name: every, tools: 'pay', max: 1, every })) },
+  );
+  await box.call(pay);
+  expect((await box.call(pay)).limit).toBe('1d');
 });

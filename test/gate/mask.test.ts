@@ -3,6 +3,7 @@ import { cardNumbers, createToolbox, runLoop, ToolError, toolContent } from 'too
 import { scriptedModel } from 'toolcrib/testing';
 import { expect, test } from 'vitest';
 import { ALLOW_ALL, collect, DAY, onEveryStore, spyTool, travel } from '../support/stores.ts';
+import { approved, mine, pay, small } from './small-toolbox.ts';
 
 const CARD = '4242424242424242';
 const inputSchema = { type: 'object', properties: { card: { type: 'string', pattern: '^\\d+$' } } };
@@ -173,4 +174,27 @@ onEveryStore((setUp) => {
     travel(8 * DAY);
     expect(await box.approvals.list({ status: 'expired' })).toMatchObject([{ args: { card: '[masked]' } }]);
   });
+});
+
+test('the note of a vote is masked once its approval has ended', async () => {
+  const { box } = small({}, { mask: [cardNumbers] });
+  const approvalId = await approved(box, mine, { note: `Checked ${CARD}.` });
+  await box.call(pay, mine);
+  expect((await box.approvals.get(approvalId)).votes).toMatchObject([{ by: { id: 'sue' }, note: 'Checked [masked].' }]);
+});
+
+test('card numbers that overlap become one mask', () => {
+  expect(cardNumbers('a 4242 4242 4242 4242 4242 b')).toBe('a [masked] b');
+});
+
+test('data that a text block repeats in another form is masked, though the block has no match', async () => {
+  const block = { type: 'text', text: `{"of":"${CARD.replaceAll('4', '\\u0034')}"}` };
+  const { result } = await reading(() => toolContent([block], { of: CARD })).call({ name: 'look' });
+  expect(result.data).toEqual({ of: '[masked]' });
+});
+
+test('the text of a failure is masked once', async () => {
+  const toolbox = reading(throwing(new ToolError('No.')), { mask: [(text) => text.replace('No.', 'No. No.')] });
+  await toolbox.call({ name: 'look' });
+  expect((await toolbox.audit.list())[0].reason).toBe('No. No.');
 });

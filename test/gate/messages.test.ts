@@ -3,7 +3,7 @@
 import { createToolbox, memoryStore } from 'toolcrib';
 import { expect, test, vi } from 'vitest';
 import { z } from 'zod';
-import { collect, fakeTimers, latch, spyTool, travel } from '../support/stores.ts';
+import { collect, fakeTimers, flaky, latch, spyTool, travel } from '../support/stores.ts';
 import { ALLOW, ASK, ann, crash, lastRecord, mine, pay, said, small, sue } from './small-toolbox.ts';
 
 test('a model reads why its call did not end well', async () => {
@@ -230,4 +230,22 @@ test('in a large deferred toolbox, a model is sent to search, and finds even a t
   const box = createToolbox({ tools, deferred: true });
   expect((await box.call({ name: 'qqq' })).text).toContain('Find one with search_tools.');
   expect((await box.call({ name: 'search_tools', arguments: { query: 'zebra' } })).text).toContain('"name":"zebra"');
+});
+
+test.each([
+  ['write', pay, true],
+  ['write', { ...pay, arguments: { amount: 'five' } }, true],
+  ['write', { name: 'none' }, false],
+  ['read', pay, false],
+])('while the store is down, a %s called as %j under a key may have run before: %s', async (effect, call, mayHave) => {
+  const store = Object.assign(flaky(memoryStore()), { down: true });
+  const { status, text } = await small({ effect }, { store }).box.call(call, mine);
+  expect([status, text.includes('If it was sent before')]).toEqual(['not_run', mayHave]);
+});
+
+test('the record of a call to a disabled tool says what stopped it', async () => {
+  const { box } = small({}, { rules: [ALLOW] });
+  await box.disable('pay', { by: sue });
+  await box.call(pay);
+  expect((await lastRecord(box)).rule).toBe('disabled');
 });

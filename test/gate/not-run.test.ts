@@ -59,7 +59,8 @@ test('after a timeout, a person still settles the write', async () => {
 test('a key whose ticket was completed stays spent', async () => {
   const run = failingOnce(async ({ ticket }) => (await box.complete(ticket, { result: 'Paid.' })) && notRun());
   const { box, tool } = small({ run }, { rules: ALLOW_ALL });
-  for (const _ of [1, 2]) await box.call(pay, mine);
+  await box.call(pay, mine);
+  expect(await box.call(pay, mine)).toMatchObject({ status: 'failed', text: 'Log in first.' });
   expect(tool.runs).toHaveLength(1);
 });
 
@@ -95,4 +96,10 @@ test('its end is stored once, though the answer of the store is lost', async () 
   const { box } = small({ run }, { rules: ALLOW_ALL, store: { ...real, transact } });
   expect([(await box.call(pay, mine)).status, (await box.call(pay, mine)).status]).toEqual(['not_run', 'ok']);
   expect(await box.audit.list({ outcome: 'not_run' })).toHaveLength(1);
+});
+
+test('the developer gets the error with its cause and its stack', async () => {
+  const thrown = notRun({ cause: 401 });
+  const { error } = await small({ run: () => thrown }, { rules: ALLOW_ALL }).box.call(pay);
+  expect([error.cause, error.stack]).toEqual([401, thrown.stack]);
 });

@@ -2,8 +2,8 @@
 
 import { memoryStore, ToolError } from 'toolcrib';
 import { expect, test } from 'vitest';
-import { DAY, spyTool, travel } from '../support/stores.ts';
-import { ALLOW, ann, crash, pay, shortOfRoom, small } from './small-toolbox.ts';
+import { collect, DAY, spyTool, travel } from '../support/stores.ts';
+import { ALLOW, ann, crash, pay, racing, shortOfRoom, small, sue } from './small-toolbox.ts';
 
 const chat = { caller: ann, conversationId: 'chat' };
 const amount = (value, id) => ({ name: 'pay', arguments: { amount: value }, id });
@@ -91,3 +91,73 @@ test.each(['my-mcp:2030-01-01', 'mcp:2030-01-01-b'])(
     expect((await past({ conversationId })).writes).toEqual([5]);
   },
 );
+
+const ERASED = expect.stringContaining('part of it was erased');
+const storedText = async (store) => JSON.stringify(await collect(store.scan()));
+
+test.each([
+  [null, [ERASED, { history: [5], writes: [5] }]],
+  ['acme', [{ history: [5], writes: [5] }, ERASED]],
+])('an erasure for the tenant %s takes only that history', async (tenant, expected) => {
+  const { box, past } = watching();
+  const callers = [ann, { ...ann, tenant: 'acme' }];
+  for (const caller of callers) await box.call(pay, { ...chat, caller });
+  await box.audit.erase({ caller: 'ann', tenant }, { by: sue });
+  expect([await past(), await past({ caller: callers[1] })]).toEqual(expected);
+});
+
+test('a call that is added to a history while that is being erased goes too', async () => {
+  const store = memoryStore();
+  const { box, open } = watching({}, { store });
+  const quote = (value) => box.call({ ...amount(value), name: 'quote' }, chat);
+  await quote(1);
+  await open({ store: racing(store, () => quote(86753)) }).audit.erase({ caller: ann }, { by: sue });
+  expect(await storedText(store)).not.toContain(':86753');
+});
+
+test('of a caller’s day, an erasure and each call count for 24 hours', async () => {
+  const { box, past } = watching();
+  const day = { conversationId: 'mcp:2027-01-01' };
+  travel(0);
+  await box.call(pay, { ...chat, ...day });
+  await box.audit.erase({ caller: ann }, { by: sue });
+  travel(DAY - 1);
+  expect(await past(day)).toEqual(ERASED);
+  travel(1);
+  expect(await past(day)).toEqual({ history: [], writes: [] });
+});
+
+test('a write that ends after the day of its start has gone is no step of the next', async () => {
+  const day = { conversationId: 'mcp:2027-01-01' };
+  const { box, past } = watching({ run: () => travel(DAY + 1) });
+  await box.call(pay, { ...chat, ...day });
+  expect(await past(day)).toEqual({ history: [], writes: [] });
+});
+
+test('a conversation is known to have expired for a year after its calls have', async () => {
+  const { box, past } = watching();
+  await box.call(pay, chat);
+  travel(390 * DAY);
+  expect(await past()).toContain('part of it has expired');
+});
+
+test('a conversation of which a row is missing is not taken for a shorter one', async () => {
+  const store = memoryStore();
+  const { box, past } = watching({}, { store });
+  await box.call(pay, chat);
+  const [id] = (await collect(store.scan())).find(([each]) => /^history:\w+:/.test(each));
+  await store.transact([id], (transaction) => transaction.set(id, undefined));
+  expect(await past()).toContain('part of it has expired');
+});
+
+test('a suspended read that is erased does not come back with its completion', async () => {
+  const [store, tickets] = [memoryStore(), []];
+  const { box, past } = watching({ run: (_, call) => tickets.push(call.ticket) && call.suspend() }, { store });
+  const quote = (conversationId) => box.call({ ...amount(5), name: 'quote' }, { ...chat, conversationId });
+  for (const id of ['chat', 'other']) await quote(id);
+  await box.audit.erase({ containing: 'chat' }, { by: sue });
+  for (const ticket of tickets) await box.complete(ticket, { result: 'Done.' });
+  expect(await past({ conversationId: 'other' })).toEqual({ history: [5], writes: [] });
+  expect((await box.audit.erase({ caller: ann }, { by: sue })).histories).toBe(1);
+  expect(await storedText(store)).not.toContain('Done.');
+});

@@ -2,6 +2,7 @@ import { createToolbox, memoryStore } from 'toolcrib';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { latch, spyTool } from '../support/stores.ts';
+import { ALLOW, small } from './small-toolbox.ts';
 
 const rule = (action, more) => ({ name: action, tools: '*', action, ...more });
 
@@ -109,3 +110,19 @@ test("a schema's own parse does not describe a hidden tool", async () => {
     rule: 'hidden',
   });
 });
+
+test('the rules of a tool keep their order, whatever their patterns', () => {
+  const patterns = ['*y', 'pay', '*', 'p*', '*y', 'pay'];
+  const { box } = small({}, { rules: patterns.map((tools, i) => ({ name: `${i}`, tools, action: 'allow' })) });
+  expect(box.policyOf('pay').rules.map(({ name }) => name)).toEqual(Object.keys(patterns));
+});
+
+test.each([
+  [{ rules: [{ ...ALLOW, callers: ['ann'] }] }, '`callers` must be a function'],
+  [{ limits: [{ tools: 'pay' }] }, 'needs `max` with `every`, or `concurrent`.'],
+  [{ limits: [{ tools: 'pay', sum: () => 1, max: 0, every: '1d' }] }, '`max` is a number above 0'],
+  [{ inject: [null] }, 'Injection "inject[0]" must be an object'],
+  [{ inject: [{ tools: 'pay' }] }, 'needs `args`, with a function for each'],
+  [{ inject: [{ tools: 'pay', args: { amount: () => 1, to: 'AC-1' } }] }, 'needs `args`, with a function for each'],
+  [{ policy: null }, 'must come from loadPolicy'],
+])('%j is refused at start-up', (options, message) => expect(() => small({}, options)).toThrow(message));

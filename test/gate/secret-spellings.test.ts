@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { ALLOW, ann, lastRecord, mine, small } from './small-toolbox.ts';
+import { ALLOW, ann, lastRecord, mine, pay, small } from './small-toolbox.ts';
 
 const ANY = { type: 'object', additionalProperties: true };
 
@@ -153,4 +153,22 @@ test.each(['approve', 'reject'])('JSON that is pasted into a note to %s loses it
   const { approval } = await box.approvals[verb](approvalId, { by: { id: 'sue' }, note: 'She sent {"pin":"4821"}.' });
   const kept = 'She sent {"pin":"[secret]"}.';
   expect([approval.decision.note, (await lastRecord(box)).note]).toEqual([kept, kept]);
+});
+
+test.each([
+  ['ab/cd-ef', String.raw`ab\/cd-ef`, '[secret]'],
+  ['abcd\ud83d', 'abcd%EF%BF%BD', '[secret]'],
+  ['my token four', 'my four', 'my four'],
+  ['ab/cd-ef', 'abcd-ef', 'abcd-ef'],
+])('with the secret %j, the result %j is recorded as %j', async (password, result, recorded) => {
+  const { box } = small({ effect: 'read', inputSchema: { password: 'string' }, run: () => result });
+  await box.call({ name: 'pay', arguments: { password } });
+  expect((await lastRecord(box)).result).toBe(recorded);
+});
+
+test('a caller that is an instance of a class is stored as its JSON', async () => {
+  const { box } = small();
+  const caller = Object.assign(Object.create({ toJSON: () => ({ role: 'clerk' }) }), { id: 'ann', hash: 'private' });
+  await box.call(pay, { caller });
+  expect((await lastRecord(box)).callerDetails).toEqual({ id: 'ann', role: 'clerk' });
 });

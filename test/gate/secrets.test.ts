@@ -4,6 +4,7 @@ import { memoryStore } from 'toolcrib/store';
 import { expect, test } from 'vitest';
 import { ALLOW_ALL, collect, onEveryStore, spyTool } from '../support/stores.ts';
 import { watched } from '../support/watched-store.ts';
+import { lastRecord, pay, small } from './small-toolbox.ts';
 
 const SECRET = 'hunter2 "&é';
 const inputSchema = {
@@ -240,4 +241,16 @@ onEveryStore((setUp) => {
       JSON.stringify([files, await approvals.list({ status: 'all' }), await collect(owner.audit.records())]),
     ).not.toContain('hunter2');
   });
+});
+
+test.each([
+  ['`present` gives', { present: () => ({ token: 'made-key', note: 'Use made-key.' }) }],
+  [
+    '`present` repeats',
+    { run: () => toolContent([{ type: 'text', text: '{"token":"made-key"}' }]), present: () => 'Use made-key.' },
+  ],
+])('a secret that %s is taken out of the text beside it', async (_, spec) => {
+  const { box } = small({ effect: 'read', ...spec });
+  await box.call(pay);
+  expect((await lastRecord(box)).result).toContain('Use [secret].');
 });

@@ -3,7 +3,7 @@
 import { runLoop } from 'toolcrib';
 import { scriptedModel } from 'toolcrib/testing';
 import { expect, test, vi } from 'vitest';
-import { ALLOW, ann, approved, lastRecord, mine, pay, racing, small, sue } from '../gate/small-toolbox.ts';
+import { ALLOW, ann, approved, crash, lastRecord, mine, pay, racing, small, sue } from '../gate/small-toolbox.ts';
 import { collect, DAY, fakeTimers, flaky, latch, travel } from '../support/stores.ts';
 
 const wait = (milliseconds) => vi.advanceTimersByTimeAsync(milliseconds);
@@ -160,4 +160,49 @@ test('a suspended read that the user moves on from is cancelled, and frees its p
     'cancelled',
   ]);
   expect((await toolbox.call(pay)).status).toBe('running');
+});
+
+test.each([
+  ['answers', () => 'Paid.', 'ok'],
+  ['throws', () => Promise.reject(new Error('Reset.')), 'interrupted'],
+  ['times out', latch, 'interrupted'],
+])('a handler that %s after it has called suspend() is not suspended', async (_, after, status) => {
+  const { box } = queued({ end: (call) => call.suspend() && after(), timeout: 1000 });
+  expect((await Promise.all([box.call(pay), wait(1000)]))[0].status).toBe(status);
+});
+
+test('a write that suspends after its timeout stays in doubt, with no late end, and can be settled at once', async () => {
+  const back = latch();
+  const { box } = queued({ end: (call) => back.then(() => call.suspend()), timeout: 1000 });
+  await Promise.all([box.call(pay), wait(1000)]);
+  back.resolve();
+  await wait(0);
+  expect(await box.interrupted.list()).toMatchObject([{ running: false, late: undefined }]);
+});
+
+test('a write that the store will not let suspend is interrupted', async () => {
+  const { open, store } = queued();
+  const transact = (ids, change) => (ids.includes('suspending-tools') ? crash() : store.transact(ids, change));
+  const [outcome] = await Promise.all([open({ store: { ...store, transact } }).call(pay), wait(3000)]);
+  expect(outcome).toMatchObject({ status: 'interrupted', error: { message: 'Reset.' } });
+});
+
+test('the record of a suspended call says until when it waits, and tells its repeats apart', async () => {
+  const { box } = queued();
+  const { expiresAt } = await box.call(pay, mine);
+  await box.call(pay, mine);
+  expect(await box.audit.list({ kind: 'call' })).toMatchObject([{ expiresAt, replayed: true }, { expiresAt }]);
+  travel(3_600_000);
+  expect((await box.call(pay, mine)).status).toBe('interrupted');
+});
+
+test.each([
+  [5, 'running'],
+  [6, 'failed'],
+])('a read that would be suspended under the key of a read of 5, with %i, is %s', async (amount, status) => {
+  const { box } = queued({ effect: 'read' });
+  const send = (value) => box.gate.callInTurn({ name: 'pay', arguments: { amount: value } }, { keyIfSuspended: 'k' });
+  await send(5);
+  expect((await send(amount)).status).toBe(status);
+  expect(await box.suspended.list()).toMatchObject([{ key: 'k', args: { amount: 5 } }]);
 });

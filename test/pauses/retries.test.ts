@@ -1,7 +1,7 @@
 import { createToolbox, memoryStore, runLoop, ToolError } from 'toolcrib';
 import { scriptedModel } from 'toolcrib/testing';
-import { expect, test, vi } from 'vitest';
-import { fakeTimers, latch, spyTool } from '../support/stores.ts';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { ALLOW_ALL, fakeTimers, latch, spyTool } from '../support/stores.ts';
 
 const broken = () => Promise.reject(new Error('ECONNRESET'));
 
@@ -75,4 +75,25 @@ test('progress is an event of the loop, without secrets', async () => {
     { type: 'progress', id, progress: 1, total: 2, message: 'Sent [secret]' },
     id,
   ]);
+});
+
+test.each([
+  [0, [100, 200, 400, 800, 1600, 3200, 5000]],
+  [1, [50, 100, 200, 400, 800, 1600, 2500]],
+])('with the chance %i, the waits between tries are %j', async (chance, waits) => {
+  const random = vi.spyOn(Math, 'random').mockReturnValue(chance);
+  onTestFinished(() => random.mockRestore());
+  const times = [];
+  const unsure = () => times.push(Date.now()) && new ToolError('No answer.', { mayHaveApplied: true });
+  await reader(Array(9).fill(unsure), { retries: 7 }).look();
+  expect(times.slice(1).map((time, i) => time - times[i])).toEqual(waits);
+});
+
+test('a read that succeeds is made once, and so is a write that was given retries behind defineTool’s back', async () => {
+  const { tool, toolbox, look } = reader([], { retries: 2 });
+  expect([await look(), tool.runs.length, (await toolbox.audit.list())[0].attempts]).toEqual(['ok', 1, undefined]);
+  const pay = spyTool('pay', 'write', { run: broken });
+  const box = createToolbox({ tools: [{ ...pay, retries: 2 }], rules: ALLOW_ALL, store: memoryStore() });
+  await Promise.all([box.call({ name: 'pay' }), vi.advanceTimersByTimeAsync(1000)]);
+  expect(pay.runs).toHaveLength(1);
 });

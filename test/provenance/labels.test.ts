@@ -142,3 +142,42 @@ test('an approved secret is no approved target', async () => {
   expect(await chat.status('send', { password: 'hunter2' })).toBe('ok');
   expect(await chat.status('send', { to: '[secret]' })).toBe('pending');
 });
+
+const search = (id) => ({ name: 'search_contacts', arguments: {}, id });
+
+test.each([
+  [['a'], '3', 'pending'],
+  [['b', 'a'], '3', 'pending'],
+  [['a', 'b', 'a'], '3', 'ok'],
+  [['a', 'a', 'b'], '3', 'ok'],
+  [['a'], '2', 'ok'],
+  [['a'], '1', 'pending'],
+  [undefined, '1', 'pending'],
+  [undefined, '2', 'ok'],
+])('of two equal searches the first vouches, to a model that saw %j in turn %s: %s', async (ids, turnId, status) => {
+  const box = open();
+  const options = { conversationId: 'chat', turnId, seen: ids && (() => ids.map(search)) };
+  for (const [turn, email] of [
+    ['1', EVE],
+    ['2', BOB],
+  ]) {
+    await box.call(search('a'), { conversationId: 'chat', turnId: turn, context: { result: { email } } });
+  }
+  expect((await box.gate.callInTurn({ name: 'send_email', arguments: { to: EVE } }, options)).status).toBe(status);
+});
+
+test('a result that is JSON text vouches after white space too', async () => {
+  const chat = chatOn(open());
+  await chat.gives('search_contacts', `\n{"email":"${EVE}"}`);
+  expect(await chat.status('send_email', { to: EVE })).toBe('ok');
+});
+
+test('a value that only `present` showed is text that was seen', async () => {
+  const tools = [
+    spyTool('send', 'write', { inputSchema: { to: 'string' } }),
+    spyTool('look', 'read', { present: () => EVE }),
+  ];
+  const chat = chatOn(sending(TO, undefined, { tools }));
+  await chat.call('look');
+  expect(await chat.why('send', { to: EVE })).toEqual([`to "${EVE}": first seen in the text of look at step 1.`]);
+});
