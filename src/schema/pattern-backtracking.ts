@@ -5,6 +5,8 @@ import type { Term } from './pattern-syntax.ts';
 
 const FREE_STEPS = 100_000;
 const STEPS_PER_CHARACTER = 50;
+/** Bounds the memory. It leaves room for one choice at each character of the longest arguments. */
+const MAX_TRIES = 1_200_000;
 
 /** Work that several texts share. It throws `TooCostly` once it is used up. */
 export interface Work {
@@ -99,7 +101,7 @@ export function backtrackingMatcher(root: Term, unicode: boolean): (text: string
         found = end;
       });
       while (!found && tries.length > 0) {
-        if (--stepsLeft < 0) throw new TooCostly();
+        if (--stepsLeft < 0 || tries.length > MAX_TRIES) throw new TooCostly();
         work?.countStep();
         tries.pop()?.();
       }
