@@ -44,6 +44,41 @@ function counting(store) {
 }
 
 onEveryStore((setUp) => {
+  test('`writes` has those that were made before any rule read them', async () => {
+    const { toolbox } = await setUp();
+    const before = toolbox({ tools: shopTools(), rules: [ALLOW] });
+    const others = [{ conversationId: 'chat-2' }, { caller: { id: 'ann', tenant: 'acme' } }];
+    await before.call(refund(10, 'A'), { ...chat, key: 'k' });
+    for (const other of others) await before.call(refund(10, 'B'), { ...chat, ...other });
+    const after = toolbox(shop(ONCE));
+    const outcomes = [];
+    for (const order of 'ABBA') outcomes.push(await after.call(refund(10, order), chat));
+    expect(statusesOf(outcomes)).toEqual(['denied', 'ok', 'denied', 'denied']);
+    expect((await after.call(refund(10, 'A'), { ...chat, key: 'k' })).status).toBe('ok');
+
+    const { last, rule } = watcher();
+    await toolbox(shop(rule)).call(refund(10, 'C'), chat);
+    expect(last.writes.map(({ args }) => args.order)).toEqual(['A', 'B']);
+  });
+
+  test("over MCP they are those of the caller's last day", async () => {
+    const { toolbox } = await setUp();
+    const today = () => ({ caller: ann, conversationId: `mcp:${new Date().toISOString().slice(0, 10)}` });
+    travel(DAY - (Date.now() % DAY) + DAY / 2);
+    await toolbox({ tools: shopTools(), rules: [ALLOW] }).call(refund(), today());
+    const after = toolbox(shop(ONCE));
+    travel(0.9 * DAY);
+    expect((await after.call(refund(), today())).status).toBe('denied');
+    travel(0.2 * DAY);
+    expect((await after.call(refund(), today())).status).toBe('ok');
+  });
+
+  test('a rule denies if the record has such a write only masked', async () => {
+    const { toolbox } = await setUp();
+    await toolbox({ tools: shopTools(), rules: [ALLOW], mask: [/A/] }).call(refund(), chat);
+    expect((await toolbox(shop(ONCE)).call(refund(), chat)).text).toContain('part of it was not kept');
+  });
+
   test('history is the calls that ended ok, of this caller, tenant and conversation, in any process', async () => {
     const { toolbox } = await setUp();
     const { last, rule } = watcher();

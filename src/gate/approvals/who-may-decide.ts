@@ -101,7 +101,7 @@ export async function inputOf(gate: GateState, tool: Tool, claim: StoredCall, ar
   const caller = callerOf(claim);
   const uses = gate.registry.usesOf(tool.name);
   const from = { caller, conversationId: claim.conversationId, claimId: claim.id };
-  const past = uses.size > 0 ? pastCallsOf(await readConversation(gate, from), uses) : undefined;
+  const past = uses.size > 0 ? pastCallsOf(await readConversation(gate, from, uses), uses) : undefined;
   const now = new Date(gate.store().now());
   const parsed = await parseArguments(tool, args, gate.timeoutMs);
   const { label } = gate.registry.policyOf(tool.name);

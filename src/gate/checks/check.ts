@@ -68,6 +68,8 @@ export interface Ended {
   applied?: boolean;
   /** What the model was told, without secrets. Missing if the end came too late for that, or from a person. */
   told?(): Told;
+  /** Its data was erased while it ran, so none may be stored again. */
+  erased?: boolean;
 }
 
 export interface Told extends Pick<Reply, 'status' | 'text'> {

@@ -4,6 +4,7 @@ import type { Claim } from '../claims/claim.ts';
 import { logOf, pastCallsOf, readConversation } from '../history/conversation.ts';
 import { append, type Entry, entryRow, headIn, headRow, type LogAddress, newId, storedArgs } from '../history/log.ts';
 import { markOf } from '../history/marks.ts';
+import { startOfLogging } from '../history/unlogged-writes.ts';
 import type { CallCheck, Check, CheckedCall, Ended, RunCheck } from './check.ts';
 
 type HistoryReceipt = { check: 'history'; log: LogAddress; step: string; keepsResult: boolean };
@@ -15,7 +16,8 @@ export const history: Check = (checked) => {
   if (uses.size === 0) return undefined;
   const kept = uses.has('history') || call.tool.effect === 'write';
   const own = gate.registry.usesOf(call.name);
-  return Promise.all([own.size > 0 ? read(checked, own) : undefined, kept ? keep(checked) : undefined]).then(
+  const started = uses.has('writes') && startOfLogging(gate);
+  return Promise.all([own.size > 0 ? read(checked, own) : undefined, kept ? keep(checked) : undefined, started]).then(
     ([reading, keeping]) => (reading || keeping) && { ...reading, ...keeping },
   );
 };
@@ -23,7 +25,7 @@ export const history: Check = (checked) => {
 async function read({ gate, call, claimId }: CheckedCall, uses: ReadonlySet<string>): Promise<CallCheck> {
   const { caller, conversationId, options } = call;
   const { turnId, seen } = options;
-  const conversation = await readConversation(gate, { caller, conversationId, claimId, turnId, seen });
+  const conversation = await readConversation(gate, { caller, conversationId, claimId, turnId, seen }, uses);
   const input = pastCallsOf(conversation, uses);
   if (!conversation.known || conversationId === undefined || !uses.has('writes')) return { input };
   const { epoch, writeEntries } = conversation.transcript;
@@ -63,7 +65,9 @@ async function keep({ gate, call, claimId, approval }: CheckedCall): Promise<Cal
   if (effect === 'read') {
     return {
       rows,
-      end: (transaction, ended) => add(transaction, { startedAt: ended.startedAt, ...endOf(ended, true) }),
+      end(transaction, ended) {
+        if (!ended.erased) add(transaction, { startedAt: ended.startedAt, ...endOf(ended, true) });
+      },
       receiptIfSuspended() {
         const { args, sealedArgs, ...rest } = step;
         return { check: 'read', log, step: rest as JsonObject };

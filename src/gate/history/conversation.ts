@@ -7,6 +7,7 @@ import type { GateOptions, ToolCall } from '../types.ts';
 import { type Head, headIn, headRow, isDay, type LogAddress, logIdOf, type Owner, type Step } from './log.ts';
 import { hasMarks, stepsAmong } from './marks.ts';
 import { Transcript, transcriptOf } from './transcript.ts';
+import { readUnlogged, type Write } from './unlogged-writes.ts';
 
 const DAY_MS = 86_400_000;
 
@@ -30,7 +31,7 @@ export type Conversation =
       /** Whether a step still counts: of a caller's day, only the last 24 hours do. */
       isCurrent(step: Step): boolean;
       /** The other writes that may have taken effect. */
-      writes(): readonly Step[];
+      writes(): readonly Write[];
     };
 
 export function logOf(gate: GateState, caller: Caller, conversationId: string): { owner: Owner; address: LogAddress } {
@@ -39,21 +40,29 @@ export function logOf(gate: GateState, caller: Caller, conversationId: string): 
 }
 
 /** Reads the head of the log, and whatever entries this process has not read before. Use the answer at once. */
-export async function readConversation(gate: GateState, from: Viewpoint): Promise<Conversation> {
+export async function readConversation(
+  gate: GateState,
+  from: Viewpoint,
+  uses?: ReadonlySet<string>,
+): Promise<Conversation> {
   const { caller, conversationId, turnId, seen, claimId } = from;
   if (conversationId === undefined) return { known: false, why: NO_CONVERSATION };
   const store = gate.store();
   const hashKey = seen && (await gate.hashKey());
-  const head = headIn(await store.get(headRow(logOf(gate, caller, conversationId).address.id)));
-  const transcript = head ? await transcriptOf(gate, head) : new Transcript('');
+  const { owner, address } = logOf(gate, caller, conversationId);
   const since = isDay(conversationId) ? store.now() - DAY_MS : undefined;
+  const pickUnlogged = uses?.has('writes') ? await readUnlogged(gate, owner, since) : undefined;
+  const head = headIn(await store.get(headRow(address.id)));
+  const transcript = head ? await transcriptOf(gate, head) : new Transcript('');
   const why = head && whyIncomplete(head, transcript, store.now(), since);
   if (why) return { known: false, why };
+  const unlogged = pickUnlogged ? pickUnlogged(transcript.steps) : [];
+  if (!unlogged) return { known: false, why: 'part of it was not kept' };
 
   const isCurrent = ({ startedAt }: Step) => since === undefined || startedAt > since;
   const hasEnded = (step: Step) => step.status !== undefined && (turnId === undefined || step.turnId !== turnId);
-  const before = () => {
-    const steps = since ? transcript.steps.filter(isCurrent) : transcript.steps;
+  const current = () => (since ? transcript.steps.filter(isCurrent) : transcript.steps);
+  const before = <Earlier extends Write>(steps: readonly Earlier[]) => {
     // A repeat of a key is judged as its first delivery was.
     const own = claimId === undefined ? -1 : steps.findLastIndex((step) => step.claimId === claimId);
     return own < 0 ? steps : steps.slice(0, own);
@@ -63,7 +72,7 @@ export async function readConversation(gate: GateState, from: Viewpoint): Promis
     known: true,
     transcript,
     seen() {
-      const ended = before().filter(hasEnded);
+      const ended = before(current()).filter(hasEnded);
       return seen && hashKey ? stepsAmong(ended, seen(), hashKey) : ended;
     },
     hasSeen(step) {
@@ -75,7 +84,7 @@ export async function readConversation(gate: GateState, from: Viewpoint): Promis
       return length > 0 && hasMarks(seenCalls, step, length, hashKey);
     },
     isCurrent,
-    writes: () => before().filter(mayHaveApplied),
+    writes: () => before([...unlogged, ...current()]).filter(mayHaveApplied),
   };
 }
 
@@ -91,7 +100,7 @@ function whyIncomplete(head: Head, transcript: Transcript, now: number, since: n
 /** The conversation as the rules are given it: only the parts that they use. */
 export function pastCallsOf(conversation: Conversation, uses: ReadonlySet<string>): Partial<PastCalls> {
   if (!conversation.known) return { whyNoHistory: conversation.why };
-  const listed = (steps: readonly Step[]) => Object.freeze(steps.map(({ call }) => call));
+  const listed = (steps: readonly Write[]) => Object.freeze(steps.map(({ call }) => call));
   return {
     history: uses.has('history') ? listed(conversation.seen().filter(({ status }) => status === 'ok')) : undefined,
     writes: uses.has('writes') ? listed(conversation.writes()) : undefined,

@@ -92,7 +92,7 @@ const BATCH = 64;
 const HEAD_OUTLIVES_MS = 365 * 86_400_000;
 
 /** What the record calls the conversation of an MCP request that has no session. */
-export const dayConversationId = () => `mcp:${new Date().toISOString().slice(0, 10)}`;
+export const dayConversationId = (time = Date.now()) => `mcp:${new Date(time).toISOString().slice(0, 10)}`;
 
 /** Such conversations share one log, of which the last 24 hours count, so that nothing is forgotten at midnight. */
 export const isDay = (conversationId: string) => /^mcp:\d{4}-\d\d-\d\d$/.test(conversationId);
