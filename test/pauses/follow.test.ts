@@ -399,3 +399,20 @@ describe('as time passes', () => {
     await stop();
   });
 });
+
+test.each([undefined, { tool: 'pay' }])(
+  'a follower with the filter %j hears of the records that a full store dropped',
+  async (filter) => {
+    const toolbox = createToolbox({ tools, store: memoryStore({ maxRecords: 5 }) });
+    const errors = [];
+    const options = { filter, onError: (error) => errors.push(error.message) };
+    await look(toolbox, 7);
+    await drain(toolbox, 'log', options);
+    await look(toolbox, 5);
+    await drain(toolbox, 'log', options);
+    expect(errors).toEqual([]);
+    await look(toolbox, 8);
+    expect(seqsOf(await drain(toolbox, 'log', options))).toEqual(filter ? [] : [16, 17, 18, 19, 20]);
+    expect(errors).toEqual([expect.stringContaining('missed records 13 to 15')]);
+  },
+);

@@ -100,6 +100,7 @@ class Leader {
 
   async #checkStart(): Promise<void> {
     const [after, last] = [this.#cursor.seq, await lastSeq(this.#store)];
+    if (after === 0) this.#cursor = { ...this.#cursor, seq: await this.#lastDropped(0, last) };
     if (after <= last) return;
     throw new StartPastEndError(
       `\`after\` is ${after}, but the last record is ${last}, so records would be missed. Pass a \`seq\` of this store.`,
@@ -123,6 +124,7 @@ class Leader {
       for await (const record of this.#store.records({ ...filter, after, before: last + 1 }, 'oldest')) {
         if (!(await this.#deliver(record.seq, count++ === 0 ? record : undefined))) return;
       }
+      await this.#reportDropped(last);
       if (last > this.#cursor.seq) this.#cursor = { ...this.#cursor, seq: last, failures: 0 };
       if (count > 0) await this.#save();
       else if (untilIdle) return;
@@ -136,6 +138,7 @@ class Leader {
     for (let fresh = justRead; !signal.aborted; fresh = undefined) {
       await this.#lock.confirm();
       const record = fresh ?? (await this.#read(seq));
+      await this.#reportDropped(record ? seq - 1 : seq);
       try {
         if (record) await handler(record, { signal });
         this.#cursor = { ...this.#cursor, seq, failures: 0 };
@@ -149,6 +152,23 @@ class Leader {
       await sleep(growingWait(this.#cursor.failures), signal);
     }
     return false;
+  }
+
+  /** Says so if the cursor is about to pass records, up to `last`, that are gone. */
+  async #reportDropped(last: number): Promise<void> {
+    const { name, seq } = this.#cursor;
+    const dropped = await this.#lastDropped(seq, last);
+    if (dropped === seq) return;
+    const why =
+      'A full memory store dropped them, or they were pruned by force. A SQLite or PostgreSQL store keeps records until they are handled.';
+    this.#settings.report(new Error(`The follower "${name}" missed records ${seq + 1} to ${dropped}. ${why}`));
+  }
+
+  /** The last of the records in this range that is gone, or else `after`. The oldest always go first. */
+  async #lastDropped(after: number, last: number): Promise<number> {
+    if (last <= after || (await this.#read(after + 1))) return after;
+    for await (const { seq } of this.#store.records({ after, before: last + 1 }, 'oldest')) return seq - 1;
+    return last;
   }
 
   async #read(seq: number): Promise<AuditRecord | undefined> {

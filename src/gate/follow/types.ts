@@ -35,7 +35,7 @@ export interface FollowOptions {
   /**
    * Hears failures (default `console.error`).
    *
-   * They are those of the handler and of the store.
+   * They are those of the handler and of the store, and records that were dropped before they were handled.
    */
   onError?(error: unknown): void;
 }
