@@ -52,6 +52,8 @@ export interface Gate {
   withdraw(call: ToolCall, withdrawal: Withdrawal, options?: GateOptions): Promise<Outcome>;
   /** Whether the store has a claim or an approval for this key. */
   knows(key: string, caller?: Caller): Promise<boolean>;
+  /** Whether a key that was first used at this time may have been forgotten since. */
+  mayHaveForgotten(time: number): boolean;
   /** Cancels the approval of this key, if it has one that could still be used. */
   cancelApproval(key: string, reason: string, caller?: Caller): Promise<void>;
   /** Waits until a call that is `pending` or `running` is worth repeating. Gives `false` if it is aborted first. */
@@ -132,6 +134,7 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
     ...settings,
     registry,
     running: new Map(),
+    nextErasure: {},
     givenHashKey: given.hashKey,
     get closing() {
       return closeBegun.signal;
@@ -173,6 +176,7 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
     askForApproval: (call, options) => send(call, options, askForApproval),
     withdraw: (call, withdrawal, options) => send(call, options, (prepared) => withdraw(prepared, withdrawal)),
     knows: async (key, caller = ANONYMOUS) => (await findClaim(state.store(), caller, key)).claim !== undefined,
+    mayHaveForgotten: (time) => Date.now() - time >= settings.keyTtlMs,
     async cancelApproval(key, reason, caller = ANONYMOUS) {
       const { claim } = await findClaim(state.store(), caller, key);
       if (claim?.approval) await cancel(state, claim, reason);

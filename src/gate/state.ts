@@ -1,4 +1,5 @@
 import type { Store } from '../store/store.ts';
+import type { NextErasure } from './audit/subject.ts';
 import type { Registry } from './registry.ts';
 import type { Masker } from './results/mask.ts';
 
@@ -27,6 +28,8 @@ export interface GateState extends Settings {
   readonly closing: AbortSignal;
   /** The claims whose handlers run in this process. Each promise resolves once the call has ended. */
   readonly running: Map<string, Promise<unknown>>;
+  /** By this a running call that has no row in the store learns that it was erased. */
+  nextErasure: NextErasure;
   /** Makes `close` wait for this work. */
   keepOpenFor<T>(work: Promise<T>): Promise<T>;
 }

@@ -44,6 +44,28 @@ onEveryStore((setUp) => {
     return { box, call, send, refund, content: () => contentOf(store, database.path) };
   }
 
+  test.each([
+    [{ caller: ann.id }, undefined],
+    [{ caller: ann.id }, 'k'],
+    [{ conversationId: 'chat-ann-archer' }, undefined],
+    [{ containing: 'archer' }, undefined],
+  ])('erasing %j also covers a read that is running, with the key %s', async (target, key) => {
+    const [started, gate] = [latch(), latch()];
+    const rules = [{ tools: 'send', action: 'deny', uses: ['history'], when: () => false }];
+    let count = 0;
+    const run = async ({ to }) => (++count === 2 && started.resolve()) || (await gate) || to;
+    const { box, call, content } = await office({ run, rules });
+    const reads = [call('look', EMAIL, ann, { key }), call('look', 'a baker', bob)];
+    await started;
+    await box.audit.erase(target, { by });
+    gate.resolve();
+    expect((await Promise.all(reads)).map(({ result }) => result)).toEqual([EMAIL, 'a baker']);
+    expect(await content()).not.toMatch(/archer/i);
+    expect((await box.audit.list({ caller: 'bob' }))[0].result).toBe('a baker');
+    await call('look', 'again', ann);
+    expect(await box.audit.list({ caller: ann.id })).toHaveLength(1);
+  });
+
   test.each([[{ caller: ann.id }], [{ caller: ann }], [{ conversationId: 'chat-ann-archer' }]])(
     'erasing %j leaves nothing of her, and all that protects others',
     async (target) => {
@@ -326,6 +348,20 @@ onEveryStore((setUp) => {
 });
 
 onStores(['sqlite', 'postgres'], (setUp, name) => {
+  test("a tenant's erasure asks about the records of 0.1.0 if another tenant has the id too", async () => {
+    const database = await setUp();
+    await fillAsOf010(database);
+    const bank = openBank(toolcrib, database.store());
+    const erase = (tenant, more) => bank.audit.erase({ caller: ann.id, tenant }, { by, ...more });
+    await bank.call({ name: 'none' }, { caller: { ...ann, tenant: 'acme' } });
+    expect(await erase('acme', { dryRun: true })).toMatchObject({ records: 6 });
+    await bank.call({ name: 'none' }, { caller: { ...ann, tenant: 'globex' } });
+    await expect(erase('acme')).rejects.toThrow('also used in the tenant "globex"');
+    expect(await erase('acme', { by: { ...by, tenant: 'acme' } })).toMatchObject({ records: 1 });
+    expect(await erase(null)).toMatchObject({ records: 5 });
+    expect(await erase('acme')).toMatchObject({ records: 0 });
+  });
+
   test.each([[{ caller: ann.id }], [{ containing: 'archer' }]])(
     'erasing %j reaches what 0.1.0 wrote',
     async (target) => {

@@ -3,7 +3,7 @@ import * as toolcrib from 'toolcrib';
 import { expect, test, vi } from 'vitest';
 import { openBank } from '../store/fixtures/bank.js';
 import { fillAsOf010 } from '../support/old-database.ts';
-import { onStores } from '../support/stores.ts';
+import { DAY, onStores } from '../support/stores.ts';
 
 onStores(['sqlite', 'postgres'], (setUp) => {
   async function upgraded() {
@@ -55,6 +55,8 @@ onStores(['sqlite', 'postgres'], (setUp) => {
     }
     expect(statuses).toEqual(['invalid', 'ok', 'invalid']);
 
+    // The approval outlasts its records.
+    await bank.audit.prune({ before: Date.now() + DAY }, { by: { id: 'dpo' } });
     await bank.audit.erase({ caller: 'bob', tenant: 'globex' }, { by: { id: 'dpo' } });
     expect(await bank.approvals.list({ status: 'used', tenant: 'acme' })).toMatchObject([{ args: { to: 'a baker' } }]);
   });

@@ -368,3 +368,28 @@ test.each([undefined, 'Any news?'])(
     expect([outcomes[0].status, tool.runs.length]).toEqual(['interrupted', 1]);
   },
 );
+
+test.each([
+  ['decision applied', (toolbox, { id }) => toolbox.interrupted.settle(id, { ...SUE, applied: true })],
+  ['late ok', (toolbox, _, ticket) => toolbox.complete(ticket, { result: 'Done.' })],
+])('an expiry that no follower saw is on the record before the %s', async (last, end) => {
+  const tool = job('write');
+  const toolbox = inMemory(tool);
+  await call(toolbox, 'k');
+  travel(8 * DAY);
+  await end(toolbox, (await toolbox.interrupted.list())[0], tool.tickets[0]);
+  await toolbox.follow('log', () => {}, { untilIdle: true });
+  expect(await story(toolbox)).toEqual(['intent started', 'call running', 'completion expired', last]);
+});
+
+test('a handler that timed out has its own end recorded, though its ticket was completed meanwhile', async () => {
+  const mayEnd = latch();
+  const tool = job('write', { timeout: 20, meanwhile: () => mayEnd.then(() => Promise.reject(new ToolError('No.'))) });
+  const limits = [{ name: 'daily', tools: 'job', sum: ({ args }) => args.amount, max: 8, every: '1d' }];
+  const toolbox = inMemory(tool, { limits });
+  await call(toolbox, 'k');
+  await toolbox.complete(tool.tickets[0], { result: 'Done.' });
+  mayEnd.resolve();
+  await expect.poll(() => story(toolbox)).toEqual(['intent started', 'call interrupted', 'late ok', 'late failed']);
+  expect((await toolbox.budgetUse('daily')).used).toBe(5);
+});

@@ -15,6 +15,7 @@ import { getClaim, listClaims, rowsOf, STARTED, SUSPENDED, saveClaim } from '../
 import type { Reply } from '../outcome.ts';
 import type { GateState } from '../state.ts';
 import { replyToLapsed } from '../suspension/replies.ts';
+import { recordUnseenExpiry } from '../suspension/stored-call.ts';
 import { decisionRecord, reasonOf, recordRefusal } from './decision-record.ts';
 import { checkDecision } from './decisions.ts';
 import { type Deciding, type Interrupted, type InterruptedWrite, type Refusal, refusal } from './types.ts';
@@ -63,6 +64,7 @@ export function interruptedOf(gate: GateState): Interrupted {
         const { now } = transaction;
         const claim = ifSettleable(claimIn(transaction.get(claimRow(id))), id, now);
         if ('ok' in claim) return claim;
+        recordUnseenExpiry(transaction, gate, claim);
         const run = { ...claim.run, end: applied ? APPLIED : NOT_APPLIED, settled: true as const };
         saveClaim(transaction, { ...claim, run }, gate);
         const ended = { startedAt: Date.parse(run.startedAt), leaseUntil: run.leaseUntil, applied };

@@ -56,9 +56,11 @@ export async function erase(gate: GateState, target: EraseTarget, options: Erase
   const by = subject.removeFrom(options.by.id);
   const erasing = { gate, subject, by };
   await refuseSeveralTenants(erasing);
+  await refuseSharedOlderRecords(erasing);
   const reason = reasonOf(gate, options.reason && subject.removeFrom(String(options.reason)));
   // Nothing changes until we know that every row can be searched.
   if (subject.isText && !dryRun) await eraseRows(erasing, true);
+  if (!dryRun) gate.nextErasure = Object.assign(gate.nextErasure, { subject, next: {} }).next;
   // Rows go first, so that no approval can still run and add to the record.
   const rows = await eraseRows(erasing, dryRun);
   const { caller, conversationId, tenant } = subject;
@@ -116,6 +118,23 @@ async function refuseSeveralTenants(erasing: Erasing): Promise<void> {
     if (tenant === undefined || tenants.add(tenant).size === 1) continue;
     const names = [...tenants].map((each) => JSON.stringify(each)).join(' and ');
     throw new TypeError(`This id is used in more than one tenant, such as ${names}. Say which with \`tenant\`.`);
+  }
+}
+
+/** A record of 0.1.0 is taken to be this tenant's only if no other is known to use the id. */
+async function refuseSharedOlderRecords({ gate, subject }: Erasing): Promise<void> {
+  const { caller, conversationId, tenant } = subject;
+  if (subject.isText || typeof tenant !== 'string' || !subject.reaches(undefined)) return;
+  let hasOlder = false;
+  for await (const record of gate.store().records({ caller, conversationId }, 'oldest')) {
+    if (!record.salts) hasOlder = true;
+    // Those of 0.1.0 come first.
+    else if (!hasOlder) return;
+    else if ((record.tenant ?? tenant) !== tenant) {
+      throw new TypeError(
+        `This id is also used in the tenant ${JSON.stringify(record.tenant)}, and its records from 0.1.0 don't say whose they are. To keep them, erase as someone of the tenant ${JSON.stringify(tenant)} (\`by\`, or --as). To erase them, first erase the id with \`tenant: null\` (--no-tenant).`,
+      );
+    }
   }
 }
 

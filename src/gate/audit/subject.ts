@@ -1,4 +1,5 @@
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
+import type { AuditEntry } from '../../store/record.ts';
 import type { Caller } from '../../tool/tool.ts';
 import { checkIdentity, tenantOf } from '../caller.ts';
 
@@ -12,6 +13,22 @@ export interface Owner {
   caller: string;
   tenant?: string | null;
   conversationId?: string;
+}
+
+/**
+ * A toolbox's next erasure, filled in when it begins, and the one after that. Only the calls that were running by then
+ * can reach a subject, so it is forgotten once they have ended.
+ */
+export interface NextErasure {
+  subject?: Subject;
+  next?: NextErasure;
+}
+
+/** Whether one of the erasures that have begun since `from` covers the record. */
+export function isErasedSince(from: NextErasure | undefined, entry: AuditEntry): boolean {
+  if (!from?.subject) return false;
+  const owner = { ...entry, tenant: entry.tenant ?? null };
+  return from.subject.covers(owner, JSON.stringify(Object.values(entry))) || isErasedSince(from.next, entry);
 }
 
 const KINDS = ['caller', 'conversationId', 'containing'] as const;

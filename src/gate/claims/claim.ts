@@ -69,6 +69,8 @@ export interface Run {
   suspended?: Suspension;
   /** Its ticket has been used. */
   completed?: true;
+  /** That was after the call had been given up on. Its handler may yet end. */
+  completedLate?: true;
   /** A completion that came while the handler still ran, encrypted under the ticket. */
   early?: { encrypted: string; succeeded: boolean };
 }

@@ -37,6 +37,7 @@ function runWithoutContent(run: Run): Run {
     ...{ id, startedAt, handlerKey, leaseUntil, abandoned, settled, reports, receipts },
     suspended: run.suspended && {},
     completed: run.completed,
+    completedLate: run.completedLate,
     early: run.early,
     args: {},
     end: end && replyFor(end.status),

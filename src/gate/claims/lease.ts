@@ -1,5 +1,7 @@
+import { impersonalPart } from '../../store/chain.ts';
 import type { AuditEntry } from '../../store/record.ts';
 import type { Awaitable, Transaction } from '../../store/store.ts';
+import { isErasedSince, type NextErasure } from '../audit/subject.ts';
 import type { GateState } from '../state.ts';
 import { inBackground, sleep, type Timer } from '../time.ts';
 import { type Claim, claimIn, claimRow, isUnderWay, type Run } from './claim.ts';
@@ -25,10 +27,12 @@ export class Lease {
   #claiming: Promise<unknown> | undefined;
   #timedOutAt: number | undefined;
   #wake: (() => void) | undefined;
+  readonly #nextErasure: NextErasure;
 
   constructor(started: Started) {
     const { call, claim, checks, startedAt, leaseMs } = started;
     this.started = started;
+    this.#nextErasure = call.gate.nextErasure;
     this.checksLeaseUntil = startedAt + leaseMs;
     if (claim || checks.length > 0) this.#keepRenewing();
     if (claim) call.gate.running.set(claim.id, new Promise<void>((wake) => (this.#wake = wake)));
@@ -51,13 +55,24 @@ export class Lease {
     const isWrite = call.tool.effect === 'write';
     if (stillRunning) this.#timedOutAt ??= performance.now();
     if (!stillRunning || !isWrite) this.stopRenewing();
-    return this.change((transaction, run, erased) => {
+    return this.change((transaction, run, claimIsErased) => {
       // An earlier try went through, though its answer was lost.
       if ((run?.reports ?? 0) >= number || run?.suspended || (notRun && isWrite && !run)) return undefined;
+      const entry = record?.(transaction.now);
+      const readIsErased = !run && entry !== undefined && isErasedSince(this.#nextErasure, entry);
+      const erased = claimIsErased || readIsErased;
+      if (entry) transaction.record(readIsErased ? impersonalPart(entry) : entry);
+      // The key and the checks have had their end from the ticket.
+      if (run?.completedLate) return { run: { ...run, reports: number } };
       const agreed = run ? unlessDisputed(run, applied) : applied;
-      const ended = { startedAt, leaseUntil: this.checksLeaseUntil, applied: agreed, told: erased ? undefined : told };
+      const ended = {
+        startedAt,
+        leaseUntil: this.checksLeaseUntil,
+        applied: agreed,
+        told: erased ? undefined : told,
+        erased,
+      };
       if (!stillRunning) for (const check of checks) check.end?.(transaction, ended);
-      if (record) transaction.record(record(transaction.now));
       // `notRun` frees the key, unless a timeout, a person, a completion or an erasure has changed the run already.
       if (!run || !notRun || run.end || run.completed || erased)
         return run && { run: withReport(run, report, isWrite) };

@@ -13,7 +13,7 @@ import { conclude } from '../results/transforms.ts';
 import type { GateState } from '../state.ts';
 import { sleep } from '../time.ts';
 import { replyToLapsed } from './replies.ts';
-import { callOf } from './stored-call.ts';
+import { callOf, recordUnseenExpiry } from './stored-call.ts';
 import {
   type Answer,
   answerOfError,
@@ -144,7 +144,10 @@ async function endRun(
       const before = isLate ? { ...claim.run, end: claim.run.end ?? replyToLapsed(claim) } : claim.run;
       const suspended = before.suspended && { ...before.suspended, encrypted: undefined };
       const after = withReport({ ...before, suspended, completed: true }, report, effect === 'write');
-      saveClaim(transaction, { ...claim, run: after }, gate);
+      if (isLate) recordUnseenExpiry(transaction, gate, claim);
+      // The handler's process may have reports of its own still to make.
+      const late = isLate && { completedLate: true as const, reports: claim.run.reports };
+      saveClaim(transaction, { ...claim, run: { ...after, ...late } }, gate);
       transaction.record(recordOf(call, ending, isLate ? 'late' : 'completion', transaction.now));
     },
   };

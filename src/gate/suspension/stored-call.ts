@@ -40,6 +40,11 @@ export function expireSuspended(transaction: Transaction, gate: GateState, claim
   endWithoutResult(transaction, gate, claim, replyToLapsed(claim) as Reply, 'expired');
 }
 
+/** For a call that is settled or completed after its time. No follower can record its expiry afterwards. */
+export function recordUnseenExpiry(transaction: Transaction, gate: GateState, claim: Claim): void {
+  if (isSuspended(claim)) expireSuspended(transaction, gate, claim);
+}
+
 /** Gives up waiting for a read. A write can't be called back, and is left as it is. */
 export async function cancelSuspendedRead(gate: GateState, seen: Claim, text: string): Promise<void> {
   if (seen.effect !== 'read' || !isSuspended(seen)) return;
