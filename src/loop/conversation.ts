@@ -43,6 +43,8 @@ export interface OpenTurn {
   id: string;
   /** Keys belong to one caller, so only this one can go on. */
   callerId: string;
+  /** When its calls were first sent to the gate, in milliseconds since 1970. A turn of 0.1.0 lacks it. */
+  sentAt?: number;
   /** Where in `messages` the results go. */
   at: number;
   calls: OpenCall[];

@@ -47,6 +47,8 @@ export async function advanceTurn(
   const keyed = resumed || (!withdraw && needsKeys(gate, compiledList, waiting));
   const ended = new Map<OpenCall, Outcome>();
   const mayHaveCopies = resumed && !isStored;
+  turn.sentAt ??= Date.now();
+  const outlastsKeys = mayHaveCopies && gate.mayHaveForgotten(turn.sentAt);
   let saving: Promise<void> | undefined;
 
   async function send(call: OpenCall, hold: boolean): Promise<Outcome | undefined> {
@@ -55,8 +57,8 @@ export async function advanceTurn(
     const writes = isWrite(gate, compiledList, call);
     // The user may have written again in another copy of the conversation.
     if (mayHaveCopies) refusal ??= await gate.pausedCalls.withdrawalOfTurn(options, turn.id);
-    // That the store has no trace of a call proves nothing: it may be another store, or one that was in memory.
-    if (call.unsure && (writes || refusal) && !(await gate.knows(id, caller))) refusal = UNKNOWN;
+    // That the store has no trace of a call proves nothing: it may be another store, or have forgotten the key.
+    if ((call.unsure || outlastsKeys) && (writes || refusal) && !(await gate.knows(id, caller))) refusal = UNKNOWN;
     if (!refusal && (writes || (isStored && needsKeys(gate, compiledList, [call])))) {
       saving ??= checkpoint();
       await saving;

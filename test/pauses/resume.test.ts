@@ -3,7 +3,7 @@ import { scriptedModel } from 'toolcrib/testing';
 import { describe, expect, test } from 'vitest';
 import { APIS, fakeApi } from '../support/fake-api.ts';
 import { call, REVIEWER, saved, shop, statusesOf } from '../support/fake-shop.ts';
-import { ALLOW_ALL, spyTool } from '../support/stores.ts';
+import { ALLOW_ALL, DAY, spyTool, travel } from '../support/stores.ts';
 
 const LABELS = [{ name: 'labels', tools: 'print_label', action: 'allow' }];
 const calling = (...names) => ({ calls: names.map((name) => ({ name, arguments: { orderId: 'A' } })) });
@@ -229,4 +229,15 @@ describe('an abort does not spend an approval', () => {
     expect([done.status, pay.runs.length]).toEqual(['done', 1]);
     expect(JSON.stringify(done.conversation.messages)).not.toContain('cancelled before it started');
   });
+});
+
+test('a copy of a conversation that outlasts its keys does not make its writes again', async () => {
+  const { toolbox, ran, paused, approve } = await pausedShop(['refund_order', 'print_label']);
+  await approve();
+  await play(toolbox, paused, ['Done.']);
+  travel(29 * DAY);
+  expect(statusesOf(await play(toolbox, paused, ['Done.']))).toEqual(['ok', 'ok']);
+  travel(2 * DAY);
+  expect(statusesOf(await play(toolbox, paused, ['Done.']))).toEqual(['interrupted', 'interrupted']);
+  expect(ran).toEqual(['refund_order A', 'print_label A']);
 });
