@@ -4,8 +4,7 @@
 import { memoryStore } from 'toolcrib';
 import { describe, expect, test } from 'vitest';
 import { forbidOtherRequests } from '../frameworks/fake-model.ts';
-import { DAY } from '../gate/model/model.ts';
-import { collect, travel } from '../support/stores.ts';
+import { collect, DAY, travel } from '../support/stores.ts';
 import { bank, call, PNG } from './bank.ts';
 import { DOORS } from './doors.ts';
 
