@@ -341,7 +341,7 @@ test.each([
   [{ per: 'caller' }, 40, { fits: true, isTenants: true }],
   [{ per: 'all' }, 41, { fits: false, isTenants: false }],
   [{ per: ({ tenant }) => tenant }, 41, { fits: false, isTenants: true }],
-  [{ per: (_, { args }) => args.order }, 40, { fits: true, isTenants: false }],
+  [{ per: (_, { args }) => args.order }, 40, { fits: true, isTenants: true }],
 ])('under %o an approver is shown that %i more makes %j', async (limit, amount, share) => {
   const options = shop(limit, {
     rules: [ALLOW, { tools: 'refund', action: 'ask', when: ({ args }) => args.amount < 50 }],
