@@ -41,19 +41,34 @@ const middleOf = (bucket: number) => Number((SHORTEST_MS * 2 ** ((bucket - 1) / 
 
 export function tally(entries: Iterable<AuditEntry>, period: number): Tally[] {
   const tallies = new Map<string, Tally>();
-  for (const { kind, time, tenant = '', tool, outcome, fields = [], durationMs } of entries) {
+  for (const { kind, time, tenant = '', tool, outcome, fields, durationMs } of entries) {
     if (kind !== 'call') continue;
-    const start = Math.floor(Date.parse(time) / period) * period;
+    const start = startOf(Date.parse(time), period);
+    add(tallies, { start, tenant, tool, outcome, field: '', bucket: bucketOf(durationMs), calls: 1 });
+    if (!fields) continue;
     // stops[0].town and stops[7].town have one description, so they count as one field.
-    for (const field of new Set(['', ...fields.map((path) => path.replace(/\[\d+\]/g, '[]'))])) {
-      const bucket = field === '' ? bucketOf(durationMs) : 0;
-      const id = `${start} ${outcome} ${bucket} ${tenant.length} ${tool.length} ${tenant}${tool}${field}`;
-      const counted = tallies.get(id);
-      if (counted) counted.calls++;
-      else tallies.set(id, { start, tenant, tool, outcome, field, bucket, calls: 1 });
+    for (const field of new Set(fields.map((path) => path.replace(/\[\d+\]/g, '[]')))) {
+      if (field !== '') add(tallies, { start, tenant, tool, outcome, field, bucket: 0, calls: 1 });
     }
   }
   return [...tallies.values()];
+}
+
+/** The tallies of a period, from those of a shorter one. */
+export function rollUp(shorter: readonly Tally[], period: number): Tally[] {
+  const tallies = new Map<string, Tally>();
+  for (const each of shorter) add(tallies, { ...each, start: startOf(each.start, period) });
+  return [...tallies.values()];
+}
+
+const startOf = (time: number, period: number) => Math.floor(time / period) * period;
+
+function add(tallies: Map<string, Tally>, more: Tally): void {
+  const { start, tenant, tool, outcome, field, bucket } = more;
+  const id = `${start} ${outcome} ${bucket} ${tenant.length} ${tool.length} ${tenant}${tool}${field}`;
+  const counted = tallies.get(id);
+  if (counted) counted.calls += more.calls;
+  else tallies.set(id, more);
 }
 
 /** Whether a tally has a name that a model may have made up: that of an unknown tool, or of a field. */

@@ -1,6 +1,6 @@
 import { seal } from '../chain.ts';
 import type { AuditEntry } from '../record.ts';
-import { PERIODS, tally } from '../stats.ts';
+import { PERIODS, rollUp, tally } from '../stats.ts';
 import type { Row, Transaction } from '../store.ts';
 import { Draft } from '../transaction.ts';
 import { columnsOf, rowOf, type StateRow, sha256, toColumn } from './columns.ts';
@@ -56,8 +56,9 @@ export function runBatch(changes: readonly Change[], found: readonly StateRow[],
 export const recordToWrite = (entry: AuditEntry) => Object.assign(columnsOf(entry), seal(entry, sha256));
 
 export function talliesOf(entries: readonly AuditEntry[]): Writes['tallies'] {
+  const byMinute = tally(entries, PERIODS.minute);
   return Object.values(PERIODS).flatMap((period) =>
-    tally(entries, period).map(({ start, tenant, tool, outcome, field, bucket, calls }) => {
+    rollUp(byMinute, period).map(({ start, tenant, tool, outcome, field, bucket, calls }) => {
       return {
         period,
         start,
