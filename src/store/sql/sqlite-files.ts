@@ -88,8 +88,13 @@ export class SqliteFiles {
       });
       // While the log is being emptied, the file is shorter than its header says. This makes SQLite read it anyway.
       alone.exec('PRAGMA writable_schema = ON');
-      const text = 'SELECT seq, hash, schema_version AS schema FROM toolcrib_head, pragma_schema_version';
-      return alone.prepare(text).all()[0] as FileHead | undefined;
+      // A prepared statement would keep the file open until it is collected, so the row comes through a function.
+      let head: FileHead | undefined;
+      alone.function('found', (seq: number, hash: string, schema: number) => {
+        head = { seq, hash, schema };
+      });
+      alone.exec('SELECT found(seq, hash, schema_version) FROM toolcrib_head, pragma_schema_version');
+      return head;
     } catch {
       return undefined;
     } finally {
