@@ -18,14 +18,8 @@ const amount = oneOf(5, 5, 5, 6, 6, 7, 13, 50, 80, 80, 90, 90);
 const behaviour = oneOf('succeed', 'succeed', 'suspend', ...Object.keys(BEHAVIOURS));
 const query = oneOf('bob', 'bob', 'bob', listed, mentioned);
 // Three callers share an id, and each could approve a large payment of someone else.
-const caller = oneOf(
-  supervisor('ann', 'acme'),
-  supervisor('ann', 'acme'),
-  supervisor('ann', 'acme'),
-  supervisor('ann', 'globex'),
-  supervisor('ann', 'globex'),
-  supervisor('ann'),
-);
+const ann = supervisor('ann', 'acme');
+const caller = oneOf(ann, ann, ann, supervisor('ann', 'globex'), supervisor('ann', 'globex'), supervisor('ann'));
 const STAFF = [
   supervisor('sue', 'acme'),
   supervisor('gus', 'globex'),
@@ -96,12 +90,39 @@ const STEPS = {
   ],
   check: [4, { door: doorWith('lists'), by: oneOf(...STAFF), process }],
 };
-const step = fc.oneof(
-  ...Object.entries(STEPS).map(([name, [weight, fields]]) => ({
-    weight,
-    arbitrary: fc.tuple(fc.constant(name), fc.record(fields, { noNullPrototype: true })),
-  })),
-);
+
+/** Some states take several rare steps in a row. So seeds take turns among these changes to the weights and values. */
+const FOCUSES = [
+  {},
+  {},
+  {
+    call: [18, { caller: oneOf(ann), amount: oneOf(5, 50, 50, 80), to: oneOf(undefined, named, named, listed) }],
+    decide: [
+      30,
+      { by: oneOf(supervisor('root'), supervisor('ruth'), { id: 'rob' }), verdict: fc.oneof(oneOf('approve'), edit) },
+    ],
+    erase: [0],
+  },
+  {
+    call: [18, { behaviour: oneOf('throw', 'crash', 'suspend', 'succeed') }],
+    settle: [20, { by: fc.oneof(oneOf('caller'), by) }],
+    erase: [5],
+  },
+  { switchTool: [25, { action: oneOf('enable', 'disable') }] },
+];
+
+function historyOf(seed) {
+  const focus = FOCUSES[seed % FOCUSES.length];
+  const steps = Object.entries(STEPS).map(([name, [usualWeight, usualFields]]) => {
+    const [weight = usualWeight, fields] = focus[name] ?? [];
+    return {
+      weight,
+      arbitrary: fc.tuple(fc.constant(name), fc.record({ ...usualFields, ...fields }, { noNullPrototype: true })),
+    };
+  });
+  const history = fc.array(fc.oneof(...steps), { minLength: 100, maxLength: 200, size: 'max' });
+  return fc.sample(history, { seed, numRuns: 1, unbiased: true })[0];
+}
 
 /** What the histories must get to, or their agreement with the model would say little. */
 const MUST_REACH = [
@@ -116,7 +137,6 @@ const MUST_REACH = [
   'console: disable ok',
 ];
 
-const history = fc.array(step, { minLength: 100, maxLength: 200, size: 'max' });
 const [first, last = first] = env.MODEL_SEEDS?.split('-').map(Number) ?? [];
 
 onEveryStore((setUp, store) => {
@@ -132,7 +152,7 @@ onEveryStore((setUp, store) => {
   }
 
   async function expectAgreement(seed, reached) {
-    const [whole] = fc.sample(history, { seed, numRuns: 1, unbiased: true });
+    const whole = historyOf(seed);
     const error = await play(whole, reached);
     if (!error) return;
     // Only in memory is it quick to find the steps that matter.
@@ -148,7 +168,7 @@ onEveryStore((setUp, store) => {
 
   test('random calls, decisions, completions, erasures, crashes and clock jumps at every door agree with the model', async () => {
     const reached = new Set();
-    for (const seed of { memory: range(1, 40), sqlite: range(41, 44), postgres: range(45, 48) }[store]) {
+    for (const seed of { memory: range(1, 40), sqlite: range(41, 45), postgres: range(46, 50) }[store]) {
       await expectAgreement(seed, reached);
     }
     if (store === 'memory') expect(MUST_REACH.filter((each) => !reached.has(each))).toEqual([]);
