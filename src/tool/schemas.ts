@@ -55,7 +55,7 @@ export function describeWrongFields(definition: ToolDefinition, args: JsonObject
 
 const writtenInCode = new WeakSet<JsonObject>();
 
-/** Lets this schema's patterns use the native engine where they must. */
+/** Lets this schema's patterns backtrack where they must. */
 export function trust(schema: JsonObject): JsonObject {
   if (isObject(schema)) writtenInCode.add(schema);
   return schema;
