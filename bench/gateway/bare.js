@@ -17,7 +17,8 @@ function proxy() {
 }
 
 if (process.argv.includes('--http')) {
-  const options = { fetch: (request) => handler.fetch(request), hostname: '127.0.0.1', port: 0 };
   const handler = createMcpHandler(proxy);
-  serve(options, ({ port }) => console.log(`http://127.0.0.1:${port}/mcp`));
+  // Left to read the body itself, the SDK would copy the request and stream it.
+  const fetch = async (request) => handler.fetch(request, { parsedBody: await request.json() });
+  serve({ fetch, hostname: '127.0.0.1', port: 0 }, ({ port }) => console.log(`http://127.0.0.1:${port}/mcp`));
 } else serveStdio(proxy);

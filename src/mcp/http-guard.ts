@@ -52,10 +52,16 @@ export function refuseForeign(request: Request, options: GuardOptions = {}): Res
   return refusal(403, 'This server does not answer pages of that Origin. If it should, add it to allowedOrigins.');
 }
 
+/** The requests that came through `listen`. Node holds those to their Content-Length, which another server may not. */
+const ownRequests = new WeakSet<Request>();
+
 /** A request's body as text, or a 413 as soon as it is known to pass `maxBytes`. */
 export async function readBody(request: Request, maxBytes: number): Promise<string | Response> {
   const tooLarge = () => refusal(413, `The request is too large. The limit is ${maxBytes} bytes.`);
-  if (Number(request.headers.get('content-length')) > maxBytes) return tooLarge();
+  const length = request.headers.get('content-length');
+  if (Number(length) > maxBytes) return tooLarge();
+  // To make a stream of the body would add half to the cost of a call.
+  if (length && ownRequests.has(request)) return request.text();
   const chunks: Uint8Array[] = [];
   let size = 0;
   // Cancelling the stream would end the connection before the refusal is sent.
@@ -74,7 +80,11 @@ export function refusal(status: number, message: string, headers?: Record<string
 
 /** Serves a fetch-style handler, on loopback unless `host` says otherwise. Port 0 takes any free one. */
 export async function listen(handler: FetchHandler, port: number, host = '127.0.0.1'): Promise<Listening> {
-  const server = createServer(getRequestListener(handler, { overrideGlobalObjects: false }));
+  const handleOwn = (request: Request) => {
+    ownRequests.add(request);
+    return handler(request);
+  };
+  const server = createServer(getRequestListener(handleOwn, { overrideGlobalObjects: false }));
   try {
     await once(server.listen(port, host), 'listening');
   } catch (cause) {

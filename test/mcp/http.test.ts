@@ -70,6 +70,7 @@ describe('the guard', () => {
     });
     expect((await post(endless, {}, { duplex: 'half' })).status).toBe(413);
     expect(megabytes).toBeLessThan(8);
+    expect((await post('x'.repeat(5 * 2 ** 20), { 'content-length': '10' })).status).toBe(413);
     expect(await (await post('{')).json()).toMatchObject({ error: { code: -32700 } });
   });
 
@@ -103,6 +104,8 @@ describe('the guard', () => {
     expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/mcp$/);
     expect((await fetch(new URL('/other', url))).status).toBe(404);
     expect((await fetch(url, { method: 'POST', body: 'x'.repeat(5 * 2 ** 20) })).status).toBe(413);
+    const ofUnknownLength = new Blob(['x'.repeat(5 * 2 ** 20)]).stream();
+    expect((await fetch(url, { method: 'POST', body: ofUnknownLength, duplex: 'half' })).status).toBe(413);
     await expect(serveHttp(shop(), { port: Number(new URL(url).port) })).rejects.toThrow('The port is in use');
   });
 });
