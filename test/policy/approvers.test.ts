@@ -81,13 +81,11 @@ test('an edit voids the earlier votes, and the later ones are for the edit', asy
   expect((await call()).result).toEqual([800, ['sam', 'sue']]);
 });
 
-test('a vote that names neither a revision nor arguments does not count for an edit', async () => {
-  const { box, call, vote, approvalId } = await waiting([TWO]);
+test('after an edit, a vote that names no revision is for the call as it stands', async () => {
+  const { box, vote, approvalId } = await waiting([TWO]);
   await vote(as('sam', 'supervisor'), 9000);
-  const blind = await box.approvals.approve(approvalId, as('sue', 'supervisor'));
-  expect(blind).toMatchObject({ code: 'invalid', message: expect.stringContaining('revision 1') });
-  expect((await call()).status).toBe('pending');
-  expect(await vote(as('sue', 'supervisor'), 9000)).toBe('approved');
+  const { approval } = await box.approvals.approve(approvalId, as('sue', 'supervisor'));
+  expect(approval).toMatchObject({ status: 'approved', editedArgs: { amount: 9000 } });
 });
 
 test('a vote that is judged while someone edits does not count for the edit', async () => {

@@ -44,7 +44,9 @@ export function registerApprovals(program: Command, session: Session): void {
     .addOption(asOption())
     .action(async (id: string, { as: by, args, revision, note }: Omit<Approving, 'by'> & { as: Approver }) => {
       const { toolbox, context } = await session.config();
-      const decided = await toolbox.approvals.approve(id, { by, context, args, revision, note });
+      // Whoever names neither has seen only what the model asked for.
+      const seen = revision ?? (args === undefined ? 0 : undefined);
+      const decided = await toolbox.approvals.approve(id, { by, context, args, revision: seen, note });
       const waiting = decided.ok && decided.approval.status === 'pending' && stillNeeded(decided.approval);
       conclude(
         session,

@@ -93,7 +93,8 @@ export interface Approving extends Deciding, Noted {
   args?: unknown;
   /**
    * The `revision` that the person was shown, or 0 if it had none. If there has been an edit since, the vote is refused.
-   * A vote for an edited call needs this or `args`.
+   *
+   * Left out, the vote is for the call as it stands. If an edited call has asked anew, its first vote needs this or `args`.
    */
   revision?: number;
 }

@@ -30,7 +30,10 @@ interface AcceptedVote {
   edit?: { args: JsonObject | undefined; summary: string | undefined; needed: Needed[] };
 }
 
-const EDITED = refusal('invalid', 'Someone has changed the arguments since you saw them. Look at the call again.');
+const EDITED = refusal(
+  'invalid',
+  'Someone has changed the arguments since you saw them. Look at the call again, and give its revision.',
+);
 
 export async function prepareVote(
   gate: GateState,
@@ -41,15 +44,15 @@ export async function prepareVote(
   const { revision = 0 } = approval;
   const tool = gate.registry.get(approval.tool);
   if (!tool || fingerprintOf(tool) !== approval.fingerprint) {
-    const why = tool ? 'has changed since this was asked. Its owner must ask again' : 'is not available here';
+    const why = tool ? 'has changed since this was asked. Its caller must ask again' : 'is not available here';
     return refusal('invalid', `The tool "${approval.tool}" ${why}.`);
   }
   if ((decider.revision ?? revision) !== revision) return EDITED;
   const before = await acceptanceOf(gate, claim, decider);
   const why = whyNone(before);
   if (why) return refusal('not_allowed', why);
-  // Only a revision, or the arguments themselves, show that the person has seen what would run.
-  if (revision > 0 && (decider.revision ?? decider.args) === undefined) {
+  // An edit that came from an earlier approval is news to a page that expects one approver, and so shows only `args`.
+  if (revision > 0 && !approval.votes?.length && (decider.revision ?? decider.args) === undefined) {
     return refusal(
       'invalid',
       `Someone has edited this call. Look at it again, and approve it as revision ${revision}.`,

@@ -118,7 +118,8 @@ export class Model {
     const rules = this.#rulesOf(claim);
     const mayAlwaysReject = verdict === 'reject' && (by.id === caller.id || by.operator);
     if (!rules.some((rule) => accepts(rule, by, caller)) && !mayAlwaysReject) return 'not_allowed';
-    if (verdict !== 'reject' && approval.revision > 0 && (revision ?? args) === undefined) return 'invalid';
+    const hasOlderEdit = approval.revision > 0 && approval.votes.length === 0;
+    if (verdict !== 'reject' && hasOlderEdit && (revision ?? args) === undefined) return 'invalid';
     if (args && !equal(approval.edit ?? claim.args, args)) {
       // An approver's edit is judged without the model's messages.
       if (this.#denies(args, { ...claim, seesOnlyItsOwn: false })) return 'denied';

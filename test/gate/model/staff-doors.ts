@@ -20,6 +20,7 @@ const library = {
 };
 
 const cli = {
+  revisionUnlessEditing: 0,
   ownProcess: true,
   approve: (toolbox, as, id, { args, revision }) =>
     codeOf(runCommand(toolbox, ['approvals', 'approve', id], { as, args, revision })),

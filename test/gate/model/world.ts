@@ -169,6 +169,7 @@ export class World {
     const code = await this.#through(door, process, ({ approve, reject }, toolbox) =>
       (verdict === 'reject' ? reject : approve)(toolbox, by, id, given),
     );
+    if (verdict !== 'reject' && !isEdit) given.revision ??= STAFF_DOORS[door].revisionUnlessEditing;
     this.#expectCode(door, isEdit ? 'edit' : verdict, code, this.model.decide(claim, by, verdict, given));
   }
 
