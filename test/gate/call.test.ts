@@ -366,3 +366,9 @@ test('a later tool whose name is taken is set aside, and a listener that has lef
   expect(toolbox.setAside).toEqual([{ name: 'get_order', reason: 'Another tool has this name.' }]);
   expect(listener).not.toHaveBeenCalled();
 });
+
+test('one tool that a source may yet offer is enough for an injection to be taken on trust', () => {
+  const tools = [getOrder(), sourceOf([], { mayOffer: (name) => name.startsWith('crm_') })];
+  const inject = [{ tools: ['get_order', 'crm_*'], args: { account: () => 'AC-1' } }];
+  expect(createToolbox({ tools, inject }).inject).toHaveLength(1);
+});

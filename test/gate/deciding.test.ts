@@ -3,7 +3,7 @@
 import { memoryStore } from 'toolcrib';
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
-import { collect, fakeTimers, latch, spyTool, travel } from '../support/stores.ts';
+import { collect, DAY, fakeTimers, latch, spyTool, travel } from '../support/stores.ts';
 import { ALLOW, ASK, ann, approved, crash, lastRecord, mine, pay, shortOfRoom, small, sue } from './small-toolbox.ts';
 
 const answer = (decided) => (decided.ok ? 'ok' : `${decided.code}: ${decided.message}`);
@@ -244,4 +244,20 @@ test('a call with long arguments can be approved', async () => {
   const call = { name: 'pay', arguments: { note: 'x'.repeat(2000) } };
   await approved(box, mine, {}, call);
   expect((await box.call(call, mine)).status).toBe('ok');
+});
+
+test('approvals are listed under the status that they have come to, and all of them under `all`', async () => {
+  const { box } = small({ run: ({ amount }, { suspend }) => [() => 'Paid.', crash, suspend][amount]() });
+  const send = (amount, options) => box.call({ name: 'pay', arguments: { amount } }, options);
+  const by = { id: 'sue' };
+  await send(9);
+  travel(8 * DAY);
+  await box.follow('cron', () => {}, { untilIdle: true });
+  for (const amount of [0, 1, 2, 3]) await box.approvals.approve((await send(amount)).approvalId, { by });
+  for (const amount of [0, 1, 2]) await send(amount);
+  await send(4, { caller: { id: 'ann' } });
+  await box.audit.erase({ caller: 'ann' }, { by });
+  const listed = async (status) => (await box.approvals.list({ status })).map((each) => each.status).sort();
+  expect([await listed('expired'), await listed('used')]).toEqual([['expired'], ['used', 'used', 'used']]);
+  expect(await listed('all')).toEqual(['approved', 'cancelled', 'expired', 'used', 'used', 'used']);
 });

@@ -3,7 +3,7 @@
 import { memoryStore, runLoop, ToolError } from 'toolcrib';
 import { scriptedModel } from 'toolcrib/testing';
 import { expect, test, vi } from 'vitest';
-import { collect, fakeTimers, latch } from '../support/stores.ts';
+import { collect, DAY, fakeTimers, latch, travel } from '../support/stores.ts';
 import { ALLOW, ann, approved, crash, lastRecord, mine, racing, small, sue } from './small-toolbox.ts';
 
 const by = { id: 'dpo' };
@@ -92,7 +92,7 @@ test('an erasure of text keeps the ids of an approval, unless they hold the text
     await Promise.all([kept, named, rejected].map(({ approvalId }) => box.approvals.get(approvalId))),
   ).toMatchObject([
     { caller, key: 'k', conversationId: 'chat', erased: true, status: 'cancelled', decision: { by } },
-    { caller: ann, key: '' },
+    { caller: { id: 'ann' }, key: '' },
     { status: 'rejected', decision: { by: { id: '[erased]' } } },
   ]);
   expect(await rowsOf(store)).not.toContain('zed');
@@ -139,4 +139,36 @@ test('an edited call that starts while it is being erased is erased all the same
   await approved(box, mine, { args: { to: 'zed two' } }, ZED);
   await eraseZed(open({ store: racing(store, () => box.call(ZED, mine)) }));
   expect(await rowsOf(store)).not.toContain('zed');
+});
+
+test('the records of an erasure of text keep each id that does not hold the text', async () => {
+  const { box } = small({ inputSchema });
+  const ids = { key: 'k', conversationId: 'chat', turnId: 'turn-1' };
+  const { approvalId } = await box.call({ ...ZED, id: 'call-1' }, ids);
+  await eraseZed(box);
+  expect(await lastRecord(box, { kind: 'call' })).toMatchObject({ ...ids, callId: 'call-1', approvalId });
+});
+
+test('a write whose tenant holds the text is erased, though it has no approval', async () => {
+  const { box } = small({ inputSchema, run: crash }, { rules: [ALLOW] });
+  await box.call(payTo('a shop'), { caller: { ...ann, tenant: 'zed-ltd' } });
+  await eraseZed(box);
+  expect(await box.interrupted.list()).toMatchObject([{ caller: 'ann', tenant: undefined, erased: true }]);
+});
+
+test('an approval that had expired when it was erased gets no record of that afterwards', async () => {
+  const { box } = small({ inputSchema });
+  await box.call(ZED);
+  travel(8 * DAY);
+  await eraseZed(box);
+  await box.follow('cron', () => {}, { untilIdle: true });
+  expect((await lastRecord(box)).kind).toBe('erasure');
+});
+
+test('a write that is erased while it runs gets its budget back if it has no effect', async () => {
+  const run = () => eraseZed(box).then(() => new ToolError('No funds.'));
+  const limits = [{ name: 'daily', tools: 'pay', sum: () => 5, max: 5, every: '1d' }];
+  const { box } = small({ inputSchema, run }, { rules: [ALLOW], limits });
+  await box.call(ZED);
+  expect((await box.budgetUse('daily')).used).toBe(0);
 });

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { createToolbox } from 'toolcrib';
 import { expect, test, vi } from 'vitest';
-import { latch, onEveryStore, spyTool, travel } from '../support/stores.ts';
+import { DAY, latch, onEveryStore, spyTool, travel } from '../support/stores.ts';
 import { ALLOW, pay, small } from './small-toolbox.ts';
 
 const search = { name: 'search' };
@@ -148,4 +148,14 @@ test.each([
   );
   await box.call(pay);
   expect((await box.call(pay)).limit).toBe('1d');
+});
+
+test('starts that come close together count once each, and leave the window with the last of them', async () => {
+  const { box } = small({}, { rules: [ALLOW], limits: [{ tools: 'pay', max: 6, every: '100d' }] });
+  vi.setSystemTime(0);
+  for (const wait of [1000, 2 * DAY, 1000, 2 * DAY, 1000, 0]) {
+    expect((await box.call(pay)).status).toBe('ok');
+    travel(wait);
+  }
+  expect((await box.call(pay)).retryAfterMs).toBe(96 * DAY - 2000);
 });

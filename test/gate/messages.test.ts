@@ -249,3 +249,35 @@ test('the record of a call to a disabled tool says what stopped it', async () =>
   await box.call(pay);
   expect((await lastRecord(box)).rule).toBe('disabled');
 });
+
+test('the model is told why a call under a used key, or with an aborted signal, was not run', async () => {
+  const { box } = small({}, { rules: [ALLOW] });
+  await box.call(pay, mine);
+  expect([await box.call({ name: 'pay' }, mine), await box.call(pay, { signal: AbortSignal.abort() })]).toMatchObject([
+    { fields: [], text: expect.stringMatching(/^This key was already used for a call with other arguments/) },
+    { text: 'This call was cancelled before it started.' },
+  ]);
+});
+
+test.each([
+  [true, 'has since confirmed that it took effect.'],
+  [false, 'has since confirmed that it had no effect.'],
+])('a write whose process stopped, settled as applied: %s, is told as each finding comes', async (applied, told) => {
+  const [started, end] = [latch(), latch()];
+  const { box, open } = small({ run: () => started.resolve() ?? end }, { rules: [ALLOW] });
+  const first = open().call(pay, mine);
+  await started;
+  travel(11_000);
+  const repeat = async () => (await box.call(pay, mine)).text;
+  expect(await box.call(pay, mine)).toMatchObject({
+    status: 'interrupted',
+    text: expect.stringContaining('its process stopped'),
+  });
+  const { approvalId } = await box.call(pay, { caller: mine.caller });
+  expect((await box.approvals.get(approvalId)).reason).toMatch(/^An equal write was interrupted/);
+  await box.interrupted.settle((await box.interrupted.list())[0].id, { by: sue, applied });
+  expect(await repeat()).toContain(told);
+  end.resolve(new Error('Reset.'));
+  await first;
+  expect(await repeat()).toContain('its handler ended later and did not bear that out');
+});

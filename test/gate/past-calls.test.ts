@@ -2,8 +2,8 @@
 
 import { memoryStore, ToolError } from 'toolcrib';
 import { expect, test } from 'vitest';
-import { collect, DAY, spyTool, travel } from '../support/stores.ts';
-import { ALLOW, ann, crash, pay, racing, shortOfRoom, small, sue } from './small-toolbox.ts';
+import { collect, DAY, latch, spyTool, travel } from '../support/stores.ts';
+import { ALLOW, ASK, ann, crash, pay, racing, shortOfRoom, small, sue } from './small-toolbox.ts';
 
 const chat = { caller: ann, conversationId: 'chat' };
 const amount = (value, id) => ({ name: 'pay', arguments: { amount: value }, id });
@@ -160,4 +160,22 @@ test('a suspended read that is erased does not come back with its completion', a
   expect(await past({ conversationId: 'other' })).toEqual({ history: [5], writes: [] });
   expect((await box.audit.erase({ caller: ann }, { by: sue })).histories).toBe(1);
   expect(await storedText(store)).not.toContain('Done.');
+});
+
+test('a write that turns out to have had no effect while a call is decided does not stop that call', async () => {
+  const [store, started, end] = [memoryStore(), latch(), latch()];
+  const once = { ...ASK, uses: ['writes'], when: ({ writes }) => writes.length > 0 };
+  const run = (args) => args.amount === 1 && (started.resolve() ?? end);
+  const { box, open } = small({ run }, { rules: [ALLOW, once], store });
+  const first = box.call(amount(1), chat);
+  await started;
+  const meanwhile = () => end.resolve(new ToolError('No funds.')) ?? first;
+  expect((await open({ store: racing(store, meanwhile) }).call(amount(2), chat)).status).toBe('ok');
+});
+
+test('where the rules use only `writes`, nothing is kept of a read', async () => {
+  const rules = [{ ...ALLOW, uses: ['writes'], when: () => true }];
+  const { box, store } = small({ effect: 'read' }, { rules });
+  await box.call(pay, chat);
+  expect(await storedText(store)).not.toContain('history:');
 });

@@ -36,6 +36,7 @@ test('an edit does not do away with the approval that a full limit asked for', a
 
 test.each([
   [[ALLOW], ann, "A caller can't settle their own write."],
+  [[ALLOW], { id: 'rob', tenant: 'globex' }, 'There is no interrupted write'],
   [[ASK], ann, 'Only someone who may approve this write may settle it. Under rule "ask"'],
   [[ASK, only('big', 'sue')], rob, 'Only someone who may approve this write may settle it. Rule "big"'],
 ])('under %j, %j may not settle, also after an erasure', async (rules, by, message) => {
@@ -62,4 +63,28 @@ test('a write that runs, waits or does not exist is not settled, and only the fi
     'This write is still running. Settle it once that has ended.',
   );
   expect(await box.audit.list({ outcome: 'refused' })).toHaveLength(1);
+});
+
+test('a vote on arguments that have since been edited is told to look again', async () => {
+  const { box } = small({}, { rules: [{ ...ASK, approvals: 2 }] });
+  const approvalId = await approved(box, mine, { args: { amount: 4 } });
+  expect((await box.approvals.approve(approvalId, { by: rob, revision: 0 })).message).toContain(
+    'Look at the call again',
+  );
+});
+
+test('a caller who was accepted as an approver does not count once the rule names nobody', async () => {
+  const { box, open } = small({}, { rules: [{ ...ASK, approver: 'caller' }] });
+  await approved(box, mine, { by: ann });
+  expect((await open({ rules: [ASK] }).call(pay, mine)).status).toBe('pending');
+});
+
+test('a rule that throws without its context does not make an edit ask under the default for writes', async () => {
+  const rules = [
+    { ...ASK, when: ({ args }) => args.amount > 4, approvals: 2 },
+    { name: 'region', tools: 'pay', action: 'allow', when: ({ context }) => context.region === 'eu' },
+  ];
+  const { box } = small({}, { rules });
+  const approvalId = await approved(box, { ...mine, context: { region: 'eu' } }, { args: { amount: 4 } });
+  expect((await box.approvals.get(approvalId)).votes[0].rules).toEqual(['ask']);
 });

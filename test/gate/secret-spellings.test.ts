@@ -172,3 +172,12 @@ test('a caller that is an instance of a class is stored as its JSON', async () =
   await box.call(pay, { caller });
   expect((await lastRecord(box)).callerDetails).toEqual({ id: 'ann', role: 'clerk' });
 });
+
+test.each([JSON.stringify(JSON.stringify('{"token"\n:\n"hunter2"}')), String.raw`{\"token\"\t:\"hunter2\"}`])(
+  'white space around a colon does not hide the secret in %s',
+  async (text) => {
+    const { box } = small({ effect: 'read', run: () => text });
+    await box.call(pay);
+    expect((await lastRecord(box)).result).toMatch(/^(?!.*hunter2).*\[secret\]/);
+  },
+);

@@ -6,6 +6,7 @@ const failing = (error) => small({ effect: 'read', run: () => error }).box;
 
 test.each([
   ['postgres://app:hunter2@db.internal/shop', 'postgres://[secret]@db.internal/shop'],
+  ['postgres://app:1hunter2/x@db', 'postgres://[secret]@db'],
   ['redis://:hunter2@cache:6379', 'redis://[secret]@cache:6379'],
   ['https://hunter2@example.com/a.git', 'https://[secret]@example.com/a.git'],
   ['mysql://app:a/b#c@hunter2@db', 'mysql://[secret]@db'],
@@ -23,6 +24,8 @@ test.each([
 
 test.each([
   'https://example.com:8443/users/ann@example.com',
+  'https://example.com:8/users/ann@example.com',
+  'https://example.com/?monkey=1&keyboard=2&signatures=3',
   'http://[::1]:80/@ann?next_token=7',
   'See https://example.com or write to ann@example.com',
 ])('%s stays as it is', async (text) => {

@@ -92,6 +92,7 @@ test('an erased call is listed as such, and its failure still gives its budget b
   await box.audit.erase({ caller: ann }, { by: sue });
   expect(await box.suspended.list()).toMatchObject([{ tool: 'pay', erased: true }]);
   await complete({ error: 'No account.' });
+  expect(await lastRecord(box)).toMatchObject({ reason: NOT_KEPT('failed') });
   expect((await box.budgetUse('daily')).used).toBe(0);
 });
 
@@ -205,4 +206,41 @@ test.each([
   await send(5);
   expect((await send(amount)).status).toBe(status);
   expect(await box.suspended.list()).toMatchObject([{ key: 'k', args: { amount: 5 } }]);
+});
+
+test('a completion that is refused says why', async () => {
+  const { box, open, tickets, complete } = queued();
+  await box.call(pay);
+  travel(DAY);
+  const done = { result: 1 };
+  const refusals = [await box.complete('none', done), await open({ tools: [], rules: [] }).complete(tickets[0], done)];
+  refusals.push(await complete(done), await complete(done));
+  const messages = [/^No call waits/, /^The tool "pay" is not available here/, /on the record as late/, /used already/];
+  expect(refusals).toMatchObject(messages.map((message) => ({ ok: false, message: expect.stringMatching(message) })));
+});
+
+test('a handler’s context keeps its signal and its ticket when it is spread', async () => {
+  const { box } = small({ effect: 'read', run: (_, call) => Object.keys({ ...call }) });
+  expect((await box.call(pay)).result).toEqual(expect.arrayContaining(['signal', 'ticket']));
+});
+
+test('a completion’s error goes on the record with its own stack alone', async () => {
+  const { box, complete } = queued();
+  await box.call(pay);
+  const error = new Error('Reset.');
+  await complete({ error });
+  expect((await lastRecord(box)).error).toBe(error.stack);
+});
+
+test('a read that is completed while it is being cancelled keeps its result', async () => {
+  const { box, open, store, complete } = queued({ effect: 'read' });
+  const model = scriptedModel([{ calls: [pay] }, 'Done.']);
+  const { conversation } = await runLoop({ toolbox: box, model, prompt: 'Go.' });
+  const transact = async (ids, change) => {
+    if (ids.some((id) => id.startsWith('claim:'))) await complete({ result: 'Three rows.' });
+    return store.transact(ids, change);
+  };
+  const toolbox = open({ store: { ...store, transact } });
+  const { outcomes } = await runLoop({ toolbox, model, conversation, prompt: 'Never mind.' });
+  expect(outcomes[0].text).toBe('Three rows.');
 });

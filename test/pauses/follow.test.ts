@@ -242,6 +242,14 @@ describe('webhook', () => {
     expect(fetch.mock.calls[0][1]).toMatchObject({ headers });
   });
 
+  test.each([25, 26])('a secret of %i bytes is taken with or without its padding', (length) => {
+    for (const fill of ['\x00', '\xd3']) {
+      const secret = btoa(fill.repeat(length));
+      for (const each of [secret, secret.replaceAll('=', '')])
+        expect(webhook({ url: 'http://127.0.0.1/', secret: each })).toBeTypeOf('function');
+    }
+  });
+
   test.each([undefined, '/hook', 'http://', 'blob:http://127.0.0.1/'])('the address %j is refused', (url) => {
     expect(() => webhook({ url, secret: secretOf('key!') })).toThrow('must start with https://');
   });
@@ -322,12 +330,39 @@ describe('as time passes', () => {
     expect([onError.mock.calls, await box.followers.list()]).toMatchObject([[], [{ seq: 1, failures: 0 }]]);
   });
 
-  test('a record that is pruned while its follower catches up is passed over', async () => {
-    const { box } = await withRecords(3);
-    const kinds = [];
-    const prune = () => box.audit.prune({ before: Date.now() + 1 }, { ...SUE, force: true });
-    await box.follow('log', ({ kind }) => kinds.push(kind) === 1 && prune(), { untilIdle: true, onError: expect.fail });
-    expect(kinds).toEqual(['call', 'prune']);
+  test('a record that is pruned before it is tried again is passed over', async () => {
+    const { box } = await withRecords(1);
+    const handler = vi.fn().mockRejectedValueOnce(new Error('Slack is down.'));
+    const following = box.follow('log', handler, { untilIdle: true, onError() {} });
+    await wait(0);
+    await box.audit.prune({ before: Date.now() + 1 }, { ...SUE, force: true });
+    await Promise.all([following, wait(100)]);
+    expect(handler.mock.calls).toMatchObject([
+      [{ kind: 'call' }, {}],
+      [{ kind: 'prune' }, {}],
+    ]);
+  });
+
+  test('one that stands by neither delivers, fails nor ends', async () => {
+    const { box, open } = await withRecords(1);
+    const stop = start(box, 'log', () => {});
+    await wait(0);
+    const [heard, other] = [vi.fn(), open()];
+    const standing = other.follow('log', heard, { onError: heard }).then(heard);
+    await wait(2000);
+    expect([heard.mock.calls, await box.followers.list()]).toMatchObject([[], [{ active: true }]]);
+    await Promise.all([stop(), other.close(), standing]);
+  });
+
+  test('a call that is asked for after the follower has started gets its expiry on time', async () => {
+    const { box } = await withRecords(0, { approvalTtl: '10s' });
+    const heard = [];
+    const stop = start(box, 'log', ({ kind }) => heard.push(kind), { filter: { outcome: 'expired' } });
+    await wait(1000);
+    await pay(box);
+    await wait(10_000);
+    expect(heard).toEqual(['decision']);
+    await stop();
   });
 
   test('a store that stays down is tried ever more slowly, and by default that is logged', async () => {

@@ -10,7 +10,7 @@ const pay = (toolbox, args = { amount: 5 }) => toolbox.call({ name: 'pay', argum
 const script = () => scriptedModel([{ calls: [{ name: 'pay', arguments: { amount: 5 } }] }, 'Done.']);
 
 test('the summary is one line beside the arguments, and follows an edit', async () => {
-  const toolbox = boxOf({ summary: ({ amount }) => `Pay\n${amount} euros ` });
+  const toolbox = boxOf({ summary: ({ amount }) => `Pay\n  ${amount} euros ` });
   const { pending } = await runLoop({ toolbox, model: script(), prompt: 'Pay.' });
   const asked = { summary: 'Pay 5 euros', args: { amount: 5 } };
   expect([...pending, ...(await toolbox.approvals.list()), ...(await toolbox.audit.list())]).toMatchObject(

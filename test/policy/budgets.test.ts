@@ -358,3 +358,8 @@ test.each([
     'gives no amount',
   );
 });
+
+test('a budget may work out its amount from the writes before', async () => {
+  const box = inMemory(shop({ uses: ['writes'], sum: ({ writes }) => 100 * writes.length + 1 }));
+  expect(await inTurn(box, [refund(1), refund(2)], chat)).toEqual(['ok', 'rate_limited']);
+});

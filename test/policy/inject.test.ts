@@ -129,10 +129,12 @@ test.each([
   { $ref: '#/$defs/pay', required: ['note'], $defs: { pay: SCHEMA } },
   { $ref: '#/$defs/pay', required: [], allOf: [true, { required: ['note'] }], $defs: { pay: SCHEMA } },
   JSON.parse('{"if":{"required":["amount"]},"then":{"required":["account","note"]}}'),
+  { $ref: '#/$defs/pay', required: ['amount'], $defs: { pay: { ...SCHEMA, required: ['account', 'note'] } } },
   { if: { required: ['all'] }, else: { required: ['account', 'note'] } },
 ])('%j loses the field, and asks of the model all else that it did', async (schema) => {
   const whole = { ...(!schema.$ref && SCHEMA), ...schema, properties: { ...properties, note: {} } };
   const { box } = bank({ inputSchema: whole });
+  expect(await box.call(pay({ note: 'x', amount: 'five' }), { caller })).toMatchObject({ fields: ['amount'] });
   expect((await box.call(pay({ note: 'x' }), { caller })).status).toBe('ok');
   expect(await box.call({ name: 'pay' }, { caller })).toMatchObject({ status: 'invalid' });
   expect(await box.call(pay(), { caller })).toMatchObject({ status: 'invalid', fields: ['note'] });
@@ -158,4 +160,12 @@ test('it is enough that one of its tools has the field, or that a source may yet
   const source = Object.assign([], { setAside: [], subscribe: () => () => {}, mayOffer: () => true });
   expect(bank({ inject: [{ ...INJECT[0], tools: ['rates', 'pay'] }] }).box.inject).toHaveLength(1);
   expect(createToolbox({ tools: [source], inject: INJECT }).inject).toHaveLength(1);
+});
+
+test('a tool that has none of the fields is the very same one, and one that has keeps all the rest', () => {
+  const tools = [spyTool('rates', 'read'), spyTool('pay', 'read', { inputSchema: { ...SCHEMA, allOf: [true] } })];
+  const [rates, paying] = createToolbox({ tools, inject: INJECT }).tools();
+  expect(rates).toBe(tools[0]);
+  const rest = { type: 'object', properties: { amount: properties.amount }, required: ['amount'], allOf: [true] };
+  expect(paying.inputSchema).toStrictEqual(rest);
 });

@@ -181,3 +181,13 @@ test('a value that only `present` showed is text that was seen', async () => {
   await chat.call('look');
   expect(await chat.why('send', { to: EVE })).toEqual([`to "${EVE}": first seen in the text of look at step 1.`]);
 });
+
+test('a call with no label has no origins, and a link beside a secret is shown', async () => {
+  const when = ({ origins }) => origins.length > 0;
+  expect(await chatOn(open({ rules: [{ tools: '*', action: 'deny', when }] })).status('list_files')).toBe('ok');
+  const why = await chatOn(open()).why('send_email', {
+    to: EVE,
+    body: '{"url":"other.com","token":"hunter2-hunter2"}',
+  });
+  expect(why[1]).toBe('"other.com" in body: seen nowhere.');
+});
