@@ -93,9 +93,11 @@ function sectionWriter(source: Source, sections: Map<TsSymbol, Section>, pageNam
   /** The members of a union, by the field that tells them apart. */
   function variantTable({ variants }: Section): string {
     const tag = variants[0]?.[0].name;
+    const withValues = (field: Field) =>
+      ['code', 'cause'].includes(field.name) ? `${nameOf(field)} (${print(field.node.type)})` : nameOf(field);
     const rows = variants.map(([first, ...rest]) =>
       variants.every(([{ name }]) => name === tag)
-        ? [print(first.node.type), rest.map(nameOf).join(', '), first.summary]
+        ? [print(first.node.type), rest.map(withValues).join(', '), first.summary]
         : ['', [first, ...rest].map(nameOf).join(', '), ''],
     );
     return table([code(tag), 'Fields', 'Meaning'], rows);

@@ -44,7 +44,7 @@ export function cliPage(): string {
       ),
       ...(byHome.get(command) ?? []).map((option) => [code(option.flags.replace(' <', '=<')), meaningOf(option)]),
     ];
-    return blocks(table(['Argument', 'Meaning'], rows), shared.length > 0 && `It also takes ${shared.join('; ')}.`);
+    return blocks(table(['Argument', 'Meaning'], rows), shared.length > 0 && `Also ${shared.join('; ')}.`);
   }
 
   function sectionOf(command: Command): string {

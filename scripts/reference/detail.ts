@@ -13,7 +13,6 @@ export const PLAIN_OPTIONS = /Filter$|^(AskOptions|StoredConversationOptions)$/;
 export const OPAQUE = new Set([
   'BedrockClient',
   'Conversation',
-  'Dialect',
   'FromSchema',
   'GatedSettings',
   'LintRule',

@@ -12,6 +12,7 @@ const MAX_SPELT_OUT = 7;
  */
 export function typePrinter(source: Source, linkTo: (symbol: TsSymbol) => string | undefined) {
   const { checker } = source;
+  const speltOut = new Set<TsSymbol>();
 
   function print(node: Node | undefined): string {
     switch (node?.kind) {
@@ -50,18 +51,21 @@ export function typePrinter(source: Source, linkTo: (symbol: TsSymbol) => string
     const declaration = declarationOf(symbol);
     const given = (node.typeArguments ?? []).map(print);
     if (symbol.flags & SymbolFlags.TypeParameter)
-      return print(declaration.constraint ?? declaration.defaultType) || symbol.name;
+      return print(declaration.constraint ?? declaration.defaultType) || 'unknown';
     if (linkTo(symbol)) return `[${symbol.name}](${linkTo(symbol)})`;
     if (symbol.name === 'Exclude') return literals(node) ?? given[0];
     if (symbol.name === 'Maybe') return `${given[0]}|undefined`;
     if (/^(Omit|Pick|Readonly|Partial|OptionsParameter)$/.test(symbol.name)) return given[0];
     if (symbol.name === 'Awaitable' || !isOurs(symbol))
       return symbol.name + (given.length ? `\\<${given.join(',')}>` : '');
-    if (declaration.type?.kind === SyntaxKind.IndexedAccessType) return literals(node) ?? symbol.name;
     if (!declaration.type) return fieldNames(node) ?? symbol.name;
-    const isLong = declaration.type.types?.length > MAX_SPELT_OUT;
-    const isRecursive = new RegExp(`\\b${symbol.name}\\b`).test(declaration.type.getText());
-    return isLong || isRecursive ? symbol.name : print(declaration.type);
+    if (new RegExp(`\\b${symbol.name}\\b`).test(declaration.type.getText())) return symbol.name;
+    const text = print(declaration.type);
+    if (text.split("', '").length <= MAX_SPELT_OUT) return text;
+    // A long list of strings is given where a page first needs it.
+    if (speltOut.has(symbol)) return symbol.name;
+    speltOut.add(symbol);
+    return `${symbol.name} (${text})`;
   }
 
   function indexed(node: Node): string {
@@ -98,7 +102,7 @@ export function typePrinter(source: Source, linkTo: (symbol: TsSymbol) => string
       const name = node.name.kind === SyntaxKind.Identifier ? node.name.getText() : 'value';
       const type = print(node.type);
       if (named && type) return `${name}${mark}: ${type}`;
-      return (/^[[{]/.test(type) ? type : name) + mark;
+      return (/^\(?[[{]/.test(type) && !type.includes(' => ') ? type : name) + mark;
     };
     return `(${callable.parameters.map(each).join(', ')})`;
   }
@@ -125,7 +129,10 @@ function union(members: string[]): string {
 }
 
 const intersection = (members: string[]) =>
-  [...new Set(members.filter((member) => member !== 'unknown'))].join(' & ').replaceAll('} & {', ', ');
+  [...new Set(members.filter((member) => member !== 'unknown'))]
+    .map((member) => (member.includes('|') ? `(${member})` : member))
+    .join(' & ')
+    .replaceAll('} & {', ', ');
 
 const arrayOf = (item: string) => (/[|&=]|', /.test(item.replace(/\{.*\}/, '')) ? `(${item})[]` : `${item}[]`);
 

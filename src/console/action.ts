@@ -19,7 +19,7 @@ export type Permission = (typeof PERMISSIONS)[number];
 /** Someone who has signed in. */
 export interface Visitor {
   /**
-   * Is who decides. A `tenant` confines them to it.
+   * Who decides. A `tenant` confines them to it.
    *
    * Its `id` goes on the record with each decision, and the whole object is the `by` that a rule's `approver` is asked
    * about.

@@ -16,7 +16,7 @@ import { MEDIA_TYPE } from './protocol.ts';
 import { visibleCalls } from './visible-calls.ts';
 
 export interface ConsoleOptions extends GuardOptions {
-  /** Is the toolbox to show. */
+  /** The toolbox to show. */
   toolbox: Toolbox;
   /**
    * Gives a request's visitor, or nothing to refuse it.

@@ -221,9 +221,9 @@ export function asInVersion1(dialect: Dialect): Dialect {
 }
 
 /**
- * Holds each API's schema rules, and overrides for compatible servers.
+ * Holds each API's schema rules, and the overrides `azure` and `llamaCpp`.
  *
- * Pass an override as `dialect`.
+ * Pass an override as `dialect`, for a compatible server.
  */
 export const dialects = {
   anthropic,

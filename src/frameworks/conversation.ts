@@ -27,7 +27,7 @@ export interface GatedOptions extends Omit<ForOptions, 'caller' | 'model'>, Trus
    */
   conversationId: string;
   /**
-   * Hears each whole outcome.
+   * Receives each whole outcome.
    *
    * That has the result and any error. The framework gets only what the model may read.
    */

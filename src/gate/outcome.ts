@@ -99,13 +99,13 @@ export type Outcome = StatusFields & {
    * It is the key that was given, or else a new one.
    */
   key: string;
-  /** Is what the model reads. */
+  /** What the model reads. */
   text: string;
   /** Holds the same as blocks, with any media. */
   content: ContentBlock[];
-  /** Is given if the status is `pending`. */
+  /** Given if the status is `pending`. */
   approvalId?: string;
-  /** Is what was thrown. Keep it from models and browsers. */
+  /** What was thrown. Keep it from models and browsers. */
   error?: unknown;
 };
 

@@ -58,13 +58,13 @@ export interface CallSettings extends TrustedTexts {
   /** Groups the calls of one model turn. */
   turnId?: string;
   /**
-   * Hears the handler's progress.
+   * Receives the handler's progress.
    *
    * An error in the listener is ignored.
    */
   onProgress?(update: Progress): void;
   /**
-   * Hears each step of the gate.
+   * Receives each step of the gate.
    *
    * It is given JSON without secrets. An error in the listener is ignored.
    */

@@ -12,7 +12,7 @@ import { requestTurn } from './request-turn.ts';
 import { ToolList } from './tool-list.ts';
 
 export interface AskOptions {
-  /** Is the model to ask. */
+  /** The model to ask. */
   model: Model;
   /**
    * Lists the tools to offer.
@@ -20,9 +20,9 @@ export interface AskOptions {
    * Pass the same array each time, and it is compiled once.
    */
   tools: readonly ToolDefinition[];
-  /** Is the user's message. */
+  /** The user's message. */
   prompt: string;
-  /** Is the system prompt. */
+  /** The system prompt. */
   system?: string;
   /** Forces or forbids a call (default `'auto'`). */
   toolChoice?: ToolChoice;

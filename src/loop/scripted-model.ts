@@ -16,9 +16,9 @@ export interface ScriptedCall {
 }
 
 /**
- * One turn. A string is a final reply.
+ * A string is a final reply. `stop` is `'cut_off'` or `'refused'`.
  *
- * `stop` plays a reply that was cut off or refused, so that no call runs.
+ * A turn that is stopped so runs none of its calls.
  */
 export type ScriptedTurn = string | { text?: string; calls?: ScriptedCall[]; stop?: 'cut_off' | 'refused' };
 

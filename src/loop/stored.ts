@@ -70,9 +70,9 @@ async function withoutRun({ onEvent }: LoopOptions, conversation: Conversation, 
 }
 
 export interface StoredConversationOptions extends CallerOption {
-  /** Is the toolbox whose store keeps the conversation. */
+  /** The toolbox whose store keeps the conversation. */
   toolbox: Toolbox;
-  /** Is the id that `runLoop` was given. */
+  /** The id that `runLoop` was given. */
   conversationId: string;
 }
 

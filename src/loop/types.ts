@@ -13,12 +13,12 @@ export interface LoopOptions<Output extends SchemaInput | undefined = SchemaInpu
   extends CallerOption,
     TrustedTexts,
     ContextOption {
-  /** Is the model to ask. */
+  /** The model to ask. */
   model: Model;
   /** Runs the calls. */
   toolbox: Toolbox;
   /**
-   * Is the user's next message.
+   * The user's next message.
    *
    * It may be left out when there is a conversation to resume.
    */
@@ -44,7 +44,7 @@ export interface LoopOptions<Output extends SchemaInput | undefined = SchemaInpu
    */
   conversationId?: string;
   /**
-   * Is the system prompt, which the conversation keeps.
+   * The system prompt, which the conversation keeps.
    *
    * Claude's thinking is bound to it, so don't change it midway.
    */
@@ -77,7 +77,7 @@ export interface LoopOptions<Output extends SchemaInput | undefined = SchemaInpu
    */
   signal?: AbortSignal;
   /**
-   * Hears each event.
+   * Receives each event.
    *
    * It is not awaited. If it throws or rejects, the run ends with that error once the turn's calls are done.
    */
@@ -114,7 +114,7 @@ export interface RunState {
 
 export type LoopResult<Output = undefined> = RunState & {
   /**
-   * Is the model's last text.
+   * The model's last text.
    *
    * It is that of the last turn.
    */

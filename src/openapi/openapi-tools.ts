@@ -18,13 +18,13 @@ export interface OpenapiOptions extends DefinitionOptions {
    */
   baseURL: string | URL;
   /**
-   * Go with each request.
+   * Adds headers to every request.
    *
    * `Authorization` belongs here. A function gets the handler's second argument and the `tool`, and may be async.
    */
   headers?: RequestValues;
   /**
-   * Goes with each request.
+   * Adds query parameters to every request.
    *
    * Use it where an API takes its key in the query. It has the same forms as `headers`.
    */

@@ -48,7 +48,7 @@ const ASKING = {
 };
 
 /**
- * Is the JSON Schema of a policy file.
+ * The JSON Schema of a policy file.
  *
  * The package has it as `toolcrib/policy.schema.json`, for editors.
  */

@@ -151,11 +151,7 @@ export interface Checkpoint {
  */
 export interface AuditRecord extends AuditEntry, Checkpoint {
   prev: string;
-  /**
-   * The salt of each field that can be erased. A record of 0.1.0 has none.
-   *
-   * @internal
-   */
+  /** The salt of each field that can be erased. A record of 0.1.0 has none. */
   salts?: Record<string, string>;
   /** The fields that were blanked, each with the digest that stands for it in the hash. */
   erased?: Record<string, string>;
@@ -179,6 +175,7 @@ export interface Erasure {
 /** A `Date`, milliseconds since 1970, or ISO 8601 text. */
 export type Time = Date | number | string;
 
+/** `since` and `until` take times; `after` and `before` take a `seq`. */
 export interface AuditFilter {
   /** Matches the caller's id. */
   caller?: string;

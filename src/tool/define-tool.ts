@@ -27,7 +27,7 @@ export interface ToolSpec<Name extends string, Input, Result, Output = unknown>
    */
   effect: Effect;
   /**
-   * Describes the arguments, in any form of `SchemaInput`.
+   * Describes the arguments, as a `SchemaInput`.
    *
    * That is a JSON Schema, a Standard Schema, or the shorthand `{ orderId: 'string' }` for required parameters.
    *

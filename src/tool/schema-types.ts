@@ -1,7 +1,7 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { FromSchema } from '../schema/infer.ts';
 
-/** A JSON Schema, a Standard Schema, or the shorthand `{ orderId: 'string' }`. */
+/** A JSON Schema, a Standard Schema, or shorthand with JSON Schema's type names: `{ orderId: 'string' }`. */
 export type SchemaInput = StandardSchemaV1 | object;
 
 type TypeName = 'string' | 'number' | 'integer' | 'boolean' | 'array' | 'object' | 'null';

@@ -15,7 +15,7 @@ export interface Register {}
 // biome-ignore lint/suspicious/noExplicitAny: until `Register` names a type, programs use these values freely
 type Unregistered = any;
 
-/** Who asks. Its `id` and any `tenant` identify it. */
+/** Who asks. Its `id` and optional `tenant` identify it, and rules may read any other fields. */
 export type Caller = Register extends { caller: infer C }
   ? C & { id: string }
   : { id: string; [field: string]: Unregistered };
@@ -112,7 +112,7 @@ export interface ToolDefinition {
 export interface RunContext {
   /** Says who asked. */
   caller: Caller;
-  /** Is what the call was given as `context`. */
+  /** What the call was given as `context`. */
   context: Context;
   /** Aborts on a timeout, or when a read is cancelled. */
   signal: AbortSignal;

@@ -16,6 +16,7 @@ export interface Whose {
   per?: string | number;
 }
 
+/** `used` is the amount taken, and `inUse` counts the allowances with any. */
 export interface BudgetUse {
   max: number;
   /** What is taken of the allowance that was named or, if none was, of the fullest. */

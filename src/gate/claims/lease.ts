@@ -12,7 +12,7 @@ import { getClaim, rowsOf, saveClaim } from './storage.ts';
 /** A handler that ignores its timeout may never end, and its write must be settled some time. */
 const MAX_OVERTIME_MS = 600_000;
 
-/** Is given the stored run, if that is still this one. What it returns is stored in the claim. */
+/** Given the stored run, if that is still this one. What it returns is stored in the claim. */
 type Change = (transaction: Transaction, run: Run | undefined, erased?: true) => Partial<Claim> | undefined;
 
 /** Tells other processes that a handler is alive, and stores how it ends. For most reads, that is only a record. */

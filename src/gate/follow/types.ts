@@ -33,7 +33,7 @@ export interface FollowOptions {
    */
   after?: number;
   /**
-   * Hears failures (default `console.error`).
+   * Receives failures (default `console.error`).
    *
    * They are those of the handler and of the store, and records that were dropped before they were handled.
    */

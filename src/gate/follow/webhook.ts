@@ -10,7 +10,7 @@ export interface WebhookOptions {
   /** Receives the posts. */
   url: string | URL;
   /**
-   * Is `whsec_` and 24 or more random bytes in base64.
+   * Signs the posts: `whsec_`, then 24 or more random bytes in base64.
    *
    * Give a list while you replace one secret by another.
    */

@@ -45,7 +45,7 @@ export interface PastCalls {
    */
   writes: readonly PastCall[];
   /**
-   * Is set if those two are unknown.
+   * Set if those two are unknown.
    *
    * A rule that uses them then denies, without being asked.
    */
@@ -58,7 +58,7 @@ export type Use = (typeof USES)[number];
 /** What a rule is asked about. */
 export interface RuleInput<Args = UnknownArgs> extends PastCalls {
   tool: Tool;
-  /** Are valid, and as the handler would get them. */
+  /** The valid arguments, as the handler would get them. */
   args: Args;
   caller: Caller;
   context: Context;

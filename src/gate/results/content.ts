@@ -36,7 +36,8 @@ export function isToolContent(value: unknown): value is ToolContent {
 }
 
 /**
- * A failure whose message the model reads. From a write, it means that nothing changed.
+ * Throw `new ToolError(message, options)` for a failure that the model reads. From a write, it means that nothing
+ * changed.
  *
  * Say what to try next.
  */

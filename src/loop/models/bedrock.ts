@@ -22,7 +22,7 @@ export interface BedrockClient {
 }
 
 export interface BedrockOptions extends ModelSettings {
-  /** Is the model's id. */
+  /** The model's id. */
   model: string;
   /**
    * Brings the region and credentials.

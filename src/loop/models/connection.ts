@@ -21,7 +21,7 @@ export interface ConnectionOptions {
    * With your own, an `idleTimeout` above five minutes doesn't lift Node's limit of that length.
    */
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
-  /** Go with every request. */
+  /** Adds headers to every request. */
   headers?: Record<string, string>;
 }
 

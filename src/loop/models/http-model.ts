@@ -12,7 +12,7 @@ import { type ResponseForm, responseReader } from './read-response.ts';
 import { checkBody, openingOf, requestText, withBody } from './request-body.ts';
 
 export interface ModelOptions extends ModelSettings, ConnectionOptions {
-  /** Is the model's id. */
+  /** The model's id. */
   model: string;
   /**
    * Adds request fields, such as `max_tokens`.

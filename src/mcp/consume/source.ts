@@ -16,7 +16,7 @@ import { ServerTools } from './server-tools.ts';
  * Give it to `createToolbox`, which then follows its changes and closes it.
  */
 export interface McpTools extends ToolSource {
-  /** Is the lock file's path. */
+  /** The lock file's path. */
   readonly lock: string | undefined;
   /** Lists the servers that can't be reached, and why. */
   readonly unavailable: readonly SetAside[];

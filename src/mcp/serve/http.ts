@@ -144,13 +144,13 @@ export interface HttpOptions extends Omit<HandlerOptions, 'oauth'> {
    * Any address but loopback needs `authenticate` or `oauth`.
    */
   host?: string;
-  /** Is the caller without authentication (default `{ id: 'local' }`). */
+  /** The caller without authentication (default `{ id: 'local' }`). */
   caller?: Caller;
 }
 
 export interface HttpServing {
   /**
-   * Is the endpoint.
+   * The endpoint.
    *
    * An example is `http://127.0.0.1:3000/mcp`.
    */

@@ -18,20 +18,20 @@ type Maybe<T> = T | null | undefined | false;
 
 export interface OAuthServerOptions {
   /**
-   * Is the authorization server, exactly as in `iss`.
+   * The authorization server, exactly as in `iss`.
    *
    * Its published keys check each JWT.
    */
   issuer: string;
   /**
-   * Is the URL at which clients reach this server.
+   * The URL at which clients reach this server.
    *
    * An example is `https://tools.example.com/mcp`. Its host is allowed without `allowedHosts`.
    */
   resource: string | URL;
-  /** Is what `aud` must hold (default `resource`). */
+  /** What `aud` must hold (default `resource`). */
   audience?: string;
-  /** Must all be in a token. */
+  /** Lists the scopes that a token needs. */
   scopes?: readonly string[];
   /**
    * Makes the caller (default `{ id: sub, scopes }`).

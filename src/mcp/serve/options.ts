@@ -30,7 +30,7 @@ export interface McpCall {
 export interface ServeOptions {
   /** Names the server (default `toolcrib`). */
   name?: string;
-  /** Is its version (default: toolcrib's). */
+  /** Its version (default: toolcrib's). */
   version?: string;
   /**
    * Advises the client's model.
@@ -61,7 +61,7 @@ export interface ServeOptions {
   /** Makes each call's `context`. */
   context?(call: McpCall): Context | Promise<Context>;
   /**
-   * Hears of calls left waiting.
+   * Receives each call that is left waiting.
    *
    * They wait for someone other than the client's user.
    */

@@ -17,7 +17,7 @@ const DRAIN_MS = 2000;
 const MALFORMED = { code: ProtocolErrorCode.InvalidRequest, message: 'This is not a well-formed request.' };
 
 export interface StdioOptions extends ServeOptions {
-  /** Is the caller (default `{ id: 'local' }`). */
+  /** The caller (default `{ id: 'local' }`). */
   caller?: Caller;
 }
 

@@ -25,7 +25,7 @@ export interface ReplayOptions {
   since?: Time;
   /** Skips later calls. */
   until?: Time;
-  /** Hears progress, in records. */
+  /** Receives progress, in records. */
   onProgress?(progress: Progress): void;
 }
 

@@ -12,10 +12,10 @@ const MAX_FAILURES_IN_A_ROW = 5;
 const OPTIONS = ['cases', 'aliases', 'model', 'tools', 'forceCall', 'repeats', 'concurrency', 'signal', 'onProgress'];
 
 export interface EvalOptions extends EvalSuite {
-  /** Is the model to ask. */
+  /** The model to ask. */
   model: Model;
   /**
-   * Are offered in cases that have none.
+   * Lists the tools for cases that have none.
    *
    * No handler runs.
    */
@@ -32,7 +32,7 @@ export interface EvalOptions extends EvalSuite {
    * What was measured so far is still reported.
    */
   signal?: AbortSignal;
-  /** Hears of each answer. */
+  /** Runs after each answer. */
   onProgress?(done: number, total: number): void;
 }
 

@@ -67,10 +67,10 @@ export interface StdioServer extends CommonFields {
   type?: 'stdio';
   /** Starts the server, without a shell. */
   command: string;
-  /** Go to the command. */
+  /** The command's arguments. */
   args?: readonly string[];
   /**
-   * Is its whole environment, besides `PATH` and `HOME`.
+   * Its whole environment, besides `PATH` and `HOME`.
    *
    * On Windows, it gets the system's own variables in place of those two.
    */
@@ -86,9 +86,9 @@ export interface HttpServer extends CommonFields {
    * `'sse'` is the HTTP transport of 2024.
    */
   type?: 'http' | 'streamable-http' | 'sse';
-  /** Is the server's endpoint. */
+  /** The server's endpoint. */
   url: string | URL;
-  /** Go with every request. */
+  /** Adds headers to every request. */
   headers?: Record<string, string>;
   /**
    * Says how to log in.
@@ -118,7 +118,7 @@ export interface OAuthClientOptions {
    * each login.
    */
   clientId?: string;
-  /** Is the client's secret. */
+  /** The client's secret. */
   clientSecret?: string;
   /** Replaces the secret with a PKCS #8 key in PEM. */
   privateKey?: string;
