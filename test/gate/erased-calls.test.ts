@@ -123,6 +123,22 @@ test('whoever settles an erased write still sees how it ended late', async () =>
   expect(await box.interrupted.list()).toMatchObject([{ erased: true, late }]);
 });
 
+test('a caller cannot settle their own write that was settled, erased, and then reopened by a late completion', async () => {
+  const tickets = [];
+  const { box } = small(
+    { inputSchema, run: (_, call) => tickets.push(call.ticket) && call.suspend() },
+    { rules: [ALLOW] },
+  );
+  await box.call(ZED, mine);
+  travel(8 * DAY);
+  const [{ id }] = await box.interrupted.list();
+  await box.interrupted.settle(id, { by: sue, applied: false });
+  await box.audit.erase({ caller: ann }, { by });
+  await box.complete(tickets[0], { result: 'Paid.' });
+  expect((await box.interrupted.settle(id, { by: ann, applied: false })).code).toBe('not_allowed');
+  expect(await box.interrupted.settle(id, { by: sue, applied: true })).toEqual({ ok: true });
+});
+
 test('a write that is erased while it runs frees its place, and its record keeps who made it', async () => {
   const run = async ({ to }) => to === 'zed' && (await eraseZed(box));
   const { box } = small({ inputSchema, run }, { rules: [ALLOW], limits: [{ tools: 'pay', concurrent: 2 }] });

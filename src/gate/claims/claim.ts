@@ -25,7 +25,7 @@ export interface Claim {
   byConnection?: true;
   /** Its content was erased, and so is whatever its run still reports. */
   erased?: true;
-  /** For an unsettled write whose `caller` was erased: enough to tell that caller when they come to settle it. */
+  /** For a write that was interrupted, and whose `caller` was erased: enough to tell that caller when they come to settle it. */
   callerHash?: string;
   approval?: StoredApproval;
   run?: Run;

@@ -64,7 +64,9 @@ function saveErased(transaction: Transaction, { gate, subject, by }: Erasing, cl
     conversationId: kept(claim.conversationId),
   };
   const erased = withoutContent({ ...claim, ...ids });
-  if (erased.caller !== claim.caller && isUnsettled(claim)) erased.callerHash = callerHashOf(claim.caller, claim);
+  // A write that was settled is reopened if it then ends otherwise.
+  const mayNeedSettling = isUnsettled(claim) || claim.run?.settled;
+  if (erased.caller !== claim.caller && mayNeedSettling) erased.callerHash = callerHashOf(claim.caller, claim);
   const { approval } = erased;
   if (approval?.decision) approval.decision.by = { id: subject.removeFrom(approval.decision.by.id) };
   // A tenant may be named after a person.
