@@ -33,7 +33,8 @@ export class Model {
   /** Each start of a write's handler. */
   runs = [];
   /** Each tool that is off, and the tenant for which it is. */
-  #disabled = [];
+  disabled = [];
+  #places = 0;
 
   /** Whether a delivery must wait for a run whose process has died. */
   mustWait(request) {
@@ -78,7 +79,7 @@ export class Model {
       // Any account but `modelsAccount` is an approver's choice.
       const modelsAccount = args.to === request.args.to ? args.to : undefined;
       Object.assign(approval, { modelsAccount, source, expiresAt: this.now + 7 * DAY });
-      return { status: 'pending', claim: this.#save(claim, request, { approval }) };
+      return { status: 'pending', claim: this.#enqueue(this.#save(claim, request, { approval })) };
     }
 
     if (this.#runsWithin(HOUR, request.caller).length >= MAX_STARTS) return { status: 'rate_limited' };
@@ -87,7 +88,8 @@ export class Model {
     this.runs.push(run);
     this.conversations.add(request, { given: args.to, run });
     // Nothing was sent, so the key is known not to have run, and its approval still holds.
-    if (ending === 'not_run') return { status: ending, claim: this.#save(claim, request), started: true };
+    if (ending === 'not_run')
+      return { status: ending, claim: this.#enqueue(this.#save(claim, request)), started: true };
     if (claim?.approval) claim.approval.status = 'used';
     return { status: ending, claim: this.#save(claim, request, { run }), started: true };
   }
@@ -133,6 +135,7 @@ export class Model {
     approval.votes.push(by);
     if (verdict === 'reject') approval.status = 'rejected';
     else if (unmet(approval.rules, approval.votes, caller).length === 0) approval.status = 'approved';
+    else this.#enqueue(claim);
     claim.savedAt = this.now;
     return 'ok';
   }
@@ -187,15 +190,15 @@ export class Model {
 
   /** Someone with a tenant switches a tool only for that tenant, and can't undo what was done for all. */
   switchTool({ tenant }, action, tool) {
-    const own = this.#disabled.filter((each) => each.tool === tool);
-    if (action === 'disable') this.#disabled.push({ tool, tenant });
+    const own = this.disabled.filter((each) => each.tool === tool);
+    if (action === 'disable') this.disabled.push({ tool, tenant });
     else if (tenant !== undefined && own.some((each) => each.tenant === undefined)) return 'not_allowed';
-    else this.#disabled = this.#disabled.filter((each) => each.tool !== tool || !reaches({ tenant }, each));
+    else this.disabled = this.disabled.filter((each) => each.tool !== tool || !reaches({ tenant }, each));
     return 'ok';
   }
 
   #isDisabled({ args, caller }) {
-    return this.#disabled.some((each) => each.tool === toolOf(args) && reaches(each, caller));
+    return this.disabled.some((each) => each.tool === toolOf(args) && reaches(each, caller));
   }
 
   /** Erases a tenant's caller, or one conversation. Keys stay spent and budgets used. Gives the approvals that it cancels. */
@@ -275,6 +278,11 @@ export class Model {
     return Object.assign(claim, fields, { savedAt: this.now, erased: false });
   }
 
+  /** Of several equal approvals, a call with no key joins the one that has waited longest in its present form. */
+  #enqueue(claim) {
+    return Object.assign(claim, { place: this.#places++ });
+  }
+
   #equalWrites({ caller, args }) {
     const own = this.claims.filter((each) => same(each.caller, caller));
     return own.filter((each) => equal(each.args, args) || equal(each.run?.args, args));
@@ -292,7 +300,7 @@ export class Model {
         claim.conversationId === conversationId && claim.approval?.expiresAt > this.now && !claim.told && !claim.erased,
     );
     const [claim] = ['approved', 'pending', 'rejected'].flatMap((status) =>
-      open.filter((each) => each.approval.status === status),
+      open.filter((each) => each.approval.status === status).sort((a, b) => a.place - b.place),
     );
     return claim;
   }

@@ -45,11 +45,13 @@ function originIn(notes, { to }) {
   return origin && (origin.traced ? origin.from : 'untraced');
 }
 
-/** Budgets, suspended calls, and one intent for each run, which says nothing of an erased one. */
+/** Budgets, disabled tools, suspended calls, and one intent for each run, which says nothing of an erased one. */
 export async function expectRecord(toolbox, model) {
   for (const caller of new Set(model.runs.map((run) => run.caller))) {
     expect((await toolbox.budgetUse('budget', { caller })).used).toBe(model.spentBy(caller));
   }
+  const switches = (entries) => new Set(entries.map(({ tool, tenant }) => `${tool} for ${tenant}`));
+  expect(switches(await toolbox.disabled())).toEqual(switches(model.disabled));
   expect(await toolbox.suspended.list()).toHaveLength(model.suspended.length);
   const intents = await collect(toolbox.audit.records({ kind: 'intent' }));
   expect(intents.map(({ caller, tenant, args, editedArgs = args }) => [tenant, caller, editedArgs])).toEqual(
