@@ -184,3 +184,9 @@ test('a full memory store refuses new writes, and evicts nothing live', async ()
   travel(31 * DAY);
   expect(await statusOf('c')).toBe('ok');
 });
+
+test('the record can be read for one tenant, after a `seq`', async () => {
+  const toolbox = createToolbox({ tools: [spyTool('look', 'read')] });
+  for (const tenant of ['acme', 'acme', 'globex']) await toolbox.call(look, { caller: { id: 'ann', tenant } });
+  expect(await toolbox.audit.list({ tenant: 'acme', after: 1 })).toMatchObject([{ seq: 2 }]);
+});

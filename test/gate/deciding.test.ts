@@ -50,7 +50,7 @@ test('a decision that comes too late says what became of the call', async () => 
   expect(lines).toMatchInlineSnapshot(`
     [
       "invalid: The tool "pay" is not available here.",
-      "invalid: The tool "pay" has changed since this was asked. Its owner must ask again.",
+      "invalid: The tool "pay" has changed since this was asked. Its caller must ask again.",
       "already_decided: This call was already approved by sue at 2030-01-01T00:00:00.000Z.",
       "already_decided: This call was already approved by sue at 2030-01-01T00:00:00.000Z.",
       "already_decided: This call was already rejected by sue at 2030-01-01T00:00:00.000Z.",

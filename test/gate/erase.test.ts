@@ -348,6 +348,29 @@ onEveryStore((setUp) => {
 });
 
 onStores(['sqlite', 'postgres'], (setUp, name) => {
+  test('an erasure of text finds what only the statistics of a partly pruned day still hold', async () => {
+    const box = (await setUp()).toolbox({ tools: [] });
+    travel(DAY / 2 - (Date.now() % DAY));
+    for (const tenant of ['acme', 'other', undefined]) await box.call({ name: EMAIL }, { caller: { ...bob, tenant } });
+    await box.audit.prune({ before: Date.now() + 1 }, { by });
+    const left = async () =>
+      (await box.audit.stats({ by: 'day', since: 0 })).tools.find(({ tool }) => tool === EMAIL)?.calls;
+    await box.audit.erase({ containing: EMAIL, tenant: 'acme' }, { by });
+    const others = await left();
+    await box.audit.erase({ containing: EMAIL }, { by });
+    expect([others, await left()]).toEqual([2, undefined]);
+  });
+
+  test('an operator reaches what 0.1.0 wrote of a caller who now has a tenant', async () => {
+    const database = await setUp();
+    await fillAsOf010(database);
+    const bank = openBank(toolcrib, database.store());
+    const caller = { ...ann, tenant: 'acme' };
+    await bank.call({ name: 'none' }, { caller });
+    for (const target of [{ caller: ann.id }, { caller }])
+      expect(await bank.audit.erase(target, { by, dryRun: true })).toMatchObject({ records: 6, calls: 3 });
+  });
+
   test("a tenant's erasure asks about the records of 0.1.0 if another tenant has the id too", async () => {
     const database = await setUp();
     await fillAsOf010(database);

@@ -188,3 +188,10 @@ test('a write that is erased while it runs gets its budget back if it has no eff
   await box.call(ZED);
   expect((await box.budgetUse('daily')).used).toBe(0);
 });
+
+test('a repeat of a call that an erasure cancelled is told so', async () => {
+  const { box } = small({ inputSchema });
+  await box.call(ZED, mine);
+  await eraseZed(box);
+  expect((await box.call(ZED, mine)).text).toBe('This call was cancelled.');
+});

@@ -261,3 +261,49 @@ test('a read keeps its place while the claim for its ticket is slow to be stored
   end.resolve('Found.');
   expect([(await first).status, (await box.call(pay, { caller: ann })).status]).toEqual(['ok', 'ok']);
 });
+
+test('a read that has timed out gets its budget back once it ends', async () => {
+  const limits = [{ name: 'daily', tools: 'pay', sum: () => 5, max: 5, every: '1d' }];
+  const { box, end } = await running({ effect: 'read', timeout: 1000 }, { limits });
+  await wait(1000);
+  const before = await box.budgetUse('daily');
+  end.resolve();
+  await wait(0);
+  expect([before.used, (await box.budgetUse('daily')).used]).toEqual([5, 0]);
+});
+
+test('the record has the milliseconds that the handler took', async () => {
+  const { box, end, first } = await running({}, { rules: [ALLOW] });
+  await wait(1234);
+  end.resolve();
+  await first;
+  expect((await lastRecord(box)).durationMs).toBe(1234);
+});
+
+test.each([
+  ['suspends it', ({ suspend }) => suspend(), 'running'],
+  ['says that it was not run', () => new ToolError('Log in first.', { notRun: true }), 'ok'],
+])('a repeat that waits in another process goes on when the handler %s', async (_, endWith, status) => {
+  fakeTimers();
+  const end = latch();
+  const run = (_, call) => (tool.runs.length > 1 ? 'Paid.' : end.then(() => endWith(call)));
+  const { box, open, tool } = small({ run }, { rules: [ALLOW] });
+  box.call(pay, mine);
+  await wait(0);
+  const repeat = open().call(pay, mine);
+  await wait(100);
+  end.resolve();
+  await wait(250);
+  expect(await Promise.race([repeat, 'Still waiting.'])).toMatchObject({ status });
+});
+
+test('a read does not start while a store that answers late is down', async () => {
+  const { store, open, tool } = small({ effect: 'read' });
+  const { status } = await open({ store: { ...store, ready: crash } }).call(pay);
+  expect([status, tool.runs]).toEqual(['not_run', []]);
+});
+
+test('a timeout that is longer than any timer does not fire at once', async () => {
+  const run = () => new Promise((resolve) => setTimeout(resolve, 10));
+  expect((await small({ effect: 'read', timeout: '30d', run }).box.call(pay)).status).toBe('ok');
+});

@@ -281,3 +281,16 @@ test.each([
   await first;
   expect(await repeat()).toContain('its handler ended later and did not bear that out');
 });
+
+test('a call that is withdrawn while the store is down is told that it was not started', async () => {
+  const store = Object.assign(flaky(memoryStore()), { down: true });
+  const outcome = await small({}, { store }).box.gate.withdraw(pay, { status: 'not_run', text: 'Never mind.' }, mine);
+  expect(outcome.text).toContain('If it was sent before, it may have run then');
+});
+
+test('of the fields that repeat a secret, the first twenty are named', async () => {
+  const { box } = small({ inputSchema: { type: 'object', additionalProperties: true } });
+  const fields = Object.fromEntries(Array.from({ length: 21 }, (_, i) => [`f${i}`, 'is hunter2-hunter2']));
+  const { text } = await box.call({ name: 'pay', arguments: { password: 'hunter2-hunter2', ...fields } });
+  expect(text).toContain('f18, f19. ');
+});

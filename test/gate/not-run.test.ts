@@ -103,3 +103,9 @@ test('the developer gets the error with its cause and its stack', async () => {
   const { error } = await small({ run: () => thrown }, { rules: ALLOW_ALL }).box.call(pay);
   expect([error.cause, error.stack]).toEqual([401, thrown.stack]);
 });
+
+test('the model is not told that an edit ran', async () => {
+  const { box } = small({ run: () => notRun() });
+  await approved(box, mine, { args: { amount: 1 } });
+  expect((await box.call(pay, mine)).text).toBe('Log in first.');
+});

@@ -61,6 +61,14 @@ onStores(['sqlite', 'postgres'], (setUp) => {
     expect(await bank.approvals.list({ status: 'used', tenant: 'acme' })).toMatchObject([{ args: { to: 'a baker' } }]);
   });
 
+  test('an approved write that is interrupted now is in doubt for every tenant', async () => {
+    const { bank, run, call } = await upgraded();
+    run.mockRejectedValueOnce(new Error('Reset.'));
+    await call('refund', 'a baker', ['bob'], 'approved');
+    const { approvalId } = await call('refund', 'a baker', ['bob', 'acme']);
+    expect((await bank.approvals.get(approvalId)).rules).toContain('unsettled-write');
+  });
+
   test('with no key, an approval is joined only by the caller who asked', async () => {
     const { call } = await upgraded();
     const statuses = [];

@@ -2,7 +2,7 @@
 
 import { memoryStore, ToolError } from 'toolcrib';
 import { expect, test } from 'vitest';
-import { collect, DAY, latch, spyTool, travel } from '../support/stores.ts';
+import { collect, DATABASES, DAY, latch, spyTool, travel } from '../support/stores.ts';
 import { ALLOW, ASK, ann, crash, pay, racing, shortOfRoom, small, sue } from './small-toolbox.ts';
 
 const chat = { caller: ann, conversationId: 'chat' };
@@ -178,4 +178,11 @@ test('where the rules use only `writes`, nothing is kept of a read', async () =>
   const { box, store } = small({ effect: 'read' }, { rules });
   await box.call(pay, chat);
   expect(await storedText(store)).not.toContain('history:');
+});
+
+test('a read whose rule uses `writes` runs on a store that gives a transaction only the rows that it names', async () => {
+  const rules = [{ ...ALLOW, uses: ['writes'], when: () => true }];
+  const { box } = small({ effect: 'read' }, { rules, store: (await DATABASES.sqlite()).open() });
+  expect((await box.call(pay, chat)).status).toBe('ok');
+  await box.close();
 });

@@ -181,3 +181,9 @@ test.each([JSON.stringify(JSON.stringify('{"token"\n:\n"hunter2"}')), String.raw
     expect((await lastRecord(box)).result).toMatch(/^(?!.*hunter2).*\[secret\]/);
   },
 );
+
+test('a key that ends in a word is no name, and loses the secret in it', async () => {
+  const { box } = small({ effect: 'read', inputSchema: { type: 'object', additionalProperties: true } });
+  await box.call({ name: 'pay', arguments: { password: 'hunter2-hunter2', 'hunter2-hunter2-old': 1 } });
+  expect(JSON.stringify(await lastRecord(box))).not.toContain('hunter2');
+});

@@ -1,4 +1,4 @@
-import { ToolError } from 'toolcrib';
+import { ToolError, toolContent } from 'toolcrib';
 import { expect, test } from 'vitest';
 import { lastRecord, pay, small } from './small-toolbox.ts';
 
@@ -37,4 +37,9 @@ test('a secret argument that is such a URL stays off the record whole', async ()
   const { box } = small({ effect: 'read', inputSchema: { secret: 'string' }, run });
   await box.call({ name: 'pay', arguments: { secret: 'https://example.com/hunter2?key=1' } });
   expect(JSON.stringify(await lastRecord(box))).not.toContain('hunter2');
+});
+
+test('a signed link in a result that is no failure reaches the model whole', async () => {
+  const link = 'https://example.com/f?sig=abc';
+  expect((await failing(toolContent([{ type: 'text', text: link }])).call(pay)).text).toBe(link);
 });

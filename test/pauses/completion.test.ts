@@ -1,6 +1,6 @@
 // What a completion keeps and records when it comes early, late, or after an erasure or a crash.
 
-import { runLoop } from 'toolcrib';
+import { runLoop, toolContent } from 'toolcrib';
 import { scriptedModel } from 'toolcrib/testing';
 import { expect, test, vi } from 'vitest';
 import { ALLOW, ann, approved, crash, lastRecord, mine, pay, racing, small, sue } from '../gate/small-toolbox.ts';
@@ -243,4 +243,19 @@ test('a read that is completed while it is being cancelled keeps its result', as
   const toolbox = open({ store: { ...store, transact } });
   const { outcomes } = await runLoop({ toolbox, model, conversation, prompt: 'Never mind.' });
   expect(outcomes[0].text).toBe('Three rows.');
+});
+
+test('a completion may give content blocks', async () => {
+  const { box, complete } = queued();
+  await box.call(pay, mine);
+  const image = { type: 'image', mimeType: 'image/png', data: 'AAAA' };
+  await complete({ result: toolContent([image]) });
+  expect((await box.call(pay, mine)).content).toEqual([image]);
+});
+
+test('a suspended write whose time is up is listed with an unknown outcome', async () => {
+  const { box } = queued();
+  await box.call(pay);
+  travel(DAY);
+  expect((await box.interrupted.list())[0].reason).toContain('did not arrive in time. Its outcome is unknown');
 });

@@ -234,12 +234,13 @@ describe('webhook', () => {
   });
 
   test('it posts JSON through the given fetch, under a secret of 24 bytes as a file holds it, until it is stopped', async () => {
+    fakeTimers();
     const stopping = new AbortController();
     const fetch = vi.fn(async (_, { signal }) => stopping.abort(new Error('Stopped.')) ?? signal.throwIfAborted());
     const post = webhook({ url: 'http://127.0.0.1/', secret: ` ${secretOf('key')}\n`, fetch });
     await expect(post({ seq: 1, hash: 'a'.repeat(64) }, { signal: stopping.signal })).rejects.toThrow('Stopped.');
     const headers = { 'content-type': 'application/json', 'webhook-id': `msg_1_${'a'.repeat(24)}` };
-    expect(fetch.mock.calls[0][1]).toMatchObject({ headers });
+    expect([fetch.mock.calls[0][1], vi.getTimerCount()]).toMatchObject([{ headers }, 0]);
   });
 
   test.each([25, 26])('a secret of %i bytes is taken with or without its padding', (length) => {
@@ -391,6 +392,15 @@ describe('as time passes', () => {
     await stop();
   });
 
+  test('a cron job fails if the store does once it has begun', async () => {
+    const { store, open } = await withRecords(1);
+    const link = flaky(store);
+    const handler = () => Object.assign(link, { down: true });
+    await expect(open({ store: link }).follow('log', handler, { untilIdle: true })).rejects.toThrow(
+      'The store is down.',
+    );
+  });
+
   test('a cron job that loses its place says so, and ends without an error', async () => {
     const { box, open } = await withRecords(2);
     const onError = vi.fn();
@@ -410,9 +420,9 @@ describe('as time passes', () => {
     const stop = start(box, 'log', ({ key }) => heard.push(key), { filter: { outcome: 'expired' } });
     await wait(10_000);
     expect(heard).toEqual(['soon']);
-    await box.approvals.reject((await pay(box, { key: keys.pop() })).approvalId, SUE);
+    await box.approvals.reject((await box.approvals.list())[0].approvalId, SUE);
     await wait(50_000);
-    expect(heard).toEqual(['soon', ...keys]);
+    expect(heard).toEqual(['soon', ...keys.slice(1)]);
     await stop();
   });
 

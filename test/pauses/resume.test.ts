@@ -69,6 +69,18 @@ describe('two resumes of a conversation that the user holds', () => {
     expect(ran).toHaveLength(4);
   });
 
+  test('the second may read, and its approved write does not make the first ask', async () => {
+    const { toolbox } = shop({ rules: LABELS });
+    const stopped = await play(toolbox, undefined, [calling('get_order')], { maxSteps: 1 });
+    const first = await play(toolbox, stopped, [calling('print_label')], { maxSteps: 1 });
+    const second = await play(toolbox, stopped, [calling('get_order'), calling('print_label')]);
+    expect(statusesOf(second)).toEqual(['ok', 'pending']);
+    const { approval } = await toolbox.approvals.approve(second.pending[0].approvalId, REVIEWER);
+    expect(approval.reason).toContain('was resumed twice');
+    await play(toolbox, second, ['Done.']);
+    expect((await play(toolbox, first, followUp)).status).toBe('done');
+  });
+
   test('the same holds after a stop with no open call', async () => {
     const { toolbox } = shop({ rules: LABELS });
     const stopped = await play(toolbox, undefined, [calling('get_order')], { maxSteps: 1 });

@@ -289,7 +289,7 @@ describe.each(['read', 'write'])('the doors, with a %s', (effect) => {
     expect(tool.runs).toHaveLength(1);
   });
 
-  async function overMcp(toolbox, hold, caller = ann) {
+  async function overMcp(toolbox, hold, caller = ann, request = JOB) {
     const handler = mcpHandler(toolbox, { authenticate: () => caller, hold });
     onTestFinished(() => handler.close());
     const fetch = (url, init) => handler.fetch(new Request(url, init));
@@ -297,7 +297,7 @@ describe.each(['read', 'write'])('the doors, with a %s', (effect) => {
       new StreamableHTTPClientTransport(new URL('http://localhost/'), { fetch }),
       '2026-07-28',
     );
-    const { content, _meta } = await client.callTool(JOB);
+    const { content, _meta } = await client.callTool(request);
     return _meta?.['toolcrib/status'] ?? content[0].text;
   }
 
@@ -322,10 +322,11 @@ describe.each(['read', 'write'])('the doors, with a %s', (effect) => {
     expect([await overMcp(toolbox, 0), await overMcp(toolbox, 0)]).toEqual([status, next]);
   });
 
-  test('over MCP the calls of two tenants are kept apart, and one that can’t be looked up does not run', async () => {
+  test('over MCP two calls of one caller are kept apart, and one that can’t be looked up does not run', async () => {
     const [tool, store] = [job(effect), flaky(memoryStore())];
     const toolbox = inMemory(tool, { store });
-    for (const caller of [ann, { ...ann, tenant: 'globex' }]) await overMcp(toolbox, 0, caller);
+    await overMcp(toolbox, 0);
+    await overMcp(toolbox, 0, ann, { name: 'job', arguments: { amount: 6 } });
     await toolbox.complete(tool.tickets[0], { result: 'Three rows.' });
     store.down = true;
     expect(await overMcp(toolbox, 0)).toBe('not_run');

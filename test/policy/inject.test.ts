@@ -136,8 +136,8 @@ test.each([
   const { box } = bank({ inputSchema: whole });
   expect(await box.call(pay({ note: 'x', amount: 'five' }), { caller })).toMatchObject({ fields: ['amount'] });
   expect((await box.call(pay({ note: 'x' }), { caller })).status).toBe('ok');
-  expect(await box.call({ name: 'pay' }, { caller })).toMatchObject({ status: 'invalid' });
-  expect(await box.call(pay(), { caller })).toMatchObject({ status: 'invalid', fields: ['note'] });
+  const asOffered = bank({ inputSchema: box.tools()[0].inputSchema, inject: [] }).box;
+  expect(await asOffered.call(pay())).toMatchObject({ status: 'invalid', fields: ['note'] });
 });
 
 test('the model is told what to leave out, and examples keep the rest', async () => {

@@ -2,7 +2,7 @@
 
 import { createToolbox, memoryStore } from 'toolcrib';
 import { expect, test } from 'vitest';
-import { spyTool } from '../support/stores.ts';
+import { collect, spyTool } from '../support/stores.ts';
 import { ALLOW, BOB, chatOn, EVE, open, sue } from './mail.ts';
 
 const object = (properties, more) => ({ type: 'object', properties, ...more });
@@ -190,4 +190,23 @@ test('a call with no label has no origins, and a link beside a secret is shown',
     body: '{"url":"other.com","token":"hunter2-hunter2"}',
   });
   expect(why[1]).toBe('"other.com" in body: seen nowhere.');
+});
+
+test('a call is kept once in its conversation, however often it is sent, and not at all without one', async () => {
+  const store = memoryStore();
+  const box = open({ store });
+  for (const conversationId of [undefined, 'chat', 'chat']) {
+    const chat = chatOn(box, [], { conversationId });
+    await chat.call('send_email', { to: EVE });
+    await chat.call('read_email', { id: conversationId }, { key: `${conversationId}` });
+  }
+  expect((await collect(store.scan())).filter(([id]) => /^history:\w+:/.test(id))).toHaveLength(2);
+});
+
+test('the repeat of an edited call whose approval has been masked does not take the mask for a target', async () => {
+  const box = sending(TO, undefined, { mask: [/cy@\S+/] });
+  const send = () => chatOn(box).call('send', { to: EVE }, { key: 'k' });
+  await box.approvals.approve((await send()).approvalId, { by: sue, args: { to: 'cy@example.com' } });
+  for (const _ of [1, 2]) await send();
+  expect((await box.audit.list())[0].notes.origins).toMatchObject([{ value: EVE }]);
 });

@@ -38,6 +38,7 @@ test.each([
   ["Remove 'a b'.", 'a b'],
   ['Read https://example.com/?a[]', 'https://example.com/?a[]'],
   ['Read https://example.com/{a}', 'https://example.com/{a}'],
+  ['Read [https://example.com/a]', 'https://example.com/a'],
   ['Read {https://example.com/a}', 'https://example.com/a'],
   ['Open example.com/docs', 'https://example.com/docs'],
   ['Pay DE89 3704 0044 0532 0130 00 today', 'DE89370400440532013000'],
