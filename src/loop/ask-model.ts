@@ -9,6 +9,7 @@ import type { ToolDefinition } from '../tool/tool.ts';
 import type { Compiled } from '../toolbox/compile-tools.ts';
 import type { Model } from './model.ts';
 import { requestTurn } from './request-turn.ts';
+import { SentHistory } from './sent-history.ts';
 import { ToolList } from './tool-list.ts';
 
 export interface AskOptions {
@@ -59,7 +60,7 @@ export async function askModel(options: AskOptions): Promise<Asked> {
     model,
     list,
     system,
-    messages,
+    history: new SentHistory(model, messages),
     ids: new Set(),
     toolChoice: list.wireChoice(toolChoice),
     signal,

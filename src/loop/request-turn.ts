@@ -3,11 +3,9 @@ import type { StreamListener, ToolChoice } from '../api/request.ts';
 import { toolNameOf } from '../api/tool-name.ts';
 import type { CallIds, Container, IsTool, Turn } from '../api/turn.ts';
 import { ABORTED, millisecondsOf, sleep } from '../gate/time.ts';
-import type { JsonObject } from '../schema/json.ts';
-import { cached } from '../toolbox/compile-cache.ts';
 import { withAdvice } from './advice.ts';
 import { isModelError, type Model, ModelError } from './model.ts';
-import { SentHistory } from './sent-history.ts';
+import type { SentHistory } from './sent-history.ts';
 import type { ToolList } from './tool-list.ts';
 import { noUsage } from './types.ts';
 import { watchRequest } from './watch-request.ts';
@@ -22,8 +20,8 @@ export interface TurnRequest {
   model: Model;
   list: ToolList;
   system: string | undefined;
-  messages: readonly JsonObject[];
-  /** The call ids that `messages` has used. */
+  history: SentHistory;
+  /** The call ids that the history has used. */
   ids: CallIds;
   /** A named choice holds the wire name. */
   toolChoice: ToolChoice;
@@ -36,16 +34,13 @@ export interface TurnRequest {
   onRetry?(reason: string, waitMs: number): void;
 }
 
-const histories = new WeakMap<readonly JsonObject[], SentHistory>();
-
 /** Asks the model for one turn, again if need be. It runs no call. */
 export async function requestTurn(request: TurnRequest): Promise<Turn | typeof ABORTED> {
-  const { model, list, messages, signal } = request;
-  const history = cached(histories, messages, () => new SentHistory(model, messages));
+  const { model, list, history, signal } = request;
   let { container } = request;
   for (let retries = 0; !signal?.aborted; ) {
     try {
-      return await attempt({ ...request, messages: history.messages, container });
+      return await attempt(request, container);
     } catch (error) {
       if (!isModelError(error)) throw error;
       if (error.kind === 'mistake') return unreadableTurn(complaintText(error.message));
@@ -87,7 +82,9 @@ const withToolNames = (listener: StreamListener, isTool: IsTool): StreamListener
   callStart: (index, name) => listener.callStart(index, toolNameOf(name, isTool)),
 });
 
-async function attempt({ model, list, system, messages, ids, toolChoice, container, signal, listen }: TurnRequest) {
+async function attempt(request: TurnRequest, container: Container | undefined) {
+  const { model, list, system, ids, toolChoice, signal, listen } = request;
+  const { messages } = request.history;
   const idleMs = millisecondsOf(model.idleTimeout ?? DEFAULT_IDLE_MS, 'idleTimeout');
   const isTool = (name: string) => list.compiled.find(name) !== undefined || list.stale.has(name);
   const listener = listen && withToolNames(listen(), isTool);

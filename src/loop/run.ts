@@ -24,6 +24,7 @@ import { hasKeptCallWaiting } from './kept-turns.ts';
 import { DEFAULT_MAX_STEPS } from './options.ts';
 import { MAX_REPEATS } from './repeats.ts';
 import { requestTurn } from './request-turn.ts';
+import { SentHistory } from './sent-history.ts';
 import { streamListener } from './stream-events.ts';
 import { ToolList } from './tool-list.ts';
 import { CONTINUE, Turns } from './turns.ts';
@@ -42,6 +43,7 @@ export class Run {
   readonly #list: ToolList;
   readonly #turns: Turns;
   readonly #save: Save | undefined;
+  readonly #history: SentHistory;
   readonly #ids: CallIds;
   readonly #outcomes: Outcome[] = [];
   readonly #usage: Usage = noUsage();
@@ -64,6 +66,7 @@ export class Run {
     this.#options = options;
     this.#format = formats[model.api];
     this.#conversation = conversation;
+    this.#history = new SentHistory(model, conversation.messages);
     this.#ids = idsIn(this.#format, conversation.messages);
     this.#list = new ToolList(model, this.#definitions(), {
       pinned: tools && plan && { tools, plan },
@@ -187,7 +190,7 @@ export class Run {
       model,
       list,
       system: this.#conversation.system,
-      messages: this.#conversation.messages,
+      history: this.#history,
       ids: this.#ids,
       toolChoice: this.#toolChoice,
       container: this.#conversation.container,

@@ -94,8 +94,9 @@ class HandlerContext implements RunContext {
   readonly context;
   readonly key;
   readonly approval;
-  readonly progress: RunContext['progress'];
-  readonly suspend: RunContext['suspend'];
+  // Not assigned in the constructor: V8 takes such a function for long-lived, and the whole call would stay in memory with it.
+  readonly progress: RunContext['progress'] = (update) => tellProgress(this.#handler.lease.started, update);
+  readonly suspend: RunContext['suspend'] = (options) => this.#handler.suspend(options);
   readonly #handler: Handler;
 
   // Own properties, so that `{ ...call }` keeps them. One getter for all, since a new one each time is slow to collect.
@@ -118,8 +119,6 @@ class HandlerContext implements RunContext {
     this.context = started.call.options.context;
     this.key = started.handlerKey;
     this.approval = started.basis.approval && forHandler(started.basis.approval);
-    this.progress = (update) => tellProgress(started, update);
-    this.suspend = (options) => handler.suspend(options);
     this.#handler = handler;
     Object.defineProperty(this, 'signal', HandlerContext.#signal);
     Object.defineProperty(this, 'ticket', HandlerContext.#ticket);
