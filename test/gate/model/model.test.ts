@@ -108,7 +108,7 @@ const FOCUSES = [
     settle: [20, { by: fc.oneof(oneOf('caller'), by) }],
     erase: [5],
   },
-  { switchTool: [25, { action: oneOf('enable', 'disable') }] },
+  { switchTool: [25, { by: oneOf(...STAFF.slice(0, 3)), action: oneOf('enable', 'disable') }], check: [12] },
 ];
 
 function historyOf(seed) {
