@@ -355,7 +355,7 @@ onStores(['sqlite', 'postgres'], (setUp, name) => {
     await box.audit.prune({ before: Date.now() + 1 }, { by });
     const left = async () =>
       (await box.audit.stats({ by: 'day', since: 0 })).tools.find(({ tool }) => tool === EMAIL)?.calls;
-    await box.audit.erase({ containing: EMAIL, tenant: 'acme' }, { by });
+    await box.audit.erase({ containing: EMAIL }, { by: { ...by, tenant: 'acme' } });
     const others = await left();
     await box.audit.erase({ containing: EMAIL }, { by });
     expect([others, await left()]).toEqual([2, undefined]);
