@@ -3,6 +3,7 @@ import { compileTools, createToolbox, defineTool, memoryStore, ToolError } from 
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { ALLOW_ALL, fakeTimers, latch, spyTool, story } from '../support/stores.ts';
+import { pay, small } from './small-toolbox.ts';
 
 const getOrder = (spec) => spyTool('get_order', 'read', { inputSchema: { orderId: 'string' }, ...spec });
 const order = { name: 'get_order', arguments: '{"orderId":"A-1042"}' };
@@ -371,4 +372,14 @@ test('one tool that a source may yet offer is enough for an injection to be take
   const tools = [getOrder(), sourceOf([], { mayOffer: (name) => name.startsWith('crm_') })];
   const inject = [{ tools: ['get_order', 'crm_*'], args: { account: () => 'AC-1' } }];
   expect(createToolbox({ tools, inject }).inject).toHaveLength(1);
+});
+
+test('in a deferred toolbox, an argument called `name` does not make a call an envelope', async () => {
+  const { box } = small({ effect: 'read', inputSchema: { name: 'string' } }, { deferred: true });
+  expect((await box.call({ name: 'pay', arguments: { name: 'Ann' } })).status).toBe('ok');
+});
+
+test('a result that lacks a field that its JSON Schema requires is not used', async () => {
+  const { box } = small({ effect: 'read', outputSchema: { type: 'object', required: ['id'] }, run: () => ({}) });
+  expect((await box.call(pay)).text).toContain('does not fit its schema');
 });

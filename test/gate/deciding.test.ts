@@ -261,3 +261,28 @@ test('approvals are listed under the status that they have come to, and all of t
   expect([await listed('expired'), await listed('used')]).toEqual([['expired'], ['used', 'used', 'used']]);
   expect(await listed('all')).toEqual(['approved', 'cancelled', 'expired', 'used', 'used', 'used']);
 });
+
+test('two tenants’ approvals under one key can each be joined by a call with no key', async () => {
+  const { box } = small();
+  const callers = ['acme', 'globex'].map((tenant) => ({ ...ann, tenant }));
+  for (const caller of callers) await approved(box, { caller, key: 'k' });
+  for (const caller of callers) expect((await box.call(pay, { caller })).status).toBe('ok');
+});
+
+test.each([
+  ['is decided', ({ box, approvalId }) => box.approvals.reject(approvalId, { by: sue }), true],
+  ['is confirmed', ({ box, approvalId }) => box.gate.confirm(approvalId, { by: ann, revision: 0 }), true],
+  ['expires', () => vi.advanceTimersByTimeAsync(59_000), true],
+  ['is given up', ({ leaving }) => leaving.abort(), false],
+  ['loses its toolbox', ({ box }) => box.close(), false],
+])('a door that holds a call waits until it %s', async (_, act, worthRepeating) => {
+  fakeTimers();
+  const { box } = small({}, { approvalTtl: '1m' });
+  const [{ approvalId }, leaving, ended] = [await box.call(pay, mine), new AbortController(), vi.fn()];
+  box.gate.waitWhilePaused('k', ann, leaving.signal).then(ended);
+  await vi.advanceTimersByTimeAsync(1000);
+  expect(ended).not.toHaveBeenCalled();
+  await act({ box, approvalId, leaving });
+  await vi.advanceTimersByTimeAsync(0);
+  expect([ended.mock.calls, vi.getTimerCount()]).toEqual([[[worthRepeating]], 0]);
+});

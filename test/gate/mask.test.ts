@@ -193,8 +193,9 @@ test('data that a text block repeats in another form is masked, though the block
   expect(result.data).toEqual({ of: '[masked]' });
 });
 
-test('the text of a failure is masked once', async () => {
-  const toolbox = reading(throwing(new ToolError('No.')), { mask: [(text) => text.replace('No.', 'No. No.')] });
-  await toolbox.call({ name: 'look' });
-  expect((await toolbox.audit.list())[0].reason).toBe('No. No.');
+test('the text of a failure is masked once, also for a repeat, and the name of a tool is not masked', async () => {
+  const mask = [/look/, (text) => text.replace('No.', 'No. No.')];
+  const toolbox = reading(throwing(new ToolError('No.')), { mask });
+  for (const _ of [1, 2]) await toolbox.call({ name: 'look' }, { key: 'k' });
+  expect(await toolbox.audit.list()).toMatchObject(Array(2).fill({ tool: 'look', reason: 'No. No.' }));
 });

@@ -1,9 +1,11 @@
 // Rows of 0.1.0 have no tenant. They bind every caller with their id, as they did.
+
 import * as toolcrib from 'toolcrib';
 import { expect, test, vi } from 'vitest';
 import { openBank } from '../store/fixtures/bank.js';
 import { fillAsOf010 } from '../support/old-database.ts';
-import { DAY, onStores } from '../support/stores.ts';
+import { collect, DAY, onStores } from '../support/stores.ts';
+import { small } from './small-toolbox.ts';
 
 onStores(['sqlite', 'postgres'], (setUp) => {
   async function upgraded() {
@@ -75,6 +77,19 @@ onStores(['sqlite', 'postgres'], (setUp) => {
     for (const tenant of ['acme', undefined, undefined])
       statuses.push((await call('refund', 'a baker', ['bob', tenant])).status);
     expect(statuses).toEqual(['pending', 'ok', 'pending']);
+  });
+
+  test('secrets are hashed under the key that the store already has', async () => {
+    const digests = new Set();
+    for (const _ of [1, 2]) {
+      const store = (await setUp()).store();
+      const row = { value: JSON.stringify('0'.repeat(64)), expiresAt: Number.MAX_SAFE_INTEGER };
+      await store.transact(['hash-key'], (transaction) => transaction.set('hash-key', row));
+      const { box } = small({ inputSchema: { password: 'string' } }, { store });
+      await box.call({ name: 'pay', arguments: { password: 'hunter2' } });
+      digests.add(JSON.parse((await collect(store.list('pending')))[0].value).digest);
+    }
+    expect([...digests]).toEqual([expect.any(String)]);
   });
 
   test('they are hidden from a list for one tenant', async () => {

@@ -187,3 +187,17 @@ test('a key that ends in a word is no name, and loses the secret in it', async (
   await box.call({ name: 'pay', arguments: { password: 'hunter2-hunter2', 'hunter2-hunter2-old': 1 } });
   expect(JSON.stringify(await lastRecord(box))).not.toContain('hunter2');
 });
+
+test('a secret of a result stays out of the error that says why the result does not fit', async () => {
+  const outputSchema = z.object({ token: z.string().refine(() => false, { error: ({ input }) => `Not ${input}.` }) });
+  const { box } = small({ effect: 'read', outputSchema, run: () => ({ token: 'made-key' }) });
+  await box.call(pay);
+  expect((await lastRecord(box)).error).toContain('Not [secret].');
+});
+
+test('a secret stays out of the path of a repair', async () => {
+  const inputSchema = { type: 'object', properties: { password: {} }, additionalProperties: { type: 'number' } };
+  const { box } = small({ effect: 'read', inputSchema });
+  await box.call({ name: 'pay', arguments: { password: 'hunter2hunter2', hunter2hunter2: '1' } });
+  expect((await lastRecord(box)).repairs).toMatchObject([{ path: '[secret]' }]);
+});

@@ -392,6 +392,18 @@ describe('as time passes', () => {
     await stop();
   });
 
+  test('closing waits for the record under way', async () => {
+    const { box } = await withRecords(1);
+    const [slow, closed] = [latch(), vi.fn()];
+    box.follow('log', () => slow);
+    await wait(0);
+    const closing = box.close().then(closed);
+    await wait(1000);
+    expect(closed).not.toHaveBeenCalled();
+    slow.resolve();
+    await closing;
+  });
+
   test('a cron job fails if the store does once it has begun', async () => {
     const { store, open } = await withRecords(1);
     const link = flaky(store);

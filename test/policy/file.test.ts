@@ -107,6 +107,7 @@ test('a tool that comes later, and that the policy does not fit, is set aside', 
   tools = [tools[0], spyTool('refund', 'write', { inputSchema: { order: 'string', amount: 'string' } })];
   changed();
   expect(box.setAside).toEqual([{ name: 'refund', reason: expect.stringContaining('args.amount is text') }]);
+  expect(box.tools()).toHaveLength(1);
   tools = shopTools();
   changed();
   expect([box.setAside, Object.keys(box.tools()[1].inputSchema.properties)]).toEqual([[], ['order', 'amount']]);

@@ -169,3 +169,14 @@ test('a tool that has none of the fields is the very same one, and one that has 
   const rest = { type: 'object', properties: { amount: properties.amount }, required: ['amount'], allOf: [true] };
   expect(paying.inputSchema).toStrictEqual(rest);
 });
+
+test('nothing is injected into a call that is invalid already', async () => {
+  const { status } = await bank().box.call(pay({ amount: 'five' }), { caller: { id: 'ann' } });
+  expect(status).toBe('invalid');
+});
+
+test('an injection may name a tool that is set aside, and one that names none is a TypeError', () => {
+  const source = Object.assign([], { setAside: [{ name: 'pay' }], subscribe: () => () => {}, mayOffer: () => false });
+  expect(createToolbox({ tools: [source], inject: INJECT }).inject).toHaveLength(1);
+  expect(() => createToolbox({ tools: [], inject: INJECT })).toThrow(TypeError);
+});
