@@ -8,7 +8,7 @@ interface Message {
   content: string | readonly { type: string; text?: string; toolCallId?: string; toolName?: string; input?: unknown }[];
 }
 
-export const callOf = (part: Pick<ToolCallPart, 'toolCallId' | 'toolName' | 'input'>): FrameworkCall => ({
+const callOf = (part: Pick<ToolCallPart, 'toolCallId' | 'toolName' | 'input'>): FrameworkCall => ({
   id: part.toolCallId,
   name: part.toolName,
   arguments: part.input,

@@ -141,7 +141,6 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
     },
     store: () => (store ??= (openDefaultStore ?? memoryStore)()),
     hasChosenStore: () => Boolean(given.store ?? openDefaultStore),
-    isClosed: () => closing !== undefined,
     hashKey: async () => (hashKey ??= await storedHashKey(state.store())),
     keepOpenFor(work) {
       underWay++;

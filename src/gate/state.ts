@@ -19,7 +19,6 @@ export interface GateState extends Settings {
   store(): Store;
   /** False while the store is the memory store that a toolbox of reads gets unasked. */
   hasChosenStore(): boolean;
-  isClosed(): boolean;
   /** The key under which secrets are hashed. */
   hashKey(): Promise<string>;
   /** The same, if the user has set it. The default one lies in the store, and so can't protect what is kept there. */

@@ -8,8 +8,6 @@ import { type ReadOptions, type Remark, SchemaReader } from './read.ts';
 import { isMarkedSecret } from './secret-fields.ts';
 import { resolve, type Shape } from './shape.ts';
 
-export { SchemaError };
-
 type Options = ReadOptions & { role?: Schema['role'] };
 
 /** A JSON Schema, read and checked once. */

@@ -24,7 +24,7 @@ function isBroken(from, link) {
   return !existsSync(join(ROOT, target)) || (anchor !== undefined && !anchorsOf(target).includes(anchor));
 }
 
-test.each(PAGES)('%s links only to files and headings that exist', (page) => {
+test.each([...PAGES, 'CHANGELOG.md'])('%s links only to files and headings that exist', (page) => {
   const prose = withoutBlocks(read(page)).replace(/`[^`\n]*`/g, '');
   const links = [...prose.matchAll(/\]\((?!https?:)([^)]+)\)/g)].map(([, link]) => link);
   expect(links.filter((link) => isBroken(page, link))).toEqual([]);

@@ -23,7 +23,7 @@ function createInstruments(provider: MeterProvider) {
   });
   meter.addBatchObservableCallback(
     async (result) => {
-      for (const gate of gates) if (gate.deref()?.isClosed() ?? true) gates.delete(gate);
+      for (const gate of gates) if (gate.deref()?.closing.aborted ?? true) gates.delete(gate);
       const stores = new Set(
         [...gates].flatMap((gate) => (gate.deref()?.hasChosenStore() ? (gate.deref()?.store() ?? []) : [])),
       );

@@ -88,7 +88,7 @@ export async function readConversation(
   };
 }
 
-export const mayHaveApplied = ({ effect, applied }: Pick<Step, 'effect' | 'applied'>) =>
+const mayHaveApplied = ({ effect, applied }: Pick<Step, 'effect' | 'applied'>) =>
   effect === 'write' && applied !== false;
 
 function whyIncomplete(head: Head, transcript: Transcript, now: number, since: number | undefined): string | undefined {
