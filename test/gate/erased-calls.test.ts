@@ -65,7 +65,9 @@ test('an erasure of text that cannot search a conversation changes nothing, howe
   for (let i = 0; i < 101; i++) await box.call(payTo(`zed ${i}`));
   const toolbox = open({ hashKey: 'k'.repeat(32) });
   await runLoop({ toolbox, model: scriptedModel(['Hi.']), conversationId: 'chat', stored: true, prompt: 'Hi.' });
-  await expect(eraseZed(box)).rejects.toThrow('must search the stored conversations');
+  const message = expect.stringContaining('must search the stored conversations');
+  const eraser = open({ hashKey: 'another key, by mistake' });
+  await expect(eraseZed(eraser)).rejects.toMatchObject({ message, cause: { cause: { name: 'OperationError' } } });
   expect(await box.approvals.list()).toHaveLength(101);
   // It need not open what is another tenant's.
   expect((await box.audit.erase({ containing: 'zed', tenant: 'acme' }, { by })).calls).toBe(0);
@@ -77,7 +79,8 @@ test('a damaged row is left out of a list, and stops an erasure', async () => {
   const damaged = { value: '{', expiresAt: Date.now() + 60_000, list: 'pending' };
   await store.transact(['claim:x'], (transaction) => transaction.set('claim:x', damaged));
   expect(await box.approvals.list()).toHaveLength(1);
-  await expect(eraseZed(box)).rejects.toThrow('The row claim:x is damaged');
+  const message = expect.stringContaining('The row claim:x is damaged');
+  await expect(eraseZed(box)).rejects.toMatchObject({ message, cause: expect.any(SyntaxError) });
 });
 
 test('an erasure of text keeps the ids of an approval, unless they hold the text', async () => {

@@ -273,10 +273,10 @@ test('a read that has timed out gets its budget back once it ends', async () => 
 });
 
 test('the record has the milliseconds that the handler took', async () => {
-  const { box, end, first } = await running({}, { rules: [ALLOW] });
-  await wait(1234);
-  end.resolve();
-  await first;
+  fakeTimers();
+  await wait(1000);
+  const { box } = small({ effect: 'read', run: () => new Promise((resolve) => setTimeout(resolve, 1234)) });
+  await Promise.all([box.call(pay), wait(1234)]);
   expect((await lastRecord(box)).durationMs).toBe(1234);
 });
 
@@ -306,4 +306,17 @@ test('a read does not start while a store that answers late is down', async () =
 test('a timeout that is longer than any timer does not fire at once', async () => {
   const run = () => new Promise((resolve) => setTimeout(resolve, 10));
   expect((await small({ effect: 'read', timeout: '30d', run }).box.call(pay)).status).toBe('ok');
+});
+
+test('the late end of a read does not end the run that is replacing it', async () => {
+  fakeTimers();
+  const ends = [latch(), latch()];
+  const { box, open, tool } = small({ effect: 'read', run: () => ends[tool.runs.length - 1] });
+  for (const toolbox of [box, open()]) {
+    travel(11_000);
+    toolbox.call(pay, mine);
+    await wait(0);
+  }
+  for (const [i, end] of ends.entries()) await (end.resolve(`Run ${i}.`) ?? wait(0));
+  expect((await box.call(pay, mine)).text).toBe('Run 1.');
 });

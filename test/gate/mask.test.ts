@@ -199,3 +199,7 @@ test('the text of a failure is masked once, also for a repeat, and the name of a
   for (const _ of [1, 2]) await toolbox.call({ name: 'look' }, { key: 'k' });
   expect(await toolbox.audit.list()).toMatchObject(Array(2).fill({ tool: 'look', reason: 'No. No.' }));
 });
+
+test('a card number in pairs is masked if one separator parts them all, however long that is', () => {
+  expect(cardNumbers(Array(8).fill('42').join(' - '))).toBe('[masked]');
+});

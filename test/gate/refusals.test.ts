@@ -1,6 +1,7 @@
 // What a person is told, and what the record says, when a decision is not taken.
 
 import { expect, test } from 'vitest';
+import { z } from 'zod';
 import { latch } from '../support/stores.ts';
 import { ALLOW, ASK, ann, approved, crash, lastRecord, mine, pay, small, sue } from './small-toolbox.ts';
 
@@ -87,4 +88,19 @@ test('a rule that throws without its context does not make an edit ask under the
   const { box } = small({}, { rules });
   const approvalId = await approved(box, { ...mine, context: { region: 'eu' } }, { args: { amount: 4 } });
   expect((await box.approvals.get(approvalId)).votes[0].rules).toEqual(['ask']);
+});
+
+test.each([
+  [['caller', () => false], 'does not accept sue as an approver.'],
+  [({ by }) => by.roles.includes('boss'), 'failed, or gave neither true nor false. Check that sue has the fields'],
+])('under the approver %o, someone is told that the rule %s', async (approver, message) => {
+  await expect(approved(small({}, { rules: [{ ...ASK, approver }] }).box)).rejects.toThrow(message);
+});
+
+test('a call that has joined an approval whose edit no longer fits is refused under the approval’s key', async () => {
+  let least = 0;
+  const { box } = small({ inputSchema: z.object({ amount: z.number().refine((amount) => amount > least) }) });
+  await approved(box, mine, { args: { amount: 1 } });
+  least = 2;
+  expect(await box.call(pay, { caller: ann })).toMatchObject({ status: 'invalid', key: 'k' });
 });

@@ -39,7 +39,8 @@ test.each([
   ['to.a[b]', object({ 'a[b]': text }), true],
 ])('the path %s fits %j: %s', (path, to, fits) => {
   const make = expect(() => sending({ targets: { [path]: 'person' } }, object({ to })));
-  (fits ? make.not : make).toThrow('its arguments have no');
+  if (fits) make.not.toThrow();
+  else make.toThrow('its arguments have no');
 });
 
 test.each([

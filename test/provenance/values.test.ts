@@ -102,6 +102,7 @@ test.each([
   ['Remove notes/old.txt', 'old.txt'],
   ['Remove src/chart.js/old.txt', 'chart.js/old.txt'],
   ['Remove .env', 'env'],
+  ['Pay ES91 2100 0418 4502 0005 1332', '1332'],
   ['Remove a#1234', '1234'],
   ['Remove db.users:1234', '1234'],
   ['Remove id:1234.txt', '1234'],
