@@ -1,6 +1,6 @@
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { generateText, isStepCount } from 'ai';
-import { createToolbox, memoryStore, runLoop, toolContent } from 'toolcrib';
+import { createToolbox, memoryStore, runLoop, ToolError, toolContent } from 'toolcrib';
 import { gatedTools } from 'toolcrib/ai-sdk';
 import { mcpHandler } from 'toolcrib/mcp';
 import { scriptedModel } from 'toolcrib/testing';
@@ -163,6 +163,25 @@ describe('rules', () => {
     ]) {
       expect((await box.call(refund(amount), { ...chat, key })).status).toBe('ok');
     }
+  });
+
+  test('a key that was freed is judged by all that came before its retry', async () => {
+    const run = vi.fn(() => 'Refunded.');
+    run.mockImplementationOnce(() => {
+      throw new ToolError('The bank is closed.', { notRun: true });
+    });
+    const box = inMemory(shop(ONCE, { refund: run }));
+    const outcomes = [];
+    for (const key of ['first', 'second', 'first']) outcomes.push(await box.call(refund(), { ...chat, key }));
+    expect(statusesOf(outcomes)).toEqual(['not_run', 'ok', 'denied']);
+  });
+
+  test('so is a key that has expired, if its write is known only from the record', async () => {
+    const store = memoryStore();
+    await createToolbox({ store, tools: shopTools(), rules: [ALLOW] }).call(refund(), { ...chat, key: 'k' });
+    travel(31 * DAY);
+    const box = createToolbox({ store, ...shop(ONCE) });
+    expect((await box.call(refund(), { ...chat, key: 'k' })).status).toBe('denied');
   });
 
   test('a write that still runs is among the writes, and not in the history', async () => {

@@ -17,7 +17,7 @@ import { type Deciding, type Refusal, refusal } from './types.ts';
 
 export type Decider = Deciding & Candidate;
 
-type StoredCall = Pick<Claim, 'id' | 'caller' | 'tenant' | 'conversationId' | 'approval'>;
+type StoredCall = Pick<Claim, 'id' | 'caller' | 'tenant' | 'conversationId' | 'approval' | 'run'>;
 
 /** The rules under which the call asked, and those that an edit has added. For a write that asked nobody, the default. */
 export function rulesOf(gate: GateState, { approval, tool }: Claim): NamedRule[] {
@@ -100,7 +100,7 @@ async function rulingOnEdit(gate: GateState, rules: readonly NamedRule[], input:
 export async function inputOf(gate: GateState, tool: Tool, claim: StoredCall, args: JsonObject, context: Context) {
   const caller = callerOf(claim);
   const uses = gate.registry.usesOf(tool.name);
-  const from = { caller, conversationId: claim.conversationId, claimId: claim.id };
+  const from = { caller, conversationId: claim.conversationId, repeatOf: claim.run && claim.id };
   const past = uses.size > 0 ? pastCallsOf(await readConversation(gate, from, uses), uses) : undefined;
   const now = new Date(gate.store().now());
   const parsed = await parseArguments(tool, args, gate.timeoutMs);

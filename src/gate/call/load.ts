@@ -44,7 +44,8 @@ export async function load(call: ValidCall, previous?: CallState): Promise<CallS
   const { context } = options;
   const given = { tool, args, caller, context, now: new Date(gate.store().now()), origins: NO_ORIGINS } as RuleInput;
   const policy = gate.registry.policyOf(tool.name);
-  const checked = { gate, call, input: given, policy, claimId: own?.id, isRetry: previous !== undefined, approval };
+  const [hasRun, isRetry] = [claims?.stored.claim?.run !== undefined, previous !== undefined];
+  const checked = { gate, call, input: given, policy, claimId: own?.id, hasRun, isRetry, approval };
   const { now, input, checks, objections, notes } = await askChecks(checked);
   const state = { now, basis: { key: own?.key, secrets, notes }, claims, input, checks, objections };
   // A check can make any read ask, and an approval is kept in a claim.

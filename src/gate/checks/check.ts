@@ -22,6 +22,8 @@ export interface CheckedCall {
   /** The rules and limits that name the tool. */
   policy: Policy;
   claimId: string | undefined;
+  /** Whether its key has a run, whose outcome it is to get. A key that was freed or has expired has none. */
+  hasRun: boolean;
   /** Whether the call has been decided before, on a state that then changed. */
   isRetry: boolean;
   /** The approval that the call has asked for, if any. Its `editedArgs` are what `input` was made from. */

@@ -22,10 +22,11 @@ export const history: Check = (checked) => {
   );
 };
 
-async function read({ gate, call, claimId }: CheckedCall, uses: ReadonlySet<string>): Promise<CallCheck> {
+async function read({ gate, call, claimId, hasRun }: CheckedCall, uses: ReadonlySet<string>): Promise<CallCheck> {
   const { caller, conversationId, options } = call;
   const { turnId, seen } = options;
-  const conversation = await readConversation(gate, { caller, conversationId, claimId, turnId, seen }, uses);
+  const repeatOf = hasRun ? claimId : undefined;
+  const conversation = await readConversation(gate, { caller, conversationId, repeatOf, turnId, seen }, uses);
   const input = pastCallsOf(conversation, uses);
   if (!conversation.known || conversationId === undefined || !uses.has('writes')) return { input };
   const { epoch, writeEntries } = conversation.transcript;

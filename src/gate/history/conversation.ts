@@ -15,7 +15,8 @@ const DAY_MS = 86_400_000;
 export interface Viewpoint extends Pick<GateOptions, 'turnId' | 'seen'> {
   caller: Caller;
   conversationId: string | undefined;
-  claimId?: string;
+  /** The claim whose run this call repeats. Only what came before that run counts. */
+  repeatOf?: string;
 }
 
 /** What came before a call, or why that is not known. */
@@ -45,7 +46,7 @@ export async function readConversation(
   from: Viewpoint,
   uses?: ReadonlySet<string>,
 ): Promise<Conversation> {
-  const { caller, conversationId, turnId, seen, claimId } = from;
+  const { caller, conversationId, turnId, seen, repeatOf } = from;
   if (conversationId === undefined) return { known: false, why: NO_CONVERSATION };
   const store = gate.store();
   const hashKey = seen && (await gate.hashKey());
@@ -63,8 +64,7 @@ export async function readConversation(
   const hasEnded = (step: Step) => step.status !== undefined && (turnId === undefined || step.turnId !== turnId);
   const current = () => (since ? transcript.steps.filter(isCurrent) : transcript.steps);
   const before = <Earlier extends Write>(steps: readonly Earlier[]) => {
-    // A repeat of a key is judged as its first delivery was.
-    const own = claimId === undefined ? -1 : steps.findLastIndex((step) => step.claimId === claimId);
+    const own = repeatOf === undefined ? -1 : steps.findLastIndex((step) => step.claimId === repeatOf);
     return own < 0 ? steps : steps.slice(0, own);
   };
   let seenCalls: readonly ToolCall[] | undefined;
