@@ -11,6 +11,7 @@ async function recordOf(args, result, spec, caller) {
   return lastRecord(box);
 }
 
+const IDS = '9f482ace-a482-4e7a, ch_3Mt482wB, 01HX482KQ7, 0xab482f';
 const LONG = 'abcdefghijklmnopqrstuvwxyz0123456789';
 
 test.each([
@@ -20,7 +21,8 @@ test.each([
   ['open\ud800sesame', 'pw=open%EF%BF%BDsesame', 'pw=[secret]'],
   ['Bearer   abc12345', 'Got abc12345.', 'Got [secret].'],
   ['abcd', 'abcdabcd, xabcdx', '[secret][secret], x[secret]x'],
-  ['abc', 'abc, xabcx, 1abc2', '[secret], xabcx, 1[secret]2'],
+  ['abc', 'abc, xabcx, 1abc2', '[secret], xabcx, 1abc2'],
+  ['482', IDS, IDS],
   ['123', 'cvv123, 123x, 41235', 'cvv[secret], [secret]x, 41235'],
   [LONG, `${LONG.slice(0, 32)}, ${LONG.slice(0, 31)}`, `[secret], ${LONG.slice(0, 31)}`],
   [98765432, 'Got 98765432.', 'Got [secret].'],
@@ -54,6 +56,10 @@ test.each([
   [
     { pin: '1234', a: 'is 1234', b: 'x12345', c: null, d: 'pin1234' },
     { pin: '[secret]', a: 'is [secret]', b: 'x12345', c: null, d: 'pin[secret]' },
+  ],
+  [
+    { pin: '4821', order: '9f4821ce-0b1d', payee: 'NL91ABNA4821' },
+    { pin: '[secret]', order: '9f4821ce-0b1d', payee: 'NL91ABNA4821' },
   ],
   [
     { pin: '12345678', a: 'x12345678x' },

@@ -2,6 +2,8 @@
 
 /** The first this many characters of a longer secret count as the secret. That also keeps the search linear. */
 const LONG_PREFIX = 32;
+/** How much of the word around a short secret is read on each side. */
+const MAX_LABEL = 16;
 
 /** A secret as it is; as it looks in JSON, in JSON within JSON, in a URL and in a form; and bare of spaces and scheme. */
 export function spellingsOf(secret: string): string[] {
@@ -56,8 +58,14 @@ function firstFrom(code: number, sorted: readonly string[], offset: number, from
   return low;
 }
 
-/** Whether it is neither part of a longer number nor of a longer word. The digits in `cvv123` stand alone. */
+/** Whether it is a word of its own, or has only a label beside it, as in `cvv123`. In an id such as `9f123a` it is there by chance. */
 function standsAlone(text: string, start: number, length: number): boolean {
+  const end = start + length;
   const runsOn = (place: number) => /\d\d|[a-z]{2}/i.test(text.charAt(place - 1) + text.charAt(place));
-  return !runsOn(start) && !runsOn(start + length);
+  if (runsOn(start) || runsOn(end)) return false;
+  const before = /[a-z\d]*$/i.exec(text.slice(Math.max(0, start - MAX_LABEL), start));
+  const after = /^[a-z\d]*/i.exec(text.slice(end, end + MAX_LABEL));
+  const restOfWord = `${before?.[0]}${after?.[0]}`;
+  // The letters a to f alone are taken for hexadecimal digits.
+  return !/\d|^[a-f]+$/i.test(restOfWord);
 }
