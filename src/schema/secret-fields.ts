@@ -1,4 +1,5 @@
-import { leftoverSchemas, possibleGroups, schemasFor } from './applicable.ts';
+import { type Group, leftoverSchemas, possibleGroups, schemasFor } from './applicable.ts';
+import { TooCostly } from './errors.ts';
 import type { Json, JsonObject, Path } from './json.ts';
 import type { Node } from './node.ts';
 
@@ -17,16 +18,27 @@ export function markedSecrets(schema: { root: Node; marksSecrets: boolean }, val
     if (marked || misshapen) paths.push(path);
     else if (typeof part === 'object' && part !== null && nodes.length) {
       for (const step of Array.isArray(part) ? part.keys() : Object.keys(part)) {
-        const schemas = groups.flatMap((group) => {
-          const given = schemasFor(group, step);
-          return given.length ? given : leftoverSchemas(group);
-        });
-        visit((part as JsonObject)[step] as Json, schemas, [...path, step]);
+        const schemas = schemasAt(groups, step);
+        if (schemas) visit((part as JsonObject)[step] as Json, schemas, [...path, step]);
+        else paths.push([...path, step]);
       }
     }
   };
   if (schema.marksSecrets) visit(value, [schema.root], []);
   return paths;
+}
+
+/** Gives nothing for a key that is too costly to match against `patternProperties`, and so may be that of a secret. */
+function schemasAt(groups: readonly Group[], step: string | number): Node[] | undefined {
+  try {
+    return groups.flatMap((group) => {
+      const given = schemasFor(group, step);
+      return given.length ? given : leftoverSchemas(group);
+    });
+  } catch (error) {
+    if (error instanceof TooCostly) return undefined;
+    throw error;
+  }
 }
 
 function holdsSecret(roots: Node[]): boolean {
