@@ -1,4 +1,6 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { project } from '../support/cli.ts';
 import { eventually, gateway, listed, mockServer } from '../support/mcp.ts';
 
 const KEY = 'made-up-0123456789abcdef';
@@ -33,4 +35,13 @@ test('other settings, and a password that could be an ordinary word, stay in res
   const words = 'postgres reads /srv/notes/of/the/whole/team';
   const given = { env: { DB_PASSWORD: 'postgres' }, args: ['--root', '/srv/notes/of/the/whole/team'] };
   expect((await (await gateway(serverThatSays(words, given))).call('look')).text).toContain(words);
+});
+
+test.each([
+  ['PWD', ''],
+  ['GOOGLE_APPLICATION_CREDENTIALS', 'key.json'],
+])('the path in %s stays in results', async (name, file) => {
+  const path = join(project({ 'key.json': '{}' }), file);
+  const { call } = await gateway(serverThatSays(`Read ${path}`, { env: { [name]: path } }));
+  expect((await call('look')).text).toContain(`Read ${path}`);
 });

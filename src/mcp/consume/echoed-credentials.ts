@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { isSecretField } from '../../gate/secrets/fields.ts';
 import { hiderOf } from '../../gate/secrets/secrets.ts';
 import type { StdioServer } from './config/entry.ts';
@@ -14,7 +16,7 @@ export function credentialHider(url: string | URL, init: RequestInit | undefined
 }
 
 /** The same for a started server, which gets its credentials in variables and arguments. */
-export function startupCredentialHider({ env = {}, args = [] }: StdioServer): (text: string) => string {
+export function startupCredentialHider({ env = {}, args = [], cwd = '.' }: StdioServer): (text: string) => string {
   const variables = Object.entries(env).map(([name, value = '']): Entry => [name, value]);
   // `--api-key=VALUE`, `API_KEY=VALUE`, `Authorization: Bearer VALUE` or `--api-key VALUE`.
   const flags = args.flatMap((arg, i): Entry[] => {
@@ -25,7 +27,9 @@ export function startupCredentialHider({ env = {}, args = [] }: StdioServer): (t
   const passwords = [...variables.map(([, value]) => value), ...args].map(
     (value): Entry => ['password', /:\/\/[^\s:/]*:([^\s/]+)@/.exec(value)?.[1] ?? ''],
   );
-  return hiderFor([...variables, ...flags, ...passwords]);
+  // `PWD` and `GOOGLE_APPLICATION_CREDENTIALS` are named like secrets, but hold paths that results may well contain.
+  const isPath = (value: string) => existsSync(resolve(cwd, value));
+  return hiderFor([...variables, ...flags, ...passwords].filter(([, value]) => !isPath(value)));
 }
 
 function hiderFor(entries: readonly Entry[]): (text: string) => string {
