@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { dirname, join, relative, resolve, sep } from 'node:path';
 import { createJiti } from 'jiti';
 import { sqliteStore } from '../store/sqlite.ts';
 import type { Store } from '../store/store.ts';
@@ -42,8 +42,9 @@ export function refuseSecondDatabase({ path, toolbox }: Config): void {
   const file = (gateOf(toolbox).givenOptions() as { store?: Store }).store?.fileInWorkingFolder;
   const folder = realpathSync(dirname(path));
   if (file === undefined || existsSync(file) || folder === process.cwd()) return;
+  const given = relative('.', file).replaceAll(sep, '/');
   throw new Error(
-    `${path} names its store by a relative path, so from this folder it would begin an empty database at ${file}. Run the command in ${folder}, or write sqliteStore(new URL('${basename(file)}', import.meta.url)).`,
+    `${path} names its store by a relative path, so from this folder it would begin an empty database at ${file}. Run the command in ${folder}, or write sqliteStore(new URL('${given}', import.meta.url)).`,
   );
 }
 

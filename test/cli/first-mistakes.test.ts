@@ -25,6 +25,11 @@ test('a command in another folder does not begin a second database under a relat
   expect((await toolcrib(below, ['manifest'])).code).toBe(0);
 });
 
+test('the advice names the same file, also if that is in a folder of its own', async () => {
+  const { stderr } = await toolcrib(join(shop("'data/shop.db'"), 'sub'), ['approvals']);
+  expect(stderr).toContain("sqliteStore(new URL('data/shop.db', import.meta.url))");
+});
+
 test('a database that is in the working folder already is still used from there', async () => {
   const [folder, other] = [shop("'shop.db'"), shop("'shop.db'")];
   await toolcrib(folder, ['call', 'pay']);
