@@ -45,8 +45,8 @@ export function addHelp<Thrown>(error: Thrown, page: Page): Thrown {
 export const addHelpOnMisuse = (error: unknown, page: Page) =>
   error instanceof TypeError ? addHelp(error, page) : error;
 
-/** For a message that is kept or shown to someone other than the developer. */
-export const withoutHelp = (message: string) => message.split(`\n${SEE}`)[0] as string;
+/** For a message or a stack that is kept, or shown to someone other than the developer. */
+export const withoutHelp = (text: string) => text.replace(new RegExp(`\n${SEE}.*`, 'g'), '');
 
 /** Does the work of a public function that sets something up. Whatever it throws or rejects with names the page. */
 export function withHelp<Result>(page: Page, work: () => Result): Result {

@@ -85,7 +85,7 @@ function assembleToolbox(options: Omit<ToolboxOptions, 'rules'>): Toolbox {
         return close(millisecondsOf(closeOptions.wait ?? '3s', '`wait`'));
       },
     }),
-    search: (query, given) => withHelpOnMisuse('search', () => search(query, given)),
+    search,
     subscribe: (listener) => registry.subscribe(listener),
     get setAside() {
       return registry.setAside;

@@ -186,3 +186,15 @@ test("the developer's own errors come back as they were thrown", async () => {
   const asking = askModel({ model, tools: [], prompt: 'Hi.', signal: AbortSignal.abort(reason) });
   expect((await thrownBy(() => asking)).message).toBe('Stopped by the user.');
 });
+
+test('so does the TypeError of a `fetch` that fails in `embed`', async () => {
+  const offline = make({ embed: () => Promise.reject(new TypeError('fetch failed')) });
+  expect((await thrownBy(() => offline.search('pay'))).message).toBe('fetch failed');
+});
+
+test('misuse inside a handler is recorded with its stack, and without the page', async () => {
+  const nested = make({ tools: [defineTool({ ...spec, effect: 'read', run: () => memoryStore({ maxRows: 0 }) })] });
+  await nested.call({ name: 'pay', arguments: { to: 'x' } });
+  const [{ error }] = await nested.audit.list();
+  expect(error).toMatch(/must be whole numbers above 0\.\n +at /);
+});

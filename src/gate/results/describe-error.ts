@@ -1,3 +1,4 @@
+import { withoutHelp } from '../../schema/help.ts';
 import { toJson } from './to-json.ts';
 
 const MAX_CAUSES = 5;
@@ -11,7 +12,7 @@ export function describeError(thrown: unknown): string {
     error = error.cause;
   }
   if (parts.length === 0 || (error !== undefined && parts.length < MAX_CAUSES)) parts.push(describeValue(error));
-  return parts.join('\nCaused by: ');
+  return withoutHelp(parts.join('\nCaused by: '));
 }
 
 function describeValue(value: unknown): string {

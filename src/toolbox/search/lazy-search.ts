@@ -1,4 +1,5 @@
 import type { Registry } from '../../gate/registry.ts';
+import { withHelp } from '../../schema/help.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import type { Toolbox } from '../types.ts';
 import type { Embed } from './embedder.ts';
@@ -11,7 +12,8 @@ export function lazySearch(registry: Registry, embed: Embed | undefined): Toolbo
   }
   let loading: Promise<ToolSearch> | undefined;
   return async (query, options = {}) => {
-    refuseUnknownFields(options, ['limit', 'caller'], 'A search');
+    // Only this part names the page: what `embed` throws, such as the TypeError of a failed fetch, stays as it is.
+    withHelp('search', () => checkSearch(query, options));
     const { limit, caller } = options;
     loading ??= import('./tool-search.ts').then(({ ToolSearch }) => new ToolSearch(embed));
     const ranking = await loading;
@@ -21,4 +23,13 @@ export function lazySearch(registry: Registry, embed: Embed | undefined): Toolbo
       visible: (tool) => visible.has(tool) && tool !== registry.deferral?.search,
     });
   };
+}
+
+function checkSearch(query: string, options: { limit?: number }): void {
+  refuseUnknownFields(options, ['limit', 'caller'], 'A search');
+  if (typeof query !== 'string') throw new TypeError('The query of a search must be a string.');
+  const { limit = 0 } = options;
+  if (!(Number.isInteger(limit) || limit === Infinity) || limit < 0) {
+    throw new TypeError('The limit of a search must be a whole number, 0 or more.');
+  }
 }

@@ -31,10 +31,6 @@ export class ToolSearch {
     query: string,
     { limit = DEFAULT_LIMIT, visible }: { limit?: number; visible: (tool: T) => boolean },
   ): Promise<T[]> {
-    if (typeof query !== 'string') throw new TypeError('The query of a search must be a string.');
-    if (!(Number.isInteger(limit) || limit === Infinity) || limit < 0) {
-      throw new TypeError('The limit of a search must be a whole number, 0 or more.');
-    }
     const candidates = new Set<number>();
     for (const [i, tool] of tools.entries()) if (visible(tool)) candidates.add(i);
     const text = query.trim();
