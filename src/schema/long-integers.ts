@@ -1,7 +1,8 @@
 // JSON from a server may hold integers that a JavaScript number would round, such as 64-bit ids.
 import type { Json } from './json.ts';
 
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/gi;
+/** A string ends at a quote after an even number of backslashes. A group for each escape would overflow the stack. */
+const STRING_OR_NUMBER = /".*?(?<!\\)(?:\\\\)*"|-?\d[\d.e+-]*/gis;
 
 const isLong = (token: string) => /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token));
 

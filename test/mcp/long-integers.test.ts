@@ -46,3 +46,9 @@ describe.each(Object.keys(SERVERS))('an integer beyond 2^53 in structured conten
     expect([status, ...text.split('\n')]).toEqual(['ok', DATA, expect.stringContaining('may have lost their last')]);
   });
 });
+
+test('a result with millions of escapes beside such an integer still arrives', async () => {
+  const raw = `{"content":[],"structuredContent":${DATA},"_meta":{"log":"${'\\n'.repeat(5e6)}"}}`;
+  const { call } = await gateway({ ...(await SERVERS.json(listed('look'), raw)), reads: ['*'] });
+  expect(await call('look')).toMatchObject({ status: 'ok', data: { id: ID } });
+});
