@@ -11,4 +11,6 @@ export class SchemaError extends Error {
 }
 
 /** Checking one value has taken more steps than its size allows. Such a value counts as invalid. */
-export class TooCostly extends Error {}
+export class TooCostly extends Error {
+  override message = 'A value takes too long to check against its schema. Simplify the schema or its patterns.';
+}
