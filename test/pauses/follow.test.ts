@@ -392,6 +392,16 @@ describe('as time passes', () => {
     await stop();
   });
 
+  test('a follower that is stuck holds up none of another name', async () => {
+    const { box } = await withRecords(1);
+    const [stuck, heard] = [latch(), vi.fn()];
+    const stops = [start(box, 'slack', () => stuck), start(box, 'log', heard)];
+    await wait(0);
+    expect(heard).toHaveBeenCalledOnce();
+    stuck.resolve();
+    await Promise.all(stops.map((stop) => stop()));
+  });
+
   test('closing waits for the record under way', async () => {
     const { box } = await withRecords(1);
     const [slow, closed] = [latch(), vi.fn()];
