@@ -1,5 +1,5 @@
+import { rememberLast } from '../schema/remember-last.ts';
 import type { Awaitable } from '../store/store.ts';
-import { rememberLast } from './remember-last.ts';
 
 /**
  * Milliseconds, or text such as `'30s'`, `'5m'`, `'2h'` or `'7d'`.

@@ -74,14 +74,16 @@ const type: Keyword = (node, value, pointer, reader) => {
 };
 
 function unknownType(name: Json, pointer: string): never {
-  throw new SchemaError(pointer, `Unknown type ${JSON.stringify(name).slice(0, 60)}. ${adviceOnType(String(name))}`);
+  throw new SchemaError(pointer, `Unknown type ${JSON.stringify(name).slice(0, 60)}. ${adviceOnType(name)}`);
 }
 
-function adviceOnType(name: string): string {
+function adviceOnType(name: Json): string {
+  const choices = `Use one of: ${JSON_TYPES.join(', ')}.`;
+  if (typeof name !== 'string') return choices;
   if (name.endsWith('[]')) return 'Write a list as { "type": "array", "items": { "type": "string" } }.';
   if (name.endsWith('?')) return 'Write an optional parameter as { "type": "string", "required": false }.';
   const [guess] = nearest(name, JSON_TYPES, 1);
-  return guess ? `Did you mean "${guess}"?` : `Use one of: ${JSON_TYPES.join(', ')}.`;
+  return guess ? `Did you mean "${guess}"?` : choices;
 }
 
 const properties: Keyword = (node, value, pointer, reader) => {

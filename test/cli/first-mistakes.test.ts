@@ -62,7 +62,8 @@ test.each(["!history.exists(h, h.tool == 'a')", '!args.urgent', '! args.urgent',
 test.each([
   ['string[]', '"type": "array"'],
   ['string?', '"required": false'],
-])('the type %s is answered with the way to write it', (type, advice) => {
+  [{ type: { 2: 'DOCUMENT' } }, 'Use one of'],
+])('the type %j is answered with the way to write it', (type, advice) => {
   const spec = { name: 'a', description: 'A.', effect: 'read', inputSchema: { a: type }, run() {} };
   expect(() => defineTool(spec)).toThrow(advice);
 });

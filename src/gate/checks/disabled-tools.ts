@@ -1,11 +1,11 @@
 import { nearest } from '../../schema/nearest.ts';
+import { rememberLast } from '../../schema/remember-last.ts';
 import { clip } from '../../schema/rule-text.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import type { Row } from '../../store/store.ts';
 import type { Caller } from '../../tool/tool.ts';
 import { MAX_REASON } from '../call/call.ts';
 import { checkIdentity, tenantOf } from '../caller.ts';
-import { rememberLast } from '../remember-last.ts';
 import type { GateState } from '../state.ts';
 import { isoTime, NEVER } from '../time.ts';
 import type { Check, Objection, Rows } from './check.ts';

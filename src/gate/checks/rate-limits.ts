@@ -1,6 +1,6 @@
+import { rememberLast } from '../../schema/remember-last.ts';
 import type { Transaction } from '../../store/store.ts';
 import type { RowEraser } from '../audit/row-eraser.ts';
-import { rememberLast } from '../remember-last.ts';
 import { millisecondsOf } from '../time.ts';
 import { counterRow, groupOf, hashedRow, limitCheck, whenFull } from './allowance.ts';
 import type { Rows } from './check.ts';

@@ -1,11 +1,11 @@
 import type { JsonObject } from '../../schema/json.ts';
+import { rememberLast } from '../../schema/remember-last.ts';
 import type { Status } from '../../store/record.ts';
 import type { Row } from '../../store/store.ts';
 import { sha256 } from '../../tool/sha256.ts';
 import type { Caller, Effect } from '../../tool/tool.ts';
 import type { Approval, ApprovalStatus } from '../approvals/types.ts';
 import type { Reply } from '../outcome.ts';
-import { rememberLast } from '../remember-last.ts';
 
 /** All that is known of one key of one caller. It is stored once an approval is asked for, or the handler starts. */
 export interface Claim {

@@ -1,6 +1,7 @@
 // One row lists the claims that share a digest, so that a call can find its equals without knowing their keys.
+
+import { rememberLast } from '../../schema/remember-last.ts';
 import type { Row, Transaction } from '../../store/store.ts';
-import { rememberLast } from '../remember-last.ts';
 import { NEVER } from '../time.ts';
 import { type Claim, isUnsettled, namedConversationOf } from './claim.ts';
 
