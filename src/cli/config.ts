@@ -40,8 +40,9 @@ export async function loadConfig(path: string): Promise<Config> {
 /** From another folder, a relative path would begin a second database, with none of the keys, approvals and budgets. */
 export function refuseSecondDatabase({ path, toolbox }: Config): void {
   const file = (gateOf(toolbox).givenOptions() as { store?: Store }).store?.fileInWorkingFolder;
+  if (file === undefined || existsSync(file)) return;
   const folder = realpathSync(dirname(path));
-  if (file === undefined || existsSync(file) || folder === process.cwd()) return;
+  if (folder === process.cwd()) return;
   const given = relative('.', file).replaceAll(sep, '/');
   throw new Error(
     `${path} names its store by a relative path, so from this folder it would begin an empty database at ${file}. Run the command in ${folder}, or write sqliteStore(new URL('${given}', import.meta.url)).`,

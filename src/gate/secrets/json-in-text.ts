@@ -11,7 +11,6 @@ export function replaceFields(
   mask: string,
   onValue?: (value: string) => void,
 ): string {
-  if (!text.includes('"')) return text;
   let replaced = '';
   let copied = 0;
   for (const { 0: field, 1: name = '', 2: escapes = '', index } of text.matchAll(FIELD)) {
