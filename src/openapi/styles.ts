@@ -1,5 +1,5 @@
 // Parameter styles: https://spec.openapis.org/oas/v3.2.0#style-examples
-import { isObject, type Json, type JsonObject, own } from '../schema/json.ts';
+import { type Json, type JsonObject, own } from '../schema/json.ts';
 
 export interface Style {
   name: string;
@@ -48,14 +48,23 @@ const encodeUnlessReserved: Encode = (text) => text.replace(/%(?![\da-f]{2})|[^%
 /** The styles define no nesting, so a list or object inside another is written as JSON. */
 export const textOf = (value: Json) => (typeof value === 'string' ? value : JSON.stringify(value));
 
-/** The items of a list, or a single value as a list. No style can say `null`, so it is left out. */
-export const itemsOf = (value: Json) => (Array.isArray(value) ? value : [value]).filter((item) => item !== null);
-const entriesOf = (value: JsonObject) => Object.entries(value).filter(([, item]) => item !== null);
+/** Leaving such a value out would change the call: a field would not be cleared, or a filter would match everything. */
+export function refuseEmpty(name: string): never {
+  throw new UnsendableValue(
+    `has null or an empty list or object in "${name}", which this request can't carry. ` +
+      'To clear it, send "" if its schema allows that. Otherwise give a value, or leave it out',
+  );
+}
+
+/** No style can say `null`. What lies deeper is written as JSON, which can. */
+function refuseNull(name: string, value: Json): void {
+  if (value === null || (typeof value === 'object' && Object.values(value).includes(null))) refuseEmpty(name);
+}
 
 /** A value as one text, with a delimiter between its items, or between its keys and values. */
 function joinItems(value: Json, { name }: Style, encode: Encode): string {
   if (typeof value !== 'object' || value === null) return encode(textOf(value));
-  const items = (Array.isArray(value) ? itemsOf(value) : entriesOf(value).flat()).map((item) => encode(textOf(item)));
+  const items = (Array.isArray(value) ? value : Object.entries(value).flat()).map((item) => encode(textOf(item)));
   const delimiter = own(DELIMITERS, name);
   return joinUnambiguously(items, delimiter ? encode(delimiter) : ',');
 }
@@ -70,6 +79,7 @@ function joinUnambiguously(items: readonly string[], delimiter: string): string 
 
 /** The styles of a path or a header: `simple`, `label` and `matrix`. */
 export function toText(name: string, value: Json, style: Style, encode: Encode): string {
+  refuseNull(name, value);
   if (style.name === 'matrix') {
     const pairs = toPairs(name, value, { ...style, allowReserved: false }, encode);
     return pairs.map((pair) => `;${encode(pair.key)}${pair.value && `=${pair.value}`}`).join('');
@@ -77,8 +87,8 @@ export function toText(name: string, value: Json, style: Style, encode: Encode):
   const prefix = style.name === 'label' ? '.' : '';
   if (!style.explode || typeof value !== 'object' || value === null) return prefix + joinItems(value, style, encode);
   const items = Array.isArray(value)
-    ? itemsOf(value).map((item) => encode(textOf(item)))
-    : entriesOf(value).map(([key, item]) => `${encode(key)}=${encode(textOf(item))}`);
+    ? value.map((item) => encode(textOf(item)))
+    : Object.entries(value).map(([key, item]) => `${encode(key)}=${encode(textOf(item))}`);
   return prefix + joinUnambiguously(items, prefix || ',');
 }
 
@@ -88,29 +98,19 @@ export function toPairs(name: string, value: Json, style: Style, encode: Encode 
   const pair = (key: string, item: Json) => ({ key, value: joinItems(item, style, encodeValue) });
   // The specification stops at one level. Deeper ones are written as Stripe, Rails and PHP read them: a[b][0]=c.
   const nested = (key: string, item: Json): Pair[] => {
-    if (item === null) return [];
     if (typeof item !== 'object') return [pair(key, item)];
+    if (item === null || Object.keys(item).length === 0) refuseEmpty(key);
     return Object.entries(item).flatMap(([step, part]) => {
       if (/[[\]]/.test(step)) throw new UnsendableValue('has a key with a square bracket');
       return nested(`${key}[${step}]`, part);
     });
   };
   if (value === null || style.name === 'deepObject') return nested(name, value);
-  if (style.explode && Array.isArray(value)) return itemsOf(value).map((item) => pair(name, textOf(item)));
-  if (style.explode && isObject(value)) return entriesOf(value).map(([key, item]) => pair(key, textOf(item)));
-  return [pair(name, value)];
+  refuseNull(name, value);
+  if (!style.explode || typeof value !== 'object') return [pair(name, value)];
+  const pairs = Object.entries(value).map(([key, item]) => pair(Array.isArray(value) ? name : key, textOf(item)));
+  return pairs.length ? pairs : refuseEmpty(name);
 }
-
-/** Whether a query or a form would leave out a part of this value. They have no way to say `null`, or an empty list. */
-export function losesPart(value: Json, style: Style): boolean {
-  if (typeof value !== 'object' || value === null) return value === null;
-  const parts = Object.values(value);
-  if (style.name === 'deepObject') return parts.length === 0 || parts.some((part) => losesPart(part, style));
-  return parts.includes(null) || (style.explode && parts.length === 0);
-}
-
-export const LOST_PART =
-  "holds null or an empty list or object, which can't be sent here. Give a value, or leave it out";
 
 export function joinPairs(pairs: readonly Pair[]): string {
   return pairs.map(({ key, value }) => `${encodeComponent(key)}=${value}`).join('&');

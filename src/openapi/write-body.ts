@@ -2,15 +2,14 @@ import { isObject, type Json, type JsonObject, own } from '../schema/json.ts';
 import { type Body, declaresField, fileSchemaOf } from './body.ts';
 import { type ApiDocument, objectOr, textOr } from './document.ts';
 import { formatOf, isConcrete, JSON_TYPE, MULTIPART } from './media-types.ts';
+import { BODY_ARGUMENT } from './parameters.ts';
 import {
   type Encode,
   encodeComponent,
-  itemsOf,
   joinPairs,
-  LOST_PART,
-  losesPart,
   type Pair,
   readStyle,
+  refuseEmpty,
   refuseTakenKeys,
   textOf,
   toPairs,
@@ -41,21 +40,16 @@ export function writeBody(document: ApiDocument, body: Body, value: Json): Writt
     case 'multipart':
       return writeMultipart(document, body, fieldsOf(value));
     case 'raw': {
-      const text = textOf(value);
+      const text = textOf(value ?? refuseEmpty(BODY_ARGUMENT));
       return { contentType, content: fileSchemaOf(document, body.schema) ? readFile(text).content : text };
     }
   }
 }
 
-/** For a request in which a missing field means "leave it as it is", so that dropping one would undo the call. */
-export function refuseLostFields({ format, encoding }: Body, value: Json): void {
-  if ((format !== 'form' && format !== 'multipart') || !isObject(value)) return;
-  for (const [name, field] of Object.entries(value)) {
-    const declared = objectOr(own(encoding, name));
-    // With no style, an object goes whole as JSON.
-    if (isObject(field) && !hasStyle(declared)) continue;
-    if (losesPart(field, readStyle(declared, 'form'))) throw new UnsendableValue(`field "${name}" ${LOST_PART}`);
-  }
+/** The items of a list, or a single value as a list. Each is written by itself, and only JSON can say `null`. */
+function itemsOf(name: string, field: Json, isJson: boolean): Json[] {
+  const items = Array.isArray(field) ? field : [field];
+  return items.length > 0 && (isJson || !items.includes(null)) ? items : refuseEmpty(name);
 }
 
 function fieldsOf(value: Json): JsonObject {
@@ -73,8 +67,9 @@ export function formPairs(document: ApiDocument, form: Form, value: Json): Pair[
   return Object.entries(fields).flatMap(([name, field]) => {
     const encoding = objectOr(own(form.encoding, name));
     if (hasStyle(encoding)) return styledPairs(document, form, fields, name, encodeComponent);
-    const write = formatOf(textOr(encoding.contentType)) === 'json' ? JSON.stringify : textOf;
-    return itemsOf(field).map((item) => ({ key: name, value: encodeComponent(write(item)) }));
+    const isJson = formatOf(textOr(encoding.contentType)) === 'json';
+    const write = isJson ? JSON.stringify : textOf;
+    return itemsOf(name, field, isJson).map((item) => ({ key: name, value: encodeComponent(write(item)) }));
   });
 }
 
@@ -105,11 +100,12 @@ function writeMultipart(document: ApiDocument, body: Body, fields: JsonObject): 
       for (const { key, value } of styledPairs(document, body, fields, name, String)) addPart(key, value);
       continue;
     }
-    for (const item of itemsOf(field)) {
+    const isJson = type !== undefined && formatOf(type) === 'json';
+    for (const item of itemsOf(name, field, isJson && !fileSchema)) {
       if (fileSchema && typeof item === 'string') {
         const file = readFile(item);
         addPart(name, file.content, file.type ?? type ?? BYTES, file.name || name);
-      } else if (type && formatOf(type) === 'json') addPart(name, JSON.stringify(item), type);
+      } else if (isJson) addPart(name, JSON.stringify(item), type);
       else addPart(name, textOf(item), typeof item === 'object' ? JSON_TYPE : type);
     }
   }

@@ -7,16 +7,15 @@ import {
   type Encode,
   encodeComponent,
   joinPairs,
-  LOST_PART,
-  losesPart,
   type Pair,
+  refuseEmpty,
   refuseTakenKeys,
   textOf,
   toPairs,
   toText,
   UnsendableValue,
 } from './styles.ts';
-import { formPairs, refuseLostFields, type WrittenBody, writeBody } from './write-body.ts';
+import { formPairs, type WrittenBody, writeBody } from './write-body.ts';
 
 /** A request as the model's arguments make it. Names of headers are in lower case. */
 export interface WrittenRequest {
@@ -32,7 +31,7 @@ export interface WrittenRequest {
 /** Throws an `UnsendableValue`, which names the argument, if a value can't be carried faithfully. */
 export function writeRequest(
   document: ApiDocument,
-  { method, template, parameters, body }: Endpoint,
+  { template, parameters, body }: Endpoint,
   args: JsonObject,
   isCredential: IsCredential,
   isWrite: boolean,
@@ -48,12 +47,14 @@ export function writeRequest(
 
   function add(parameter: Parameter, given: Json): void {
     const { name, location, style, content, required } = parameter;
-    const value = content ? (formatOf(content.mediaType) === 'json' ? JSON.stringify(given) : textOf(given)) : given;
-    // Without its filter, `DELETE /items?ids=` would delete every item.
-    if (isWrite && location === 'query' && losesPart(value, style)) throw new UnsendableValue(LOST_PART);
+    const isJson = content && formatOf(content.mediaType) === 'json';
+    if (given === null && !isJson) {
+      // Many documents make each optional parameter nullable. In a write, `null` may also mean "clear it".
+      if (required || isWrite) refuseEmpty(name);
+      return;
+    }
+    const value = isJson ? JSON.stringify(given) : content ? textOf(given) : given;
     const checked = (pairs: Pair[], where: Location) => {
-      if (required && !pairs.length)
-        throw new UnsendableValue("is required, and an empty list or object can't be sent");
       refuseTakenKeys(pairs, where === location ? name : '', isTaken(where));
       return pairs;
     };
@@ -74,7 +75,7 @@ export function writeRequest(
 
   for (const parameter of parameters) {
     const value = own(args, parameter.argument);
-    if (value === undefined || value === null || isCredential(parameter.location, parameter.name)) continue;
+    if (value === undefined || isCredential(parameter.location, parameter.name)) continue;
     naming(parameter.argument, () => add(parameter, value));
   }
   request.path = writePath(pathTemplate, inPath, parameters);
@@ -82,7 +83,6 @@ export function writeRequest(
 
   const content = own(args, BODY_ARGUMENT);
   if (body && content !== undefined) {
-    if (method === 'PATCH') naming(BODY_ARGUMENT, () => refuseLostFields(body, content));
     request.body = naming(BODY_ARGUMENT, () => writeBody(document, body, content));
   }
   return request;

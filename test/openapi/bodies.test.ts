@@ -22,7 +22,7 @@ test.each([
   ['application/xml', object({ a: STRING }), '<a/>', 'application/xml', '<a/>'],
   ['application/octet-stream', FILE, 'data:;base64,aGk=', 'application/octet-stream', 'hi'],
   ['application/x-ndjson', object({ a: {} }), [{ a: 1 }, { a: 2 }], 'application/x-ndjson', '{"a":1}\n{"a":2}\n'],
-  [FORM, {}, { a: 'x y&z', b: [1, 2], c: { d: 1 }, e: null }, FORM, 'a=x%20y%26z&b=1&b=2&c=%7B%22d%22%3A1%7D'],
+  [FORM, {}, { a: 'x y&z', b: [1, 2], c: { d: 1 } }, FORM, 'a=x%20y%26z&b=1&b=2&c=%7B%22d%22%3A1%7D'],
 ])('%s with the schema %j', async (type, schema, body, ...expected) => {
   expect(await sent(bodyOf(schema, type), body)).toEqual(expected);
 });

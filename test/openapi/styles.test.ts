@@ -70,12 +70,11 @@ test.each([
   [{}, 0, 'color=0'],
   [{}, '', 'color='],
   [{}, null, ''],
-  [{}, [], ''],
   [{}, 'a b+c&d=é#', 'color=a%20b%2Bc%26d%3D%C3%A9%23'],
   [{}, [{ a: 1 }], 'color=%7B%22a%22%3A1%7D'],
   [{ explode: false }, ['a,b', 'c'], 'color=a%2Cb,c'],
   [{ allowReserved: true }, 'a/b:c%20&d#e+100%', 'color=a/b:c%20%26d%23e%2B100%25'],
-  [{ style: 'deepObject' }, { a: [{ b: 1 }], c: null }, 'color%5Ba%5D%5B0%5D%5Bb%5D=1'],
+  [{ style: 'deepObject' }, { a: [{ b: 1 }] }, 'color%5Ba%5D%5B0%5D%5Bb%5D=1'],
   [{ content: { 'application/json': { schema: {} } } }, { a: [1] }, 'color=%7B%22a%22%3A%5B1%5D%7D'],
   [{ content: { 'application/json': { schema: STRING } } }, 'a', 'color=%22a%22'],
 ])('in a query, %j writes %j', async (fields, color, expected) => {
