@@ -79,6 +79,18 @@ export const readingAfterPoll = (locator) =>
 
 export const count = (locator) => eventually(() => locator.count());
 
+/** Waits until each part of the page has its answer. A part that comes later would move the buttons below it. */
+export function settled(page) {
+  const unanswered = page.locator('.loading, [aria-busy=true], .switch > [role=status]:empty');
+  return count(unanswered.or(page.locator('.chain', { hasText: /(Checking|Comparing) the chain/ }))).toBe(0);
+}
+
+/** Stops the page's time, so that an input comes "just after" a change however slow the machine is. */
+export async function stopTime(page) {
+  await count(page.locator('[aria-disabled]')).toBe(0);
+  await page.clock.pauseAt((await page.evaluate(() => Date.now())) + 5000);
+}
+
 /** Waits until all of an element is inside the window. */
 export const inSight = (locator) =>
   eventually(() =>
@@ -92,8 +104,15 @@ export const button = (scope, name) => scope.getByRole('button', { name, exact: 
 export const field = (scope, label) => scope.getByLabel(label, { exact: true });
 /** By keyboard, which does not have to wait for a button that has just moved. */
 export const press = (scope, name) => button(scope, name).press('Enter');
-export const click = (scope, name) => button(scope, name).click();
 export const follow = (scope, name) => scope.getByRole('link', { name }).first().click();
+
+/** By mouse. The console ignores a click on a button that has just moved, so the page must first hold still. */
+export async function click(scope, name) {
+  const target = button(scope, name);
+  await target.waitFor();
+  await settled(target.page());
+  await target.click();
+}
 
 /** The path of the file that `act` has the browser save. Firefox reports no such download, so the folder is watched. */
 export async function savedBy(act) {

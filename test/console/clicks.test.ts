@@ -1,15 +1,9 @@
 import { expect, it } from 'vitest';
-import { button, click, count, field, inBrowser, press, reading, readingAfterPoll } from './browser.ts';
+import { button, click, field, inBrowser, press, reading, readingAfterPoll, stopTime } from './browser.ts';
 import { inbox, SAM } from './inbox.ts';
 
 const TALL = { viewport: { width: 1000, height: 1500 } };
 const IGNORED = 'That button had just moved, so your click did nothing. Check it, and click again.';
-
-/** Stops the page's time, so that a click comes "just after" a change however slow the machine is. */
-async function stopTime(page) {
-  await count(page.locator('[aria-disabled]')).toBe(0);
-  await page.clock.pauseAt((await page.evaluate(() => Date.now())) + 5000);
-}
 
 /** A click that waits for nothing, as a hand's does. */
 async function clickNow(locator) {

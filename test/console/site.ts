@@ -17,10 +17,16 @@ const VISITORS = {
 /**
  * A team's site: a cookie says who is signed in, and the console is under a prefix. Gives the console's address.
  * While `faults[action]` (or `faults.all`) is `hang`, such a request is never answered. While it is `lose`, the request
- * is carried out, and the browser gets a proxy's 502. With `login`, the site redirects to its own sign-in page.
+ * is carried out, and the browser gets a proxy's 502. While it is a function, the request waits for what that returns.
+ * With `login`, the site redirects to its own sign-in page.
  */
 export async function mount(toolbox, { faults = {}, login = false } = {}) {
   const crib = createConsole({ toolbox, authenticate: (request) => VISITORS[userOf(request.headers.get('cookie'))] });
+  const answering = [];
+  const track = (answer) => {
+    answering.push(answer);
+    return answer;
+  };
   const server = createServer(async (incoming, outgoing) => {
     const url = new URL(incoming.url, `http://${incoming.headers.host}`);
     const fault = faults[url.searchParams.get('action')] ?? faults.all;
@@ -29,17 +35,32 @@ export async function mount(toolbox, { faults = {}, login = false } = {}) {
     if (login && !userOf(incoming.headers.cookie)) {
       return outgoing.writeHead(302, { location: `/login?next=${encodeURIComponent(incoming.url)}` }).end();
     }
-    if (!fault) return crib.listener(incoming, outgoing);
-    if (fault !== 'lose') return;
-    await crib.fetch(new Request(url, { method: 'POST', headers: incoming.headers, body: await text(incoming) }));
+    if (fault === 'hang') return;
+    if (typeof fault === 'function') await fault();
+    if (fault !== 'lose') return track(crib.listener(incoming, outgoing));
+    // The page may be closed before all of its request has come.
+    const body = await text(incoming).catch(() => '');
+    await track(crib.fetch(new Request(url, { method: 'POST', headers: incoming.headers, body })));
     outgoing.writeHead(502).end();
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => {
+  onTestFinished(async () => {
     server.close();
     server.closeAllConnections();
+    // The store is closed next, and a poll may still be reading it.
+    await Promise.all(answering);
   });
   return `http://127.0.0.1:${server.address().port}/admin/crib`;
+}
+
+/** Has a poll hang, and waits until it does: one that was already under way could still bring the page news. */
+export function hangPoll(faults, action) {
+  return new Promise((resolve) => {
+    faults[action] = () => {
+      resolve();
+      return new Promise(() => {});
+    };
+  });
 }
 
 const userOf = (cookie) => cookie?.replace('user=', '');

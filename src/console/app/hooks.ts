@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { holdMovedButtons } from './click-guard.ts';
 
 /** Moves the focus, which may scroll the page. */
@@ -7,11 +7,20 @@ export function focus(element: HTMLElement | null | undefined): void {
   holdMovedButtons();
 }
 
-/** A ref for an element that takes the focus when it appears, and whenever `when` changes to a true value. */
+/**
+ * Gives an element the focus that a render has left on no control. Someone who has gone on to another control while an
+ * answer was awaited keeps it there. Call this in a layout effect: a frame later, the next key may have gone astray.
+ */
+export function focusIfFree(element: HTMLElement | null | undefined): void {
+  const holder = document.activeElement ?? document.body;
+  if (element && (holder.contains(element) || holder.matches(':disabled'))) focus(element);
+}
+
+/** A ref for an element that takes a free focus when it appears, and whenever `when` changes to a true value. */
 export function useFocus<E extends HTMLElement>(when: unknown = true) {
   const ref = useRef<E>(null);
-  useEffect(() => {
-    if (when) focus(ref.current);
+  useLayoutEffect(() => {
+    if (when) focusIfFree(ref.current);
   }, [when]);
   return ref;
 }

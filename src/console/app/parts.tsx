@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import { useEffect } from 'preact/hooks';
+import { useLayoutEffect } from 'preact/hooks';
 import { visibleLine } from '../../schema/visible-text.ts';
 import type { RecordOutcome } from '../../store/record.ts';
 import type { Effect } from '../../tool/tool.ts';
@@ -41,7 +41,7 @@ export function Empty({ title, children }: Parent<{ title: string }>) {
 
 /** The heading of a page, which also names the browser's tab. */
 export function Heading({ title, lead, children }: Parent<{ title: string; lead?: ComponentChildren }>) {
-  useEffect(() => {
+  useLayoutEffect(() => {
     document.title = `${visibleLine(title)} · toolcrib`;
   }, [title]);
   return (

@@ -1,4 +1,4 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
 import type { Approval } from '../../../gate/approvals/types.ts';
 import type { WhyNot } from '../../approval-cards.ts';
 import type { FieldError } from '../../form-errors.ts';
@@ -54,13 +54,13 @@ export function ApprovalCard({ visitor, ...card }: ApprovalCardData & { visitor:
   const end = { approval: current, visitorId: visitor.id, attempt };
   const ending = closed && <ApprovalEnding {...end} />;
   const counted = attemptCounted(end);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (counted) setTyped({ reason: '' });
     if (closed) unstore(typedKey);
   }, [closed, counted]);
   // A vote whose answer was lost has counted, and the call waits for others.
   const votedUnanswered = counted && !closed && !task.doing;
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!votedUnanswered) return;
     setAttempt(undefined);
     task.dismiss();

@@ -1,11 +1,11 @@
 import type { ComponentChildren } from 'preact';
-import { useEffect, useId, useRef } from 'preact/hooks';
+import { useId, useLayoutEffect, useRef } from 'preact/hooks';
 import { MAX_REASON } from '../../../gate/call/call.ts';
 import { tenantOf } from '../../../gate/caller.ts';
 import type { Caller } from '../../../tool/tool.ts';
 import { ERASED } from '../../card-words.ts';
 import type { enterGoesOn } from '../form/inputs.tsx';
-import { focus, useFocus } from '../hooks.ts';
+import { focusIfFree, useFocus } from '../hooks.ts';
 import { Problem, Progress } from '../parts.tsx';
 import type { Task } from '../requests.ts';
 import { linkTo } from '../route.ts';
@@ -117,8 +117,9 @@ export function DecisionForm({
   children,
 }: FormProps) {
   const form = useRef<HTMLFormElement>(null);
-  useEffect(() => {
-    if (takesFocus) focus(form.current?.querySelector<HTMLElement>(':is(input, select, textarea, button):enabled'));
+  useLayoutEffect(() => {
+    const first = form.current?.querySelector<HTMLElement>(':is(input, select, textarea, button):enabled');
+    if (takesFocus) focusIfFree(first);
   }, []);
   return (
     <form

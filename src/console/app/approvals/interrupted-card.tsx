@@ -1,4 +1,4 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
 import type { InterruptedWrite } from '../../../gate/approvals/types.ts';
 import { Facts, OutcomeBadge, When } from '../parts.tsx';
 import { useTask } from '../requests.ts';
@@ -25,7 +25,7 @@ export function InterruptedCard({ visitor, ...card }: InterruptedCardData & { vi
 
   const closed = card.resolved === true || answer !== undefined;
   const ending = closed && <InterruptedEnding write={write} visitorId={visitor.id} sent={sent} takesFocus={!!answer} />;
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (answer?.ok) setTyped({ reason: '' });
     if (closed) unstore(typedKey);
   }, [closed, answer]);

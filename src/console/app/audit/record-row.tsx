@@ -1,9 +1,10 @@
-import { useEffect, useErrorBoundary, useRef } from 'preact/hooks';
+import { useErrorBoundary, useLayoutEffect, useRef } from 'preact/hooks';
 import type { Notes } from '../../../gate/provenance/types.ts';
 import { own } from '../../../schema/json.ts';
 import { clip } from '../../../schema/rule-text.ts';
 import type { AuditRecord } from '../../../store/record.ts';
-import { focus } from '../hooks.ts';
+import { holdMovedButtons } from '../click-guard.ts';
+import { focusIfFree } from '../hooks.ts';
 import { Origins } from '../origins.tsx';
 import { Badge, Facts, OutcomeBadge } from '../parts.tsx';
 import { currentRoute, linkTo } from '../route.ts';
@@ -20,10 +21,11 @@ export function RecordRow({ record, sought }: { record: AuditRecord; sought: boo
   const damaged = error !== undefined || record.damaged;
   const [open, setOpen] = useHistoryState(`open ${record.seq}`, sought);
   const summary = useRef<HTMLElement>(null);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!sought || currentRoute().revisited) return;
     summary.current?.scrollIntoView({ block: 'start' });
-    focus(summary.current);
+    focusIfFree(summary.current);
+    holdMovedButtons();
   }, []);
   return (
     <li

@@ -1,4 +1,4 @@
-import { useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { FieldError } from '../../form-errors.ts';
 import { holdMovedButtons } from '../click-guard.ts';
 import { ArgumentsForm } from '../form/arguments-form.tsx';
@@ -47,6 +47,12 @@ function CallForm({ tool: { name, fingerprint, form, effect, example }, visitor 
   const [errors, setErrors] = useState<FieldError[]>([]);
   const task = useTask();
   const resultBox = useRef<HTMLDivElement>(null);
+  const [answers, setAnswers] = useState(0);
+  useLayoutEffect(() => {
+    if (answers === 0) return;
+    resultBox.current?.scrollIntoView({ block: 'nearest' });
+    holdMovedButtons();
+  }, [answers]);
 
   // A result belongs to the arguments that it was for, and is shown beside no others.
   const reading = readDraft(draft);
@@ -68,10 +74,7 @@ function CallForm({ tool: { name, fingerprint, form, effect, example }, visitor 
       });
       setSent({ args, key, result });
       setErrors(result.errors);
-      requestAnimationFrame(() => {
-        resultBox.current?.scrollIntoView({ block: 'nearest' });
-        holdMovedButtons();
-      });
+      setAnswers((count) => count + 1);
     });
   }
 
