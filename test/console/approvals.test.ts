@@ -17,7 +17,7 @@ import {
 } from './browser.ts';
 import { inbox, REFUND, SAM } from './inbox.ts';
 import { shop, storedShop } from './shop.ts';
-import { mount } from './site.ts';
+import { hangPoll, mount } from './site.ts';
 
 inBrowser('the approvals page', () => {
   it('shows a call as it arrives, with its caller, arguments and rule, and records who approves', async () => {
@@ -95,7 +95,7 @@ inBrowser('the approvals page', () => {
     await press(card, 'Reject…');
     await card.getByLabel('Reason').fill('No.');
     // The page does not hear of Sam's decisions before Dana makes her own.
-    faults.inbox = 'hang';
+    await hangPoll(faults, 'inbox');
     await toolbox.approvals.approve((await approval()).approvalId, {
       by: SAM,
       args: { orderId: 'A-1042', amount: 75 },
@@ -129,7 +129,8 @@ inBrowser('the approvals page', () => {
     ['Reject…', /^You had decided already, and that decision stands. You approved it. /],
   ])('tells the truth after an approval whose answer was lost (then %s)', async (next, words) => {
     const { card, faults, approval } = await inbox();
-    Object.assign(faults, { inbox: 'hang', approve: 'lose' });
+    await hangPoll(faults, 'inbox');
+    faults.approve = 'lose';
     await press(card, 'Approve');
     await reading(card.getByRole('alert')).toContain('Your decision may have been recorded all the same');
     delete faults.approve;
@@ -156,11 +157,10 @@ inBrowser('the approvals page', () => {
 
   it('reports a server that hangs, in sight however far the page is scrolled, and recovers', async () => {
     const { page, card, faults } = await inbox({ clock: true, viewport: { width: 900, height: 400 } });
-    faults.all = 'hang';
+    await hangPoll(faults, 'all');
     await press(card, 'Approve');
     const banner = page.locator('.banners').getByRole('alert');
-    await readingAfterPoll(card).toContain('Sending your approval…');
-    await page.clock.fastForward(2000);
+    await reading(card).toContain('Sending your approval…');
     await page.clock.fastForward(7000);
     await reading(banner).toBe('The server does not answer. This page may be out of date.');
     for (const y of [0, 10_000]) {
@@ -196,7 +196,7 @@ inBrowser('the approvals page', () => {
     const address = await mount(toolbox, { faults });
     const [dana, sam] = [await open(address, { user: 'dana' }), await open(await mount(toolbox), { user: 'sam' })];
     await reading(dana.getByRole('article')).toContain('amount 640');
-    faults.inbox = 'hang';
+    await hangPoll(faults, 'inbox');
     await press(sam, 'Edit…');
     await field(sam, 'amount').fill('900');
     await press(sam, 'Approve with these changes');

@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
 import { memoryStore } from 'toolcrib/store';
 import { expect, it, onTestFinished, vi } from 'vitest';
+import { travel } from '../support/stores.ts';
 import { click, count, field, follow, inBrowser, inSight, open, press, reading, savedBy, tabTo } from './browser.ts';
 import { database, shop, storedShop } from './shop.ts';
 import { at, mount } from './site.ts';
@@ -24,6 +25,9 @@ async function visit(toolbox, options) {
   const page = await open(at(await mount(toolbox, { faults }), 'audit'), { user: 'ada', ...options });
   return { page, faults, rows: page.locator('summary'), panel: (name) => page.getByRole('region', { name }) };
 }
+
+/** Refresh reuses a check of the chain that was slow. While the server's date stands still, none is. */
+const makeChecksQuick = () => travel(0);
 
 const exported = async (page, format) => readFile(await savedBy(() => click(page, `Export ${format}`)), 'utf8');
 const recordsIn = (lines) =>
@@ -157,7 +161,9 @@ inBrowser('the audit pages', () => {
     ['a record with a field of the wrong kind', `replace(body, '"args":', '"fields":7,"args":')`],
     ['a record whose arguments are gone', `replace(body, '{"orderId":"A-1000"}', 'null')`],
   ])('shows and exports the other records when one is %s, and leads to it', async (_, body) => {
+    makeChecksQuick();
     const { page, sql, rows, panel } = await audit();
+    await reading(panel('The chain')).toContain('The chain is sound.');
     await sql(`UPDATE toolcrib_audit SET body = ${body} WHERE seq = 30`);
     await press(page, 'Refresh');
     await reading(rows.filter({ hasText: 'Damaged' })).toContain('Record 30');
@@ -236,9 +242,10 @@ inBrowser('the audit pages', () => {
   });
 
   it('says what to check when the record is empty, and refreshes', async () => {
+    makeChecksQuick();
     const { toolbox, call } = await storedShop();
     const page = await open(at(await mount(toolbox), 'audit'), { user: 'ada' });
-    await reading(page.locator('main')).toContain('Nothing is on the record yet');
+    await reading(page.locator('main')).toMatch(/The chain is sound.*Nothing is on the record yet/);
     await call('get_order', { orderId: 'A-1042' });
     await press(page, 'Refresh');
     await reading(page.locator('.legend')).toBe('Succeeded 1');

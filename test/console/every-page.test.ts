@@ -1,7 +1,7 @@
 import axe from 'axe-core';
 import { defineTool } from 'toolcrib';
 import { expect, it } from 'vitest';
-import { inBrowser, open, press } from './browser.ts';
+import { inBrowser, open, press, settled } from './browser.ts';
 import { storedShop } from './shop.ts';
 import { at, mount } from './site.ts';
 
@@ -80,6 +80,7 @@ async function* pages(options) {
   ]) {
     await page.goto(at(address, place));
     await prepare();
+    await settled(page);
     yield { page, place: place.split('?')[0] };
   }
 }

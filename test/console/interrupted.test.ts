@@ -3,7 +3,7 @@ import { expect, it } from 'vitest';
 import { latch } from '../support/stores.ts';
 import { count, follow, inBrowser, open, press, reading, readingAfterPoll } from './browser.ts';
 import { storedShop } from './shop.ts';
-import { at, mount } from './site.ts';
+import { at, hangPoll, mount } from './site.ts';
 
 async function interrupted(towns = ['Ghent']) {
   const { toolbox, call } = await storedShop();
@@ -38,7 +38,7 @@ inBrowser('the page of interrupted writes', () => {
 
   it('tells whoever comes second who found what, and why', async () => {
     const { toolbox, faults, page, card } = await interrupted();
-    faults.interrupted = 'hang';
+    await hangPoll(faults, 'interrupted');
     await press(card, 'It had no effect…');
     const [{ id }] = await toolbox.interrupted.list();
     await toolbox.interrupted.settle(id, { by: { id: 'sam' }, applied: true, reason: 'Booking 77 exists.' });
@@ -52,7 +52,8 @@ inBrowser('the page of interrupted writes', () => {
 
   it('owns up to a finding whose answer was lost', async () => {
     const { faults, card } = await interrupted();
-    Object.assign(faults, { interrupted: 'hang', settle: 'lose' });
+    await hangPoll(faults, 'interrupted');
+    faults.settle = 'lose';
     await press(card, 'It took effect…');
     await press(card, 'Record that it took effect');
     await reading(card.getByRole('alert')).toContain('may have been recorded');

@@ -45,10 +45,9 @@ inBrowser('moving about', () => {
 
     await page.context().clearCookies();
     await readingAfterPoll(page.locator('main')).toContain('You are not signed in');
+    // The page notices that someone else has signed in, and loads itself again.
     await signIn(page.context(), address, 'sam');
-    await page.reload();
     await reading(page.locator('footer')).toBe('Approve Edit… Reject… Add a note… | Approve Edit… Reject… Add a note…');
-    // Without a reload, the page notices that someone else has signed in.
     await signIn(page.context(), address, 'dana');
     await expectKept();
 

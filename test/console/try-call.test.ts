@@ -1,6 +1,6 @@
 import { defineTool } from 'toolcrib';
 import { expect, it } from 'vitest';
-import { button, click, field, follow, inBrowser, inSight, open, press, reading } from './browser.ts';
+import { button, click, field, follow, inBrowser, inSight, open, press, reading, settled } from './browser.ts';
 import { storedShop } from './shop.ts';
 import { at, mount } from './site.ts';
 
@@ -47,6 +47,8 @@ inBrowser('Try a call', () => {
       by: { id: 'sam', role: 'supervisor' },
     });
     await page.goBack();
+    await button(page, 'Repeat the call').waitFor();
+    await settled(page);
     await button(page, 'Repeat the call').dblclick();
     await reading(stages).toMatch(/Approved by sam.*Run (Ran|It had run before)/);
     expect(ran).toEqual([{ orderId: 'A-1042', amount: 90 }]);
