@@ -4,7 +4,7 @@ import * as toolcrib from 'toolcrib';
 import { expect, test, vi } from 'vitest';
 import { openBank } from '../store/fixtures/bank.js';
 import { fillAsOf010 } from '../support/old-database.ts';
-import { collect, DAY, onStores } from '../support/stores.ts';
+import { collect, DAY, onStores, spyTool } from '../support/stores.ts';
 import { small } from './small-toolbox.ts';
 
 onStores(['sqlite', 'postgres'], (setUp) => {
@@ -26,6 +26,16 @@ onStores(['sqlite', 'postgres'], (setUp) => {
       expect((await call('wire', 'nowhere', ['bob', tenant], 'new')).rule).toBe('unsettled-write');
     }
     expect(run).not.toHaveBeenCalled();
+  });
+
+  test('an erased write is not forgotten by a rule that is added later, whatever the tenant', async () => {
+    const database = await setUp();
+    await fillAsOf010(database);
+    const rules = [{ tools: '*', action: 'deny', uses: ['writes'], when: () => false }];
+    const box = database.toolbox({ tools: [spyTool('look', 'read')], rules });
+    await box.audit.erase({ caller: 'ann-archer' }, { by: { id: 'dpo' } });
+    const options = { caller: { id: 'ann-archer', tenant: 'acme' }, conversationId: 'chat-ann-archer' };
+    expect((await box.call({ name: 'look' }, options)).text).toContain('part of it was not kept');
   });
 
   test('a counter goes on from where it was', async () => {

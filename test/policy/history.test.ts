@@ -79,6 +79,53 @@ onEveryStore((setUp) => {
     expect((await toolbox(shop(ONCE)).call(refund(), chat)).text).toContain('part of it was not kept');
   });
 
+  const by = { id: 'dpo' };
+  const pruneAll = (box) => box.audit.prune({ before: Date.now() + DAY }, { by });
+
+  test.each([
+    ['its caller is erased', (box) => box.audit.erase({ caller: 'ann' }, { by })],
+    ['its conversation is erased', (box) => box.audit.erase({ conversationId: chat.conversationId }, { by })],
+    ["its caller's id is erased as text", (box) => box.audit.erase({ containing: 'ann' }, { by })],
+    ['its argument is erased', (box) => box.audit.erase({ containing: 'A-17' }, { by })],
+    ['it is pruned', pruneAll],
+  ])('a rule denies after such a write if %s', async (_, remove) => {
+    const { toolbox } = await setUp();
+    const before = toolbox({ tools: shopTools(), rules: [ALLOW] });
+    await before.call(refund(10, 'A-17'), chat);
+    await remove(before);
+    const after = toolbox(shop(ONCE));
+    expect((await after.call(refund(10, 'A-17'), chat)).text).toContain('part of it was not kept');
+    for (const other of [{ conversationId: 'chat-2' }, { caller: { id: 'ann', tenant: 'acme' } }]) {
+      expect((await after.call(refund(10, 'A-17'), { ...chat, ...other })).status).toBe('ok');
+    }
+  });
+
+  test('a prune takes nothing from a rule that was there before the writes, and nor does a dry run', async () => {
+    const { toolbox } = await setUp();
+    await toolbox(shop(ONCE)).call(refund(10, 'A'), chat);
+    const box = toolbox({ tools: shopTools(), rules: [ALLOW] });
+    await pruneAll(box);
+    await box.call(refund(10, 'B'), chat);
+    await box.audit.erase({ caller: 'ann' }, { by, dryRun: true });
+    const [after, outcomes] = [toolbox(shop(ONCE)), []];
+    for (const order of 'ABC') outcomes.push(await after.call(refund(10, order), chat));
+    expect(statusesOf(outcomes)).toEqual(['denied', 'denied', 'ok']);
+  });
+
+  test('over MCP, a write that was pruned counts for a day', async () => {
+    const { toolbox } = await setUp();
+    const today = () => ({ caller: ann, conversationId: `mcp:${new Date().toISOString().slice(0, 10)}` });
+    travel(DAY - (Date.now() % DAY) + DAY / 2);
+    const before = toolbox({ tools: shopTools(), rules: [ALLOW] });
+    await before.call(refund(), today());
+    await pruneAll(before);
+    const after = toolbox(shop(ONCE));
+    travel(0.9 * DAY);
+    expect((await after.call(refund(), today())).status).toBe('denied');
+    travel(0.2 * DAY);
+    expect((await after.call(refund(), today())).status).toBe('ok');
+  });
+
   test('history is the calls that ended ok, of this caller, tenant and conversation, in any process', async () => {
     const { toolbox } = await setUp();
     const { last, rule } = watcher();

@@ -6,6 +6,7 @@ import type { Caller } from '../../tool/tool.ts';
 import { MAX_REASON } from '../call/call.ts';
 import { checkIdentity, tenantOf } from '../caller.ts';
 import { eraseHistory } from '../history/erase.ts';
+import { noteRemovedWrites } from '../history/removed-writes.ts';
 import { notify } from '../notify.ts';
 import type { GateState } from '../state.ts';
 import { eraseRows, plansOf } from './erase-rows.ts';
@@ -66,6 +67,10 @@ export async function erase(gate: GateState, target: EraseTarget, options: Erase
   const { caller, conversationId, tenant } = subject;
   const holds = subject.isText ? (text: string) => subject.isIn(text) : undefined;
   const histories = await eraseHistory(gate, { caller, conversationId, tenant }, { holds, dryRun });
+  if (!dryRun) {
+    const intents = store.records({ kind: 'intent', caller, conversationId }, 'oldest');
+    await noteRemovedWrites(gate, intents, (intent) => fieldsToBlank(subject, intent).length > 0);
+  }
   const records = await store.erase({
     filter: { caller, conversationId },
     fieldsOf: (record) => fieldsToBlank(subject, record),
@@ -86,6 +91,7 @@ export async function prune(gate: GateState, which: { before: Time }, options: P
   if (tenantOf(by) !== undefined)
     throw new TypeError('A prune drops the records of every tenant, so `by` must have none.');
   const store = gate.store();
+  if (!dryRun) await noteRemovedWrites(gate, store.records({ kind: 'intent', until: which.before }, 'oldest'));
   const pruned = await store.prune({
     before: which.before,
     entry: { caller: by.id, reason: reasonOf(gate, reason) },

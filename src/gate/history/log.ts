@@ -89,7 +89,7 @@ export const HEADS = 'conversations';
 const BATCH = 64;
 
 /** A head stays this much longer than its entries, so that a conversation that has expired is not taken for a new one. */
-const HEAD_OUTLIVES_MS = 365 * 86_400_000;
+export const HEAD_OUTLIVES_MS = 365 * 86_400_000;
 
 /** What the record calls the conversation of an MCP request that has no session. */
 export const dayConversationId = (time = Date.now()) => `mcp:${new Date(time).toISOString().slice(0, 10)}`;
