@@ -15,6 +15,8 @@ export class Schema {
   readonly json: JsonObject;
   /** Arguments are an object with no stray key. A result is whatever its schema accepts. */
   readonly role: 'arguments' | 'result';
+  /** An MCP server listed it. */
+  readonly fromServer: boolean;
   readonly root: Node;
   /** The root, and what its role adds to it. */
   readonly rootGroup: Group;
@@ -30,6 +32,7 @@ export class Schema {
     const { root, nodes, quirks, ignored } = new SchemaReader(json, options);
     this.json = json;
     this.role = role;
+    this.fromServer = options.fromServer ?? false;
     this.root = root;
     this.rootGroup = role === 'result' ? [root] : asArguments(root);
     this.marksSecrets = nodes.some((node) => isMarkedSecret(node.json));

@@ -1,4 +1,5 @@
 import { equal, isObject, type Json, type JsonObject } from '../../schema/json.ts';
+import { parseKeepingDigits } from '../../schema/long-integers.ts';
 import { mapParts } from '../secrets/fields.ts';
 import type { ContentBlock } from './content.ts';
 import { cutForModel } from './cut.ts';
@@ -16,8 +17,8 @@ export function repeatData(blocks: readonly ContentBlock[], data: Json | undefin
 
 function readingsOf(text: string): unknown[] {
   try {
-    // Not `parseJson`: a long integer must be rounded here as it was in the data.
-    return [text, JSON.parse(text)];
+    // In the data, a long integer is a string of its digits if it came from a server, and may otherwise be rounded.
+    return /\d{16}/.test(text) ? [text, parseKeepingDigits(text), JSON.parse(text)] : [text, JSON.parse(text)];
   } catch {
     return [text];
   }

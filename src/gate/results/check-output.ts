@@ -1,4 +1,5 @@
 import { equal, formatPath, type Json } from '../../schema/json.ts';
+import { problemsKeepingDigits } from '../../schema/long-integers.ts';
 import type { Problem } from '../../schema/problem.ts';
 import { problemsOf } from '../../schema/problems.ts';
 import { describeProblems } from '../../schema/wording.ts';
@@ -54,6 +55,7 @@ export function checkOutput(result: Result, { tool }: { tool: Tool }): Result {
 function problemsIn({ returned }: Result, tool: Tool): readonly Problem[] {
   const schema = outputSchemaOf(tool);
   if (!schema) return [];
+  if (schema.fromServer) return problemsKeepingDigits(schema, returned?.data ?? null);
   return problemsOf(resultParserOf(tool) ? withoutLibraryFormats(schema) : schema, returned?.data ?? null);
 }
 

@@ -7,7 +7,7 @@ import type { Log } from '../common.ts';
 import { LineTransport, readLines } from '../line-transport.ts';
 import type { StdioServer } from './config/entry.ts';
 import { startupCredentialHider } from './echoed-credentials.ts';
-import { repairMessage } from './repair-message.ts';
+import { repairMessages } from './repair-message.ts';
 
 const WINDOWS = process.platform === 'win32';
 /** How long a server has to end: after its input is closed, and again after SIGTERM. */
@@ -69,10 +69,7 @@ export class ChildTransport extends LineTransport {
   }
 
   protected receive(messages: JsonObject[], line: string): void {
-    for (const message of messages) {
-      const repaired = repairMessage(message, line, this.log);
-      if (repaired) this.onmessage?.(repaired);
-    }
+    for (const message of repairMessages(messages, line, this.log)) this.onmessage?.(message);
   }
 
   async close(): Promise<void> {

@@ -5,7 +5,7 @@ import { isObject, type Json } from '../../schema/json.ts';
 import { clip } from '../../schema/rule-text.ts';
 import { type Log, MAX_MESSAGE } from '../common.ts';
 import { credentialHider } from './echoed-credentials.ts';
-import { repairMessage } from './repair-message.ts';
+import { repairMessages } from './repair-message.ts';
 
 const END_OF_EVENT = /\n\r?\n|\r\r/;
 
@@ -51,11 +51,12 @@ export function repairingFetch(log: Log): FetchLike {
 /** The messages in a piece of JSON. `requestId` is for an answer that doesn't name its request. */
 function repairAll(text: string, log: Log, requestId?: () => number | undefined): JSONRPCMessage[] {
   try {
-    return [JSON.parse(text)].flat().flatMap((message: Json) => {
+    const messages = [JSON.parse(text)].flat().map((message: Json) => {
       if (!isObject(message)) throw new TypeError('Not a message.');
       if (message.method == null) message.id ??= requestId?.() ?? null;
-      return repairMessage(message, text, log) ?? [];
+      return message;
     });
+    return repairMessages(messages, text, log);
   } catch {
     log(`Skipped a message that is not JSON-RPC: ${clip(text, 200)}`);
     return [];

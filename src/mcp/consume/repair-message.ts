@@ -1,21 +1,37 @@
 import { isSpecType, type JSONRPCMessage, ProtocolErrorCode } from '@modelcontextprotocol/client';
 import { isObject, type Json, type JsonObject } from '../../schema/json.ts';
-import { textWithLongIntegers } from '../../schema/long-integers.ts';
+import { quoteLongIntegers } from '../../schema/long-integers.ts';
 import { clip } from '../../schema/rule-text.ts';
 import type { Log } from '../common.ts';
 import { dropNullFields } from '../null-fields.ts';
 
 /** Where a list of tools is moved to. The SDK would refuse it whole for one malformed tool. */
 export const UNCHECKED_TOOLS = 'toolcrib/tools';
-/** Where a result holds the text of its `structuredContent`, if parsing has rounded an integer in that. */
-export const EXACT_DATA = 'toolcrib/exactData';
+/** The fields whose contents reach the model, the program or the record. */
+const PASSED_ON = ['structuredContent', 'structured_content', 'content', 'error'];
+
+/** Repairs the messages that were parsed from `text`, and gives the long integers in their results back their digits. */
+export function repairMessages(messages: JsonObject[], text: string, log: Log): JSONRPCMessage[] {
+  const quoted = quoteLongIntegers(text);
+  const exact: Json[] = quoted === text ? [] : [JSON.parse(quoted)].flat();
+  return messages.flatMap((message, i) => {
+    keepDigits(message, exact[i]);
+    return repairMessage(message, log) ?? [];
+  });
+}
+
+function keepDigits(rounded: Json | undefined, exact: Json | undefined): void {
+  if (!isObject(rounded) || !isObject(exact)) return;
+  for (const field of PASSED_ON) if (field in exact) rounded[field] = exact[field] as Json;
+  // The result of a task is inside the task, which is itself a result or the `params` of a notification.
+  keepDigits(rounded.result ?? rounded.params, exact.result ?? exact.params);
+}
 
 /**
  * A server's message in a form that the SDK takes. The SDK ignores an answer with the least flaw, and its call then
  * waits until it times out. Here a flaw with one reading is mended, and any other becomes an error for that call.
- * `text` is what the message was parsed from.
  */
-export function repairMessage(message: JsonObject, text: string, log: Log): JSONRPCMessage | undefined {
+function repairMessage(message: JsonObject, log: Log): JSONRPCMessage | undefined {
   // Go writes `null` for an empty list.
   if (isObject(message.result)) {
     for (const field of ['tools', 'content']) if (message.result[field] === null) message.result[field] = [];
@@ -31,7 +47,7 @@ export function repairMessage(message: JsonObject, text: string, log: Log): JSON
     return undefined;
   }
   if (error !== undefined) return { jsonrpc: '2.0', id, error: errorOf(error) };
-  if (isObject(result)) return { jsonrpc: '2.0', id, result: keepDigits(repairResult(result, log), text) };
+  if (isObject(result)) return { jsonrpc: '2.0', id, result: repairResult(result, log) };
   const why = 'An answer holds neither a result nor an error.';
   log(why);
   return { jsonrpc: '2.0', id, error: errorOf(why) };
@@ -66,21 +82,6 @@ function repairResult(result: JsonObject, log: Log): JsonObject {
     }
     holder.content = blocks.map((block) => block ?? { type: 'text', text: "[A part of this result can't be read.]" });
   }
-  return result;
-}
-
-function keepDigits(result: JsonObject, text: string): JsonObject {
-  // The result of a task is inside the task.
-  const inTask = isObject(result.result);
-  const holder = inTask ? (result.result as JsonObject) : result;
-  // We send no batches. One that comes all the same is not parsed again for each of its messages.
-  if (holder.structuredContent === undefined || /^\s*\[/.test(text)) return result;
-  const exact = textWithLongIntegers(text, (sent) => {
-    const { result: outer } = Object(sent);
-    const { structuredContent, structured_content } = Object(inTask ? outer?.result : outer);
-    return structuredContent ?? structured_content;
-  });
-  if (exact !== undefined) holder[EXACT_DATA] = exact;
   return result;
 }
 

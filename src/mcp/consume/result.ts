@@ -2,18 +2,13 @@ import type { CallToolResult } from '@modelcontextprotocol/client';
 import { describeBlock, repeatData } from '../../gate/results/blocks.ts';
 import { type ContentBlock, ToolError, toolContent } from '../../gate/results/content.ts';
 import { isObject, type Json } from '../../schema/json.ts';
-import { parseKeepingDigits } from '../../schema/long-integers.ts';
-import { problemsOf } from '../../schema/problems.ts';
-import type { Schema } from '../../schema/schema.ts';
+import { parseKeepingDigits, problemsKeepingDigits } from '../../schema/long-integers.ts';
 import { outputSchemaOf } from '../../tool/schemas.ts';
 import type { ToolDefinition } from '../../tool/tool.ts';
 import { STATUS_KEY } from '../common.ts';
 import { withoutAbsentNulls } from './absent-nulls.ts';
 import { describeQuestions } from './questions.ts';
-import { EXACT_DATA } from './repair-message.ts';
 import type { CallState } from './send-call.ts';
-
-const ROUNDED = `Numbers beyond ±${Number.MAX_SAFE_INTEGER} in the structured copy of this result may have lost their last digits.`;
 
 /** A toolcrib server says how each call ended. After these it did not run, or its tool said that nothing changed. */
 const NOT_APPLIED: unknown[] = [
@@ -46,14 +41,8 @@ export function resultOf(
   }
   const given = (result.structuredContent as Json | undefined) ?? dataInText(blocks, definition);
   const schema = outputSchemaOf(definition);
-  const exactText = result[EXACT_DATA];
-  const exact = typeof exactText === 'string' ? exactData(exactText, schema) : undefined;
-  const data = exact ?? (schema && given !== undefined ? withoutAbsentNulls(given, schema) : given);
-  if (mayBeRounded(data)) {
-    // The model reads a copy in text in place of the data, and so gets every digit.
-    if (typeof exactText === 'string' && !repeatData(blocks, given)) blocks.push({ type: 'text', text: exactText });
-    blocks.push({ type: 'text', text: ROUNDED });
-  } else if (data !== given) {
+  const data = schema && given !== undefined ? withoutAbsentNulls(given, schema) : given;
+  if (data !== given) {
     // The model would otherwise read the data twice: as it was sent, and as it is now.
     const copy = blocks.findIndex((block) => repeatData([block], given));
     if (copy >= 0) blocks[copy] = { type: 'text', text: JSON.stringify(data) };
@@ -64,21 +53,13 @@ export function resultOf(
   return plain ? only.text : toolContent(blocks, data);
 }
 
-/** The data with each long integer as a string of its digits, unless the schema insists on a number there. */
-function exactData(text: string, schema: Schema | undefined): Json | undefined {
-  const parsed = parseKeepingDigits(text);
-  if (!schema) return parsed;
-  const data = withoutAbsentNulls(parsed, schema);
-  return problemsOf(schema, data).length === 0 ? data : undefined;
-}
-
 /** Some servers declare an `outputSchema`, and send the JSON only as text. */
 function dataInText(blocks: readonly ContentBlock[], definition: ToolDefinition): Json | undefined {
   const schema = outputSchemaOf(definition);
   if (!schema) return undefined;
   const values = blocks.flatMap((block): Json[] => {
     try {
-      return block.type === 'text' ? [JSON.parse(block.text)] : [];
+      return block.type === 'text' ? [parseKeepingDigits(block.text)] : [];
     } catch {
       return [];
     }
@@ -86,11 +67,5 @@ function dataInText(blocks: readonly ContentBlock[], definition: ToolDefinition)
   // Of several, any could be meant. An object that doesn't fit is kept, so that the gate can say what is wrong with it.
   const [value] = values;
   if (value === undefined || values.length > 1) return undefined;
-  return isObject(value) || problemsOf(schema, value).length === 0 ? value : undefined;
-}
-
-/** The message has been parsed, so the digits of a long id are gone. Text keeps them. */
-function mayBeRounded(value: unknown): boolean {
-  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER;
-  return typeof value === 'object' && value !== null && Object.values(value).some(mayBeRounded);
+  return isObject(value) || problemsKeepingDigits(schema, value).length === 0 ? value : undefined;
 }

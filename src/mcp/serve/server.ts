@@ -11,7 +11,10 @@ import { dayConversationId } from '../../gate/history/log.ts';
 import { notify } from '../../gate/notify.ts';
 import { isPaused, type Outcome } from '../../gate/outcome.ts';
 import type { GateOptions } from '../../gate/types.ts';
-import type { Caller } from '../../tool/tool.ts';
+import type { Json } from '../../schema/json.ts';
+import { problemsOf } from '../../schema/problems.ts';
+import { outputSchemaOf } from '../../tool/schemas.ts';
+import type { Caller, ToolDefinition } from '../../tool/tool.ts';
 import { messageOf, STATUS_KEY } from '../common.ts';
 import { hold, questionFor, takeAnswer } from './approval.ts';
 import { unwrapArguments } from './client-messages.ts';
@@ -98,14 +101,25 @@ async function answer(
     outcome = await settings.gate.callOrRejoin(call, { ...options, key: outcome.key });
   }
 
-  const listed = tools.get(name)?.listed;
+  const { listed, definition } = tools.get(name) ?? {};
   // A wrong name inside `call_tool` is a wrong argument, which the model must read to correct it.
   if (outcome.status === 'unknown_tool' && !listed)
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, outcome.text);
   if (outcome.status !== 'ok') return refusalOf(outcome);
   const content = outcome.content as CallToolResult['content'];
   if (outcome.data === undefined || settings.gate.toolOf(call, compiledList)?.present) return { content };
+  if (listed?.outputSchema && definition && hasDigitsForNumber(definition, outcome.data))
+    return { content: [{ type: 'text', text: ONLY_AS_TEXT }, ...content], isError: true };
   return server.projectCallToolResult({ content, structuredContent: outcome.data }, listed?.outputSchema);
+}
+
+const ONLY_AS_TEXT =
+  'The call succeeded, so do not repeat it. Its result has an integer too large to pass on as data, and follows as text.';
+
+/** An upstream server's long integer is kept as a string. A client refuses that where the schema wants a number. */
+function hasDigitsForNumber(tool: ToolDefinition, data: Json): boolean {
+  const schema = outputSchemaOf(tool);
+  return !!schema?.fromServer && /"-?\d{16}/.test(JSON.stringify(data)) && problemsOf(schema, data).length > 0;
 }
 
 function refusalOf(outcome: Outcome): CallToolResult {
