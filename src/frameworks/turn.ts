@@ -33,6 +33,7 @@ export class Turn {
   /** The outcomes that the framework may lose if the turn pauses. */
   readonly #ended: { outcome: Outcome; secret: string }[] = [];
   #seen: FrameworkCall[] | undefined;
+  #noting: Promise<void> | undefined;
 
   constructor(conversation: Conversation, facts: TurnFacts) {
     this.#conversation = conversation;
@@ -81,7 +82,8 @@ export class Turn {
 
   /** Ends a call that will not be made, and cancels its approval. If it has started already, that outcome stands. */
   async withdraw(call: FrameworkCall, withdrawal: Withdrawal): Promise<Sent> {
-    const outcome = await this.#conversation.gate.withdraw(asWritten(call), withdrawal, await this.#optionsOf(call));
+    const told = (await this.#ifLate(call)) ?? withdrawal;
+    const outcome = await this.#conversation.gate.withdraw(asWritten(call), told, await this.#optionsOf(call));
     this.#tell(outcome);
     return { outcome: await this.#whole(call, outcome), waits: false };
   }
@@ -103,9 +105,25 @@ export class Turn {
 
   async #pause(call: FrameworkCall, turnId: string, outcome: Outcome): Promise<void> {
     const { gate, options } = this.#conversation;
+    this.#noting ??= this.#notePause(turnId);
+    await this.#noting;
     await gate.pausedCalls.add(options, asWritten(call), turnId, outcome);
     for (const ended of this.#ended.splice(0))
       await gate.wholeOutcomes.keep(ended.outcome, options.caller, ended.secret);
+  }
+
+  async #notePause(turnId: string): Promise<void> {
+    const { gate, options } = this.#conversation;
+    const writes = this.#facts.calls.filter((call) => this.#isWrite(call));
+    const keys = await Promise.all(writes.map(async (call) => (await this.keys.of(call)).key));
+    if (keys.length > 0) await gate.pausedTurns.add(`${options.conversationId}:${turnId}`, keys, options.caller);
+  }
+
+  async #ifLate(call: FrameworkCall): Promise<Withdrawal | undefined> {
+    if (!this.#facts.isResumed) return undefined;
+    const { gate, options } = this.#conversation;
+    const { key, turnId } = await this.keys.of(call);
+    return gate.pausedTurns.withdrawalIfLate(`${options.conversationId}:${turnId}`, key, options.caller);
   }
 
   /** A repeat of a key gives its result without secrets. This puts back those that were kept at a pause. */
@@ -124,7 +142,8 @@ export class Turn {
     if (stop !== 'complete' || !isResumed) return withdrawalFor(stop);
     const { hasPaused, isAbandoned } = await this.keys.of(call);
     if (isAbandoned) return WROTE_AGAIN;
-    return hasPaused && !offers(this.#conversation, call.name) ? GONE : undefined;
+    if (hasPaused && !offers(this.#conversation, call.name)) return GONE;
+    return this.#isWrite(call) ? this.#ifLate(call) : undefined;
   }
 
   async #optionsOf(call: FrameworkCall): Promise<GateOptions & { turnId: string }> {

@@ -19,6 +19,7 @@ import { ANONYMOUS } from './caller.ts';
 import { storedHashKey } from './claims/digest.ts';
 import { findClaim } from './claims/storage.ts';
 import { type PausedCalls, pausedCalls } from './conversations/paused-calls.ts';
+import { type PausedTurns, pausedTurns } from './conversations/paused-turns.ts';
 import { type ConversationStorage, conversationStorage } from './conversations/storage.ts';
 import { type WholeOutcomes, wholeOutcomes } from './conversations/whole-outcomes.ts';
 import { unwrap } from './deferral.ts';
@@ -75,6 +76,7 @@ export interface Gate {
   visibleTo(caller: Caller): readonly Tool[];
   readonly conversations: ConversationStorage;
   readonly pausedCalls: PausedCalls;
+  readonly pausedTurns: PausedTurns;
   readonly wholeOutcomes: WholeOutcomes;
   /** Whether a model must search for the tools that are not always loaded. */
   readonly deferred: boolean;
@@ -195,6 +197,7 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
     visibleTo: (caller) => registry.visibleTo(caller),
     conversations: conversationStorage(state),
     pausedCalls: pausedCalls(state),
+    pausedTurns: pausedTurns(state),
     wholeOutcomes: wholeOutcomes(state),
     deferred: registry.deferral !== undefined,
     hasMasks: !settings.masker.isEmpty,

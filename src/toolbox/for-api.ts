@@ -19,7 +19,7 @@ import type { CompiledList } from '../tool/compiled-list.ts';
 import type { Caller, ContextOption, OptionsParameter, Tool } from '../tool/tool.ts';
 import { compileOnce } from './compile-cache.ts';
 import type { CompileOptions } from './compile-tools.ts';
-import { isWrite, needsKeys, pendingOf, replyOf, sendInOrder, withdrawalFor } from './turn-calls.ts';
+import { isWrite, needsKeys, notRun, pendingOf, replyOf, sendInOrder, withdrawalFor } from './turn-calls.ts';
 
 export interface ForOptions extends Omit<CompileOptions, 'plan'> {
   /**
@@ -102,6 +102,8 @@ const statuses: Record<Stop, Answer<unknown>['status']> = {
   garbled: 'retry',
   failed: 'retry',
 };
+
+const UNCHECKED = notRun('it could not be checked. If it was sent before, it may have run then.');
 
 const ANSWER_OPTIONS = [...CALL_OPTIONS.filter((name) => name !== 'turnId'), 'history'];
 
@@ -201,27 +203,31 @@ async function sendTurn(
   const withdraw = withdrawalFor(turn.stop);
   const mayPause = needsKeys(gate, compiledList, turn.calls) || (await anyHasSuspended(gate, compiledList, turn.calls));
   const turnKey = !withdraw && mayPause ? given : undefined;
-  if (turnKey === '' && turn.calls.some((call) => isWrite(gate, compiledList, call))) {
-    throw keyNeeded('a write');
-  }
+  const writes = turnKey === undefined ? [] : turn.calls.filter((call) => isWrite(gate, compiledList, call));
+  if (turnKey === '' && writes.length > 0) throw keyNeeded('a write');
   const turnId = given || crypto.randomUUID();
   const places = new Map(turn.calls.map((call, place) => [call, place]));
+  const keyOf = (call: Call) => `${given}:${places.get(call)}`;
   const optionsOf = (call: Call) => ({
-    key: turnKey ? `${turnKey}:${places.get(call)}` : undefined,
-    keyIfSuspended: given ? `${given}:${places.get(call)}` : undefined,
+    key: turnKey ? keyOf(call) : undefined,
+    keyIfSuspended: given ? keyOf(call) : undefined,
     compiledList,
     turnId,
     ...options,
   });
 
+  const outcomes = new Map<Call, Outcome>();
+  for (const call of writes) {
+    const late = await gate.pausedTurns.withdrawalIfLate(given, keyOf(call), options.caller).catch(() => UNCHECKED);
+    if (late) outcomes.set(call, await gate.withdraw(call, late, optionsOf(call)));
+  }
   // Nothing but the response is kept over a pause, and the store keeps no secret of a result. So no call of a turn runs
   // while another waits.
-  const outcomes = new Map<Call, Outcome>();
   for (const call of turnKey && turn.calls.length > 1 ? turn.calls : []) {
-    const pending = await gate.askForApproval(call, optionsOf(call));
+    const pending = !outcomes.has(call) && (await gate.askForApproval(call, optionsOf(call)));
     if (pending) outcomes.set(call, pending);
   }
-  const waits = outcomes.size > 0;
+  const waits = [...outcomes.values()].some(isPaused);
   const others = turn.calls.filter((call) => !outcomes.has(call));
   await sendInOrder(gate, compiledList, others, async (call, held) => {
     const send = waits || held ? gate.hold : gate.callInTurn;
@@ -231,6 +237,7 @@ async function sendTurn(
   });
   const all = turn.calls.map((call) => outcomes.get(call) as Outcome);
   if (!given && all.some(({ status }) => status === 'running')) throw keyNeeded('one that was suspended');
+  if (writes.length > 0 && all.some(isPaused)) await gate.pausedTurns.add(given, writes.map(keyOf), options.caller);
   return turnKey && all.length > 1 ? withSecretsKept(gate, all, options.caller) : all;
 }
 

@@ -1,5 +1,7 @@
 // A framework keeps nothing of ours over a pause, and its app may prune the history or drop the paused turn from it.
-// So the store notes which key each paused call has, and which calls a conversation waits for.
+// So the store notes which key each paused call has, and which calls a conversation waits for. A pause may be
+// resumed at any time, so these rows never expire, and name nobody.
+import { equal } from '../../schema/json.ts';
 import type { Row } from '../../store/store.ts';
 import { sha256 } from '../../tool/sha256.ts';
 import type { Caller } from '../../tool/tool.ts';
@@ -12,6 +14,7 @@ import { markOf } from '../history/marks.ts';
 import type { Outcome } from '../outcome.ts';
 import type { GateState } from '../state.ts';
 import { cancelSuspendedRead } from '../suspension/stored-call.ts';
+import { NEVER } from '../time.ts';
 import type { ToolCall } from '../types.ts';
 
 interface Owner {
@@ -45,8 +48,11 @@ export interface PausedCalls {
 /** What a conversation has waited for since it was last cancelled. */
 interface Pause {
   id: string;
-  waiting: [key: string, until: number][];
+  waiting: [key: StoredKey, until: number][];
 }
+
+/** The parts of a key around its conversation's id, which may name a person. */
+type StoredKey = string[];
 
 function rowId(kind: string, { caller = ANONYMOUS, conversationId }: Owner, name?: string): string {
   return `${kind}:${sha256(JSON.stringify([caller.id, tenantOf(caller), conversationId, name])).slice(0, 32)}`;
@@ -63,24 +69,23 @@ export function pausedCalls(gate: GateState): PausedCalls {
 
   return {
     async add(owner, call, turnId, outcome) {
-      const { key } = outcome;
+      const key: StoredKey = outcome.key.split(owner.conversationId);
       const mark = markOf(call, await gate.hashKey());
       const [own, shared] = [callRow(owner, call), pauseRow(owner)];
       await gate.store().transact([own, shared], (transaction) => {
         const { id, waiting: all } = pauseIn(transaction.get(shared)) ?? { id: crypto.randomUUID(), waiting: [] };
-        const waiting = all.filter(([of, until]) => of !== key && until > transaction.now);
+        const waiting = all.filter(([of, until]) => !equal(of, key) && until > transaction.now);
         if ('expiresAt' in outcome) waiting.push([key, Date.parse(outcome.expiresAt)]);
-        // The key is kept from when the call runs, which may be long after this.
-        const expiresAt = transaction.now + 2 * gate.keyTtlMs;
-        transaction.set(own, { value: JSON.stringify({ key, turnId, mark, pauseId: id }), expiresAt });
-        transaction.set(shared, { value: JSON.stringify({ id, waiting }), expiresAt });
+        transaction.set(own, { value: JSON.stringify({ key, turnId, mark, pauseId: id }), expiresAt: NEVER });
+        transaction.set(shared, { value: JSON.stringify({ id, waiting }), expiresAt: NEVER });
       });
     },
 
     async find(owner, call) {
       const row = await gate.store().get(callRow(owner, call));
       if (!row) return undefined;
-      const { key, turnId, mark, pauseId } = JSON.parse(row.value);
+      const { key: parts, turnId, mark, pauseId } = JSON.parse(row.value);
+      const key = (parts as StoredKey).join(owner.conversationId);
       const approval = (await claimOf(owner, key))?.approval;
       return {
         key,
@@ -111,7 +116,7 @@ export function pausedCalls(gate: GateState): PausedCalls {
       const row = await gate.store().get(id);
       if (!row) return;
       for (const [key] of pauseIn(row)?.waiting ?? []) {
-        const claim = await claimOf(owner, key);
+        const claim = await claimOf(owner, key.join(owner.conversationId));
         if (!claim) continue;
         await cancelSuspendedRead(gate, claim, reason);
         await cancel(gate, claim, reason);

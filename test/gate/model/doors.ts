@@ -56,7 +56,6 @@ const command = {
  * - `inTurn`: a write that ran gives its outcome, whatever the rules say now.
  * - `rejoins`: an equal call takes up one that was suspended.
  * - `checkpointed`: a repeat resumes from a checkpoint, where a write of which the store knows nothing is unknown.
- * - `needsItsKey`: once the gate has forgotten the key, the door leaves the pause to the app, so it is not repeated.
  * - `log`: with no `conversationId`, a delivery's conversation is a `new` one, or the caller's last `day`.
  * - `seesOnlyItsOwn`: its model has been given no result but that of its own look-up, if the call has a `query`.
  * - `takesMessages`: a repeat can bring a new message of the user, as its third argument.
@@ -130,7 +129,7 @@ export const DOORS = {
     },
   },
 
-  aiSdk: { ...adapter('AI SDK'), needsItsKey: true },
+  aiSdk: adapter('AI SDK'),
   openaiAgents: adapter('OpenAI Agents'),
   langchain: adapter('LangChain'),
 

@@ -35,6 +35,8 @@ export class Model {
   /** Each tool that is off, and the tenant for which it is. */
   disabled = [];
   #places = 0;
+  /** When each request that is a model's turn first paused, or else started. */
+  #pausedAt = new Map();
 
   /** Whether a delivery must wait for a run whose process has died. */
   mustWait(request) {
@@ -52,6 +54,8 @@ export class Model {
     const answer = this.#deliver(request, ending);
     const { status, started, replayed, claim = this.#claimOf(request) } = answer;
     if (!started && !replayed) this.conversations.add(request, { given: request.args.to });
+    if (request.inTurn && ['pending', 'suspended'].includes(status) && !this.#pausedAt.has(request.id))
+      this.#pausedAt.set(request.id, claim.run?.at ?? this.now);
     // A door with no keys comes back for a suspended call with an equal one, until it has been told the outcome.
     if (request.rejoins && status === 'suspended') claim.uncollected = true;
     else if (request.rejoins && claim && ['ok', 'failed', 'interrupted'].includes(status)) claim.uncollected = false;
@@ -262,8 +266,8 @@ export class Model {
     return life && run.at + life <= this.now ? 'interrupted' : run?.state;
   }
 
-  hasForgotten({ id }) {
-    return this.claims.some((claim) => claim.id === id && !this.#isKept(claim));
+  pausedLongAgo({ id }) {
+    return this.#pausedAt.get(id) + KEPT_FOR <= this.now;
   }
 
   #isKept(claim) {

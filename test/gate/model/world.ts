@@ -75,9 +75,8 @@ export class World {
     const approved = this.model.claims.filter(({ approval }) => this.model.statusOf(approval) === 'approved');
     const earlier = this.#requests[ifApproved && pick(approved, which)?.id] ?? pick(this.#requests, which);
     if (!earlier) return;
-    // An adapter remembers a new message for longer than the gate keeps the key. The model knows only the key.
-    if ((DOORS[earlier.name].needsItsKey || earlier.wasCancelled) && this.model.hasForgotten(earlier.request)) return;
-    await this.#deliver({ ...earlier, request: { ...earlier.request, unsure: DOORS[earlier.name].checkpointed } }, how);
+    const unsure = DOORS[earlier.name].checkpointed || this.model.pausedLongAgo(earlier.request);
+    await this.#deliver({ ...earlier, request: { ...earlier.request, unsure } }, how);
   }
 
   async #deliver({ name, request, deliver }, { process, behaviour: wanted }) {
@@ -138,7 +137,6 @@ export class World {
     const { toolbox } = this.#processes[process];
     await deliver(toolbox, undefined, 'Never mind.');
     this.model.cancel(claim);
-    this.#requests[claim.id].wasCancelled = true;
     expect((await toolbox.approvals.get(claim.approval.id)).status).toBe('cancelled');
     this.#reached.add(`${name}: a new message`);
   }
