@@ -72,7 +72,8 @@ function toolFrom<Name extends string, Input, Result, Output>(spec: ToolSpec<Nam
   const definition = Object.assign({}, spec as object) as Tool;
   if (isStandardSchema(inputSchema)) {
     definition.inputSchema = emit(spec, inputSchema, 'input');
-    definition.parse = parserOf(inputSchema, definition.inputSchema);
+    const { vendor } = inputSchema['~standard'];
+    definition.parse = Object.assign(parserOf(inputSchema, definition.inputSchema), { vendor });
   } else definition.inputSchema = trust(expandShorthand(inputSchema as JsonObject));
   if (isStandardSchema(outputSchema)) {
     definition.outputSchema = emit(spec, outputSchema, 'output');

@@ -219,7 +219,7 @@ export interface Tool<Name extends string = string, Args = unknown> extends Tool
    *
    * @internal
    */
-  parse?(args: Json): Parsed | Promise<Parsed>;
+  parse?: ((args: Json) => Parsed | Promise<Parsed>) & { vendor?: string };
 }
 
 /** A tool that is known by name but can't be used. */

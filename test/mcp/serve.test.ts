@@ -291,3 +291,12 @@ describe('toolcrib serve', () => {
     });
   });
 });
+
+test('serve counts only the tools that its client is shown', async () => {
+  const folder = project({
+    'toolcrib.config.js': `import { createToolbox, defineTool } from 'toolcrib';
+      const tools = ['a', 'b'].map((name) => defineTool({ name, description: '', effect: 'read', inputSchema: {}, run() {} }));
+      export default createToolbox({ tools, rules: [{ tools: 'b', action: 'deny' }] });`,
+  });
+  expect((await toolcrib(folder, ['serve'], { input: '' })).stderr).toContain('Serving 1 tool on');
+});

@@ -58,6 +58,18 @@ test('policy test says which case failed where, and what no case reached, and ru
   expect([code, existsSync(join(folder, 'ran')), existsSync(join(folder, '.toolcrib'))]).toEqual([1, false, false]);
 });
 
+test('a rule that asked, and was approved, is not named as the limit that then refused', async () => {
+  const cases = `version: 1
+cases:
+  - name: large
+    steps:
+      - { tool: get_order, result: { paid: true } }
+      - { tool: refund, args: { amount: 6000 }, approvers: [sue, tom], expect: limit, rule: huge }`;
+  const { stdout } = await toolcrib(shop({ 'cases.yaml': cases }), ['policy', 'test', 'cases.yaml']);
+  expect(stdout).toContain('expected limit by "huge", got limit by "daily".');
+  expect(stdout).not.toMatch(/No case reached.*"huge"/);
+});
+
 test.each([
   ['tool: refund, args: { amount: 5 }, expect: deny', 'tool: refnud, expect: deny', '4:19: There is no tool "refnud"'],
   ['expect: deny, ', '', '4:5: Say what to `expect`'],

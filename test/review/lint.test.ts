@@ -1,5 +1,7 @@
+import { defineTool } from 'toolcrib';
 import { estimateTokens, LINT_RULES, lintTools } from 'toolcrib/review';
 import { expect, test } from 'vitest';
+import { z } from 'zod';
 
 const GOOD = 'Return the status of one order. Use this when the user asks where an order is.';
 const schema = (properties, more = {}) => ({
@@ -157,6 +159,20 @@ test('only the chosen APIs are checked', () => {
     ['api-rewrite'],
     [],
   ]);
+});
+
+test("the fixes for a Zod schema are in Zod's terms", () => {
+  const kind = (name) => z.strictObject({ kind: z.literal(name) });
+  const inputSchema = z.object({
+    unit: z.string().describe("One of 'c', 'f' or 'k'."),
+    note: z.string().describe('From 1 to 1,000 characters.'),
+    city: z.string(),
+    by: z.discriminatedUnion('kind', [kind('air'), kind('sea')]),
+  });
+  const fixes = lintTools([defineTool(tool({ inputSchema, effect: 'read', run() {} }))]).map(({ fix }) => fix);
+  for (const advice of ['z.enum(["c","f","k"])', '.min(1).max(1000)', 'z.strictObject()', 'z.union()', '.describe()'])
+    expect(fixes).toContainEqual(expect.stringContaining(advice));
+  expect(fixes.join()).not.toMatch(/additionalProperties|anyOf/);
 });
 
 test('a fix can be pasted', () => {

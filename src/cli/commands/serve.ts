@@ -57,7 +57,7 @@ async function onPipes(open: () => Pipes, flags: Flags, session: Session): Promi
   for (const option of HANDLER_OPTIONS) Reflect.deleteProperty(options, option);
   const serving = servePipes(config.toolbox, options, open);
   session.onClose(serving.close);
-  warn(`Serving ${toolsOf(config)} on standard input and output.`);
+  warn(`Serving ${toolsOf(config, options.caller)} on standard input and output.`);
   await Promise.race([serving.closed, session.stopped()]);
 }
 
@@ -66,11 +66,12 @@ async function onHttp(port: number, flags: Flags, session: Session): Promise<voi
   const options = await optionsOf(config, flags, session);
   const { url, close } = await serveHttp(config.toolbox, { ...options, port, host: flags.host });
   session.onClose(close);
-  session.report({ url }, () => [`Serving ${toolsOf(config)} at ${url}`]);
+  const caller = 'authenticate' in options || 'oauth' in options ? undefined : options.caller;
+  session.report({ url }, () => [`Serving ${toolsOf(config, caller)} at ${url}`]);
   await session.stopped();
 }
 
-const toolsOf = ({ toolbox }: Config) => count(toolbox.tools({ all: true }).length, 'tool');
+const toolsOf = ({ toolbox }: Config, caller: Caller | undefined) => count(toolbox.tools({ caller }).length, 'tool');
 
 /** The flags win over the config's `mcp` export. */
 async function optionsOf({ path, mcp = {}, caller, context }: Config, flags: Flags, session: Session) {

@@ -83,8 +83,8 @@ async function runCase(toolbox: Toolbox, { steps, startsAt }: Case, context: Con
     now += step.afterMs;
     if (step.user !== undefined) userMessages.push(step.user);
     const { tool, expect: expected, rule: expectedRule, position } = step;
-    const got = await runStep(copy, step, { key: String(index), context, userMessages });
-    for (const name of got.rules) reached.add(name);
+    const { asked, ...got } = await runStep(copy, step, { key: String(index), context, userMessages });
+    for (const name of [...asked, ...got.rules]) reached.add(name);
     if (got.verdict === expected && (expectedRule === undefined || got.rules.includes(expectedRule))) continue;
     return { ...position, step: index + 1, tool, expected, expectedRule, ...got };
   }
@@ -96,7 +96,7 @@ async function runStep(
   { tool, args, caller, approvers }: Step,
   options: { key: string; context: Context; userMessages: string[] },
 ) {
-  const rules = new Set<string | undefined>();
+  const asked: string[] = [];
   const details: string[] = [];
   let allowing: string | undefined;
   const onVerdict = (verdict: Verdict) => {
@@ -109,7 +109,7 @@ async function runStep(
   if (outcome.status === 'pending') {
     const { approvalId } = outcome;
     const approval = await copy.approvals.get(approvalId);
-    for (const name of approval?.rules ?? []) rules.add(name);
+    asked.push(...(approval?.rules ?? []));
     details.push(...(approval?.notes?.origins ?? []).filter(({ traced }) => !traced).map(originInWords));
     for (const by of approvers) {
       const decided = await copy.approvals.approve(approvalId, { by, context: options.context });
@@ -118,8 +118,10 @@ async function runStep(
     if (approvers.length > 0) outcome = await send();
   }
   const verdict = verdictOf(outcome.status) ?? 'deny';
+  // A rule whose approval was given has no part in a refusal that follows.
+  const rules = new Set<string | undefined>(verdict === 'allow' || verdict === 'ask' ? asked : []);
   rules.add('rule' in outcome ? outcome.rule : 'limit' in outcome ? outcome.limit : allowing);
   if (verdict !== 'allow' && verdict !== 'ask') details.push(outcome.text);
   if (verdict === 'deny' && outcome.error !== undefined) details.push(String(outcome.error));
-  return { verdict, rules: [...rules].filter((name) => name !== undefined), details };
+  return { verdict, asked, rules: [...rules].filter((name) => name !== undefined), details };
 }

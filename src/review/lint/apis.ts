@@ -22,6 +22,15 @@ const FIX_FOR_REWRITE: Partial<Record<Note['code'], string>> = {
   described: 'None needed, unless you send the schema without toolcrib.',
 };
 
+const ZOD_FIXES: Partial<Record<Note['code'], string>> = {
+  'json-text': 'Give the value a type, such as a z.object() that lists its keys.',
+  'map-as-pairs': 'Use z.object() in place of z.record(), if the keys are known.',
+  'null-spelled': 'Use either .optional() or .nullable().',
+  'one-of': 'Use z.union().',
+  merged: 'Use .extend() in place of an intersection.',
+  closed: 'Use z.strictObject() to say so yourself.',
+};
+
 type ApiProblem = Problem & { apis: readonly Api[] };
 
 /** Checks a usable tool by itself, because whether several fit in one request depends on the request. */
@@ -40,9 +49,9 @@ export function checkCount(length: number, apis: readonly Api[], overrides?: Par
 /** A problem that several APIs share is reported once. */
 function mergeAcrossApis(problems: readonly ApiProblem[]): Problem[] {
   return [...groupBy(problems, ({ rule, pointer, reason }) => `${rule} ${pointer} ${reason}`).values()].map((same) => {
-    const [{ rule, pointer, reason, fix }] = same;
+    const [{ rule, pointer, reason, fix, zodFix }] = same;
     const names = new Set(same.flatMap((problem) => problem.apis));
-    return { rule, pointer, reason: `For ${[...names].join(', ')}: ${reason}`, fix };
+    return { rule, pointer, reason: `For ${[...names].join(', ')}: ${reason}`, fix, zodFix };
   });
 }
 
@@ -79,6 +88,7 @@ function* problemsFromNotes({ tool, paths }: LintedTool, notes: readonly Note[])
       pointer: inSchema(first),
       reason,
       fix,
+      zodFix: ZOD_FIXES[code],
     });
     const rewrite = FIX_FOR_REWRITE[code];
 

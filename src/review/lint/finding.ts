@@ -175,7 +175,10 @@ export interface Finding extends Partial<Position> {
 }
 
 /** What a check returns. `lintTools` adds the tool, the severity and, unless it has one, the position. */
-export type Problem = Pick<Finding, 'rule' | 'pointer' | 'reason' | 'fix' | keyof Position>;
+export type Problem = Pick<Finding, 'rule' | 'pointer' | 'reason' | 'fix' | keyof Position> & {
+  /** Replaces `fix` if the schema was written with Zod. */
+  zodFix?: string;
+};
 
 /** One tool, with what several checks need of it. */
 export interface LintedTool {

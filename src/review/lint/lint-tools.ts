@@ -7,7 +7,7 @@ import { nearest } from '../../schema/nearest.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import type { ParsedDefinition } from '../../tool/layouts.ts';
 import { definitionFault, schemaOf } from '../../tool/schemas.ts';
-import type { SetAside, ToolDefinition } from '../../tool/tool.ts';
+import type { SetAside, Tool, ToolDefinition } from '../../tool/tool.ts';
 import { type Term, termsOf } from '../../toolbox/search/words.ts';
 import type { Toolbox } from '../../toolbox/types.ts';
 import { fieldsOf } from '../fields.ts';
@@ -104,12 +104,13 @@ export function* lintInSteps(
       ).values(),
     ]
       .filter(({ rule }) => !isOff(rule, tool))
-      .map(({ rule, ...problem }) => ({
+      .map(({ rule, zodFix, ...problem }) => ({
         rule,
         severity: LINT_RULES[rule],
         tool,
         ...(definition && positionOf?.(definition, problem.pointer)),
         ...problem,
+        ...(zodFix && (definition as Tool | undefined)?.parse?.vendor === 'zod' && { fix: zodFix }),
       }))
       .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
   return [

@@ -50,6 +50,7 @@ function* undescribed({ fields, description }: LintedTool): Generator<Problem> {
     pointer: inSchema(bare[0].shape),
     reason: `${listed(paths)} ${paths.length > 1 ? 'have' : 'has'} no description.`,
     fix: 'Say what the value means and where it comes from, with an example.',
+    zodFix: 'Say in .describe() what the value means and where it comes from, with an example.',
   };
 }
 

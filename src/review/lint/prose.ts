@@ -59,6 +59,7 @@ function* enumInProse({ path, shape }: Field, text: string): Generator<Problem> 
     pointer: inSchema(shape),
     reason: `${path} lists its values (${listed(values)}) only in prose, so any text is accepted.`,
     fix: `Add "enum": ${JSON.stringify(values)}.`,
+    zodFix: `Use z.enum(${JSON.stringify(values)}).`,
   };
 }
 
@@ -82,5 +83,6 @@ function* rangeInProse({ path, shape }: Field, form: ShapeOf<'scalar'>, text: st
     pointer: inSchema(shape),
     reason: `${path} states a limit only in prose, so a value past it is accepted.`,
     fix: `Add ${missing.map((keyword) => `"${keyword}": ${own(limits, keyword)}`).join(' and ')}.`,
+    zodFix: `Add ${missing.map((keyword) => `.${keyword.slice(0, 3)}(${own(limits, keyword)})`).join('')}.`,
   };
 }
