@@ -1,5 +1,5 @@
 import { dirname, relative, sep } from 'node:path';
-import { readDataFile } from '../files/data-file.ts';
+import { parseDataFile } from '../files/data-file.ts';
 import { readDefinitions } from '../openapi/definitions.ts';
 import { ApiDocument, listOr, objectOr, textOr } from '../openapi/document.ts';
 import type { OperationInfo } from '../openapi/operations.ts';
@@ -20,7 +20,7 @@ export interface Starter {
 
 /** A config and a policy for an API description. Text from the document enters them only as quoted strings. */
 export function starterFor(documentPath: string, configPath: string, policyName: string): Starter {
-  const document = new ApiDocument(readDataFile(documentPath).value, documentPath);
+  const document = new ApiDocument(parseDataFile(documentPath).value, documentPath);
   const { definitions, setAside } = readDefinitions(document);
   if (!definitions.length) throw new Error(`${documentPath} has no usable operation. ${setAside[0]?.reason ?? ''}`);
   const writes = definitions

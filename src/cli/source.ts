@@ -20,12 +20,12 @@ export async function openSource(name: string): Promise<Source> {
       close: () => toolbox.close(),
     };
   }
-  const [{ readDataFile }, { isApiDescription, toolFileOf }, { isClientConfig }] = await Promise.all([
+  const [{ parseDataFile }, { isApiDescription, toolFileOf }, { isClientConfig }] = await Promise.all([
     import('../files/data-file.ts'),
     import('../files/tool-file.ts'),
     import('../mcp/consume/config/servers.ts'),
   ]);
-  const data = readDataFile(name);
+  const data = parseDataFile(name);
   if (isApiDescription(data.value)) return (await import('./openapi-source.ts')).openApiSource(name, data);
   if (isClientConfig(data.value)) return (await import('./mcp-source.ts')).openClientConfig(name);
   const { builtIns, ...file } = toolFileOf(data);

@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { getHeapStatistics } from 'node:v8';
+import { withHelp } from '../schema/help.ts';
 import type { Json, Path } from '../schema/json.ts';
 import { parseJsonText } from './json-text.ts';
 import type { Locator, Place } from './syntax.ts';
@@ -56,6 +57,11 @@ function formatPosition({ file, line, column }: Position): string {
  * A `.json` or `.jsonc` file is read as JSON with comments, and any other as YAML.
  */
 export function readDataFile(location: string | URL): DataFile {
+  return withHelp('reference/files', () => parseDataFile(location));
+}
+
+/** The same for a caller that knows what the file is for, and so which page its errors should name. */
+export function parseDataFile(location: string | URL): DataFile {
   const file = typeof location === 'string' ? location : fileURLToPath(location);
   const text = readText(file);
   const positionAt = positionsIn(file, text);

@@ -2,7 +2,7 @@ import { withHelp } from '../schema/help.ts';
 import { isObject, type JsonObject, own, pointerSteps } from '../schema/json.ts';
 import { type FoundTool, findTools, LayoutError, type ParsedDefinition } from '../tool/layouts.ts';
 import type { ToolDefinition } from '../tool/tool.ts';
-import { type DataFile, FileError, type Position, readDataFile } from './data-file.ts';
+import { type DataFile, FileError, type Position, parseDataFile } from './data-file.ts';
 
 export interface ToolFile {
   definitions: ParsedDefinition[];
@@ -32,7 +32,7 @@ export function loadTools(path: string | URL): ParsedDefinition[] {
 
 /** Reads tool definitions, with their positions in the file. */
 export function readToolFile(path: string | URL): ToolFile {
-  return withHelp('tools', () => toolFileOf(readDataFile(path)));
+  return withHelp('tools', () => toolFileOf(parseDataFile(path)));
 }
 
 export function toolFileOf(file: DataFile): ToolFile {

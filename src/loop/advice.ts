@@ -1,6 +1,7 @@
 import type { ToolChoice } from '../api/request.ts';
 import type { Entry } from '../dialect/entry.ts';
 import { inWords } from '../gate/time.ts';
+import { addHelp } from '../schema/help.ts';
 import { type Model, ModelError } from './model.ts';
 
 const ADVICE_BY_WORDS: [RegExp, string][] = [
@@ -60,5 +61,5 @@ function adviceFor(
 /** The same failure, with the model's name and what to do about it. */
 export function withAdvice(error: ModelError, model: Model, entries: readonly Entry[], choice: ToolChoice): ModelError {
   const what = `The request to ${model.api}:${model.id} failed${error.status ? ` with status ${error.status}` : ''}`;
-  return new ModelError(`${what}: ${error.message}\n${adviceFor(error, entries, choice)}`, error);
+  return addHelp(new ModelError(`${what}: ${error.message}\n${adviceFor(error, entries, choice)}`, error), 'models');
 }

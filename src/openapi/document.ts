@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { dirname, isAbsolute, posix, relative, resolve, sep } from 'node:path';
-import { readDataFile } from '../files/data-file.ts';
+import { parseDataFile } from '../files/data-file.ts';
 import { isApiDescription } from '../files/tool-file.ts';
 import { isObject, type Json, type JsonObject, pointerSteps, pointerTo, put, valueAt } from '../schema/json.ts';
 import { clip } from '../schema/rule-text.ts';
@@ -136,7 +136,7 @@ export class ApiDocument {
     if (!isAllowed(relative(folder, path)) || !isAllowed(relative(realpathSync(folder), realpathSync(path)))) {
       throw new Error("Only JSON and YAML files that are in or below the document's folder, and not hidden, are read.");
     }
-    const { value } = readDataFile(path);
+    const { value } = parseDataFile(path);
     rebaseReferences(value, address);
     return value;
   }

@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import { readDataFile } from '../files/data-file.ts';
+import { parseDataFile } from '../files/data-file.ts';
 import { millisecondsOf } from '../gate/time.ts';
 import { withHelp } from '../schema/help.ts';
 import type { JsonObject } from '../schema/json.ts';
@@ -114,7 +114,7 @@ function openDocument(source: string | URL | object): ApiDocument {
     throw new TypeError('Give the document as a parsed value, or save it and give its path. Nothing is fetched.');
   }
   const file = source instanceof URL ? fileURLToPath(source) : source;
-  return new ApiDocument(readDataFile(file).value, file);
+  return new ApiDocument(parseDataFile(file).value, file);
 }
 
 function readBaseURL(given: string | URL | undefined): URL {

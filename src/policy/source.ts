@@ -1,4 +1,4 @@
-import { FileError, type Position, readDataFile, readText } from '../files/data-file.ts';
+import { FileError, type Position, parseDataFile, readText } from '../files/data-file.ts';
 import { formatPath, type Json, type Path, valueAt } from '../schema/json.ts';
 import { problemsOf } from '../schema/problems.ts';
 import type { Schema } from '../schema/schema.ts';
@@ -17,7 +17,7 @@ export interface Source {
 const MAX_SKIPPED = 8;
 
 export function fileSource(location: string | URL): Source {
-  const { value, positionOf } = readDataFile(location);
+  const { value, positionOf } = parseDataFile(location);
   return {
     value,
     positionOf,

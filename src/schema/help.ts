@@ -17,6 +17,7 @@ export type Page =
   | 'policy'
   | 'provenance'
   | 'reference/cli'
+  | 'reference/files'
   | 'reference/toolcrib'
   | 'review'
   | 'rules'

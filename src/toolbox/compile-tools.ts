@@ -7,7 +7,7 @@ import { renames } from '../dialect/names.ts';
 import { WIRE_VERSION } from '../dialect/wire.ts';
 import { inWireOrder } from '../dialect/wire-match.ts';
 import { SchemaError } from '../schema/errors.ts';
-import { withHelp } from '../schema/help.ts';
+import { addHelp, withHelp } from '../schema/help.ts';
 import { isObject, type Json, type JsonObject } from '../schema/json.ts';
 import { refuseUnknownFields } from '../schema/unknown-fields.ts';
 import type { CompiledList } from '../tool/compiled-list.ts';
@@ -170,10 +170,14 @@ function compileList<A extends Api>(definitions: Iterable<CompileInput>, api: A,
     encode(name, args) {
       const wireName = wireNames.get(name) ?? '';
       const tool = byWireName.get(wireName);
-      if (!tool) throw new TypeError(unknownTool(name, [...wireNames.keys()]).text);
+      if (!tool) throw addHelp(new TypeError(unknownTool(name, [...wireNames.keys()]).text), 'compiler');
       const value: Json = JSON.parse(JSON.stringify(args ?? {}));
       const wrong = isObject(value) ? describeWrongFields(tool.definition, value) : '- expected an object';
-      if (wrong) throw new TypeError(`Only valid arguments can be encoded. Correct these for ${name}:\n${wrong}`);
+      if (wrong)
+        throw addHelp(
+          new TypeError(`Only valid arguments can be encoded. Correct these for ${name}:\n${wrong}`),
+          'compiler',
+        );
       return { name: wireName, arguments: encodeArguments(value, tool.sent) };
     },
     decode(call) {

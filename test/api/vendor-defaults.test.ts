@@ -278,7 +278,7 @@ test('npm start says in a few words that the server fails', async () => {
   server.close();
   expect([code, stderr]).toEqual([
     1,
-    'error: The request to ollama:m failed with status 503: Down.\nTry again later.\n',
+    'error: The request to ollama:m failed with status 503: Down.\nTry again later.\nSee node_modules/toolcrib/docs/models.md\n',
   ]);
 });
 

@@ -46,7 +46,8 @@ describe('retries', () => {
     expect([result.status, result.usage.outputTokens]).toEqual([503, 5]);
     expect(result.message).toMatchInlineSnapshot(`
       "The request to anthropic:test-model failed with status 503: Overloaded
-      Try again later."
+      Try again later.
+      See node_modules/toolcrib/docs/models.md"
     `);
     expect((await runLoop({ model: fake.model(), toolbox, conversation: saved(result.conversation) })).text).toBe(
       'Printed.',
@@ -122,7 +123,8 @@ describe('retries', () => {
     expect((await run('ollama', [refuse, 'Hi.'])).result.text).toBe('Hi.');
     expect((await run('ollama', [refuse], { settings: { maxRetries: 0 } })).result.message).toMatchInlineSnapshot(`
       "The request to ollama:test-model failed: The connection to 127.0.0.1 failed (ECONNREFUSED).
-      Try again later."
+      Try again later.
+      See node_modules/toolcrib/docs/models.md"
     `);
   });
 
@@ -256,7 +258,8 @@ describe('errors', () => {
       (await run('openai-chat', [], { settings: { model: 'gpt-5.6-sol' } })).result.message,
     ).toMatchInlineSnapshot(`
       "The request to openai-chat:gpt-5.6-sol failed with status 400: Function tools with reasoning_effort are not supported
-      Use openaiResponses for this model, or add body: { reasoning_effort: 'none' }."
+      Use openaiResponses for this model, or add body: { reasoning_effort: 'none' }.
+      See node_modules/toolcrib/docs/models.md"
     `);
   });
 

@@ -13,7 +13,7 @@ import {
 } from 'toolcrib';
 import * as aiSdk from 'toolcrib/ai-sdk';
 import { createConsole } from 'toolcrib/console';
-import { loadTools } from 'toolcrib/files';
+import { loadTools, readDataFile } from 'toolcrib/files';
 import { gateMiddleware } from 'toolcrib/langchain';
 import { mcpHandler, mcpTools, serveHttp, serveStdio } from 'toolcrib/mcp';
 import { anthropic, bedrock, ollama } from 'toolcrib/models';
@@ -31,6 +31,7 @@ const pay = defineTool(spec);
 const make = (options = {}) => createToolbox({ tools: [pay], store: memoryStore(), ...options });
 const toolbox = make();
 const model = scriptedModel(['Done.']);
+const refusing = anthropic({ model: 'm', apiKey: 'test-key', fetch: async () => Response.json({}, { status: 401 }) });
 const by = { id: 'ann' };
 const fileWith = (name, text) => join(project({ [name]: text }), name);
 const badFile = () => fileWith('bad.yaml', 'version: 1\nrulez: []\n');
@@ -97,9 +98,21 @@ const MISUSE = {
     () => webhook({ url: 'ftp://example.com', secret: 'x' }),
     () => getStoredConversation({ toolbox, conversationId: '' }),
   ],
-  compiler: [() => compileTools([pay], 'claude'), () => toolbox.for('claude')],
+  'reference/files': [() => readDataFile('missing.yaml'), () => readDataFile(fileWith('bad.json', '{'))],
+  compiler: [
+    () => compileTools([pay], 'anthropic').encode('pya', {}),
+    () => compileTools([pay], 'anthropic').encode('pay', {}),
+    () => compileTools([pay], 'claude'),
+    () => toolbox.for('claude'),
+  ],
   loop: [() => runLoop({ model, toolbox }), () => toolbox.for('anthropic').answer({})],
-  models: [() => anthropic({}), () => ollama({ model: 'm', body: { stream: true } }), () => bedrock({ model: 'm' })],
+  models: [
+    () => askModel({ model: refusing, tools: [], prompt: 'Hi.' }),
+    () => runLoop({ model: refusing, toolbox, prompt: 'Hi.' }),
+    () => anthropic({}),
+    () => ollama({ model: 'm', body: { stream: true } }),
+    () => bedrock({ model: 'm' }),
+  ],
   testing: [() => scriptedModel([{ cals: [] }]), () => loadCases(badFile()), () => evaluate({ model, cases: [] })],
   review: [() => lintTools([], { off: ['vage-name'] }), () => diffTools([], [], { mcp: true })],
   'mcp-serve': [
@@ -108,6 +121,9 @@ const MISUSE = {
     () => serveStdio(toolbox, { hodl: 0 }),
   ],
   'mcp-consume': [() => mcpTools({ mcpServers: { a: {} } }), () => mcpTools(badFile(), { lokc: 'x' })],
+  'mcp-gateway': [
+    async () => (await mcpTools({ mcpServers: { a: { command: 'unused', disabled: true } } })).accept('id'),
+  ],
   openapi: [() => openapiTools({}, { baseURL: 'https://api.example.com' })],
   frameworks: [
     () => aiSdk.gatedTools(toolbox, 'anthropic', {}),
@@ -175,10 +191,10 @@ test('what a model reads, the record and the reasons of tools that are set aside
   for (const listener of listeners) listener();
   expect(open.setAside).toEqual([{ name: 'pay', reason: expect.stringContaining('The policy does not fit it.') }]);
 
-  const refusing = make();
-  const outcomes = [await refusing.call({ name: 'pya' }), await refusing.call({ name: 'pay', arguments: { too: 1 } })];
+  const strict = make();
+  const outcomes = [await strict.call({ name: 'pya' }), await strict.call({ name: 'pay', arguments: { too: 1 } })];
   expect(outcomes.map(({ status }) => status)).toEqual(['unknown_tool', 'invalid']);
-  expect(JSON.stringify([open.setAside, outcomes, await refusing.audit.list()])).not.toContain('toolcrib/docs');
+  expect(JSON.stringify([open.setAside, outcomes, await strict.audit.list()])).not.toContain('toolcrib/docs');
 });
 
 test("the developer's own errors come back as they were thrown", async () => {

@@ -53,8 +53,8 @@ async function staleMarkdown(file: string, text: string): Promise<string | undef
 
 async function staleJson(file: string, manifest: Manifest): Promise<string | undefined> {
   if (!existsSync(file)) return `${file} is missing.`;
-  const { readDataFile } = await import('../../files/data-file.ts');
-  const { value } = readDataFile(file);
+  const { parseDataFile } = await import('../../files/data-file.ts');
+  const { value } = parseDataFile(file);
   if (isObject(value) && Number(value.version) > manifest.version) {
     throw new Error(`${file} has format version ${value.version}, which is newer than this toolcrib. Upgrade it.`);
   }

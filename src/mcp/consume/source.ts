@@ -1,5 +1,6 @@
 import { matchesGlob } from '../../gate/policy/tool-patterns.ts';
 import { startTimer, type Timer } from '../../gate/time.ts';
+import { addHelp } from '../../schema/help.ts';
 import type { SetAside, Tool, ToolSource } from '../../tool/tool.ts';
 import { type Log, messageOf } from '../common.ts';
 import { type NamedServer, placeholderFor, type ServerList } from './config/servers.ts';
@@ -135,7 +136,8 @@ export async function openServers(
       const known = new Set([...source.changes, ...source.unpinned].map(({ id }) => id));
       const unknown = ids.find((id) => !known.has(id));
       if (unknown !== undefined) {
-        throw new Error(`No change has the id ${unknown}. It was accepted already, or the tool has changed again.`);
+        const why = 'It was accepted already, or the tool has changed again.';
+        throw addHelp(new Error(`No change has the id ${unknown}. ${why}`), 'mcp-gateway');
       }
       for (const member of members) member.accept(ids);
       onPinsChanged();

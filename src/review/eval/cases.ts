@@ -1,4 +1,4 @@
-import { type DataFile, FileError, readDataFile, readText } from '../../files/data-file.ts';
+import { type DataFile, FileError, parseDataFile, readText } from '../../files/data-file.ts';
 import { withHelp } from '../../schema/help.ts';
 import { isObject, type Json, type JsonObject, type Path } from '../../schema/json.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
@@ -15,7 +15,7 @@ export function loadCases(path: string, options: { answers?: string } = {}): Eva
   return withHelp('testing', () => {
     refuseUnknownFields(options, ['answers'], 'loadCases');
     const text = readText(path);
-    return isBfcl(text) ? { cases: readBfcl(path, text, options.answers) } : readSuite(readDataFile(path));
+    return isBfcl(text) ? { cases: readBfcl(path, text, options.answers) } : readSuite(parseDataFile(path));
   });
 }
 

@@ -1,6 +1,6 @@
 import { askModel } from '../../loop/ask-model.ts';
 import { isModelError, type Model } from '../../loop/model.ts';
-import { withHelpOnMisuse } from '../../schema/help.ts';
+import { withHelpOnMisuse, withoutHelp } from '../../schema/help.ts';
 import { refuseUnknownFields } from '../../schema/unknown-fields.ts';
 import type { ToolDefinition } from '../../tool/tool.ts';
 import { casesFor, labelOf } from './expectations.ts';
@@ -74,7 +74,7 @@ async function askCases(options: EvalOptions): Promise<EvalReport> {
       failuresInARow = 0;
       return score(calls, asked);
     } catch (error) {
-      const detail = error instanceof Error ? error.message : String(error);
+      const detail = error instanceof Error ? withoutHelp(error.message) : String(error);
       if (!signal?.aborted) errors.push(error);
       if (!isModelError(error) || ++failuresInARow >= MAX_FAILURES_IN_A_ROW) stopped ??= detail;
       return { verdict: 'no_answer', calls: [], detail };

@@ -71,11 +71,11 @@ export async function readServers(given: McpServers, log: Log): Promise<ServerLi
   if (/^https?:\/\//i.test(String(given))) return readValue({ url: given });
 
   const file = given instanceof URL ? fileURLToPath(given) : given;
-  const [{ readDataFile }, { withVariables }] = await Promise.all([
+  const [{ parseDataFile }, { withVariables }] = await Promise.all([
     import('../../../files/data-file.ts'),
     import('./variables.ts'),
   ]);
-  const config = readDataFile(file).value;
+  const config = parseDataFile(file).value;
   const entries = entriesIn(config);
   const read = (what: string, entry: unknown) => readEntry(what, withVariables(entry as Json, file), log);
   if (!entries) return listOf(config, undefined, read);
