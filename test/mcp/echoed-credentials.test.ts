@@ -25,6 +25,12 @@ test.each([
   expect(JSON.stringify([await toolbox.audit.list(), logged])).not.toContain(KEY);
 });
 
+test.each(['hunter22', 'open!sesame'])('nor does a short password that is no word: %s', async (password) => {
+  const env = { DATABASE_URL: `postgres://app:${password}@db.example/shop` };
+  const { call } = await gateway(serverThatSays(`Refused ${password}`, { env }));
+  expect((await call('look')).text).toContain('Refused [secret]');
+});
+
 test('nor does one that it prints as it fails to start', async () => {
   const { logged } = await gateway(mockServer({ exitAtStart: `Refused ${KEY}` }, { env: { API_KEY: KEY } }).entry);
   await eventually(() => expect(logged.join()).toContain('Refused [secret]'));

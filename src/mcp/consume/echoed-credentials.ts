@@ -6,8 +6,9 @@ import type { StdioServer } from './config/entry.ts';
 
 type Entry = [name: string, value: string];
 
-/** A shorter value could be an ordinary word of a result. */
-const MIN_LENGTH = 16;
+/** Hiding a password such as `postgres`, or a short number, would damage each result that happens to hold it. */
+const isDistinctive = (value: string) =>
+  value.length >= 16 || (value.length >= 8 && /[a-z]/i.test(value) && /[^a-z_.-]/i.test(value));
 
 /** Takes the credentials of a request out of its answer. Servers echo them, as in "Invalid refresh token: ...". */
 export function credentialHider(url: string | URL, init: RequestInit | undefined): (text: string) => string {
@@ -36,6 +37,6 @@ function hiderFor(entries: readonly Entry[]): (text: string) => string {
   const credentials = entries
     // The scheme before a token, such as `Bearer`, is no part of it.
     .flatMap(([name, value]) => (isSecretField(undefined, name) ? value.slice(value.lastIndexOf(' ') + 1) : []))
-    .filter((credential) => credential.length >= MIN_LENGTH);
+    .filter(isDistinctive);
   return hiderOf(credentials);
 }
