@@ -16,6 +16,7 @@ const ADVICE_BY_WORDS: [RegExp, string][] = [
   [/as a background job/, "Remove background from the model's body, or run with stream: true."],
   [/encrypted content is not supported|\binclude['"`:]/i, "Add include: undefined to the model's body."],
   [/quota|credit balance|spend(ing)? limit|usage limit/i, "Check the account's quota and billing."],
+  [/input length exceeds the context length/, "For Ollama, raise options.num_ctx in the model's body."],
   [
     /context.(length|window|size)|prompt is too long|input is too long/i,
     'Start a new conversation, or offer fewer tools.',

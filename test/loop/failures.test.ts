@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { dialects, LoopError, runLoop, ToolError } from 'toolcrib';
-import { anthropic, bedrock, openaiChat } from 'toolcrib/models';
+import { anthropic, bedrock, ollama, openaiChat } from 'toolcrib/models';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { API_KEY, APIS, fakeApi, modelOver, streamOf } from '../support/fake-api.ts';
 import { ALLOW_WRITES, call, saved, shop, statusesOf } from '../support/fake-shop.ts';
@@ -416,4 +416,19 @@ describe('requests', () => {
     expect(() => anthropic({ model: 'm', apiKey: 'k', body: { stream: true } })).toThrow('body can\'t set "stream"');
     expect(() => bedrock({ model: 'm', client: {} })).toThrow('new BedrockRuntime');
   });
+});
+
+test('Ollama is told to refuse a prompt that is too long, and not to drop its beginning', async () => {
+  const sent = [];
+  const fetch = async (_, { body }) => {
+    sent.push(JSON.parse(body));
+    return failure(400, 'the input length exceeds the context length');
+  };
+  const ask = (body) => runLoop({ model: ollama({ model: 'm', fetch, body }), toolbox: shop().toolbox, prompt: 'Go.' });
+  await expect(ask({})).rejects.toThrow('raise options.num_ctx');
+  await expect(ask({ truncate: true, shift: true })).rejects.toThrow(LoopError);
+  expect(sent).toMatchObject([
+    { truncate: false, shift: false },
+    { truncate: true, shift: true },
+  ]);
 });

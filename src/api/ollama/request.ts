@@ -9,6 +9,9 @@ export function ollamaRequest({ model, system, tools, toolChoice, stream }: Requ
   return {
     model,
     stream,
+    // Ollama would otherwise drop the oldest text when its context is full, and not say so.
+    truncate: false,
+    shift: false,
     ...(system && { messages: [{ role: 'system', content: system }] }),
     ...(tools.length > 0 && toolChoice === 'auto' && { tools }),
   };
