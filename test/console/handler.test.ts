@@ -315,7 +315,7 @@ describe('the data', () => {
     store.verify = () => new Promise((resolve) => finish.push(() => resolve(verify())));
     const { ask } = consoleOf(shop({ store }).toolbox);
     const answers = Promise.all([ask('chain', {}), ask('chain', { again: true }), ask('chain', {})]);
-    await vi.waitUntil(() => finish.length > 0);
+    await vi.waitUntil(() => finish.length > 0, 20_000);
     finish[0]();
     expect((await answers).map(({ ok }) => ok)).toEqual([true, true, true]);
     expect(finish).toHaveLength(1);

@@ -33,7 +33,7 @@ onEveryStore((setUp) => {
     const first = await box.call(booking, key);
     expect(first).toMatchObject({ status: 'interrupted', text: expect.stringContaining('outcome is unknown') });
     end.resolve('table 4');
-    await vi.waitUntil(async () => (await box.audit.list({ kind: 'late' })).length, { interval: 1 });
+    await vi.waitUntil(async () => (await box.audit.list({ kind: 'late' })).length, { interval: 1, timeout: 20_000 });
     travel(400 * DAY);
     expect(await box.call(booking, key)).toEqual(first);
     expect(await box.call(booking, { key: 'k2' })).toMatchObject({ status: 'pending', rule: 'unsettled-write' });

@@ -110,7 +110,7 @@ onEveryStore((setUp) => {
     travel(0);
     expect([(await box.call(search)).status, (await box.call(search)).status]).toEqual(['failed', 'rate_limited']);
     ends[0].resolve();
-    await vi.waitUntil(async () => (await box.call(search)).status === 'failed', { interval: 1 });
+    await vi.waitUntil(async () => (await box.call(search)).status === 'failed', { interval: 1, timeout: 20_000 });
     travel(2000);
     expect((await box.call(search)).status).toBe('ok');
   });

@@ -50,6 +50,7 @@ describe('a stdio server', () => {
     );
     await eventually(() => expect(names()).toEqual(['good__look', 'good__pay']));
     expect(source.unavailable).toEqual([{ name: 'mute', reason: 'It has not answered yet.' }]);
+    await eventually(() => expect(mute.heard('start')).toHaveLength(1));
     await source.close();
     expect(isAlive(mute.heard('start')[0].pid)).toBe(false);
   });
@@ -76,10 +77,18 @@ describe('a stdio server', () => {
   });
 
   test('that hangs in a call times out, and is told to cancel', async () => {
-    const server = mockServer({ tools, replies: ['hang', 'hang'] }, { ...READS, timeout: '100ms' });
+    const server = mockServer({ tools, replies: ['hang', 'hang'] }, { ...READS, timeout: '30s' });
     const { call } = await gateway(server.entry, { rules });
-    expect(await call('look')).toMatchObject({ status: 'failed', text: expect.stringContaining('timed out') });
-    expect((await call('pay')).status).toBe('interrupted');
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    onTestFinished(() => vi.useRealTimers());
+    const timeOut = async (name) => {
+      const outcome = call(name);
+      await eventually(() => expect(server.heard('tools/call').at(-1).params.name).toBe(name));
+      await vi.advanceTimersByTimeAsync(30_000);
+      return outcome;
+    };
+    expect(await timeOut('look')).toMatchObject({ status: 'failed', text: expect.stringContaining('timed out') });
+    expect((await timeOut('pay')).status).toBe('interrupted');
     await eventually(() => expect(server.heard('notifications/cancelled')).toHaveLength(2));
   });
 

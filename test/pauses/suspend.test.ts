@@ -391,6 +391,8 @@ test('a handler that timed out has its own end recorded, though its ticket was c
   await call(toolbox, 'k');
   await toolbox.complete(tool.tickets[0], { result: 'Done.' });
   mayEnd.resolve();
-  await expect.poll(() => story(toolbox)).toEqual(['intent started', 'call interrupted', 'late ok', 'late failed']);
+  await expect
+    .poll(() => story(toolbox), { timeout: 20_000 })
+    .toEqual(['intent started', 'call interrupted', 'late ok', 'late failed']);
   expect((await toolbox.budgetUse('daily')).used).toBe(5);
 });

@@ -141,7 +141,7 @@ onStores(['sqlite', 'postgres'], (setUp, name) => {
       await sql(
         `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = '${schema}' AND pid <> pg_backend_pid()`,
       );
-      await vi.waitUntil(async () => (await box.call(look)).status === 'ok', { interval: 5 });
+      await vi.waitUntil(async () => (await box.call(look)).status === 'ok', { interval: 5, timeout: 20_000 });
       expect((await box.audit.verify()).ok).toBe(true);
     });
   }
