@@ -37,7 +37,6 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
 
   return {
     now: () => Date.now(),
-    ready() {},
     get: (id) => unexpired(rows.get(id), Date.now()),
     list,
     async *scan() {

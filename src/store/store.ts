@@ -83,14 +83,13 @@ export const FOLLOWERS = 'followers';
 export interface Store {
   /** The store's clock, in milliseconds since 1970. On PostgreSQL it is the database's, once any operation has ended. */
   now(): number;
-  /** Fails if a record could not be written now. */
-  ready(): Awaitable<void>;
   get(id: string): Awaitable<Row | undefined>;
   list(name: string): AsyncIterable<Row>;
   /** Every row, with its id. The rows that have expired are deleted first, so no value is left unseen. */
   scan(): AsyncIterable<[id: string, row: Row]>;
   /**
    * Runs `change` on the rows `ids`, apart from every other change, and answers once all that it did is durable.
+   * Even a change that writes nothing fails if a record could not be written now.
    * `change` may run more than once, and only its last run counts, so it must have no effect outside the transaction.
    */
   transact<T>(ids: readonly string[], change: (transaction: Transaction) => T): Awaitable<T>;

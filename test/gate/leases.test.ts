@@ -299,7 +299,7 @@ test.each([
 
 test('a read does not start while a store that answers late is down', async () => {
   const { store, open, tool } = small({ effect: 'read' });
-  const { status } = await open({ store: { ...store, ready: crash } }).call(pay);
+  const { status } = await open({ store: { ...store, transact: crash } }).call(pay);
   expect([status, tool.runs]).toEqual(['not_run', []]);
 });
 

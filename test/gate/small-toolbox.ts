@@ -33,7 +33,7 @@ export function racing(store, meanwhile) {
       await happened;
       return store[method](...args);
     };
-  return { ...store, ready: delayed('ready'), transact: delayed('transact') };
+  return { ...store, transact: delayed('transact') };
 }
 
 /** The same store, but it keeps only what is essential of each row, as a full one may. */

@@ -94,7 +94,7 @@ onEveryStore((setUp) => {
 
     const stop = new AbortController();
     const [aborted, closed] = [reader.waitForRecords(2, stop.signal), reader.waitForRecords(2)];
-    await reader.ready();
+    await reader.transact([], () => {});
     stop.abort();
     expect(await aborted).toBe(2);
     await reader.close();

@@ -28,7 +28,7 @@ const KILLED_MIDWAY = `
     const database = new DatabaseSync(...args);
     return Object.defineProperty(database, 'prepare', { value: dying(database.prepare) });
   } };
-  await (path ? sqliteStore(path) : postgresStore(new pg.Pool(pool))).ready();`;
+  await (path ? sqliteStore(path) : postgresStore(new pg.Pool(pool))).transact([], () => {});`;
 
 onStores(['sqlite', 'postgres'], (setUp, name) => {
   async function expectWhole(database, facts) {
@@ -54,7 +54,7 @@ onStores(['sqlite', 'postgres'], (setUp, name) => {
   test('a database of 0.1.0 opens whole, in several processes at once', async () => {
     const database = await setUp();
     const facts = await fillAsOf010(database);
-    await Promise.all([1, 2, 3].map(() => database.store().ready()));
+    await Promise.all([1, 2, 3].map(() => database.store().transact([], () => {})));
     await expectWhole(database, facts);
   });
 
@@ -113,7 +113,7 @@ onStores(['sqlite', 'postgres'], (setUp, name) => {
       await fillAsOf010(old);
       const pool = new pg.Pool({ connectionString: POSTGRES, options: `-c search_path=${empty.schema},${old.schema}` });
       onTestFinished(() => pool.end());
-      await expect(postgresStore(pool).ready()).rejects.toThrow(`search_path=${old.schema} to go on with that store`);
+      await expect(postgresStore(pool).transact([], () => {})).rejects.toThrow(`search_path=${old.schema} to go on with that store`);
     });
   }
 });

@@ -36,7 +36,7 @@ onStores(['postgres'], (setUp) => {
     const store = storeOn(onPath(`${b.schema},${a.schema}`));
     await write(store, {}, {});
     expect([(await a.store().verify()).records, (await b.store().verify()).records]).toEqual([1, 2]);
-    await expect(storeOn(onPath(`misspelt,${a.schema}`)).ready()).rejects.toThrow('its first schema does not exist');
+    await expect(storeOn(onPath(`misspelt,${a.schema}`)).transact([], () => {})).rejects.toThrow('its first schema does not exist');
   });
 
   test('a store stays in its schema when other code changes the search_path of the pool', async () => {
@@ -44,7 +44,7 @@ onStores(['postgres'], (setUp) => {
     await write(b.store(), {});
     let pool = null;
     const store = storeOn({ ...onPath(a.schema), max: 1 }, (made) => (pool = made));
-    await store.ready();
+    await store.transact([], () => {});
     await pool.query(`SET search_path = ${b.schema}`);
     await write(store, {}, {});
     await eraseAll(store, {});
@@ -91,7 +91,7 @@ onStores(['postgres'], (setUp) => {
         Object.assign(config, { text: config.text.replaceAll('clock_timestamp()', 'to_timestamp(1e9)') }).text,
       );
     const store = storeOn(onPath(schema), intercepting(stopped));
-    await store.ready();
+    await store.transact([], () => {});
     const clock = vi.spyOn(performance, 'now').mockReturnValue(performance.now());
     onTestFinished(() => clock.mockRestore());
     texts.length = 0;
@@ -137,7 +137,7 @@ onStores(['postgres'], (setUp) => {
     await write(store(), {});
     const auditor = storeOn(onPath(schema, '-c default_transaction_read_only=on'));
     expect((await auditor.verify()).records).toBe(1);
-    await expect(auditor.ready()).rejects.toThrow('read-only');
+    await expect(auditor.transact([], () => {})).rejects.toThrow('read-only');
   });
 
   test('a waiter is woken by a notification, with no timer', async () => {

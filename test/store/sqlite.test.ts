@@ -10,7 +10,7 @@ onStores(['sqlite'], (setUp) => {
   test('the file is written by SQLite 3.51.3 or later, where a checkpoint loses no commit', async () => {
     const { store, path } = await setUp();
     const opened = store();
-    await opened.ready();
+    await opened.transact([], () => {});
     await opened.close();
     expect(readFileSync(path).readUInt32BE(96)).toBeGreaterThanOrEqual(3_051_003);
   });

@@ -179,7 +179,6 @@ export function flaky(store) {
     };
   return Object.assign(state, {
     ...store,
-    ready: guarded('ready'),
     get: guarded('get'),
     transact: guarded('transact'),
   });

@@ -1,5 +1,5 @@
 import { addHelp } from '../../schema/help.ts';
-import type { Transaction } from '../../store/store.ts';
+import type { Awaitable, Transaction } from '../../store/store.ts';
 import { type Asking, newApproval, pendingReply } from '../approvals/asking.ts';
 import { checksStillHold } from '../checks/check.ts';
 import { forgetWaiting } from '../claims/equal-calls.ts';
@@ -7,7 +7,7 @@ import { type Claims, claimsStillHold } from '../claims/of-call.ts';
 import { newRun, type Started } from '../claims/run.ts';
 import { rowsOf, saveClaim } from '../claims/storage.ts';
 import { newTicket } from '../suspension/ticket.ts';
-import { isThenable, LEASE_MS, millisecondsOf } from '../time.ts';
+import { LEASE_MS, millisecondsOf } from '../time.ts';
 import type { Ending, ValidCall } from './call.ts';
 import type { Decision } from './decide.ts';
 import { ABORTED_BEFORE_START } from './endings.ts';
@@ -25,15 +25,22 @@ type Start = Extract<Decision, { type: 'start' }>;
 export class MissingStoreError extends TypeError {}
 
 /** Acts on a decision, in one transaction. Gives `undefined` if what it rested on has changed meanwhile. */
-export async function commit(call: ValidCall, state: CallState, decision: Exclude<Decision, { type: 'wait' }>) {
-  const { gate, tool } = call;
+export function commit(
+  call: ValidCall,
+  state: CallState,
+  decision: Exclude<Decision, { type: 'wait' }>,
+): Awaitable<Committed | undefined> {
+  const { gate, tool, options } = call;
   const { claims, checks } = state;
   const store = gate.store();
   if (decision.type === 'refuse' || decision.type === 'replay') {
     // A call with no key is told of a rejection once, and the next such call is a new one.
     const rejected = decision.ending.basis?.approval?.status === 'rejected' ? claims?.stored.claim : undefined;
-    if (rejected) await store.transact(rowsOf(rejected), (transaction) => forgetWaiting(transaction, rejected));
-    return decision;
+    if (!rejected) return decision;
+    return store.transact(rowsOf(rejected), (transaction) => {
+      forgetWaiting(transaction, rejected);
+      return decision;
+    });
   }
   if ((decision.type === 'ask' || tool.effect === 'write') && !gate.hasChosenStore()) {
     throw addHelp(
@@ -43,24 +50,16 @@ export async function commit(call: ValidCall, state: CallState, decision: Exclud
       'stores',
     );
   }
-  if (decision.type === 'start' && !claims && !checks.some(({ start, isStale }) => start ?? isStale)) {
-    const ready = store.ready();
-    if (isThenable(ready)) await ready;
-    return refusalIfAborted(call, decision) ?? startedOf(call, state, decision, state.now);
-  }
+  // Most reads store nothing yet. Their transaction shows that the store could take their record.
   return store.transact(rowsOf(claims?.own, checks), (transaction) => {
     if (!checksStillHold(transaction, state, decision.type === 'ask')) return undefined;
     if (claims && !claimsStillHold(transaction, claims, decision.basis.approval)) return undefined;
     if (decision.type === 'ask') return ask(transaction, call, claims as Claims, decision);
-    return (
-      refusalIfAborted(call, decision) ?? start(transaction, startedOf(call, state, decision, transaction.now), state)
-    );
+    // This is the last moment at which a call can be kept from starting.
+    if (options.signal?.aborted)
+      return { type: 'refuse', ending: { reply: ABORTED_BEFORE_START, basis: decision.basis } };
+    return start(transaction, startedOf(call, state, decision, transaction.now), state);
   });
-}
-
-/** This is the last moment at which a call can be kept from starting. */
-function refusalIfAborted({ options }: ValidCall, { basis }: Start): Committed | undefined {
-  return options.signal?.aborted ? { type: 'refuse', ending: { reply: ABORTED_BEFORE_START, basis } } : undefined;
 }
 
 function ask(transaction: Transaction, call: ValidCall, claims: Claims, asking: Asking): Committed {
@@ -78,7 +77,7 @@ function start(transaction: Transaction, started: Started, { claims, checks }: C
   const approval = claims?.approval && { ...claims.approval, status: 'used' as const };
   const saved = claim && saveClaim(transaction, { approval, run: newRun(started, checks), ...claim }, call.gate);
   if (call.tool.effect === 'write') transaction.record(intentOf(call, basis, startedAt));
-  return { saved, ...started };
+  return saved ? { saved, ...started } : started;
 }
 
 function startedOf(call: ValidCall, { claims, checks: all }: CallState, { input, basis }: Start, now: number): Started {

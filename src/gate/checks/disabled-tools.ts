@@ -43,12 +43,12 @@ const DISABLED: Objection = {
   },
 };
 
-export const disabledTools: Check = ({ call, policy, claimId, isRetry }) => {
+export const disabledTools: Check = ({ call, policy, isRetry }) => {
   const row = rowOf(call.name);
   const isOff = (rows: Rows) =>
     entriesIn(rows.get(row)).some(({ tenant }) => tenant === undefined || tenant === tenantOf(call.caller));
-  // A call with a claim has a transaction anyway. Unless the rows of limits are read first too, that saves a trip to the store.
-  if (claimId !== undefined && !isRetry && policy.limits.length === 0) return { rows: [row], isStale: isOff };
+  // Every call starts in a transaction. Unless the rows of limits are read first too, to look only then saves a trip to the store.
+  if (!isRetry && policy.limits.length === 0) return { rows: [row], isStale: isOff };
   return { rows: [row], verdict: (rows) => (isOff(rows) ? DISABLED : undefined) };
 };
 

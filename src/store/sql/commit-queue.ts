@@ -45,7 +45,6 @@ export class CommitQueue {
   /** Whether the last commit went through. */
   #writable = false;
   #sweptAt = 0;
-  #ready: Promise<void> | undefined;
 
   constructor(open: () => Promise<Driver>, batchSize: number, onCommit: (lastSeq: number) => void) {
     this.#open = open;
@@ -58,14 +57,6 @@ export class CommitQueue {
       this.#queue.push({ ids, change, resolve, reject });
       this.#draining ??= this.#drain();
     });
-  }
-
-  /** Commits nothing: only taking a turn to write shows that the store is not locked. Those who ask meanwhile share it. */
-  ready(): Promise<void> {
-    this.#ready ??= this.add({ ids: [], change: () => {} }).finally(() => {
-      this.#ready = undefined;
-    }) as Promise<void>;
-    return this.#ready;
   }
 
   async idle(): Promise<void> {

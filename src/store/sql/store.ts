@@ -77,7 +77,6 @@ export function sqlStore(name: string, connect: () => Promise<Driver>, options: 
 
   return {
     now,
-    ready: () => (closed ? refuseClosed() : queue.ready()),
     get: sharedReads(open, now),
     list,
     async *scan() {
