@@ -41,7 +41,9 @@ export function valueAt(root: Json | undefined, path: Path): Json | undefined {
 
 export function nestsDeeper(value: Json, depth: number): boolean {
   if (typeof value !== 'object' || value === null) return false;
-  return depth === 0 || Object.values(value).some((child) => nestsDeeper(child, depth - 1));
+  if (depth === 0) return true;
+  for (const child of Object.values(value)) if (typeof child === 'object' && nestsDeeper(child, depth - 1)) return true;
+  return false;
 }
 
 /** JSON equality: key order makes no difference. */

@@ -40,6 +40,7 @@ export class Masker {
 
   /** The same, but a text on which a mask fails is left out whole. */
   apply<T extends Json | undefined>(value: T): T {
+    if (this.isEmpty) return value;
     return this.#walk(value, (text) => {
       try {
         return this.#inText(text);
@@ -64,7 +65,7 @@ export class Masker {
   }
 
   #walk<T extends Json | undefined>(root: T, inText: (text: string) => string): T {
-    if (this.isEmpty || root === undefined) return root;
+    if (root === undefined) return root;
     // Rows repeat their keys, and may share a long text.
     const done = new Map<string, string>();
     function once(text: string): string {

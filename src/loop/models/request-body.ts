@@ -41,9 +41,9 @@ const lastSent = new WeakMap<readonly JsonObject[], { opening: string; count: nu
 export function requestText(opening: string, messages: readonly JsonObject[]): string {
   const last = lastSent.get(messages);
   const known = last?.opening === opening ? last : undefined;
-  let text = known ? known.text.slice(0, -CLOSING.length) : opening;
-  for (let i = known?.count ?? 0; i < messages.length; i++) text += (i ? ',' : '') + JSON.stringify(messages[i]);
-  text += CLOSING;
+  const before = known ? known.text.slice(0, -CLOSING.length) : opening;
+  const added = JSON.stringify(messages.slice(known?.count)).slice(1, -1);
+  const text = before + (known?.count && added ? ',' : '') + added + CLOSING;
   lastSent.set(messages, { opening, count: messages.length, text });
   return text;
 }
