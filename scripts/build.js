@@ -2,6 +2,7 @@ import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import * as esbuild from 'esbuild';
 import { build } from 'rolldown';
 import { lazyPatterns } from './lazy-patterns.js';
+import { minifyCore } from './minify-core.js';
 
 const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const installed = Object.keys({ ...dependencies, ...peerDependencies });
@@ -22,15 +23,14 @@ const { output } = await build({
       CONSOLE_STYLE: await forBrowser('src/console/app/styles/main.css'),
     },
   },
-  plugins: [lazyPatterns],
+  plugins: [lazyPatterns, minifyCore],
   checks: { ineffectiveDynamicImport: false, pluginTimings: false },
   output: {
     dir: 'dist',
     cleanDir: true,
     sourcemap: true,
-    // The maps are for stack traces. A second copy of the code in them would add 2 MB to every install.
-    sourcemapExcludeSources: true,
     minifyInternalExports: false,
+    minify: false,
     comments: { jsdoc: false },
     // Node takes about as long to find a file as to run it, so all that these two entries need is in one.
     codeSplitting: { groups: [{ name: 'core', test: /src[\\/](index|models)\.ts$/ }] },

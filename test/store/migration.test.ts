@@ -113,7 +113,9 @@ onStores(['sqlite', 'postgres'], (setUp, name) => {
       await fillAsOf010(old);
       const pool = new pg.Pool({ connectionString: POSTGRES, options: `-c search_path=${empty.schema},${old.schema}` });
       onTestFinished(() => pool.end());
-      await expect(postgresStore(pool).transact([], () => {})).rejects.toThrow(`search_path=${old.schema} to go on with that store`);
+      await expect(postgresStore(pool).transact([], () => {})).rejects.toThrow(
+        `search_path=${old.schema} to go on with that store`,
+      );
     });
   }
 });

@@ -36,7 +36,9 @@ onStores(['postgres'], (setUp) => {
     const store = storeOn(onPath(`${b.schema},${a.schema}`));
     await write(store, {}, {});
     expect([(await a.store().verify()).records, (await b.store().verify()).records]).toEqual([1, 2]);
-    await expect(storeOn(onPath(`misspelt,${a.schema}`)).transact([], () => {})).rejects.toThrow('its first schema does not exist');
+    await expect(storeOn(onPath(`misspelt,${a.schema}`)).transact([], () => {})).rejects.toThrow(
+      'its first schema does not exist',
+    );
   });
 
   test('a store stays in its schema when other code changes the search_path of the pool', async () => {

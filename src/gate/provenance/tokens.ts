@@ -16,7 +16,7 @@ const QUOTES = ['""', '“”', '„“', '``', '«»', '「」', '『』', '《
 const QUOTED = new RegExp(
   [
     ...QUOTES.map(([open, close]) => String.raw`${open}[^${open}${close}\n]{1,200}${close}`),
-    String.raw`(?<!\S)['‘][^'‘’\n]{1,200}['’](?![\p{L}\p{N}])`,
+    String.raw`(?<!\S)['\u2018][^'\u2018\u2019\n]{1,200}['\u2019](?![\p{L}\p{N}])`,
   ].join('|'),
   'gu',
 );
