@@ -48,15 +48,16 @@ export class Conversations {
     return erasedAt !== undefined || entries[0]?.at + KEPT_FOR <= now ? undefined : entries;
   }
 
-  /** The trusted source of a request's account, if it has one. */
+  /** The trusted source of a request's account, if it has one. For an urgent payment, only the user is one. */
   sourceOf(request) {
-    const { to } = request.args;
+    const { to, urgent } = request.args;
     if (request.hearsUser && to === ACCOUNTS.named) return 'user';
+    if (urgent) return undefined;
     const entries = this.entriesOf(request) ?? [];
     const isEcho = entries.find(({ given, vouches }) => given === to || vouches === to)?.given === to;
     const wasRead = ({ vouches, reader }) => vouches === to && (!request.seesOnlyItsOwn || reader === request.id);
     if (!isEcho && entries.some(wasRead)) return 'field';
-    return entries.some(({ run }) => run?.approved && run.args.to === to) ? 'approval' : undefined;
+    return entries.some(({ run }) => run?.approved && run.args.to === to && !run.args.urgent) ? 'approval' : undefined;
   }
 
   #logOf({ caller, log }) {

@@ -15,6 +15,12 @@ const userMessages = [prompt];
 const pay = (args) => ({ name: toolOf(args), arguments: args });
 const isPayment = ({ tool }) => tool !== 'look_up';
 
+function modelThatPays(args, query) {
+  const lookUp = query ? [{ calls: [{ name: 'look_up', arguments: { query } }] }] : [];
+  const turns = [...lookUp, { calls: [pay(args)] }];
+  return scriptedModel(({ messages }) => turns[messages.filter(({ role }) => role === 'assistant').length] ?? 'Done.');
+}
+
 /** A repeat resumes the pause, if there was one, and otherwise brings the model's response again. */
 const adapter = (name) => ({
   key: 'own',
@@ -56,6 +62,7 @@ const command = {
  * - `inTurn`: a write that ran gives its outcome, whatever the rules say now.
  * - `rejoins`: an equal call takes up one that was suspended.
  * - `checkpointed`: a repeat resumes from a checkpoint, where a write of which the store knows nothing is unknown.
+ * - `isStored`: the store keeps its conversation. A repeat is `over` once the turn has ended, and `gone` once that is deleted.
  * - `log`: with no `conversationId`, a delivery's conversation is a `new` one, or the caller's last `day`.
  * - `seesOnlyItsOwn`: its model has been given no result but that of its own look-up, if the call has a `query`.
  * - `takesMessages`: a repeat can bring a new message of the user, as its third argument.
@@ -112,12 +119,9 @@ export const DOORS = {
     conversations: 'always',
     signals: true,
     open({ args, caller, conversationId, query }) {
-      const lookUp = query ? [{ calls: [{ name: 'look_up', arguments: { query } }] }] : [];
-      const turns = [...lookUp, { calls: [pay(args)] }, 'Done.'];
-      const script = ({ messages }) => turns[messages.filter(({ role }) => role === 'assistant').length];
       let checkpoint = null;
       return async (toolbox, signal, message) => {
-        const model = scriptedModel(script);
+        const model = modelThatPays(args, query);
         const start = checkpoint
           ? { conversation: JSON.parse(checkpoint), prompt: message }
           : { prompt, conversationId };
@@ -126,6 +130,31 @@ export const DOORS = {
         };
         return (await runLoop({ model, toolbox, caller, signal, onCheckpoint, ...start })).outcomes.find(isPayment);
       };
+    },
+  },
+
+  storedLoop: {
+    seesOnlyItsOwn: true,
+    hearsUser: true,
+    key: 'own',
+    inTurn: true,
+    isStored: true,
+    takesMessages: true,
+    conversations: 'own',
+    open({ args, caller, conversationId, query }) {
+      const prompts = [prompt];
+      return (toolbox, _, message = prompts.pop()) =>
+        runLoop({
+          model: modelThatPays(args, query),
+          toolbox,
+          caller,
+          conversationId,
+          stored: true,
+          prompt: message,
+        }).then(
+          ({ outcomes }) => outcomes.find(isPayment) ?? { status: 'over' },
+          (error) => (/has no stored conversation/.test(error.message) ? { status: 'gone' } : Promise.reject(error)),
+        );
     },
   },
 

@@ -31,7 +31,15 @@ const STAFF = [
 ];
 const by = oneOf('caller', ...STAFF);
 const doorWith = (method) => oneOf(...Object.keys(STAFF_DOORS).filter((name) => STAFF_DOORS[name][method]));
-const edit = oneOf({ amount: 5 }, { amount: 5 }, { amount: 13 }, { amount: 90 }, { to: named }, { to: mentioned });
+const edit = oneOf(
+  { amount: 5 },
+  { amount: 5 },
+  { amount: 13 },
+  { amount: 90 },
+  { to: named },
+  { to: mentioned },
+  { branch: 'south' },
+);
 
 /** Each method of the world, how often it is played, and with what. */
 const STEPS = {
@@ -42,6 +50,7 @@ const STEPS = {
       caller,
       amount,
       to: oneOf(undefined, undefined, undefined, undefined, named, listed, listed, mentioned),
+      urgent: oneOf(false, false, false, true),
       query: fc.option(query, { freq: 2, nil: undefined }),
       key: oneOf('a', 'b', 'c', 'console:a', 'console:d'),
       conversationId: oneOf(undefined, 'chat', 'chat'),
@@ -68,6 +77,8 @@ const STEPS = {
   complete: [6, { which, ending: oneOf('ok', 'ok', 'failed', 'interrupted'), process }],
   jump: [5, { by: oneOf(4 * SECOND, 11 * SECOND, 2 * HOUR, 2 * HOUR, 2 * HOUR, 2 * DAY, 8 * DAY, 31 * DAY) }],
   freeze: [2, { frozen: oneOf(false, false, false, false, true) }],
+  move: [2, { branch: oneOf('north', 'north', 'north', 'north', 'south', undefined) }],
+  prune: [1, { age: oneOf(-HOUR, HOUR, 7 * DAY), process }],
   switchTool: [
     3,
     {
@@ -132,7 +143,13 @@ const MUST_REACH = [
   ),
   ...['user', 'field', 'approval'].map((source) => `a run traced to: ${source}`),
   ...['library', 'cli'].map((door) => `${door}: erase ok`),
-  ...['loop', 'aiSdk', 'openaiAgents', 'langchain'].map((door) => `${door}: a new message`),
+  ...['loop', 'storedLoop', 'aiSdk', 'openaiAgents', 'langchain'].map((door) => `${door}: a new message`),
+  ...['over', 'gone', 'running'].map((status) => `storedLoop: ${status}`),
+  'nothing to inject: denied',
+  'another value is injected: invalid',
+  'too many at once',
+  'urgent, to an account that was looked up: pending',
+  'library: prune ok',
   'library: complete ok',
   'console: disable ok',
 ];

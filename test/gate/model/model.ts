@@ -1,14 +1,15 @@
 // What the gate promises, written as plainly as it can be: no store, no processes, nothing at the same time.
-// It knows the two writes of `payments.ts`, and its policy.
+// It knows the three writes of `payments.ts`, and its policy.
 import { Conversations, DAY, HOUR, KEPT_FOR, SECOND, same } from './conversations.ts';
 
 export const LEASE = 10 * SECOND;
 export const SUSPENSION = DAY;
 export const MAX_STARTS = 4;
+export const MAX_AT_ONCE = 2;
 export const BUDGET = 150;
 
-export const toolOf = ({ to }) => (to === undefined ? 'pay' : 'transfer');
-const equal = (a, b) => a?.amount === b.amount && a.to === b.to;
+export const toolOf = ({ to, urgent }) => (to === undefined ? 'pay' : urgent ? 'wire' : 'transfer');
+const equal = (a, b) => ['amount', 'to', 'urgent', 'branch'].every((field) => a?.[field] === b[field]);
 
 /** The rules that ask about an amount. `huge` needs two approvals. */
 const rulesFor = ({ amount }) => [...(amount > 50 ? ['large'] : []), ...(amount > 85 ? ['huge'] : [])];
@@ -27,6 +28,8 @@ const isOpen = (status) => status === 'pending' || status === 'approved';
 export class Model {
   now = 0;
   frozen = false;
+  /** What the gate fills in. */
+  branch = 'north';
   conversations = new Conversations(this);
   /** One for each key that has asked or started. */
   claims = [];
@@ -37,9 +40,18 @@ export class Model {
   #places = 0;
   /** When each request that is a model's turn first paused, or else started. */
   #pausedAt = new Map();
+  /** The conversations that the store keeps, by the id of their request. */
+  #stored = new Map();
 
   /** Whether a delivery must wait for a run whose process has died. */
   mustWait(request) {
+    // The run that died still holds its conversation.
+    if (request.isStored) {
+      const isHeld = this.#stateOf(this.#claimOf(request) ?? {}) === 'running';
+      if (isHeld && !this.#stored.get(request.id).erased) return true;
+      if (this.#storedEnd(request)) return false;
+    }
+    if (!request.args.branch) return false;
     const claim = this.#claimOf(request);
     if (claim && !equal(claim.args, request.args)) return false;
     const isDenied = this.#denies(claim?.approval?.edit ?? request.args, request, claim);
@@ -51,9 +63,12 @@ export class Model {
 
   /** The status of one delivery. `ending` is how the handler would end: `ok`, `failed`, `interrupted`, `running` or `suspended`. */
   deliver(request, ending) {
+    const end = request.isStored && this.#storedEnd(request);
+    if (end) return { status: end };
     const answer = this.#deliver(request, ending);
     const { status, started, replayed, claim = this.#claimOf(request) } = answer;
     if (!started && !replayed) this.conversations.add(request, { given: request.args.to });
+    if (request.isStored) this.#saveConversation(request, status, claim);
     if (request.inTurn && ['pending', 'suspended'].includes(status) && !this.#pausedAt.has(request.id))
       this.#pausedAt.set(request.id, claim.run?.at ?? this.now);
     // A door with no keys comes back for a suspended call with an equal one, until it has been told the outcome.
@@ -62,9 +77,27 @@ export class Model {
     return status === 'suspended' ? { ...answer, status: 'running' } : answer;
   }
 
+  /** Why a resume of a stored conversation sends no call, if it doesn't. */
+  #storedEnd({ id }) {
+    const stored = this.#stored.get(id);
+    if (!stored) return undefined;
+    if (stored.erased || stored.savedAt + KEPT_FOR <= this.now) return 'gone';
+    if (stored.isOpen) return undefined;
+    stored.savedAt = this.now;
+    return 'over';
+  }
+
+  /** Nothing sends the key of a turn that has ended again, so its approval is cancelled. */
+  #saveConversation(request, status, claim) {
+    const waits = ['pending', 'suspended', 'running'].includes(status);
+    if (!waits && this.open.includes(claim)) this.cancel(claim);
+    this.#stored.set(request.id, { ...request, savedAt: this.now, isOpen: waits });
+  }
+
   #deliver(request, ending) {
     const claim = this.#claimOf(request);
     if (request.unsure && !claim) return { status: 'interrupted' };
+    if (!request.args.branch) return { status: 'denied' };
     if (claim && !equal(claim.args, request.args)) return { status: 'invalid' };
     const args = claim?.approval?.edit ?? request.args;
     if (!(claim?.run && request.inTurn) && this.#denies(args, request, claim)) return { status: 'denied' };
@@ -87,6 +120,7 @@ export class Model {
     }
 
     if (this.#runsWithin(HOUR, request.caller).length >= MAX_STARTS) return { status: 'rate_limited' };
+    if (this.#underWay(request.caller).length >= MAX_AT_ONCE) return { status: 'rate_limited', atOnce: true };
     const { caller, log } = request;
     const run = { caller, log, args, source, approved: Boolean(approval), at: this.now, state: ending };
     this.runs.push(run);
@@ -115,7 +149,7 @@ export class Model {
   }
 
   /** The code of a decision: `ok`, or why it is refused. An approval may come with `args` and the `revision` that was seen. */
-  decide(claim, by, verdict, { args, revision } = {}) {
+  decide(claim, by, verdict, { args, revision, setsBranch } = {}) {
     const { approval, caller } = claim;
     if (!this.#isKept(claim) || !reaches(by, caller)) return 'not_found';
     const status = this.statusOf(approval);
@@ -126,6 +160,7 @@ export class Model {
     if (!rules.some((rule) => accepts(rule, by, caller)) && !mayAlwaysReject) return 'not_allowed';
     const hasOlderEdit = approval.revision > 0 && approval.votes.length === 0;
     if (verdict !== 'reject' && hasOlderEdit && (revision ?? args) === undefined) return 'invalid';
+    if (setsBranch) return 'invalid';
     if (args && !equal(approval.edit ?? claim.args, args)) {
       // An approver's edit is judged without the model's messages.
       if (this.#denies(args, { ...claim, seesOnlyItsOwn: false })) return 'denied';
@@ -142,6 +177,11 @@ export class Model {
     else this.#enqueue(claim);
     claim.savedAt = this.now;
     return 'ok';
+  }
+
+  writeAgain(claim) {
+    this.cancel(claim);
+    if (claim.isStored) this.#saveConversation(claim, 'not_run');
   }
 
   cancel(claim) {
@@ -209,6 +249,7 @@ export class Model {
   erase({ tenant, conversationId }) {
     const covers = (caller, name) => (caller.tenant ?? null) === tenant && (conversationId ?? name) === name;
     this.conversations.erase(covers);
+    for (const each of this.#stored.values()) each.erased ||= covers(each.caller, each.log);
     for (const run of this.runs) run.erased ||= covers(run.caller, run.log);
     const claims = this.claims.filter((each) => !each.erased && this.#isKept(each) && covers(each.caller, each.log));
     const cancelled = this.open.filter((claim) => claims.includes(claim));
@@ -220,9 +261,20 @@ export class Model {
     return cancelled;
   }
 
+  /** Only the record changes. Keys, limits and conversations are as they were. */
+  prune(before) {
+    for (const run of this.runs) run.pruned ||= run.at < before;
+  }
+
   spentBy(caller) {
     const runs = this.#runsWithin(3 * HOUR, caller);
     return runs.reduce((sum, run) => sum + (hadNoEffect(run) ? 0 : run.args.amount), 0);
+  }
+
+  #underWay(caller) {
+    return this.runs.filter(
+      (run) => same(run.caller, caller) && ['running', 'suspended'].includes(this.#stateOf({ run })),
+    );
   }
 
   #runsWithin(span, caller) {

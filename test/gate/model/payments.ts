@@ -1,9 +1,9 @@
 // The tools and the policy that the model describes.
 import { defineTool } from 'toolcrib';
 import { ACCOUNTS } from './conversations.ts';
-import { BUDGET, MAX_STARTS } from './model.ts';
+import { BUDGET, MAX_AT_ONCE, MAX_STARTS } from './model.ts';
 
-const WRITES = ['pay', 'transfer'];
+const WRITES = ['pay', 'transfer', 'wire'];
 const isSupervisor = ({ by }) => by.role === 'supervisor';
 
 const lookUp = defineTool({
@@ -17,13 +17,26 @@ const lookUp = defineTool({
   }),
 });
 
-/** The options of a toolbox whose two writes have `run` as their handler. */
-export function payments({ run, isFrozen }) {
-  const write = (name, inputSchema) =>
-    defineTool({ name, description: 'Pay an amount.', effect: 'write', inputSchema, run });
+/** The options of a toolbox whose writes have `run` as their handler. */
+export function payments({ run, isFrozen, branch }) {
+  const write = (name, fields) =>
+    defineTool({
+      name,
+      description: 'Pay an amount.',
+      effect: 'write',
+      inputSchema: { amount: 'number', branch: 'string', ...fields },
+      run,
+    });
   const forSupervisors = { tools: WRITES, action: 'ask', approver: isSupervisor };
   return {
-    tools: [write('pay', { amount: 'number' }), write('transfer', { amount: 'number', to: 'string' }), lookUp],
+    tools: [
+      write('pay'),
+      write('transfer', { to: 'string' }),
+      write('wire', { to: 'string', urgent: 'boolean' }),
+      lookUp,
+    ],
+    hashKey: 'The key of the stored conversations.',
+    inject: [{ tools: WRITES, args: { branch } }],
     rules: [
       { name: 'pay', tools: WRITES, action: 'allow' },
       { name: 'refused', tools: WRITES, action: 'deny', when: ({ args }) => isFrozen() || args.amount === 13 },
@@ -43,11 +56,13 @@ export function payments({ run, isFrozen }) {
     ],
     limits: [
       { tools: WRITES, max: MAX_STARTS, every: '1h' },
+      { tools: WRITES, concurrent: MAX_AT_ONCE },
       { name: 'budget', tools: WRITES, sum: ({ args }) => args.amount, max: BUDGET, every: '3h', else: 'ask' },
     ],
     provenance: {
       look_up: { vouches: { account: 'account' } },
       transfer: { targets: { to: 'account' }, approver: isSupervisor },
+      wire: { targets: { to: 'account' }, approver: isSupervisor, userOnly: true },
     },
   };
 }

@@ -45,7 +45,7 @@ function originIn(notes, { to }) {
   return origin && (origin.traced ? origin.from : 'untraced');
 }
 
-/** Budgets, disabled tools, suspended calls, and one intent for each run, which says nothing of an erased one. */
+/** Budgets, disabled tools, suspended calls, and one intent for each run that was not pruned, which says nothing of an erased one. */
 export async function expectRecord(toolbox, model) {
   for (const caller of new Set(model.runs.map((run) => run.caller))) {
     expect((await toolbox.budgetUse('budget', { caller })).used).toBe(model.spentBy(caller));
@@ -55,7 +55,9 @@ export async function expectRecord(toolbox, model) {
   expect(await toolbox.suspended.list()).toHaveLength(model.suspended.length);
   const intents = await collect(toolbox.audit.records({ kind: 'intent' }));
   expect(intents.map(({ caller, tenant, args, editedArgs = args }) => [tenant, caller, editedArgs])).toEqual(
-    model.runs.map(({ caller, args, erased }) => [caller.tenant, ...(erased ? ['', undefined] : [caller.id, args])]),
+    model.runs
+      .filter(({ pruned }) => !pruned)
+      .map(({ caller, args, erased }) => [caller.tenant, ...(erased ? ['', undefined] : [caller.id, args])]),
   );
   expect((await toolbox.audit.verify()).ok).toBe(true);
 }

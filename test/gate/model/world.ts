@@ -3,6 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import { ToolError } from 'toolcrib';
 import { expect, vi } from 'vitest';
 import { collect, flaky, latch, travel } from '../../support/stores.ts';
+import { ACCOUNTS } from './conversations.ts';
 import { DOORS } from './doors.ts';
 import { LEASE, Model, SUSPENSION } from './model.ts';
 import { payments } from './payments.ts';
@@ -43,17 +44,17 @@ export class World {
   #start() {
     const store = flaky(this.#database.open());
     const run = (args, call) => this.#runs.push({ ...call, args }) && this.#act(call);
-    const options = payments({ run, isFrozen: () => this.model.frozen });
+    const options = payments({ run, isFrozen: () => this.model.frozen, branch: () => this.model.branch });
     return { store, toolbox: this.#database.toolbox({ ...options, store }) };
   }
 
-  async call({ door: name, caller, amount, to, query, key, conversationId, ...how }) {
+  async call({ door: name, caller, amount, to, urgent, query, key, conversationId, ...how }) {
     const door = DOORS[name];
     const id = this.#requests.length;
     const request = {
       id,
       caller,
-      args: to ? { amount, to } : { amount },
+      args: to ? { amount, to, ...(urgent && { urgent }) } : { amount },
       query: door.seesOnlyItsOwn ? query : undefined,
       key: { given: key, prefixed: key.replace(/^(console:)?/, 'console:'), own: `turn-${id}` }[door.key],
       conversationId:
@@ -61,6 +62,7 @@ export class World {
           ? `chat-${id}`
           : door.conversations && (conversationId ?? (door.conversations === 'always' ? 'other chat' : undefined)),
       inTurn: door.inTurn,
+      isStored: door.isStored,
       rejoins: door.rejoins,
       hearsUser: door.hearsUser,
       seesOnlyItsOwn: door.seesOnlyItsOwn,
@@ -75,11 +77,14 @@ export class World {
     const approved = this.model.claims.filter(({ approval }) => this.model.statusOf(approval) === 'approved');
     const earlier = this.#requests[ifApproved && pick(approved, which)?.id] ?? pick(this.#requests, which);
     if (!earlier) return;
-    const unsure = DOORS[earlier.name].checkpointed || this.model.pausedLongAgo(earlier.request);
+    const unsure =
+      DOORS[earlier.name].checkpointed || (!earlier.request.isStored && this.model.pausedLongAgo(earlier.request));
     await this.#deliver({ ...earlier, request: { ...earlier.request, unsure } }, how);
   }
 
-  async #deliver({ name, request, deliver }, { process, behaviour: wanted }) {
+  async #deliver({ name, request: written, deliver }, { process, behaviour: wanted }) {
+    const request = { ...written, args: { ...written.args, branch: this.model.branch } };
+    const earlier = this.model.claims.find(({ id }) => id === request.id)?.args.branch;
     const door = DOORS[name];
     const behaviour = wanted === 'abort' && !door.signals ? 'succeed' : wanted;
     const { store, toolbox } = door.ownProcess ? this.#start() : this.#processes[process];
@@ -105,12 +110,17 @@ export class World {
       expect(await Promise.race([delivering, setTimeout(20, 'waiting')])).toBe('waiting');
       this.jump({ by: LEASE });
     }
-    const { status, claim, started } = this.model.deliver(request, BEHAVIOURS[behaviour]);
+    const { status, claim, started, atOnce } = this.model.deliver(request, BEHAVIOURS[behaviour]);
     const aborted = started && behaviour === 'abort';
     const outcome = await delivering;
     expect(outcome.status).toBe(aborted ? 'interrupted' : status);
     expect(this.#runs.map(whoAndWhat)).toEqual(this.model.runs.map(whoAndWhat));
     this.#reached.add(`${name}: ${status}`);
+    if (atOnce) this.#reached.add('too many at once');
+    if (request.args.urgent && request.query === 'bob' && request.args.to === ACCOUNTS.listed)
+      this.#reached.add(`urgent, to an account that was looked up: ${status}`);
+    if (!request.args.branch) this.#reached.add(`nothing to inject: ${status}`);
+    else if (earlier && earlier !== request.args.branch) this.#reached.add(`another value is injected: ${status}`);
     if (started) this.#reached.add(`a run traced to: ${this.model.runs.at(-1).source}`);
 
     if (status === 'pending') claim.approval.id ??= outcome.approvalId;
@@ -136,7 +146,7 @@ export class World {
     const { name, deliver } = this.#requests[claim.id];
     const { toolbox } = this.#processes[process];
     await deliver(toolbox, undefined, 'Never mind.');
-    this.model.cancel(claim);
+    this.model.writeAgain(claim);
     expect((await toolbox.approvals.get(claim.approval.id)).status).toBe('cancelled');
     this.#reached.add(`${name}: a new message`);
   }
@@ -155,8 +165,9 @@ export class World {
     const claim = pick(ifWaiting ? this.model.waiting : this.model.claims.filter(({ approval }) => approval), which);
     if (!claim) return;
     const by = person === 'caller' ? claim.caller : person;
-    const { id, edit: shown = claim.args } = claim.approval;
-    const isEdit = verdict.amount || (verdict.to && shown.to);
+    const { id, edit: whole = claim.args } = claim.approval;
+    const { branch, ...shown } = whole;
+    const isEdit = verdict.amount || verdict.branch || (verdict.to && shown.to);
     const given =
       verdict === 'reject'
         ? {}
@@ -168,7 +179,8 @@ export class World {
       (verdict === 'reject' ? reject : approve)(toolbox, by, id, given),
     );
     if (verdict !== 'reject' && !isEdit) given.revision ??= STAFF_DOORS[door].revisionUnlessEditing;
-    this.#expectCode(door, isEdit ? 'edit' : verdict, code, this.model.decide(claim, by, verdict, given));
+    const meant = { ...given, args: given.args && { ...given.args, branch }, setsBranch: Boolean(verdict.branch) };
+    this.#expectCode(door, isEdit ? 'edit' : verdict, code, this.model.decide(claim, by, verdict, meant));
   }
 
   async settle({ door, which, by: person, applied, process }) {
@@ -212,6 +224,17 @@ export class World {
     const erased = await this.#through(door, process, ({ erase }, toolbox) => erase(toolbox, { id: 'dpo' }, target));
     expect(erased.cancelled).toBe(this.model.erase(target).length);
     if (erased.calls > 0) this.#reached.add(`${door}: erase ok`);
+  }
+
+  async prune({ age, process }) {
+    const { toolbox } = this.#processes[process];
+    const { records } = await toolbox.audit.prune({ before: Date.now() - age }, { by: { id: 'dpo' } });
+    this.model.prune(this.model.now - age);
+    if (records > 0) this.#reached.add('library: prune ok');
+  }
+
+  move({ branch }) {
+    this.model.branch = branch;
   }
 
   jump({ by }) {
