@@ -82,6 +82,8 @@ export interface Gate {
   readonly deferred: boolean;
   /** Whether the toolbox was given a `mask`. */
   readonly hasMasks: boolean;
+  /** Whether a rule or a limit reads `writes`. */
+  readonly readsWrites: boolean;
   /** The arguments of a tool that are filled in, each with what fills it. */
   injectedInto(name: string): ReadonlyMap<string, NamedInjection>;
   /** What the toolbox was made with, from which to make a copy that runs nothing. */
@@ -201,6 +203,9 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
     wholeOutcomes: wholeOutcomes(state),
     deferred: registry.deferral !== undefined,
     hasMasks: !settings.masker.isEmpty,
+    get readsWrites() {
+      return registry.policy.uses.has('writes');
+    },
     injectedInto(name) {
       const tool = registry.get(name);
       return (tool && injectedInto(tool)?.fields) ?? new Map();

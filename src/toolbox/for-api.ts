@@ -31,7 +31,8 @@ export interface ForOptions extends Omit<CompileOptions, 'plan'> {
   /**
    * Names the conversation (random by default).
    *
-   * The id goes on the record and on approvals. By default, each result of `for` has its own.
+   * The id goes on the record and on approvals. By default, each result of `for` has its own, and a rule that
+   * reads `writes` denies if the first `history` has writes already.
    */
   conversationId?: string;
   /**
@@ -121,7 +122,8 @@ export function forApi<A extends Api>(
   const { caller, conversationId, model, ...compiling } = forOptions;
   if (api === 'bedrock' && !takesStrictOnBedrock(model ?? '')) compiling.maxStrict ??= 0;
   const compiled = compileOnce(toolsFor(caller), api, compiling);
-  const connectionId = crypto.randomUUID();
+  let connectionId: string | undefined = crypto.randomUUID();
+  let hasAnswered = false;
   const format = formats[api];
 
   async function answer(response: object, given: AnswerOptions = {}): Promise<Answer<unknown>> {
@@ -143,6 +145,10 @@ export function forApi<A extends Api>(
       options.caller ??= caller;
       options.conversationId ??= conversationId;
       const seen = history && (() => answeredCalls(format, before));
+      // Under a new id, a rule that reads `writes` would miss those of a conversation that began elsewhere.
+      if (!hasAnswered && gate.readsWrites && seen?.().some((call) => isWrite(gate, compiled, call)))
+        connectionId = undefined;
+      hasAnswered = true;
       const userMessages = options.userMessages ?? (() => userTextsIn(before));
       const outcomes = await sendTurn(gate, compiled, turn, key ?? turn.id, {
         connectionId,

@@ -126,6 +126,19 @@ onEveryStore((setUp) => {
     expect((await after.call(refund(), today())).status).toBe('ok');
   });
 
+  test('a `toolbox.for` that takes over a conversation with writes does not take it for a new one', async () => {
+    const box = (await setUp()).toolbox(shop(ONCE));
+    const send = ({ answer }, call, history) => {
+      const response = responseOf('anthropic', { calls: [{ name: call.name, args: call.arguments }] });
+      return answer(response, { history, key: crypto.randomUUID() });
+    };
+    const open = () => box.for('anthropic');
+    const [{ messages: reads }, kept] = [await send(open(), getOrder(), []), open()];
+    const { messages: writes, outcomes } = await send(kept, refund(10, 'A'), reads);
+    expect(statusesOf([...outcomes, ...(await send(kept, refund(10, 'B'), writes)).outcomes])).toEqual(['ok', 'ok']);
+    expect((await send(open(), refund(10, 'A'), writes)).outcomes[0].text).toContain('has no `conversationId`');
+  });
+
   test('history is the calls that ended ok, of this caller, tenant and conversation, in any process', async () => {
     const { toolbox } = await setUp();
     const { last, rule } = watcher();
