@@ -1,4 +1,5 @@
 // Parameter styles: https://spec.openapis.org/oas/v3.2.0#style-examples
+import { encodeMarks } from '../gate/secrets/find-values.ts';
 import { type Json, type JsonObject, own } from '../schema/json.ts';
 
 export interface Style {
@@ -39,7 +40,7 @@ export function readStyle(fields: JsonObject, fallback: 'simple' | 'form'): Styl
 /** Percent-encodes all but the unreserved characters of RFC 3986. */
 export const encodeComponent: Encode = (text) => {
   if (/\p{Surrogate}/u.test(text)) throw new UnsendableValue('holds half of a Unicode character');
-  return encodeURIComponent(text).replace(/[!'()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`);
+  return encodeMarks(encodeURIComponent(text));
 };
 
 /** For `allowReserved`. What would end the value or change its meaning, such as `&`, `;` and `#`, is still encoded. */

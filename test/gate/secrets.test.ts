@@ -64,6 +64,16 @@ test.each([
   expect((await traces({ arguments: { phrase: SECRET } }, { run })).all).not.toContain('hunter2');
 });
 
+test.each([
+  ['as encodeURIComponent writes it', "hunter2%20!*'()~"],
+  ['as URLSearchParams writes it', 'hunter2+%21*%27%28%29%7E'],
+  ['as an OpenAPI tool sends it', 'hunter2%20%21%2A%27%28%29~'],
+  ["as Python's and Go's forms have it", 'hunter2+%21%2A%27%28%29~'],
+])('a secret that is echoed %s is not kept', async (_, echo) => {
+  const { record } = await traces({ arguments: { phrase: "hunter2 !*'()~" } }, { run: () => `p=${echo}` });
+  expect(record.result).toBe('p=[secret]');
+});
+
 test('secret fields of a result are not kept, also when present shapes it', async () => {
   const spec = {
     run: () => ({ access_token: SECRET, nextPageToken: 'p2' }),

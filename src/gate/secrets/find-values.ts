@@ -5,14 +5,20 @@ const LONG_PREFIX = 32;
 /** How much of the word around a short secret is read on each side. */
 const MAX_LABEL = 16;
 
+/** Percent-encodes the five marks that `encodeURIComponent` leaves, and that RFC 3986 and most other encoders don't. */
+export const encodeMarks = (text: string) =>
+  text.replace(/[!'()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`);
+
 /** A secret as it is; as it looks in JSON, in JSON within JSON, in a URL and in a form; and bare of spaces and scheme. */
 export function spellingsOf(secret: string): string[] {
   const inJson = (text: string) => JSON.stringify(text).slice(1, -1);
   const inUrl = encodeURIComponent(secret.replace(/\p{Surrogate}/gu, '\uFFFD'));
+  const inStrictUrl = encodeMarks(inUrl);
   const inForm = new URLSearchParams({ _: secret }).toString().slice('_='.length);
   const bare = secret.trim().replace(/^(bearer|basic|token) +/i, '') || secret;
+  const encoded = [inUrl, inStrictUrl, inForm, inStrictUrl.replaceAll('%20', '+')];
   // PHP, among others, escapes slashes in JSON.
-  return [secret, inJson(secret), inJson(secret).replaceAll('/', '\\/'), inJson(inJson(secret)), inUrl, inForm, bare];
+  return [secret, inJson(secret), inJson(secret).replaceAll('/', '\\/'), inJson(inJson(secret)), ...encoded, bare];
 }
 
 /**
