@@ -108,6 +108,7 @@ export const CALL_OPTIONS = [
 ];
 
 function checkFields(call: ToolCall, options: GateOptions): void {
+  if (typeof call === 'string') throw new TypeError('`call` takes { name, arguments }, not a name alone.');
   if (isObject(call)) refuseUnknownFields(call, CALL_FIELDS, 'The call');
   refuseUnknownFields(options, CALL_OPTIONS, 'The second argument of `call`');
 }

@@ -183,7 +183,9 @@ export class Registry {
 function checkTool(tool: Tool): void {
   if (typeof tool?.run !== 'function' || (tool.effect !== 'read' && tool.effect !== 'write')) {
     const what = typeof tool?.name === 'string' ? `"${tool.name}"` : 'An item of `tools`';
-    throw new TypeError(`${what} is not a tool. Make it with defineTool or bindTools, and await mcpTools.`);
+    throw new TypeError(
+      `${what} is not a tool. Make it with defineTool or bindTools, and await mcpTools or openapiTools.`,
+    );
   }
   refuseApprovalField(tool);
   if (tool.timeout !== undefined) millisecondsOf(tool.timeout, `The timeout of "${tool.name}"`);

@@ -29,6 +29,12 @@ const OPTIONS = Object.keys({
 } satisfies Record<keyof LoopOptions, true>);
 
 export function checkOptions(options: LoopOptions): void {
+  // The nearest option by name is `userMessages`, which the model never reads and provenance trusts.
+  if (Object.hasOwn(options, 'messages')) {
+    throw new TypeError(
+      "runLoop takes no `messages`. Pass a `prompt`, and to continue, the last result's `conversation`.",
+    );
+  }
   refuseUnknownFields(options, OPTIONS, 'runLoop');
   const {
     model,

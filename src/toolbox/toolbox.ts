@@ -52,6 +52,8 @@ export function createToolbox<T extends Tools, const Patterns extends readonly T
 }
 
 function assembleToolbox(options: Omit<ToolboxOptions, 'rules'>): Toolbox {
+  if (options?.tools instanceof Promise)
+    throw new TypeError('`tools` is a promise. Put `await` before mcpTools or openapiTools.');
   const members = isSource(options?.tools) ? [options.tools] : options?.tools;
   if (!Array.isArray(members))
     throw new TypeError('createToolbox needs `tools`: a list of tools, or a source of them.');

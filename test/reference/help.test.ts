@@ -214,3 +214,12 @@ test('misuse inside a handler is recorded with its stack, and without the page',
   const [{ error }] = await nested.audit.list();
   expect(error).toMatch(/must be whole numbers above 0\.\n +at /);
 });
+
+test.each([
+  ['tools that were not awaited', () => make({ tools: Promise.resolve([pay]) }), /`tools` is a promise\. Put `await`/],
+  ['a name in place of a call', () => toolbox.call('pay', { to: 'bo' }), /\{ name, arguments \}/],
+  ['a name in place of options', () => anthropic('claude'), /takes an object, not text\. Its fields are model,/],
+  ['messages for the loop', () => runLoop({ model, toolbox, messages: [] }), /`prompt`.*`conversation`/],
+])('the error for %s says what to write', async (_, mistake, advice) => {
+  await expect(async () => mistake()).rejects.toThrow(advice);
+});
