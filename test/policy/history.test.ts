@@ -384,3 +384,26 @@ describe('doors', () => {
     expect([await runs(refund()), await runs(refund(10, 'B'))]).toEqual([true, false]);
   });
 });
+
+describe('the note that writes were removed', () => {
+  const by = { id: 'dpo' };
+
+  test('does not grow with the conversation, and a rule still denies', async () => {
+    const store = memoryStore();
+    const before = createToolbox({ store, tools: shopTools(), rules: [ALLOW] });
+    for (let order = 0; order < 3000; order++) await before.call(refund(1, `A${order}`), chat);
+    await before.audit.prune({ before: Date.now() + DAY }, { by });
+    const sizes = (await collect(store.scan())).map(([, row]) => row.value.length);
+    expect(Math.max(...sizes)).toBeLessThan(60_000);
+    const after = createToolbox({ store, ...shop(ONCE) });
+    expect((await after.call(refund(1, 'A0'), chat)).text).toContain('part of it was not kept');
+  });
+
+  test('does not keep a full memory store from erasing', async () => {
+    const store = memoryStore({ maxRows: 1 });
+    const box = createToolbox({ store, tools: shopTools(), rules: [ALLOW] });
+    await box.call(refund(10, 'A-17'), chat);
+    await box.audit.erase({ caller: 'ann' }, { by });
+    expect(JSON.stringify(await box.audit.list())).not.toContain('A-17');
+  });
+});

@@ -10,12 +10,21 @@ import { HEAD_OUTLIVES_MS, type Owner } from './log.ts';
 /** The most writes that one transaction notes. */
 const BATCH = 500;
 
+/** The most writes that a note lists. */
+const MAX_LISTED = 1000;
+
 /** When each write started, by its claim's id. */
 type Note = Record<string, number>;
 
 const noteIn = (row: Row | undefined): Note => JSON.parse(row?.value ?? '{}');
 
-/** A record of 0.1.0 binds every caller with its id, and has no `tenant` here, not even `null`. */
+/** A note that is too long becomes one write, with the latest time and an id that no log has. So the rules still deny. */
+function shortened(note: Note): Note {
+  const times = Object.values(note);
+  return times.length > MAX_LISTED ? { many: Math.max(...times) } : note;
+}
+
+/** `tenant` is `null` for a caller with none. It is left out for a record of 0.1.0, which counts in every tenant. */
 const noteRow = (caller: string, conversationId: string, tenant?: string | null) =>
   `removed-writes:${sha256(JSON.stringify({ caller, conversationId, tenant })).slice(0, 32)}`;
 
@@ -28,8 +37,11 @@ export async function noteRemovedWrites(
   const save = () =>
     gate.store().transact([...notes.keys()], (transaction) => {
       const expiresAt = transaction.now + gate.keyTtlMs + HEAD_OUTLIVES_MS;
-      for (const [id, note] of notes)
-        transaction.set(id, { value: JSON.stringify({ ...noteIn(transaction.get(id)), ...note }), expiresAt });
+      for (const [id, note] of notes) {
+        const value = JSON.stringify(shortened({ ...noteIn(transaction.get(id)), ...note }));
+        // A full memory store must still erase. It drops its oldest records with no note anyway.
+        transaction.set(id, { value, expiresAt, expendable: true });
+      }
     });
   let count = 0;
   for await (const intent of intents) {
