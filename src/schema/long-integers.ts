@@ -8,13 +8,20 @@ import type { Schema } from './schema.ts';
 /** A string ends at a quote after an even number of backslashes. A group for each escape would overflow the stack. */
 const STRING_OR_NUMBER = /".*?(?<!\\)(?:\\\\)*"|-?\d[\d.e+-]*/gis;
 
-/** Decimal types write an id with a fraction of zero. A number with an exponent is a quantity, such as 6.022e23. */
-const isLong = (token: Json) =>
-  typeof token === 'string' && /^-?\d+(\.\d+)?$/.test(token) && Math.abs(Number(token)) > Number.MAX_SAFE_INTEGER;
+/** Text with no match has no such integer. The digits of a fraction, or at the start of a string, don't count. */
+const MAY_HAVE_LONG = /(?<![\d."])\d{16}/;
+
+/** It may have a fraction, since decimal types write ids with `.0`. With an exponent, as in 6.022e23, it is no id. */
+const isLong = (token: unknown) =>
+  typeof token === 'string' &&
+  /^-?[1-9]\d{15,}(\.\d+)?$/.test(token) &&
+  Math.abs(Number(token)) > Number.MAX_SAFE_INTEGER;
+
+const rounded = (scalar: Json) => (isLong(scalar) ? Number(scalar) : scalar);
 
 /** Valid JSON text with each such integer as a string of its digits. */
 export function quoteLongIntegers(text: string): string {
-  if (!/\d{16}/.test(text)) return text;
+  if (!MAY_HAVE_LONG.test(text)) return text;
   return text.replace(STRING_OR_NUMBER, (token) => (isLong(token) ? `"${token}"` : token));
 }
 
@@ -29,6 +36,9 @@ export function parseKeepingDigits(text: string): Json {
 export function problemsKeepingDigits(schema: Schema, value: Json): readonly Problem[] {
   const problems = problemsOf(schema, value);
   if (problems.length === 0 || problems.some(({ kind }) => kind === 'unreadable')) return problems;
-  const rounded = replaceRefused(value, schema.rootGroup, (scalar) => (isLong(scalar) ? Number(scalar) : scalar));
-  return problemsOf(schema, rounded as Json);
+  const remaining = problemsOf(schema, replaceRefused(value, schema.rootGroup, rounded) as Json);
+  if (remaining.length === 0) return remaining;
+  // A string is left as it is if any schema at its place takes it, though another, or a condition, may want a number.
+  const allRounded = JSON.parse(JSON.stringify(value), (_, part) => rounded(part));
+  return problemsOf(schema, allRounded).length === 0 ? [] : remaining;
 }

@@ -118,3 +118,32 @@ test('a result with millions of escapes beside such an integer still arrives', a
   const { call } = await gateway({ ...(await SERVERS.json(listed('look'), raw)), reads: ['*'] });
   expect(await call('look')).toMatchObject({ status: 'ok', data: { id: ID } });
 });
+
+describe('under a schema', () => {
+  const withId = (id, more = {}) => ({ type: 'object', properties: { id, ...more } });
+  async function look(outputSchema, data) {
+    const entry = await SERVERS.json(
+      listed('look', {}, { outputSchema }),
+      `{"content":[],"structuredContent":${data}}`,
+    );
+    return (await gateway({ ...entry, reads: ['*'] })).call('look');
+  }
+  const ofKind = (kind, type) => withId({ type }, { kind: { const: kind } });
+
+  test.each([
+    ['a second schema for its field', { ...withId({ type: 'integer' }), allOf: [withId({ minimum: 0 })] }],
+    ['a branch that takes a string', { type: 'object', oneOf: [ofKind('a', 'integer'), ofKind('b', 'string')] }],
+    ['a condition', { type: 'object', if: { required: ['other'] }, else: withId({ type: 'integer' }) }],
+  ])('a long integer counts as a number despite %s', async (_, schema) => {
+    expect(await look(schema, `{"id":${ID},"kind":"a"}`)).toMatchObject({ status: 'ok', data: { id: ID } });
+  });
+
+  test('digits that no JSON number is written with do not', async () => {
+    expect(await look(NUMERIC, `{"id":"00${ID}"}`)).toMatchObject({ status: 'failed' });
+  });
+
+  test('a number with an exponent or a long fraction stays a number', async () => {
+    const { data } = await look({ type: 'object' }, `{"a":1e21,"b":0.${ID},"c":${ID}e3,"d":[-${ID}.5]}`);
+    expect(data).toEqual({ a: 1e21, b: Number(`0.${ID}`), c: Number(`${ID}e3`), d: [`-${ID}.5`] });
+  });
+});

@@ -1,5 +1,5 @@
 import { equal, isObject, type Json, type JsonObject } from '../../schema/json.ts';
-import { parseKeepingDigits } from '../../schema/long-integers.ts';
+import { quoteLongIntegers } from '../../schema/long-integers.ts';
 import { mapParts } from '../secrets/fields.ts';
 import type { ContentBlock } from './content.ts';
 import { cutForModel } from './cut.ts';
@@ -18,7 +18,9 @@ export function repeatData(blocks: readonly ContentBlock[], data: Json | undefin
 function readingsOf(text: string): unknown[] {
   try {
     // In the data, a long integer is a string of its digits if it came from a server, and may otherwise be rounded.
-    return /\d{16}/.test(text) ? [text, parseKeepingDigits(text), JSON.parse(text)] : [text, JSON.parse(text)];
+    const readings = [text, JSON.parse(text)];
+    const quoted = quoteLongIntegers(text);
+    return quoted === text ? readings : [...readings, JSON.parse(quoted)];
   } catch {
     return [text];
   }
