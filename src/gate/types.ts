@@ -86,6 +86,8 @@ export interface GateOptions extends Omit<CallSettings, 'userMessages'> {
    * An approval is not bound to it, so the call can come back on another connection.
    */
   connectionId?: string;
+  /** The conversation had writes before it came to this connection, so only a `conversationId` can find them. */
+  beganWithWrites?: boolean;
   /** For a call with no `key`: the one under which it is found again if its handler suspends it. */
   keyIfSuspended?: string;
   /** Where the call's conversation was resumed before the model wrote it, if another run may have gone on from there. */

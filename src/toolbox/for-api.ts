@@ -122,8 +122,9 @@ export function forApi<A extends Api>(
   const { caller, conversationId, model, ...compiling } = forOptions;
   if (api === 'bedrock' && !takesStrictOnBedrock(model ?? '')) compiling.maxStrict ??= 0;
   const compiled = compileOnce(toolsFor(caller), api, compiling);
-  let connectionId: string | undefined = crypto.randomUUID();
-  let hasAnswered = false;
+  const connectionId = crypto.randomUUID();
+  /** Whether the first history had writes. Those were made under another `connectionId`. */
+  let beganWithWrites: boolean | undefined;
   const format = formats[api];
 
   async function answer(response: object, given: AnswerOptions = {}): Promise<Answer<unknown>> {
@@ -145,13 +146,11 @@ export function forApi<A extends Api>(
       options.caller ??= caller;
       options.conversationId ??= conversationId;
       const seen = history && (() => answeredCalls(format, before));
-      // Under a new id, a rule that reads `writes` would miss those of a conversation that began elsewhere.
-      if (!hasAnswered && gate.readsWrites && seen?.().some((call) => isWrite(gate, compiled, call)))
-        connectionId = undefined;
-      hasAnswered = true;
+      beganWithWrites ??= gate.readsWrites && (seen?.() ?? []).some((call) => isWrite(gate, compiled, call));
       const userMessages = options.userMessages ?? (() => userTextsIn(before));
       const outcomes = await sendTurn(gate, compiled, turn, key ?? turn.id, {
         connectionId,
+        beganWithWrites,
         seen,
         ...options,
         userMessages,
@@ -243,8 +242,10 @@ async function sendTurn(
   });
   const all = turn.calls.map((call) => outcomes.get(call) as Outcome);
   if (!given && all.some(({ status }) => status === 'running')) throw keyNeeded('one that was suspended');
+  // The secrets are kept first: if the note fails, the app repeats the turn, and only the store has the results.
+  const whole = turnKey && all.length > 1 ? await withSecretsKept(gate, all, options.caller) : all;
   if (writes.length > 0 && all.some(isPaused)) await gate.pausedTurns.add(given, writes.map(keyOf), options.caller);
-  return turnKey && all.length > 1 ? withSecretsKept(gate, all, options.caller) : all;
+  return whole;
 }
 
 /** A call can turn out to wait only after another has run, as when its handler suspends it. */

@@ -99,3 +99,18 @@ test('`answer` runs no write of a turn whose age it could not read', async () =>
   const { told } = await answer.request(toolbox, [], { saved });
   expect([told, ran()]).toEqual([[expect.stringContaining('may have run')], ['export']]);
 });
+
+test('`answer` loses no secret of a result if the pause could not be noted', async () => {
+  const store = memoryStore();
+  let failures = 1;
+  const transact = (ids, change) =>
+    ids.includes('first-pause') && failures-- > 0 ? Promise.reject(new Error('Down.')) : store.transact(ids, change);
+  const { toolbox, ran, complete } = bank({ store: { ...store, transact } });
+  const content = ['new_key', 'export'].map((name) => ({ type: 'tool_use', id: name, name, input: {} }));
+  const response = { id: 'msg_1', type: 'message', role: 'assistant', stop_reason: 'tool_use', content };
+  const send = () => toolbox.for('anthropic').answer(response);
+  await expect(send()).rejects.toThrow('Down.');
+  expect((await send()).status).toBe('paused');
+  await complete('Ready.');
+  expect([(await send()).outcomes[0].text, ran()]).toEqual([expect.stringContaining('sk-live'), ['new_key', 'export']]);
+});

@@ -139,6 +139,17 @@ onEveryStore((setUp) => {
     expect((await send(open(), refund(10, 'A'), writes)).outcomes[0].text).toContain('has no `conversationId`');
   });
 
+  test('its other calls still have a conversation, for limits and on the record', async () => {
+    const limits = [{ tools: 'get_order', per: 'conversation', max: 1, every: '1h' }];
+    const box = (await setUp()).toolbox({ ...shop(ONCE), limits });
+    const responseTo = (call) => responseOf('anthropic', { calls: [{ name: call.name, args: call.arguments }] });
+    const { messages: history } = await box.for('anthropic').answer(responseTo(refund()), { key: 'k' });
+    const { answer } = box.for('anthropic');
+    const read = async () => (await answer(responseTo(getOrder()), { history })).outcomes[0].status;
+    expect([await read(), await read()]).toEqual(['ok', 'rate_limited']);
+    expect((await box.audit.list()).filter(({ conversationId }) => !conversationId)).toEqual([]);
+  });
+
   test('history is the calls that ended ok, of this caller, tenant and conversation, in any process', async () => {
     const { toolbox } = await setUp();
     const { last, rule } = watcher();

@@ -5,6 +5,7 @@ import { logOf, pastCallsOf, readConversation } from '../history/conversation.ts
 import { append, type Entry, entryRow, headIn, headRow, type LogAddress, newId, storedArgs } from '../history/log.ts';
 import { markOf } from '../history/marks.ts';
 import { startOfLogging } from '../history/unlogged-writes.ts';
+import { NO_CONVERSATION } from '../policy/rules.ts';
 import type { CallCheck, Check, CheckedCall, Ended, RunCheck } from './check.ts';
 
 type HistoryReceipt = { check: 'history'; log: LogAddress; step: string; keepsResult: boolean };
@@ -24,7 +25,9 @@ export const history: Check = (checked) => {
 
 async function read({ gate, call, claimId, hasRun }: CheckedCall, uses: ReadonlySet<string>): Promise<CallCheck> {
   const { caller, conversationId, options } = call;
-  const { turnId, seen } = options;
+  const { turnId, seen, beganWithWrites } = options;
+  if (beganWithWrites && options.conversationId === undefined && uses.has('writes'))
+    return { input: { whyNoHistory: NO_CONVERSATION } };
   const repeatOf = hasRun ? claimId : undefined;
   const conversation = await readConversation(gate, { caller, conversationId, repeatOf, turnId, seen }, uses);
   const input = pastCallsOf(conversation, uses);
