@@ -12,7 +12,7 @@ import type { Approval, Decided, Deciding } from './approvals/types.ts';
 import type { Prepared } from './call/call.ts';
 import { decide, decideInTurn } from './call/decide.ts';
 import { lookUp } from './call/look-up.ts';
-import { askForApproval, hold, type Withdrawal, withdraw } from './call/operations.ts';
+import { askForApproval, hold, refuseUnchecked, type Withdrawal, withdraw } from './call/operations.ts';
 import { takeCall } from './call/path.ts';
 import { prepare } from './call/prepare.ts';
 import { ANONYMOUS } from './caller.ts';
@@ -51,6 +51,8 @@ export interface Gate {
    * Otherwise its unused approval is cancelled, and it is recorded and answered with `withdrawal`.
    */
   withdraw(call: ToolCall, withdrawal: Withdrawal, options?: GateOptions): Promise<Outcome>;
+  /** For a call that its door could not check, because of `error`. It is `not_run`, and keeps its approval. */
+  refuseUnchecked(call: ToolCall, error: unknown, options?: GateOptions): Promise<Outcome>;
   /** Whether the store has a claim or an approval for this key. */
   knows(key: string, caller?: Caller): Promise<boolean>;
   /** Whether a key that was first used at this time may have been forgotten since. */
@@ -179,6 +181,7 @@ export function openGate(registry: Registry, settings: Settings, given: { store?
     hold: (call, options) => send(call, options, hold),
     askForApproval: (call, options) => send(call, options, askForApproval),
     withdraw: (call, withdrawal, options) => send(call, options, (prepared) => withdraw(prepared, withdrawal)),
+    refuseUnchecked: (call, error, options) => send(call, options, (prepared) => refuseUnchecked(prepared, error)),
     knows: async (key, caller = ANONYMOUS) => (await findClaim(state.store(), caller, key)).claim !== undefined,
     mayHaveForgotten: (time) => Date.now() - time >= settings.keyTtlMs,
     async cancelApproval(key, reason, caller = ANONYMOUS) {

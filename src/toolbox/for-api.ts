@@ -19,7 +19,7 @@ import type { CompiledList } from '../tool/compiled-list.ts';
 import type { Caller, ContextOption, OptionsParameter, Tool } from '../tool/tool.ts';
 import { compileOnce } from './compile-cache.ts';
 import type { CompileOptions } from './compile-tools.ts';
-import { isWrite, needsKeys, notRun, pendingOf, replyOf, sendInOrder, withdrawalFor } from './turn-calls.ts';
+import { isWrite, needsKeys, pendingOf, replyOf, sendInOrder, withdrawalFor } from './turn-calls.ts';
 
 export interface ForOptions extends Omit<CompileOptions, 'plan'> {
   /**
@@ -103,8 +103,6 @@ const statuses: Record<Stop, Answer<unknown>['status']> = {
   garbled: 'retry',
   failed: 'retry',
 };
-
-const UNCHECKED = notRun('it could not be checked. If it was sent before, it may have run then.');
 
 const ANSWER_OPTIONS = [...CALL_OPTIONS.filter((name) => name !== 'turnId'), 'history'];
 
@@ -223,8 +221,11 @@ async function sendTurn(
 
   const outcomes = new Map<Call, Outcome>();
   for (const call of writes) {
-    const late = await gate.pausedTurns.withdrawalIfLate(given, keyOf(call), options.caller).catch(() => UNCHECKED);
-    if (late) outcomes.set(call, await gate.withdraw(call, late, optionsOf(call)));
+    const ended = await gate.pausedTurns.withdrawalIfLate(given, keyOf(call), options.caller).then(
+      (late) => late && gate.withdraw(call, late, optionsOf(call)),
+      (error) => gate.refuseUnchecked(call, error, optionsOf(call)),
+    );
+    if (ended) outcomes.set(call, ended);
   }
   // Nothing but the response is kept over a pause, and the store keeps no secret of a result. So no call of a turn runs
   // while another waits.

@@ -114,3 +114,14 @@ test('`answer` loses no secret of a result if the pause could not be noted', asy
   await complete('Ready.');
   expect([(await send()).outcomes[0].text, ran()]).toEqual([expect.stringContaining('sk-live'), ['new_key', 'export']]);
 });
+
+test('`answer` keeps the approval of a turn whose age it could not read', async () => {
+  const store = flaky(memoryStore());
+  const { toolbox, decide } = bank({ store });
+  const { saved } = await answer.request(toolbox, [[refund()]]);
+  await decide();
+  travel(DAY);
+  vi.spyOn(store, 'get').mockImplementationOnce(() => Promise.reject(new Error('The connection broke.')));
+  expect((await answer.request(toolbox, [], { saved })).told).toEqual([expect.stringContaining('may have run')]);
+  expect((await answer.request(toolbox, [], { saved })).told).toEqual(['Refunded 80.']);
+});

@@ -106,3 +106,14 @@ test('a call over its limit is told that the tool is off, and not to wait for th
   await box.disable('refund', { by });
   expect((await box.call(refund())).status).toBe('not_run');
 });
+
+onEveryStore((setUp) => {
+  test('reads that share a commit are each refused or run by their own tenant', async () => {
+    const { toolbox } = await setUp();
+    const [one, two] = [1, 2].map(() => toolbox({ tools: shopTools() }));
+    const read = async (tenant) => (await two.call(getOrder(), { caller: { id: 'ann', tenant } })).status;
+    await read('a');
+    await one.disable('get_order', { by: { ...by, tenant: 'a' } });
+    expect(await Promise.all([...'abab'].map(read))).toEqual(['not_run', 'ok', 'not_run', 'ok']);
+  });
+});

@@ -38,6 +38,9 @@ export async function askForApproval(call: Prepared): Promise<PendingOutcome | u
   return committed.type === 'asked' ? ((await takeCall(call, committed)) as PendingOutcome) : undefined;
 }
 
+export const refuseUnchecked = (call: Prepared, error: unknown): Promise<Outcome> =>
+  takeCall(call, { type: 'refuse', ending: notStarted(call, error) });
+
 export async function withdraw(call: Prepared, withdrawal: Withdrawal): Promise<Outcome> {
   const ending = await cancelFor(call, withdrawal).catch((error) => notStarted(call, error));
   return takeCall(call, ending ? { type: 'refuse', ending } : withoutStarting(withdrawal, { mayAsk: false }));

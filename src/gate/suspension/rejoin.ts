@@ -1,7 +1,7 @@
 // An MCP client has no keys. It comes back for a suspended call as it does for an approved one: with an equal call.
 import type { Prepared, ValidCall } from '../call/call.ts';
 import { decide } from '../call/decide.ts';
-import { notStarted } from '../call/endings.ts';
+import { refuseUnchecked } from '../call/operations.ts';
 import { takeCall } from '../call/path.ts';
 import { tenantOf } from '../caller.ts';
 import { hashedRow } from '../checks/allowance.ts';
@@ -22,7 +22,7 @@ export async function callOrRejoin(given: Prepared): Promise<Outcome> {
       earlier = row && JSON.parse(row.value);
     }
   } catch (error) {
-    return takeCall(call, { type: 'refuse', ending: notStarted(call, error) });
+    return refuseUnchecked(call, error);
   }
   const key = options.key ?? earlier;
   const outcome = await takeCall(key ? { ...call, key, options: { ...options, key } } : call, decide);
