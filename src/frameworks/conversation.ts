@@ -56,15 +56,15 @@ const OPTIONS = [
   'maxStrict',
 ];
 
-/** `door` names the function that the user called, for errors. */
-export function openConversation(toolbox: Toolbox, api: Api, given: GatedOptions, door: string): Conversation {
+/** `functionName` is the function that the user called, for errors. */
+export function openConversation(toolbox: Toolbox, api: Api, given: GatedOptions, functionName: string): Conversation {
   return withHelp('frameworks', () => {
     if (typeof given?.conversationId !== 'string' || given.conversationId === '') {
       throw new TypeError(
-        `${door} needs a \`conversationId\`, to keep a write from running twice. Pass the chat's id, or crypto.randomUUID() for a new conversation.`,
+        `${functionName} needs a \`conversationId\`, to keep a write from running twice. Pass the chat's id, or crypto.randomUUID() for a new conversation.`,
       );
     }
-    refuseUnknownFields(given, OPTIONS, door);
+    refuseUnknownFields(given, OPTIONS, functionName);
     const { conversationId, caller, context, onOutcome, userMessages, trustedText, ...compiling } = given;
     checkTexts(given);
     const gate = gateOf(toolbox);

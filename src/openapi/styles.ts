@@ -53,7 +53,7 @@ export const textOf = (value: Json) => (typeof value === 'string' ? value : JSON
 export function refuseEmpty(name: string): never {
   throw new UnsendableValue(
     `has null or an empty list or object in "${name}", which this request can't carry. ` +
-      'To clear it, send "" if its schema allows that. Otherwise give a value, or leave it out',
+      'Leave it out if it is not needed, or give a value. To clear it, send "" if its schema allows that',
   );
 }
 

@@ -50,7 +50,7 @@ export function commit(
       'stores',
     );
   }
-  // Most reads store nothing yet. Their transaction shows that the store could take their record.
+  // Most reads write nothing here. The transaction still fails if the store could not take their record.
   return store.transact(rowsOf(claims?.own, checks), (transaction) => {
     if (!checksStillHold(transaction, state, decision.type === 'ask')) return undefined;
     if (claims && !claimsStillHold(transaction, claims, decision.basis.approval)) return undefined;

@@ -47,7 +47,8 @@ export const disabledTools: Check = ({ call, policy, isRetry }) => {
   const row = rowOf(call.name);
   const isOff = (rows: Rows) =>
     entriesIn(rows.get(row)).some(({ tenant }) => tenant === undefined || tenant === tenantOf(call.caller));
-  // Every call starts in a transaction. Unless the rows of limits are read first too, to look only then saves a trip to the store.
+  // The row is read only in the commit, which saves a trip to the store. If the tool is off, the call is decided again.
+  // A call under a limit needs a verdict at once, or it might be told to wait for the limit.
   if (!isRetry && policy.limits.length === 0) return { rows: [row], isStale: isOff };
   return { rows: [row], verdict: (rows) => (isOff(rows) ? DISABLED : undefined) };
 };

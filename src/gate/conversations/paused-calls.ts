@@ -51,7 +51,7 @@ interface Pause {
   waiting: [key: StoredKey, until: number][];
 }
 
-/** The parts of a key around its conversation's id, which may name a person. */
+/** A key, split at its conversation's id. That id may name a person, so it is not stored. */
 type StoredKey = string[];
 
 function rowId(kind: string, { caller = ANONYMOUS, conversationId }: Owner, name?: string): string {

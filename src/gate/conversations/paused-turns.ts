@@ -21,8 +21,9 @@ const TOO_LATE: Withdrawal = {
   text: 'The outcome of this call is unknown: it was made so long ago that its result is no longer kept, and it may have taken effect then. Check before you make it again.',
 };
 
-/** The earliest time of all such rows. Until that is old, no turn needs looking up. */
+/** The row with the earliest time of all paused turns. Until that is `keyTtl` ago, no turn needs looking up. */
 const FIRST = 'first-pause';
+/** How long a process relies on its last reading of that row. */
 const FRESH_MS = 60_000;
 
 const turnRow = (turn: string, caller: Caller) => `paused-turn:${claimIdOf(caller.id, tenantOf(caller), turn)}`;
@@ -38,6 +39,7 @@ export function pausedTurns(gate: GateState): PausedTurns {
       const starts = found.flatMap(({ claim }) => (claim?.run ? Date.parse(claim.run.startedAt) : []));
       const ids = [turnRow(turn, caller), FIRST];
       await store.transact(ids, (transaction) => {
+        // A write that ran before the pause has the key that is forgotten first.
         const time = Math.min(transaction.now, ...starts);
         for (const id of ids) {
           if (time < timeIn(transaction.get(id), NEVER)) transaction.set(id, { value: String(time), expiresAt: NEVER });

@@ -38,20 +38,20 @@ export async function readUnlogged(gate: GateState, owner: Owner, since: number 
   const { caller, tenant } = owner;
   const ids = since === undefined ? [owner.conversationId] : [since, gate.store().now()].map(dayConversationId);
   const intents: AuditRecord[] = [];
-  const removed: string[][] = [];
+  const removed: string[] = [];
   for (const conversationId of ids) {
     const filter = { kind: 'intent', caller, conversationId, since, before: seq + 1 } as const;
     // A record of 0.1.0 has no salts and no tenant, and binds every caller with its id.
     for await (const record of gate.store().records(filter, 'oldest')) {
       if (record.tenant === tenant || !record.salts) intents.push(record);
     }
-    removed.push(await removedWrites(gate.store(), { caller, tenant, conversationId }, since));
+    removed.push(...(await removedWrites(gate.store(), { caller, tenant, conversationId }, since)));
   }
   return (steps: readonly Step[]): Write[] | undefined => {
     const logged = new Set(steps.map(({ claimId }) => claimId));
     const writes = intents.map(writeOf).filter(({ claimId }) => !logged.has(claimId));
     const found = new Set(writes.map(({ claimId }) => claimId));
-    if (removed.flat().some((claimId) => !logged.has(claimId) && !found.has(claimId))) return undefined;
+    if (removed.some((claimId) => !logged.has(claimId) && !found.has(claimId))) return undefined;
     if (whole.size >= MAX_WHOLE_LOGS) whole.clear();
     if (writes.length === 0) whole.add(logId);
     return writes.every(({ call }) => call.args && !JSON.stringify(call.args).includes(MASKED)) ? writes : undefined;

@@ -38,7 +38,9 @@ export class MemoryRows {
     if (this.#full) this.#makeRoom(now);
     // A row that exists may always change, so that a write that has started can finish.
     if (this.#full && [...rows].some(([id, row]) => isLive(row) && !isLive(this.get(id)))) {
-      throw new Error('The memory store is full of live keys. Use sqliteStore or postgresStore, or a shorter keyTtl.');
+      throw new Error(
+        'The memory store is full of live keys, or of notes of paused turns, which never expire. Use sqliteStore or postgresStore.',
+      );
     }
     const expendable = this.#expendable;
     if (expendable.size >= MAX_EXPENDABLE_ROWS || this.#bytes.expendable >= MAX_EXPENDABLE_BYTES) {
