@@ -78,6 +78,8 @@ export interface Ending {
   readonly recordedText?: string;
   /** What was thrown. The model is given only `reference`, by which the record of an unexpected error is found. */
   readonly thrown?: { error: unknown; reference?: string };
+  /** Its text has been through the toolbox's masks, with the handler's result. */
+  readonly isMasked?: boolean;
   readonly replayed?: true;
   readonly durationMs?: number;
   /** How often a read was tried. */

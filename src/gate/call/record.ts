@@ -36,12 +36,11 @@ export function recordOf(call: Call, ending: Ending, kind: RecordKind, now: numb
 /** The record that a write is about to start. */
 export const intentOf = (call: Call, basis: Basis, now: number) => entryOf(call, 'intent', 'started', now, basis);
 
-export function recordedText(call: Call, { reply, basis, recordedText, replayed, durationMs }: Ending): string {
+export function recordedText(call: Call, { reply, basis, recordedText, replayed, isMasked }: Ending): string {
   // A stored reply, and the text of a result, have had their secrets taken out already.
   if (replayed || reply.status === 'ok') return recordedText ?? reply.text;
   const text = (basis?.secrets ?? call.secrets).hideInText(recordedText ?? reply.text);
-  // Only a handler's ending has a duration, and its text was masked with its result.
-  return durationMs === undefined ? call.gate.masker.apply(text) : text;
+  return isMasked ? text : call.gate.masker.apply(text);
 }
 
 export function recordedFields(call: Call, { reply }: Ending): string[] | undefined {

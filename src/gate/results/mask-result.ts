@@ -14,7 +14,7 @@ export function maskResult(result: Result, { gate: { masker }, tool }: { gate: G
   }
   try {
     const data = masker.applyOrThrow(returned.data);
-    // The data stays one value, by which its schema's secret fields are found.
+    // The data may be large, so it is masked only once.
     const mask = (value: Json) => (value === returned.data ? (data as Json) : masker.applyOrThrow(value));
     const own = maskParts(returned.parts, mask);
     const unchanged = data === returned.data && own.every((part, i) => part === returned.parts[i]);
@@ -34,6 +34,6 @@ function maskParts(parts: readonly Part[], mask: (value: Json) => Json): Part[] 
   return parts.map((part) => {
     if (part.type !== 'data') return changeBlock(part, mask);
     const data = mask(part.data);
-    return data === part.data ? part : { type: 'data', data };
+    return data === part.data ? part : { ...part, data };
   });
 }

@@ -1,5 +1,6 @@
 // A result in its last forms: cut for the model, and without secrets for the record and for repeats of its key.
 import type { Json } from '../../schema/json.ts';
+import type { Schema } from '../../schema/schema.ts';
 import { outputSchemaOf } from '../../tool/schemas.ts';
 import type { Tool } from '../../tool/tool.ts';
 import type { Reply } from '../outcome.ts';
@@ -13,8 +14,8 @@ import type { Part, Result } from './result.ts';
 /** The most characters of a result, beyond what the model read, that are kept for a repeat of its key. */
 const MAX_KEPT = 1_000_000;
 
-/** Takes the secrets out of a value, which may be only the beginning of `whole`. */
-type Hide = (value: Json, whole?: Json) => Json;
+/** Takes the secrets out of a value. */
+type Hide = (value: Json, schema?: Schema) => Json;
 
 type Written = Pick<Reply, 'text' | 'content'>;
 
@@ -39,9 +40,7 @@ export function repliesOf(result: Result, tool: Tool, known: Secrets, maxLength:
     .map((part) => (part.type === 'data' ? part.data : (part as Json)));
   const inData = known.withFieldsOf(data ?? null, schema);
   const secrets = others.length > 0 ? inData.withFieldsOf(others) : inData;
-  // Only the handler's data has a schema, which may mark fields as secret.
-  const hideSecrets: Hide = (value, whole = value) => secrets.hideIn(value, whole === data ? schema : undefined);
-  const hide = secrets.found ? hideSecrets : undefined;
+  const hide = secrets.found ? secrets.hideIn.bind(secrets) : undefined;
 
   const told = write(parts, maxLength);
   const recorded = hide ? write(parts, maxLength, hide) : told;
@@ -57,7 +56,7 @@ export function repliesOf(result: Result, tool: Tool, known: Secrets, maxLength:
     const blocks = isToolContent(value) ? returned?.parts.filter((part) => part.type !== 'data') : undefined;
     if (status !== 'ok' || isLongerThan([data ?? null, blocks ?? null, recorded.content ?? null] as Json, MAX_KEPT))
       return brief;
-    const keptData = data === undefined || !hide ? data : hide(data);
+    const keptData = data === undefined || !hide ? data : hide(data, schema);
     const keptResult = blocks ? { blocks: blocks.map((block) => hideInBlock(block, hide)), data: keptData } : keptData;
     return {
       status,
@@ -82,7 +81,7 @@ function write(parts: readonly Part[], maxLength: number, hide?: Hide): Written 
     if (part.type !== 'data') return hideInBlock(part, hide);
     const beginning = beginningOf(part.data, maxLength);
     if (beginning !== part.data) omitted += textLength(part.data) - textLength(beginning);
-    const shown = hide ? hide(beginning, part.data) : beginning;
+    const shown = hide ? hide(beginning, part.schema) : beginning;
     return { type: 'text', text: typeof shown === 'string' ? shown : JSON.stringify(shown) };
   });
   const content = blocks.every(({ type }) => type === 'text') ? undefined : capBlocks(blocks, maxLength);
@@ -107,7 +106,7 @@ function writeFewerItems(parts: readonly Part[], blocks: readonly ContentBlock[]
     before.reduce((room, block) => room - describeBlock(block).length - 1, maxLength),
   );
   if (!cut) return undefined;
-  const text = JSON.stringify(hide ? hide(cut.value, whole) : cut.value);
+  const text = JSON.stringify(hide ? hide(cut.value, last?.type === 'data' ? last.schema : undefined) : cut.value);
   const all: ContentBlock[] = [...before, { type: 'text', text: `${text}\n${hide ? hide(cut.note) : cut.note}` }];
   const content = all.every(({ type }) => type === 'text') ? undefined : capBlocks(all, Number.POSITIVE_INFINITY);
   return { text: textOf(content ?? all), content };

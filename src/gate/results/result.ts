@@ -1,4 +1,6 @@
 import type { Json } from '../../schema/json.ts';
+import type { Schema } from '../../schema/schema.ts';
+import { outputSchemaOf } from '../../tool/schemas.ts';
 import type { Tool } from '../../tool/tool.ts';
 import type { Ending } from '../call/call.ts';
 import { failedOrInterrupted, unexpected } from '../call/endings.ts';
@@ -7,8 +9,11 @@ import { describeBlock, repeatData } from './blocks.ts';
 import { type ContentBlock, isToolContent, isToolError, ToolError } from './content.ts';
 import { toJson } from './to-json.ts';
 
-/** A piece of what the model reads. Data stays data until the end, so that its fields can be told apart. */
-export type Part = ContentBlock | { type: 'data'; data: Json };
+/**
+ * A piece of what the model reads. Data stays data until the end, so that its fields can be told apart. Only the
+ * handler's own data has a `schema`, which may mark fields as secret.
+ */
+export type Part = ContentBlock | { type: 'data'; data: Json; schema?: Schema };
 
 /** What came of a handler. Each transform takes one and gives the next. */
 export interface Result {
@@ -45,7 +50,7 @@ export function resultOf(tool: Tool, end: HandlerEnd): Result {
   if (end.threw) return resultOfError(tool, end.error);
   try {
     const { value } = end;
-    const { parts, data } = render(value);
+    const { parts, data } = render(value, outputSchemaOf(tool));
     const structured = tool.outputSchema !== undefined || (isToolContent(value) && data !== undefined);
     return { status: 'ok', parts, returned: { value, parts, data, structured }, applied: true };
   } catch (error) {
@@ -68,17 +73,18 @@ function resultOfError({ effect }: Tool, error: unknown): Result {
 }
 
 /** Turns a value into parts, and gives its data as JSON. It throws if the value is not data. */
-export function render(value: unknown): { parts: Part[]; data: Json | undefined } {
+export function render(value: unknown, schema?: Schema): { parts: Part[]; data: Json | undefined } {
   if (value === undefined) return { parts: [NOTHING], data: undefined };
   if (typeof value === 'function') throw new TypeError('The result is a function. Call it, and return what it gives.');
   if (!isToolContent(value)) {
     const data = toJson(value);
-    return { parts: [{ type: 'data', data }], data };
+    return { parts: [{ type: 'data', data, schema }], data };
   }
   const blocks = toJson(value.blocks) as ContentBlock[];
   // This throws on a block of an unknown type.
   for (const block of blocks) describeBlock(block);
   const data = value.data === undefined ? undefined : toJson(value.data);
-  const parts: Part[] = data === undefined || repeatData(blocks, data) ? blocks : [...blocks, { type: 'data', data }];
+  const parts: Part[] =
+    data === undefined || repeatData(blocks, data) ? blocks : [...blocks, { type: 'data', data, schema }];
   return { parts: parts.length > 0 ? parts : [NOTHING], data };
 }

@@ -93,6 +93,6 @@ export async function conclude(call: Call, first: Result, ran: Ran): Promise<Con
   const withSecrets = secrets === call.secrets ? basis : { ...basis, secrets };
   let forRepeats: Reply | undefined;
   const kept = () => (forRepeats ??= replies.kept());
-  const ending = { reply, basis: withSecrets, recordedText, thrown, durationMs, attempts };
+  const ending = { reply, basis: withSecrets, recordedText, isMasked: true, thrown, durationMs, attempts };
   return { ending, kept, told: () => toldOf(kept(), result), applied };
 }
