@@ -60,7 +60,8 @@ export function tryTool(tool, { valid, invalid, accepts }, api) {
         result.faults.push(`comes back changed: ${decoded.error ?? JSON.stringify(value)}`);
       else result.encoded.push(call.arguments);
     } catch (error) {
-      const [, ...wrong] = error.message.split('\n');
+      // The first line is a heading, and the last names a page.
+      const wrong = error.message.split('\n').slice(1, -1);
       if (wrong.length && wrong.every((line) => /unknown field|may be more/.test(line))) result.strays++;
       else result.faults.push(`refused: ${error.message}`);
     }

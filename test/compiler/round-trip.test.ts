@@ -151,7 +151,8 @@ describe.each(TARGETS)('generated schemas on %s', (_, api, options) => {
         try {
           compiled.encode('tool', args);
         } catch (error) {
-          for (const line of error.message.split('\n').slice(1)) expect(line).toMatch(/unknown field|may be more/);
+          // The first line is a heading, and the last names a page.
+          for (const line of error.message.split('\n').slice(1, -1)) expect(line).toMatch(/unknown field|may be more/);
           expect(error.message).toMatch(/unknown field/);
           continue;
         }
