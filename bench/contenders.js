@@ -34,7 +34,8 @@ export const CONTENDERS = [
 export function startWorker(contender) {
   const child = fork(new URL('worker.js', import.meta.url), [JSON.stringify(contender)], {
     env: { NODE_ENV: 'production', TOOLCRIB_DIST: contender.dist && pathToFileURL(contender.dist).href },
-    execArgv: [...process.execArgv, '--expose-gc'],
+    // V8 shrinks the heap of a process that waits, which would slow the contenders that warm up first.
+    execArgv: [...process.execArgv, '--expose-gc', '--no-memory-reducer'],
   });
   return {
     /** Runs one of the worker's jobs. */
