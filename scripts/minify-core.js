@@ -1,7 +1,7 @@
 // The time to import toolcrib follows the size of its core, and is longer if that file is not all ASCII.
 import { minifySync } from 'rolldown/utils';
 
-/** A Rolldown plugin. Lines, and the names of functions and classes, stay, so a stack trace can be read as it is. */
+/** A Rolldown plugin. Lines stay, as do the names of functions and classes, so only private methods need the map. */
 export const minifyCore = {
   name: 'minify-core',
   renderChunk(code, { name, fileName }) {
