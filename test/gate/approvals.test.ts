@@ -1,3 +1,4 @@
+import { ToolError } from 'toolcrib';
 import { expect, test } from 'vitest';
 import { DAY, onEveryStore, spyTool, story, travel } from '../support/stores.ts';
 
@@ -57,6 +58,18 @@ onEveryStore((setUp) => {
     const { id, approvals, resume } = await paused(80, { tools });
     await approvals.approve(id, { ...reviewer, args: { amount: 1 } });
     expect((await resume()).text).toMatch(/^An approver changed the arguments.*\nThe tool ran and took effect/);
+  });
+
+  test.each([
+    ['failed', new ToolError('This call was not run.')],
+    ['interrupted', new ToolError('No answer came.', { mayHaveApplied: true })],
+  ])('the model is told of an edit, but not that the tool ran, when the call is %s', async (status, error) => {
+    const tools = [spyTool('refund', 'write', { inputSchema, run: () => Promise.reject(error) })];
+    const { id, approvals, resume } = await paused(80, { tools });
+    await approvals.approve(id, { ...reviewer, args: { amount: 1 } });
+    const outcome = await resume();
+    expect(outcome.status).toBe(status);
+    expect(outcome.text).toContain(`An approver changed the arguments to {"amount":1}.\n${error.message}`);
   });
 
   test('a call is approved from another process days later, and runs once when its owner comes back', async () => {

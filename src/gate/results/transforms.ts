@@ -45,7 +45,9 @@ const hideCredentialsInError: Transform = (result, { secrets }) => {
 /** The model must not go on as if its own arguments had run. */
 const tellOfEdit: Transform = (result, { approval, tool }) => {
   if (!approval?.editedArgs || result.status === 'not_run') return result;
-  const text = `An approver changed the arguments, and the tool ran with ${JSON.stringify(withoutInjected(tool, approval.editedArgs))}.`;
+  // A handler that fails may say that nothing was run, as when it can't reach its server.
+  const change = result.applied ? ', and the tool ran with' : ' to';
+  const text = `An approver changed the arguments${change} ${JSON.stringify(withoutInjected(tool, approval.editedArgs))}.`;
   return { ...result, parts: [{ type: 'text', text }, ...result.parts] };
 };
 
