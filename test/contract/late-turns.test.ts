@@ -3,6 +3,7 @@
 import { memoryStore } from 'toolcrib';
 import { describe, expect, test, vi } from 'vitest';
 import { forbidOtherRequests } from '../frameworks/fake-model.ts';
+import { responseOf } from '../support/fake-api.ts';
 import { collect, DAY, flaky, onEveryStore, travel } from '../support/stores.ts';
 import { bank, call } from './bank.ts';
 import { ADAPTERS, DOORS } from './doors.ts';
@@ -60,6 +61,17 @@ describe.each(Object.entries({ answer, ...ADAPTERS }))('%s', (name, { request })
     await request(toolbox, [], { saved });
     travel(25 * DAY);
     expect((await request(toolbox, [[deposit()]], { saved })).told).toEqual(['Refunded 80.', 'Deposited 5.']);
+  });
+
+  test('a later pause does not make an earlier turn look young', async () => {
+    const { toolbox, ran, decide } = bank();
+    const { saved } = await request(toolbox, [[refund()]]);
+    await decide();
+    await request(toolbox, [], { saved });
+    travel(20 * DAY);
+    await request(toolbox, [[call('refund', { amount: 1 })]], { conversationId: 'another' });
+    travel(11 * DAY);
+    expect([(await request(toolbox, [], { saved })).told, ran()]).toEqual([[UNKNOWN], ['refund']]);
   });
 
   test('what outlasts the keys names nobody', async () => {
@@ -124,4 +136,24 @@ test('`answer` keeps the approval of a turn whose age it could not read', async 
   vi.spyOn(store, 'get').mockImplementationOnce(() => Promise.reject(new Error('The connection broke.')));
   expect((await answer.request(toolbox, [], { saved })).told).toEqual([expect.stringContaining('may have run')]);
   expect((await answer.request(toolbox, [], { saved })).told).toEqual(['Refunded 80.']);
+});
+
+test('a turn is as old as its first write, though it paused only when it was sent again', async () => {
+  const store = memoryStore();
+  const allowing = bank({ store });
+  const response = responseOf('anthropic', {
+    calls: [
+      { name: 'deposit', args: { amount: 5 } },
+      { name: 'new_key', args: {} },
+    ],
+  });
+  const send = ({ toolbox }) => toolbox.for('anthropic', { conversationId: 'chat' }).answer(response, { key: 'turn' });
+  await allowing.toolbox.disable('new_key', { by: { id: 'sue' } });
+  await send(allowing);
+  await allowing.toolbox.enable('new_key', { by: { id: 'sue' } });
+  travel(20 * DAY);
+  const asking = bank({ store, rules: [{ tools: 'new_key', action: 'ask' }] });
+  expect((await send(asking)).status).toBe('paused');
+  travel(11 * DAY);
+  expect([(await send(asking)).outcomes[0].text, asking.ran()]).toEqual([UNKNOWN, []]);
 });

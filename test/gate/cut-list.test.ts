@@ -65,6 +65,14 @@ test('secrets stay off the record of a list that was cut', async () => {
   ]);
 });
 
+test('so does a field that only the schema marks as secret, however short it is', async () => {
+  const items = { type: 'object', properties: { grade: { type: 'string', writeOnly: true } } };
+  const spec = { outputSchema: { type: 'array', items } };
+  const { text, recorded } = await told(Array(50).fill({ grade: 'B' }), 200, spec);
+  expect(text).toMatch(/^\[\{"grade":"B"\}.*\n.*of 50 items/);
+  expect(recorded).toBe(text.replaceAll('"B"', '"[secret]"'));
+});
+
 test('what `present` hides from the model is not on the record', async () => {
   const { text, recorded } = await told({ card: '4242424242424242' }, 200, { present: ({ card }) => card.slice(-4) });
   expect([text, recorded]).toEqual(['4242', '4242']);

@@ -118,3 +118,8 @@ test('another process learns of a tool’s first suspension after one second', a
   await box.call(pay);
   expect(await around(1000, () => gate.hasSuspended('pay'))).toEqual([false, true]);
 });
+
+test('a duration may have decimals', async () => {
+  const { box } = small({}, { approvalTtl: '1.25h' });
+  expect((await box.call(pay, mine)).expiresAt).toBe('2030-01-01T01:15:00.000Z');
+});

@@ -23,6 +23,8 @@ test.each([
   ['abcd', 'abcdabcd, xabcdx', '[secret][secret], x[secret]x'],
   ['abc', 'abc, xabcx, 1abc2', '[secret], xabcx, 1abc2'],
   ['482', IDS, IDS],
+  ['482', 'ab482, 482x9, 482-x9, 482code, cvc482', 'ab482, 482x9, [secret]-x9, [secret]code, cvc[secret]'],
+  ['abc', 'xabc, abcx', 'xabc, abcx'],
   ['123', 'cvv123, 123x, 41235', 'cvv[secret], [secret]x, 41235'],
   [LONG, `${LONG.slice(0, 32)}, ${LONG.slice(0, 31)}`, `[secret], ${LONG.slice(0, 31)}`],
   [98765432, 'Got 98765432.', 'Got [secret].'],

@@ -483,3 +483,14 @@ test.each([undefined, { tool: 'pay' }])(
     expect(errors).toEqual([expect.stringContaining('missed records 13 to 15')]);
   },
 );
+
+test('a follower hears of a single dropped record', async () => {
+  const toolbox = createToolbox({ tools, store: memoryStore({ maxRecords: 5 }) });
+  const errors = [];
+  const options = { onError: (error) => errors.push(error.message) };
+  await look(toolbox, 2);
+  await drain(toolbox, 'log', options);
+  await look(toolbox, 6);
+  expect(seqsOf(await drain(toolbox, 'log', options))).toEqual([4, 5, 6, 7, 8]);
+  expect(errors).toEqual([expect.stringMatching(/missed records 3 to 3\. A full memory store/)]);
+});

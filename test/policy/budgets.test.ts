@@ -340,6 +340,7 @@ test.each([
 test.each([
   [{ per: 'caller' }, 40, { fits: true, isTenants: true }],
   [{ per: 'all' }, 41, { fits: false, isTenants: false }],
+  [{ per: () => 'everyone' }, 41, { fits: false, isTenants: false }],
   [{ per: ({ tenant }) => tenant }, 41, { fits: false, isTenants: true }],
   [{ per: (_, { args }) => args.order }, 40, { fits: true, isTenants: true }],
 ])('under %o an approver is shown that %i more makes %j', async (limit, amount, share) => {
@@ -362,4 +363,27 @@ test.each([
 test('a budget may work out its amount from the writes before', async () => {
   const box = inMemory(shop({ uses: ['writes'], sum: ({ writes }) => 100 * writes.length + 1 }));
   expect(await inTurn(box, [refund(1), refund(2)], chat)).toEqual(['ok', 'rate_limited']);
+});
+
+test('budgets with no name are told apart by who shares them, and are refused where that is not enough', () => {
+  const unnamed = (per) => ({ ...DAILY, name: undefined, per });
+  const open = (...holders) => inMemory({ ...shop(), limits: holders.map(unnamed) });
+  const { limits } = open('caller', 'all', 'conversation', () => 'north').policyOf('refund');
+  expect(limits.map(({ name }) => name)).toEqual(
+    ['', ' for all', ' per conversation', ' per group'].map((holder) => `refund: total every 1d${holder}`),
+  );
+  expect(() => open('all', 'all')).toThrow('Two budgets are named "refund: total every 1d for all".');
+});
+
+test('a limit whose rate and concurrency are both reached asks once', async () => {
+  const [started, release] = [latch(), latch()];
+  const tools = [spyTool('pay', 'write', { run: () => started.resolve() ?? release })];
+  const limits = [{ name: 'one', tools: 'pay', max: 1, every: '1d', concurrent: 1, else: 'ask' }];
+  const box = inMemory({ tools, rules: [{ tools: 'pay', action: 'allow' }], limits });
+  const first = box.call({ name: 'pay', arguments: { amount: 1 } });
+  await started;
+  const { approvalId } = await box.call({ name: 'pay', arguments: { amount: 2 } });
+  expect((await box.approvals.get(approvalId)).rules).toEqual(['one']);
+  release.resolve();
+  await first;
 });

@@ -112,6 +112,15 @@ onEveryStore((setUp) => {
     expect(statusesOf(outcomes)).toEqual(['denied', 'denied', 'ok']);
   });
 
+  test('a prune that a follower held up leaves a rule its writes', async () => {
+    const { toolbox } = await setUp();
+    const before = toolbox({ tools: shopTools(), rules: [ALLOW] });
+    await before.follow('export', () => {}, { untilIdle: true });
+    await before.call(refund(10, 'A'), chat);
+    expect(await pruneAll(before)).toEqual({ records: 0, heldBy: 'export' });
+    expect((await toolbox(shop(ONCE)).call(refund(10, 'B'), chat)).status).toBe('ok');
+  });
+
   test('over MCP, a write that was pruned counts for a day', async () => {
     const { toolbox } = await setUp();
     const today = () => ({ caller: ann, conversationId: `mcp:${new Date().toISOString().slice(0, 10)}` });
@@ -132,11 +141,12 @@ onEveryStore((setUp) => {
       const response = responseOf('anthropic', { calls: [{ name: call.name, args: call.arguments }] });
       return answer(response, { history, key: crypto.randomUUID() });
     };
-    const open = () => box.for('anthropic');
+    const open = (options?) => box.for('anthropic', options);
     const [{ messages: reads }, kept] = [await send(open(), getOrder(), []), open()];
     const { messages: writes, outcomes } = await send(kept, refund(10, 'A'), reads);
     expect(statusesOf([...outcomes, ...(await send(kept, refund(10, 'B'), writes)).outcomes])).toEqual(['ok', 'ok']);
     expect((await send(open(), refund(10, 'A'), writes)).outcomes[0].text).toContain('has no `conversationId`');
+    expect((await send(open({ conversationId: 'chat' }), refund(10, 'C'), writes)).outcomes[0].status).toBe('ok');
   });
 
   test('its other calls still have a conversation, for limits and on the record', async () => {

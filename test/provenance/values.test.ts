@@ -36,6 +36,7 @@ test.each([
   ['删除『a b』', 'a b'],
   ['删除《a b》', 'a b'],
   ["Remove 'a b'.", 'a b'],
+  ['Remove ‘a b’.', 'a b'],
   ['Read https://example.com/?a[]', 'https://example.com/?a[]'],
   ['Read https://example.com/{a}', 'https://example.com/{a}'],
   ['Read [https://example.com/a]', 'https://example.com/a'],
