@@ -155,5 +155,6 @@ test('a turn is as old as its first write, though it paused only when it was sen
   const asking = bank({ store, rules: [{ tools: 'new_key', action: 'ask' }] });
   expect((await send(asking)).status).toBe('paused');
   travel(11 * DAY);
-  expect([(await send(asking)).outcomes[0].text, asking.ran()]).toEqual([UNKNOWN, []]);
+  expect((await send(asking)).outcomes[0]).toMatchObject({ status: 'interrupted', text: UNKNOWN });
+  expect(asking.ran()).toEqual([]);
 });

@@ -247,6 +247,7 @@ test('a call that must ask anew keeps its edit, so that the rules and origins sh
     notes: { origins: [{ value: 'bob', from: 'edit' }] },
   });
   expect((await box.approvals.approve(approvalId, { by: sue, revision: 0 })).code).toBe('invalid');
+  expect((await box.approvals.approve(approvalId, { by: sue })).message).toContain('approve it as revision 1.');
   await box.approvals.approve(approvalId, { by: sue, revision: 1 });
   await box.call(call, mine);
   expect(tool.runs).toEqual([edit]);

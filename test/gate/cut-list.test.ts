@@ -65,12 +65,12 @@ test('secrets stay off the record of a list that was cut', async () => {
   ]);
 });
 
-test('so does a field that only the schema marks as secret, however short it is', async () => {
-  const items = { type: 'object', properties: { grade: { type: 'string', writeOnly: true } } };
+test('so does a field that only the schema marks as secret, also a boolean', async () => {
+  const items = { type: 'object', properties: { insured: { type: 'boolean', writeOnly: true } } };
   const spec = { outputSchema: { type: 'array', items } };
-  const { text, recorded } = await told(Array(50).fill({ grade: 'B' }), 200, spec);
-  expect(text).toMatch(/^\[\{"grade":"B"\}.*\n.*of 50 items/);
-  expect(recorded).toBe(text.replaceAll('"B"', '"[secret]"'));
+  const { text, recorded } = await told(Array(50).fill({ insured: true }), 200, spec);
+  expect(text).toMatch(/^\[\{"insured":true\}.*\n.*of 50 items/);
+  expect(recorded).toBe(text.replaceAll('true', '"[secret]"'));
 });
 
 test('what `present` hides from the model is not on the record', async () => {

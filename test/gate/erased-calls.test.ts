@@ -4,7 +4,7 @@ import { memoryStore, runLoop, ToolError } from 'toolcrib';
 import { scriptedModel } from 'toolcrib/testing';
 import { expect, test, vi } from 'vitest';
 import { collect, DAY, fakeTimers, latch, travel } from '../support/stores.ts';
-import { ALLOW, ann, approved, crash, lastRecord, mine, racing, small, sue } from './small-toolbox.ts';
+import { ALLOW, ann, approved, crash, lastRecord, mine, pay, racing, small, sue } from './small-toolbox.ts';
 
 const by = { id: 'dpo' };
 const inputSchema = { to: 'string' };
@@ -197,4 +197,11 @@ test('a repeat of a call that an erasure cancelled is told so', async () => {
   await box.call(ZED, mine);
   await eraseZed(box);
   expect((await box.call(ZED, mine)).text).toBe('This call was cancelled.');
+});
+
+test('a write that needs no settling keeps no hash of its erased caller', async () => {
+  const { box, store } = small({}, { rules: [ALLOW] });
+  await box.call(pay, mine);
+  await box.audit.erase({ caller: 'ann' }, { by });
+  expect(await rowsOf(store)).not.toContain('callerHash');
 });

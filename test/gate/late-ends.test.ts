@@ -139,3 +139,14 @@ describe('a paused conversation', () => {
     expect(await box.gate.knows('k', ann)).toBe(false);
   });
 });
+
+test('a read that goes on after its timeout leaves no record and no claim, though it asks for its ticket', async () => {
+  fakeTimers();
+  const [store, started, goOn] = [memoryStore(), latch(), latch()];
+  const run = (_, call) => started.resolve() ?? goOn.then(() => `Ticket ${call.ticket}.`);
+  const { box } = small({ effect: 'read', timeout: 1000, run }, { store });
+  await Promise.all([box.call(pay), started.then(() => wait(1000))]);
+  goOn.resolve();
+  await wait(0);
+  expect([await story(box), await collect(store.scan())]).toEqual([['call failed'], []]);
+});
