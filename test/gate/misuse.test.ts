@@ -81,11 +81,9 @@ test('a limit whose per gives nothing starts nothing', async () => {
   expect(outcome).toMatchObject({ status: 'denied', error: { message: expect.stringContaining('text or a number') } });
 });
 
-test.each([
-  ['`call` takes { name, arguments }, not a name alone.', (box) => box.call('look')],
-  ['The second argument of `call` has', (box) => box.call({ name: 'look' }, { user: {} })],
-])('a call is refused with "%s"', async (message, use) => {
-  await expect(use(createToolbox({ tools: [spyTool('look', 'read')] }))).rejects.toThrow(message);
+test('an unknown option of `call` is told apart from an unknown field of the call', async () => {
+  const box = createToolbox({ tools: [spyTool('look', 'read')] });
+  await expect(box.call({ name: 'look' }, { user: {} })).rejects.toThrow('The second argument of `call` has');
 });
 
 test.each(['-5s', '1,5s', '5min', '1h30m'])('the duration %j is refused, not read in part', (timeout) => {

@@ -246,6 +246,21 @@ describe('rules', () => {
     }
   });
 
+  test('so is a person who settles a write', async () => {
+    const seen = [];
+    const approver = ({ writes }) => seen.push(writes.map(({ args }) => args.order)) > 0;
+    const when = ({ args }) => args.order === 'lost';
+    const box = inMemory(shop({ tools: 'refund', action: 'ask', uses: ['writes'], when, approver }));
+    const [by, send] = [{ id: 'sue' }, (order) => box.call(refund(10, order), chat)];
+    await send('A');
+    await box.approvals.approve((await send('lost')).approvalId, { by });
+    await send('lost');
+    await send('B');
+    const [{ id }] = await box.interrupted.list();
+    await box.interrupted.settle(id, { by, applied: true });
+    expect(seen.at(-1)).toEqual(['A']);
+  });
+
   test('a key that was freed is judged by all that came before its retry', async () => {
     const run = vi.fn(() => 'Refunded.');
     run.mockImplementationOnce(() => {
@@ -418,6 +433,28 @@ describe('the note that writes were removed', () => {
     expect(Math.max(...sizes)).toBeLessThan(60_000);
     const after = createToolbox({ store, ...shop(ONCE) });
     expect((await after.call(refund(1, 'A0'), chat)).text).toContain('part of it was not kept');
+  });
+
+  test('lasts for a year after the keys', async () => {
+    const store = memoryStore();
+    const before = createToolbox({ store, tools: shopTools(), rules: [ALLOW] });
+    await before.call(refund(), chat);
+    await before.audit.prune({ before: Date.now() + DAY }, { by });
+    travel(394 * DAY);
+    expect((await createToolbox({ store, ...shop(ONCE) }).call(refund(), chat)).status).toBe('denied');
+  });
+
+  test('that was shortened counts over MCP for a day after its last write', async () => {
+    const store = memoryStore();
+    travel(DAY - (Date.now() % DAY));
+    const today = () => ({ caller: ann, conversationId: `mcp:${new Date().toISOString().slice(0, 10)}` });
+    const before = createToolbox({ store, tools: shopTools(), rules: [ALLOW] });
+    await before.call(refund(), today());
+    travel(DAY / 2);
+    for (let order = 0; order < 1000; order++) await before.call(refund(1, `A${order}`), today());
+    await before.audit.prune({ before: Date.now() + DAY }, { by });
+    travel(0.9 * DAY);
+    expect((await createToolbox({ store, ...shop(ONCE) }).call(refund(1, 'A0'), today())).status).toBe('denied');
   });
 
   test('does not keep a full memory store from erasing', async () => {
