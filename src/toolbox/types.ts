@@ -96,7 +96,7 @@ export interface ToolboxOptions<T extends Tools = Tools, Patterns extends readon
    * Sets how long a key is remembered (default `'30d'`).
    *
    * It must be longer than any approval lives. The key of an interrupted write is kept until the write is settled.
-   * Keys that are stored already keep their lifetime, so after you raise it, don't resume a turn that is older than that.
+   * A stored key keeps its lifetime. So after you raise this, don't resume a turn that is older than the earlier value.
    */
   keyTtl?: Duration;
   /**

@@ -140,7 +140,7 @@ describe('a paused conversation', () => {
   });
 });
 
-test('a read that goes on after its timeout leaves no record and no claim, though it asks for its ticket', async () => {
+test('a read that goes on after its timeout leaves no second record and no claim, though it asks for its ticket', async () => {
   fakeTimers();
   const [store, started, goOn] = [memoryStore(), latch(), latch()];
   const run = (_, call) => started.resolve() ?? goOn.then(() => `Ticket ${call.ticket}.`);

@@ -26,6 +26,7 @@ const ONCE = {
   when: ({ args, writes }) => writes.some((write) => write.args.order === args.order),
 };
 const shop = (rule, run?) => ({ tools: shopTools(run), rules: [ALLOW, rule] });
+const today = () => ({ caller: ann, conversationId: `mcp:${new Date().toISOString().slice(0, 10)}` });
 const inMemory = (options) => createToolbox({ store: memoryStore(), ...options });
 
 /** A rule that matches nothing, and keeps what it was last given. */
@@ -63,7 +64,6 @@ onEveryStore((setUp) => {
 
   test("over MCP they are those of the caller's last day", async () => {
     const { toolbox } = await setUp();
-    const today = () => ({ caller: ann, conversationId: `mcp:${new Date().toISOString().slice(0, 10)}` });
     travel(DAY - (Date.now() % DAY) + DAY / 2);
     await toolbox({ tools: shopTools(), rules: [ALLOW] }).call(refund(), today());
     const after = toolbox(shop(ONCE));
@@ -123,7 +123,6 @@ onEveryStore((setUp) => {
 
   test('over MCP, a write that was pruned counts for a day', async () => {
     const { toolbox } = await setUp();
-    const today = () => ({ caller: ann, conversationId: `mcp:${new Date().toISOString().slice(0, 10)}` });
     travel(DAY - (Date.now() % DAY) + DAY / 2);
     const before = toolbox({ tools: shopTools(), rules: [ALLOW] });
     await before.call(refund(), today());
@@ -447,7 +446,6 @@ describe('the note that writes were removed', () => {
   test('that was shortened counts over MCP for a day after its last write', async () => {
     const store = memoryStore();
     travel(DAY - (Date.now() % DAY));
-    const today = () => ({ caller: ann, conversationId: `mcp:${new Date().toISOString().slice(0, 10)}` });
     const before = createToolbox({ store, tools: shopTools(), rules: [ALLOW] });
     await before.call(refund(), today());
     travel(DAY / 2);
