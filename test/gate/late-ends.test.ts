@@ -150,3 +150,17 @@ test('a read that goes on after its timeout leaves no second record and no claim
   await wait(0);
   expect([await story(box), await collect(store.scan())]).toEqual([['call failed'], []]);
 });
+
+test('a write that ends after its ticket was completed is recorded once, though the store’s answer was lost', async () => {
+  fakeTimers();
+  const [store, ticket, end] = [flaky(memoryStore()), latch(), latch()];
+  const run = (_, call) => ticket.resolve(call.ticket) ?? end;
+  const { box } = small({ timeout: 1000, run }, { rules: [ALLOW], store });
+  await Promise.all([box.call(pay, mine), ticket.then(() => wait(1000))]);
+  await box.complete(await ticket, { result: 'Paid.' });
+  const before = await story(box);
+  store.loseAnswers = 1;
+  end.resolve('Paid.');
+  await wait(10_000);
+  expect(await story(box)).toEqual([...before, 'late ok']);
+});

@@ -494,3 +494,14 @@ test('a follower hears of a single dropped record', async () => {
   expect(seqsOf(await drain(toolbox, 'log', options))).toEqual([4, 5, 6, 7, 8]);
   expect(errors).toEqual([expect.stringMatching(/missed records 3 to 3\. A full memory store/)]);
 });
+
+test('a follower with a filter is not told that it missed a record which the store still has', async () => {
+  const toolbox = createToolbox({ tools, store: memoryStore({ maxRecords: 2 }) });
+  const errors = [];
+  const options = { filter: { tool: 'pay' }, onError: (error) => errors.push(error.message) };
+  await look(toolbox);
+  await drain(toolbox, 'log', options);
+  await look(toolbox, 4);
+  await drain(toolbox, 'log', options);
+  expect(errors).toEqual([expect.stringContaining('missed records 2 to 3.')]);
+});

@@ -343,6 +343,16 @@ describe.each(['read', 'write'])('the doors, with a %s', (effect) => {
     expect(await overMcp(toolbox, 0)).toBe(effect === 'write' ? 'Three rows.' : 'running');
   });
 
+  test("over MCP a call of another tenant's namesake does not take the result away", async () => {
+    const tool = job(effect);
+    const [toolbox, namesake] = [inMemory(tool), { ...ann, tenant: 'globex' }];
+    await overMcp(toolbox, 0);
+    await overMcp(toolbox, 0, namesake);
+    await toolbox.complete(tool.tickets[0], { result: 'For Acme.' });
+    await toolbox.complete(tool.tickets[1], { result: 'For Globex.' });
+    expect([await overMcp(toolbox, 0, namesake), await overMcp(toolbox, 0)]).toEqual(['For Globex.', 'For Acme.']);
+  });
+
   test('over MCP an equal call of the same caller collects the result, once', async () => {
     const tool = job(effect);
     const toolbox = inMemory(tool);

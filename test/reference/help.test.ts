@@ -90,6 +90,7 @@ const MISUSE = {
   audit: [
     () => toolbox.audit.list({ outcome: 'fine' }),
     () => toolbox.audit.export({ format: 'xml' }).next(),
+    () => toolbox.audit.export({ outcome: 'fine' }).next(),
     () => toolbox.audit.erase({}, { by }),
   ],
   pauses: [
@@ -219,6 +220,7 @@ test.each([
   ['tools that were not awaited', () => make({ tools: Promise.resolve([pay]) }), /`tools` is a promise\. Put `await`/],
   ['a name in place of a call', () => toolbox.call('pay', { to: 'bo' }), /\{ name, arguments \}/],
   ['a name in place of options', () => anthropic('claude'), /takes an object, not text\. Its fields are model,/],
+  ['a label for no tool', () => make({ provenance: { pya: { targets: { to: 'person' } } } }), /^Label "pya"/],
   ['messages for the loop', () => runLoop({ model, toolbox, messages: [] }), /`prompt`.*`conversation`/],
 ])('the error for %s says what to write', async (_, mistake, advice) => {
   await expect(async () => mistake()).rejects.toThrow(advice);
